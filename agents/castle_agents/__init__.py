@@ -1,0 +1,1 @@
+"""Policies, training, the solver and benchmarks for the Dark Castle environment."""

@@ -1,0 +1,3 @@
+from castle_agents.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Escape the Dark Castle as a reinforcement-learning environment."""

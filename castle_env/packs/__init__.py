@@ -1,0 +1,1 @@
+"""Card packs: YAML, to checked cards, to the flat tables that the engine reads."""
