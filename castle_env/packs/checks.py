@@ -1,0 +1,118 @@
+"""The rules that span a card or a pack, and would otherwise show only in the middle of a game.
+
+They also run on packs with other faults, whose unreadable fields are missing. Hence `getattr` with a default:
+one broken card must not hide what is wrong with the next.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from castle_env.documents import Problems
+from castle_env.documents.problems import Place
+from castle_env.documents.words import fold_name, quote
+from castle_env.packs import limits
+
+if TYPE_CHECKING:
+    from castle_env.packs.schema import Card, Character, Pack, Step
+
+_DECK_LIMITS = {"chapters": limits.MAX_CHAPTERS, "bosses": limits.MAX_BOSSES, "items": limits.MAX_ITEMS}
+_TRAITS = ("might", "cunning", "wisdom")
+
+
+def _deck(pack: Pack, key: str) -> Iterator[tuple[Place, Any]]:
+    return (((key, index), card) for index, card in enumerate(getattr(pack, key, ())))
+
+
+def _cards(pack: Pack) -> list[tuple[Place, Card]]:
+    start = getattr(pack, "start", None)
+    return [*([(("start",), start)] if start else []), *_deck(pack, "chapters"), *_deck(pack, "bosses")]
+
+
+def _walk(owner: object, key: str, place: Place, level: int = 1) -> Iterator[tuple[Place, Step, int]]:
+    """Every step in `owner.key` and below it, with the nesting level of its list."""
+    for index, step in enumerate(getattr(owner, key, ())):
+        here = (*place, key, index)
+        yield here, step, level
+        if test := getattr(step, "test", None):
+            for outcome in ("success", "failure"):
+                yield from _walk(test, outcome, (*here, "test"), level + 1)
+        for number, option in enumerate(getattr(step, "choice", None) or ()):
+            yield from _walk(option, "steps", (*here, "choice", number), level + 1)
+
+
+def _pack_steps(pack: Pack) -> Iterator[tuple[Place, Step, int]]:
+    for place, card in _cards(pack):
+        yield from _walk(card, "steps", place)
+
+
+def rollers_are_in_tests(card: Card) -> Problems:
+    for place, step, _ in _walk(card, "steps", ()):
+        for kind, action in step:
+            if getattr(action, "who", None) == "roller" and "test" not in place:
+                yield (*place, kind, "who"), "'roller' only means someone under a test's success or failure"
+
+
+def nesting_is_within_limit(card: Card) -> Problems:
+    for place, _, level in _walk(card, "steps", ()):
+        if level == limits.MAX_NESTING + 1 and place[-1] == 0:
+            yield place[:-1], f"lists of steps are nested {level} deep, over the limit of {limits.MAX_NESTING}"
+
+
+def decks_are_within_limits(pack: Pack) -> Problems:
+    for key, limit in _DECK_LIMITS.items():
+        count = sum(getattr(card, "copies", 1) for _, card in _deck(pack, key))
+        if count > limit:
+            yield key, f"{count} {key}, copies counted, is over the limit of {limit}"
+
+
+def enough_chapters(pack: Pack) -> Problems:
+    count, dealt = sum(card.copies for card in pack.chapters), pack.castle.chapters
+    if count < dealt:
+        cause = f"{dealt} chapters are dealt, but the pack has only {count}"
+        yield "castle.chapters", f"{cause}; add some, or set castle: {{chapters: {count}}}"
+
+
+def one_start_card(pack: Pack) -> Problems:
+    if pack.start and pack.start.copies != 1:
+        yield "start.copies", "the start card is turned once, so it takes no copies"
+
+
+def steps_are_within_limit(pack: Pack) -> Problems:
+    count = sum(1 for _ in _pack_steps(pack))
+    if count > limits.MAX_PACK_STEPS:
+        yield "", f"{count:,} steps in all is over the limit of {limits.MAX_PACK_STEPS:,}"
+
+
+def names_are_unique(pack: Pack, standard: tuple[Character, ...]) -> Problems:
+    groups = (
+        ("card", set(), _cards(pack)),
+        ("item", set(), _deck(pack, "items")),
+        ("character", {fold_name(each.name) for each in standard}, _deck(pack, "characters")),
+    )
+    for noun, taken, members in groups:
+        for place, member in members:
+            if name := fold_name(getattr(member, "name", "")):
+                if name in taken:
+                    hint = "" if noun == "character" else ", or use copies"
+                    yield (*place, "name"), f"another {noun} is already named {quote(member.name)}; rename one{hint}"
+                taken.add(name)
+
+
+def fights_can_end(pack: Pack) -> Problems:
+    """Anyone may play alone, so every die must show every trait that an enemy can have."""
+    first_fight: dict[str, str] = {}
+    for place, card in _cards(pack):
+        for _, step, _ in _walk(card, "steps", place):
+            fight = getattr(step, "fight", None)
+            for trait in _TRAITS if getattr(fight, "per_player", 0) else getattr(fight, "dice", ()):
+                first_fight.setdefault(trait, getattr(card, "name", "?"))
+    for place, character in _deck(pack, "characters"):
+        shown = {face.split()[-1] for face in getattr(character, "die", _TRAITS)}
+        for trait, card_name in first_fight.items():
+            if trait not in shown:
+                yield (
+                    (*place, "die"),
+                    f"no face shows {trait}, so alone it can never finish the fight on {quote(card_name)}",
+                )
