@@ -1,0 +1,1 @@
+"""The rules, written once and compiled with Numba. Private: use the envs."""

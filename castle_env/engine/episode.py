@@ -1,0 +1,124 @@
+"""A game with its own chance: dealing it, and playing it from one decision to the next."""
+
+from typing import Any
+
+import numpy as np
+
+from castle_env.engine import streams
+from castle_env.engine.bits import bit
+from castle_env.engine.cards import is_boss
+from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.decks import DECK_SUMS, forget_sums
+from castle_env.engine.events import Log
+from castle_env.engine.rules import legal_actions, make_move
+from castle_env.engine.state import GAME, Game, Pack, Phase, ask, asked, everyone, is_decision, is_over
+from castle_env.engine.streams import STREAMS, random_below
+from castle_env.packs.codes import NO_CARD
+from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.packs.tables import WORD_BITS
+
+Episode = Any  # EPISODE
+Setup = Any  # SETUP
+
+ANYONE = -1
+
+EPISODE = np.dtype(
+    [
+        ("game", GAME),
+        ("legal", "i8"),
+        ("steps", "i8"),
+        ("illegal_actions", "i8"),
+        ("seed", "u8"),
+        ("index", "i8"),
+        ("number", "i8"),
+        ("streams", STREAMS),
+        ("deck_sums", DECK_SUMS),
+    ],
+    align=True,
+)
+
+SETUP = np.dtype(
+    [
+        ("max_steps", "i8"),
+        ("progress_reward", "f8"),
+        ("chapters", "i2"),
+        ("size_count", "i1"),
+        ("sizes", "i1", MAX_PLAYERS),
+        ("party", "i1", MAX_PLAYERS),  # characters, or ANYONE
+        ("health", "i1", MAX_PLAYERS + 1),  # by party size
+    ],
+    align=True,
+)
+
+_BLANK_GAME = np.zeros(1, GAME)
+
+
+@compiled
+def deal(episode: Episode, pack: Pack, setup: Setup) -> None:
+    """Start the game that the episode's seed, index and number name."""
+    streams.name_streams(episode.streams, episode.seed, episode.index, episode.number)
+    episode.game = _BLANK_GAME[0]
+    game = episode.game
+    game.size = setup.sizes[random_below(episode.streams, streams.PARTY, setup.size_count)]
+    game.full_health = setup.health[game.size]
+    for seat in range(game.size):
+        character = setup.party[seat]
+        while character == ANYONE or _is_seated(game, seat, character):
+            character = random_below(episode.streams, streams.PARTY, pack.character_count)
+        game.character[seat], game.health[seat] = character, game.full_health
+    game.length = (pack.start != NO_CARD) + setup.chapters + 1
+    chapters = pack.chapter_count if pack.shuffle and setup.chapters else setup.chapters
+    for word in range(len(game.chapter_deck)):
+        slots = max(0, chapters - word * WORD_BITS)
+        game.chapter_deck[word] = bit(slots) - 1 if slots < WORD_BITS else -1
+    for word in range(len(game.item_deck)):
+        game.item_deck[word] = pack.full_item_deck[word]
+    ask(game, Phase.TURN, everyone(game))
+    forget_sums(episode.deck_sums)
+    episode.legal = legal_actions(game, pack)
+    episode.steps = episode.illegal_actions = 0
+
+
+@inlined
+def _is_seated(game: Game, seats: int, character: int) -> bool:
+    seated = False
+    for seat in range(seats):
+        seated |= game.character[seat] == character
+    return seated
+
+
+@inlined
+def _stream_for(game: Game) -> int:
+    if game.phase == Phase.DRAW_CARD:
+        return streams.BOSS if is_boss(game, game.cleared) else streams.CHAPTERS
+    if game.phase == Phase.DRAW_ITEM:
+        return streams.ITEMS
+    if game.phase == Phase.ENEMY_DIE or game.phase == Phase.EXTRA_DIE:
+        return streams.ENEMY_DICE
+    return streams.OWN_DICE + asked(game)
+
+
+@compiled
+def play(episode: Episode, pack: Pack, log: Log, action: int) -> None:
+    """Take a legal action, and sample chance up to the next decision or the end."""
+    game = episode.game
+    if game.phase == Phase.TURN:
+        streams.restart_dice(episode.streams, game.cleared)
+    move = action
+    while True:
+        moves = make_move(game, pack, log, move)
+        if is_decision(game) or is_over(game):
+            break
+        move = random_below(episode.streams, _stream_for(game), moves)
+    episode.legal = moves
+    episode.steps += 1
+
+
+@inlined
+def is_truncated(episode: Episode, setup: Setup) -> bool:
+    return episode.steps >= setup.max_steps and not is_over(episode.game)
+
+
+@inlined
+def is_finished(episode: Episode, setup: Setup) -> bool:
+    return episode.steps >= setup.max_steps or is_over(episode.game)

@@ -1,0 +1,166 @@
+"""The record that holds one game, and the phases that it passes through.
+
+Equal positions are equal bytes: a field is zeroed once it stops mattering, and lists of items are kept sorted.
+Every field is signed, because Numba does arithmetic on unsigned ones without negative numbers.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from castle_env.engine.bits import bit, has, lowest
+from castle_env.engine.compiling import inlined
+from castle_env.packs.codes import TRAIT_COUNT
+from castle_env.packs.limits import MAX_DRAW, MAX_NESTING, MAX_PLAYERS
+from castle_env.packs.tables import CHAPTER_WORDS, ITEM_WORDS
+
+# Numba records, which type checkers cannot see into.
+Game = Any  # GAME
+Pack = Any  # tables.PACK
+Row = Any  # steps.STEP
+
+HANDS = 2
+INBOX_SIZE = MAX_DRAW + HANDS * (MAX_PLAYERS - 1)
+
+
+class Phase(IntEnum):
+    """What a game waits for."""
+
+    # A decision by the first seat that is `waiting`.
+    TURN = 0
+    SHARE = 1
+    TRADE = 2
+    MAKE_ROOM = 3
+    CHOOSE = 4
+    PAY = 5
+    DISCARD = 6
+    STEP_FORWARD = 7
+    TEST = 8
+    TRANSMUTE = 9
+    REST = 10
+    REROLL = 11
+    KEEP = 12
+    STRIKE = 13
+    MEND = 14
+    BLOW = 15
+    # Chance.
+    DRAW_CARD = 16
+    DRAW_ITEM = 17
+    ENEMY_DIE = 18
+    EXTRA_DIE = 19
+    FIGHT_ROLL = 20
+    FIGHT_REROLL = 21
+    SECOND_ROLL = 22
+    TEST_ROLL = 23
+    # Nothing: the engine moves on by itself.
+    NEXT_STEP = 24
+    # The end.
+    WON = 25
+    LOST = 26
+
+
+DECISION_COUNT = int(Phase.DRAW_CARD)
+
+GAME = np.dtype(
+    [
+        ("chapter_deck", "i8", CHAPTER_WORDS),
+        ("item_deck", "i8", ITEM_WORDS),
+        ("step", "i4"),  # a row of the step table
+        ("length", "i2"),  # cards in the castle, start and boss included
+        ("cleared", "i2"),
+        ("hands", "i2", (MAX_PLAYERS, HANDS)),
+        ("size", "i1"),
+        ("full_health", "i1"),
+        ("character", "i1", MAX_PLAYERS),
+        ("health", "i1", MAX_PLAYERS),
+        ("phase", "i1"),
+        ("you", "i1"),
+        ("waiting", "i1"),  # the seats that this phase has yet to deal with
+        ("to_draw", "i1"),  # items, or the enemy's per-player dice
+        # A fight. The first four are sets of seats.
+        ("fighters", "i1"),
+        ("resting", "i1"),
+        ("shielded", "i1"),
+        ("mending", "i1"),
+        ("enemy", "i1", TRAIT_COUNT),
+        ("face", "i1", MAX_PLAYERS),  # a roll that its owner may still change
+        ("new_face", "i1"),  # a second chance's roll
+        ("chances_taken", "i1", MAX_PLAYERS),  # the traits whose second chance is gone for this round
+        # Tests, one entry for each level of nesting.
+        ("roller", "i1", MAX_NESTING),
+        ("to_roll", "i1", MAX_NESTING),
+        ("attempts", "i1"),
+        # A trade.
+        ("drawn", "i2", MAX_DRAW),
+        ("inbox", "i2", (MAX_PLAYERS, INBOX_SIZE)),
+    ],
+    align=True,
+)
+
+
+@inlined
+def is_decision(game: Game) -> bool:
+    return game.phase < DECISION_COUNT
+
+
+@inlined
+def is_over(game: Game) -> bool:
+    return game.phase >= Phase.WON
+
+
+@inlined
+def everyone(game: Game) -> int:
+    return bit(game.size) - 1
+
+
+@inlined
+def seat_after(game: Game, seat: int, places: int) -> int:
+    later = seat + places
+    return later - game.size if later >= game.size else later
+
+
+@inlined
+def asked(game: Game) -> int:
+    """The seat whose decision or roll it is. A lap starts at YOU, but a discard step at the first seat."""
+    from_you = game.waiting >> game.you << game.you
+    if game.waiting == 0:
+        return game.you
+    return lowest(from_you if from_you and game.phase != Phase.DISCARD else game.waiting)
+
+
+@inlined
+def is_last(game: Game, seat: int) -> bool:
+    """Whether the lap ends with this seat."""
+    return game.waiting == bit(seat)
+
+
+@inlined
+def is_hurt(game: Game, seat: int) -> bool:
+    return game.health[seat] < game.full_health
+
+
+@inlined
+def hurt_among(game: Game, seats: int) -> int:
+    hurt = 0
+    for seat in range(game.size):
+        if has(seats, seat) and is_hurt(game, seat):
+            hurt |= bit(seat)
+    return hurt
+
+
+@inlined
+def ask(game: Game, phase: Phase, seats: int) -> None:
+    game.phase = phase
+    game.waiting = seats
+
+
+@inlined
+def done_with(game: Game, seat: int) -> None:
+    game.waiting &= ~bit(seat)
+
+
+@inlined
+def go_to(game: Game, step: int) -> None:
+    game.step = step
+    ask(game, Phase.NEXT_STEP, 0)

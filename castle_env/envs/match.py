@@ -1,0 +1,145 @@
+"""One game at a time, behind the AEC, Parallel and Gymnasium envs."""
+
+from __future__ import annotations
+
+import copy
+import operator
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_env.engine import kernels
+from castle_env.engine.actions import ACTION_COUNT, PASS
+from castle_env.engine.batch import Batch
+from castle_env.engine.settings import Settings, whole_number
+from castle_env.envs.common import GAME_OVER, NOT_RESET, Name, Referee, next_name, not_an_action
+from castle_env.errors import CastleError
+
+_UNDEALT = -1
+
+
+class Match:
+    def __init__(self, settings: Settings, strict: bool = False) -> None:
+        self.settings = settings
+        self.name: Name | None = None
+        self.status = _UNDEALT
+        self.seat = 0  # whoever is asked
+        self.legal = 0  # their actions, as bits
+        self.illegal_actions = 0
+        self._referee = Referee(strict)
+        self._clones = 0
+        self._attach(np.zeros(1, kernels.SINGLE))
+
+    def _attach(self, single: Any) -> None:
+        self._single = single
+        self._tables = self.settings.tables.record, self.settings.tables.outlooks
+        self._observation, self._mask = single["view"]["values"][0], single["mask"][0]
+        self.batch = Batch(self.settings, single["episode"])
+        self.log = single["log"][0]
+        self.log["wanted"] = True
+        self._named = single["episode"][["seed", "index", "number"]]
+
+    def __getstate__(self) -> dict[str, Any]:
+        views = ("_tables", "_observation", "_mask", "_named", "batch", "log")
+        state = {name: value for name, value in vars(self).items() if name not in views}
+        return state | {"_single": self._single.tobytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._attach(np.frombuffer(bytearray(state["_single"]), kernels.SINGLE))
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        self.name = seed, index, episode = next_name(self.name, seed, options)
+        self._single["setup"] = self.settings.record
+        self.illegal_actions = self._clones = 0
+        self._named[0] = seed, index, episode
+        self.status, self.seat, _, self.legal = kernels.step_single(self._single, *self._tables, kernels.DEAL)
+
+    def check(self, seat: int, action: Any) -> int:
+        """An action as a plain int. An illegal one is refused, or counted."""
+        if self.status != kernels.RUNNING:
+            raise CastleError(NOT_RESET if self.status == _UNDEALT else GAME_OVER)
+        try:
+            number = operator.index(action)
+        except TypeError:
+            raise not_an_action(action) from None
+        if not 0 <= number < ACTION_COUNT:
+            raise not_an_action(action)
+        legal = self.legal if seat == self.seat else 1 << PASS
+        if not legal >> number & 1:
+            self._referee.object_to(f"player_{seat}", number, legal)
+            self.illegal_actions += 1
+        return number
+
+    def step(self, action: Any) -> float:
+        """Act for the seat that is asked. Returns the team's reward."""
+        number = self.check(self.seat, action)
+        self.status, self.seat, reward, self.legal = kernels.step_single(self._single, *self._tables, number)
+        return reward
+
+    def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        self.require_game()
+        if seat == self.seat:
+            return self._observation.copy(), self._mask.copy()
+        views = self.batch.observe(seat)
+        return views.observations[0], views.masks[0]
+
+    def require_game(self) -> None:
+        if self.status == _UNDEALT:
+            raise CastleError(NOT_RESET)
+
+    @property
+    def terminated(self) -> bool:
+        return self.status in (kernels.WON, kernels.LOST)
+
+    @property
+    def truncated(self) -> bool:
+        return self.status == kernels.TRUNCATED
+
+    def info(self) -> dict[str, Any]:
+        if self.status == kernels.RUNNING:
+            return {"illegal_actions": self.illegal_actions}
+        return {"illegal_actions": self.illegal_actions, "is_success": self.status == kernels.WON}
+
+    def fork(self, parent: Match, seed: int | None) -> None:
+        """Give this copy of `parent` its own chance."""
+        streams = self.batch.episodes["streams"]
+        if seed is None:
+            parent._clones += 1
+            entropy = [int(streams["key"][0]), parent._clones]
+        else:
+            entropy = [whole_number("seed", seed, 0, 2**64 - 1)]
+        streams["key"] = np.random.SeedSequence(entropy).generate_state(1, np.uint64)
+
+
+class OneGame:
+    """The methods that every env over a `Match` has."""
+
+    match: Match
+    render_mode: str | None
+
+    @property
+    def batch(self) -> Batch:
+        return self.match.batch
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
+
+    def clone(self, seed: int | None = None) -> Self:
+        """The same position, with its own chance from here on. Each clone differs, unless given the same seed."""
+        self.match.require_game()
+        twin = copy.deepcopy(self)
+        twin.match.fork(self.match, seed)
+        return twin
+
+    def render(self) -> Any:
+        """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text."""
+        self.match.require_game()
+        from castle_env.render import render
+
+        return render(self.batch, 0, self.match.log, self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,53 @@
+"""The Parallel PettingZoo env."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from pettingzoo import ParallelEnv
+
+from castle_env.engine.kernels import RUNNING
+from castle_env.envs.seats import Seats
+from castle_env.errors import IllegalActionError
+
+ByAgent = dict[str, Any]
+
+
+class DarkCastleParallelEnv(Seats, ParallelEnv):
+    """Every seat acts on every step. Those that are not asked have `pass` alone, and may be left out."""
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+        self.match.reset(seed, options)
+        self.agents = self.possible_agents[:]
+        return self._show()
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        match, agents = self.match, self.possible_agents
+        asked = agents[match.seat]
+        if match.status != RUNNING:
+            match.step(None)  # raises, and says why
+        if not isinstance(actions, Mapping) or asked not in actions:
+            raise IllegalActionError(f"step takes a dict with an action for {asked}, who is asked, not {actions!r}")
+        for agent, action in actions.items():
+            if agent != asked:
+                match.check(self._seat_of(agent), action)
+        reward = match.step(actions[asked])
+        if match.status != RUNNING:
+            self.agents = []
+        observations, infos = self._show()
+        terminations, truncations = dict.fromkeys(agents, match.terminated), dict.fromkeys(agents, match.truncated)
+        return observations, dict.fromkeys(agents, reward), terminations, truncations, infos
+
+    def _show(self) -> tuple[ByAgent, ByAgent]:
+        observations: ByAgent = {}
+        infos = {agent: self.match.info() for agent in self.possible_agents}
+        for seat, agent in enumerate(self.possible_agents):
+            observation, mask = self.match.observe(seat)
+            if self.flat:
+                observations[agent], infos[agent]["action_mask"] = observation, mask
+            else:
+                observations[agent] = {"observation": observation, "action_mask": mask}
+        if self.render_mode == "human":
+            self.render()
+        return observations, infos

@@ -1,0 +1,71 @@
+"""The numbers that stand for a pack's keywords in the engine's tables."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import get_args
+
+from castle_env.packs import schema
+
+TRAITS: tuple[str, ...] = get_args(schema.Trait)
+TRAIT_COUNT = len(TRAITS)
+NEEDS: tuple[str, ...] = get_args(schema.Need)
+DIE_SIDES = 6
+
+# A face is its place in this list, so that 0 can mean a die that is not on the table.
+FACES: tuple[str, ...] = ("", *get_args(schema.Face))
+NO_FACE = 0
+NO_ITEM = 0
+NO_CARD = -1
+BETWEEN_CARDS = 0  # the row of the step table that belongs to no card
+
+
+class Kind(IntEnum):
+    """What a row of the step table does: first the steps that a card can have, then the joints between them."""
+
+    FIGHT = 0
+    DAMAGE = 1
+    HEAL = 2
+    DISCARD = 3
+    TEST = 4
+    DRAW = 5
+    CHOICE = 6
+    BRANCH = 7  # the head of an option, or of a test's outcome
+    NEXT_ROLLER = 8  # the foot of a test's outcomes
+    END = 9
+
+
+class Who(IntEnum):
+    YOU = 0
+    ALL = 1
+    OTHERS = 2
+    CHOSEN = 3
+    ROLLER = 4
+
+
+class Effect(IntEnum):
+    """Spent effects come first, then lasting ones."""
+
+    HEAL = 0
+    WARD = 1
+    STRIKE = 2
+    REROLL = 3
+    TRANSMUTE = 4
+    ARMOUR = 5
+    EXTRA_DIE = 6
+    ECHO = 7
+    SECOND_CHANCE = 8
+    MEND = 9
+
+
+EFFECT_COUNT = len(Effect)
+SUCCESS, FAILURE = 0, 1  # a test's branches
+
+
+def need_bits(needs: Iterable[str]) -> int:
+    """A test's needs as bits: one for each trait, then one for any double."""
+    return sum(1 << NEEDS.index(need) for need in set(needs))
+
+
+def face_bits(face: str) -> int:
+    """The needs that a face meets."""
+    return need_bits(face.split())

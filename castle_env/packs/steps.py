@@ -1,0 +1,130 @@
+"""Flattens the cards' nested steps into rows that point to one another, so that a game needs no call stack."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from castle_env.packs import outlook
+from castle_env.packs.codes import BETWEEN_CARDS, NO_CARD, TRAIT_COUNT, TRAITS, Kind, Who, need_bits
+from castle_env.packs.limits import MAX_OPTIONS, MAX_PACK_STEPS, MAX_PLAYERS
+from castle_env.packs.outlook import Outlook
+from castle_env.packs.schema import Card, Option, Step
+
+STEP = np.dtype(
+    [
+        ("next", "i4"),
+        ("branches", "i4", MAX_OPTIONS),  # a choice's options, or a test's success and failure
+        ("trial", "i4"),  # on an option: its first test or fight
+        ("card", "i2"),
+        ("kind", "i1"),
+        ("who", "i1"),
+        ("level", "i1"),  # how many tests enclose it
+        ("amount", "i1"),  # attack, damage or healing
+        ("draw", "i1"),  # items drawn, loot too
+        ("dice", "i1", TRAIT_COUNT),
+        ("per_player", "i1"),
+        ("rest", "?"),
+        ("shields", "?"),
+        ("need", "i1"),  # what a test needs, or the traits printed on a fight
+        ("attempts", "i1"),
+        ("branch_count", "i1"),
+        ("pay", "?"),
+    ],
+    align=True,
+)
+MAX_ROWS = (MAX_PACK_STEPS + 1000) * (1 + MAX_OPTIONS)  # each step, its branches, and the end of each card
+
+_SHOWN = ("f4", (MAX_PLAYERS, outlook.SHOWN))
+STEP_OUTLOOK = np.dtype(
+    [
+        ("later", *_SHOWN),  # the rest of the card, after this step
+        ("branch", *_SHOWN),  # on a branch: all of it, less the part that `swing` gives
+        ("swing", *_SHOWN),  # on an option: what passing its test adds
+    ]
+)
+
+
+@dataclass
+class _Place:
+    """Where a list of steps stands in its card."""
+
+    card: int
+    level: int
+    then: int  # the row that follows the list
+    later: Outlook
+
+
+@dataclass
+class StepRows:
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    outlooks: list[dict[str, Outlook]] = field(default_factory=list)
+    sources: list[Step | Option | None] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._add(Kind.END, _Place(NO_CARD, 0, BETWEEN_CARDS, outlook.nothing()))
+
+    def add_card(self, card: Card, number: int) -> int:
+        """Returns the card's first row."""
+        place = _Place(number, 0, BETWEEN_CARDS, outlook.nothing())
+        place.then = self._add(Kind.END, place)
+        return self._add_list(card.steps, place)
+
+    def _add(self, kind: Kind, place: _Place, source: Step | Option | None = None) -> int:
+        self.rows.append({"kind": kind, "card": place.card, "level": place.level, "next": place.then})
+        self.outlooks.append({"later": place.later})
+        self.sources.append(source)
+        return len(self.rows) - 1
+
+    def _add_list(self, steps: Sequence[Step], place: _Place) -> int:
+        for step in reversed(steps):
+            row = self._add_step(step, place)
+            place = _Place(place.card, place.level, row, outlook.in_turn([outlook.of_step(step), place.later]))
+        return place.then
+
+    def _add_step(self, step: Step, place: _Place) -> int:
+        key = next(key for key in Step.model_fields if getattr(step, key) is not None)
+        row = self._add(Kind[key.upper()], place, step)
+        values = self.rows[row]
+        values["who"] = Who[getattr(getattr(step, key), "who", "you").upper()]
+        if fight := step.fight:
+            values.update(amount=fight.attack, draw=fight.loot, rest=fight.rest, shields=fight.shields)
+            values.update(dice=[fight.dice.count(trait) for trait in TRAITS], need=need_bits(fight.dice))
+            values.update(per_player=fight.per_player)
+        elif change := step.damage or step.heal:
+            values.update(amount=change.amount)
+        elif step.draw:
+            values.update(draw=step.draw)
+        elif test := step.test:
+            values.update(need=need_bits(test.need), attempts=test.attempts)
+            foot = self._add(Kind.NEXT_ROLLER, _Place(place.card, place.level, row, place.later))
+            inside = _Place(place.card, place.level + 1, foot, place.later)
+            self._fork(
+                row, [Option(label="success", steps=test.success), Option(label="failure", steps=test.failure)], inside
+            )
+        elif step.choice:
+            self._fork(row, step.choice, place)
+        return row
+
+    def _fork(self, row: int, options: Sequence[Option], place: _Place) -> None:
+        branches = [self._add_branch(option, place) for option in options]
+        self.rows[row].update(branch_count=len(branches), branches=branches + [0] * (MAX_OPTIONS - len(branches)))
+
+    def _add_branch(self, option: Option, place: _Place) -> int:
+        row = self._add(Kind.BRANCH, place, option)
+        following = self._add_list(option.steps, place)
+        self.rows[row].update(next=following, pay=option.pay)
+        whole, swing = outlook.of_option(option), outlook.nothing()
+        for step in option.steps:
+            if step.test:
+                swing = outlook.of_test(step.test, 1) - outlook.of_test(step.test, 0)
+                whole = whole - outlook.usual_odds(step.test) * swing
+            if step.test or step.fight:
+                self.rows[row]["trial"] = following
+                break
+            following = self.rows[following]["next"]
+        self.outlooks[row].update(branch=whole, swing=swing)
+        return row
