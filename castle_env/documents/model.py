@@ -19,7 +19,7 @@ class Model(BaseModel):
     @classmethod
     def _read_like_a_document(cls, data: Any, info: ValidationInfo) -> Any:
         """A model that is built in Python meets the same rules as one from a file."""
-        if info.context is ALREADY_READ or not isinstance(data, dict) or not data:
+        if info.context is ALREADY_READ or not isinstance(data, dict):
             return data
         model = read_model(from_data(data, cls.__name__), cls, cls.__name__)
         return {name: getattr(model, name) for name in model.model_fields_set}

@@ -49,12 +49,14 @@ class Mapping:
     entries: list[tuple[Scalar, Node]]
     origin: Origin
     in_braces: bool = False
+    _indices: dict[str, int] | None = None
 
     def find(self, key: str) -> int | None:
         """The index of the entry with this key, however it is spelt. The exact spelling comes first."""
-        wanted = fold_keyword(key)
-        matches = [index for index, (each, _) in enumerate(self.entries) if fold_keyword(each.text) == wanted]
-        return min(matches, key=lambda index: self.entries[index][0].text != key, default=None)
+        if self._indices is None:
+            numbered = [(each.text, index) for index, (each, _) in enumerate(self.entries)][::-1]
+            self._indices = {fold_keyword(text): index for text, index in numbered} | dict(numbered)
+        return self._indices.get(key, self._indices.get(fold_keyword(key)))
 
 
 Node = Scalar | Sequence | Mapping

@@ -160,6 +160,8 @@ class _Reader:
                     doubtful.update(list(values)[-1:])
                 elif meant := closest(key.text, shapes.keys() - values.keys()):
                     doubtful.add(meant)
+                elif len(node.entries) == 1 and place:
+                    doubtful.update(shapes)
             elif not self._repeated(first, name, key, place):
                 left_out = isinstance(value, Scalar) and (value.empty or (value.null and not shapes[name].nullable))
                 if not left_out or model_class.model_fields[name].is_required():

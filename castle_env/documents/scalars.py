@@ -11,7 +11,7 @@ from typing import Any
 from castle_env.documents.nodes import Scalar
 from castle_env.documents.words import fold_keyword, quote, suggest_or_list
 
-_NUMBER = re.compile(r"[-+]?(\d+(_\d+)*(\.[\d_]*)?|\.\d[\d_]*)([eE][-+]?\d{1,4})?", re.ASCII)
+NUMBER = re.compile(r"[-+]?(\d+(_\d+)*(\.[\d_]*)?|\.\d[\d_]*)([eE][-+]?\d{1,4})?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{3}){2,}|([ '\u2019\u00a0\u2009\u202f]\d{3})+)", re.ASCII)
 _WITH_COMMA = re.compile(r"[-+]?[\d.]*,[\d,.]+([eE][-+]?\d+)?")
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
@@ -26,7 +26,7 @@ def _decimal(text: str) -> Decimal:
     if len(typed) <= _LONGEST_NUMBER:
         if _GROUPED.fullmatch(typed):
             return Decimal(re.sub(r"[^-\d]", "", typed))
-        if _NUMBER.fullmatch(typed):
+        if NUMBER.fullmatch(typed):
             return Decimal(typed.replace("_", ""))
         if _WITH_COMMA.fullmatch(typed):
             raise ValueError(f"{quote(text)}: {COMMA_IN_NUMBER}")
@@ -81,7 +81,7 @@ def read_untyped(scalar: Scalar) -> Any:
         return None
     if text.lower() in _SWITCHES:
         return _SWITCHES[text.lower()]
-    if _NUMBER.fullmatch(text) or _WITH_COMMA.fullmatch(text):
+    if NUMBER.fullmatch(text) or _WITH_COMMA.fullmatch(text):
         return read_float(text) if re.search("[.eE]", text) else read_int(text)
     return text
 

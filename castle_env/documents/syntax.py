@@ -20,6 +20,7 @@ PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 _STANDARD_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 _CHARACTERS_PER_VALUE = 32  # so that aliases cannot multiply a long text either
+_TOO_DEEP = f"lists and mappings are nested past the limit of {MAX_DEPTH} levels"
 _PASTED_INDENT = re.compile("^[ \u00a0-]*\u00a0", re.MULTILINE)
 _BLANK_WITH_TABS = re.compile(r"^[ \t]+(?=#|$)", re.MULTILINE)
 _HINTS = {
@@ -69,6 +70,8 @@ def parse_yaml(text: str, where: str, origin: str | None = None) -> Node:
 def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
     if any(re.match(r"[ -]*\t", line) for line in lines):
         return "a tab is used for indentation, and its width is ambiguous; indent with spaces"
+    if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
+        return _TOO_DEEP
     message = f"not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f", {error.context} that starts on line {error.context_mark.line + 1}"
@@ -99,7 +102,7 @@ class _Composer:
             raise self.refusal(f"the tag {quote(tag)} is not allowed; put text that begins with '!' in quotes")
         if isinstance(event, yaml.ScalarEvent):
             scalar = Scalar(event.value, self._origin, plain=not event.style and not (tag or "").endswith(":str"))
-            size = 1 + len(event.value) // _CHARACTERS_PER_VALUE
+            size = 1 + len(event.value) // _CHARACTERS_PER_VALUE + event.value.count(",")  # commas can make a list
             self._grow(size, 0)
             self._place(_Measured(scalar, size, anchor=event.anchor))
         elif isinstance(event, yaml.AliasEvent):
@@ -122,7 +125,7 @@ class _Composer:
         if self._size > MAX_VALUES:
             raise self.refusal(f"with its aliases written out, the file passes the limit of {MAX_VALUES:,} values")
         if len(self._open) + height > MAX_DEPTH:
-            raise self.refusal(f"lists and mappings are nested past the limit of {MAX_DEPTH} levels")
+            raise self.refusal(_TOO_DEEP)
 
     def _follow(self, anchor: str) -> _Measured:
         if any(each.anchor == anchor for each in self._open):

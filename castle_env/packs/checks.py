@@ -6,7 +6,7 @@ one broken card must not hide what is wrong with the next.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from castle_env.documents import Problems
@@ -86,7 +86,7 @@ def steps_are_within_limit(pack: Pack) -> Problems:
 
 
 def names_are_unique(pack: Pack, standard: tuple[Character, ...]) -> Problems:
-    groups = (
+    groups: tuple[tuple[str, set[str], Iterable[tuple[Place, Any]]], ...] = (
         ("card", set(), _cards(pack)),
         ("item", set(), _deck(pack, "items")),
         ("character", {fold_name(each.name) for each in standard}, _deck(pack, "characters")),

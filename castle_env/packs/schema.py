@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, ConfigDict, Field, SerializerFunctionWrapHandler, WithJsonSchema, model_serializer
 
@@ -44,10 +44,8 @@ def _known_format(version: int) -> int:
     return version
 
 
-def _health_for_all(node: Node) -> Node:
-    if isinstance(node, Scalar):
-        return Mapping([(Scalar(str(size), node.origin), node) for size in _STANDARD_HEALTH], node.origin)
-    return node
+def _health_table(given: int | dict[int, int]) -> dict[int, int]:
+    return _STANDARD_HEALTH | given if isinstance(given, dict) else dict.fromkeys(_STANDARD_HEALTH, given)
 
 
 def _bare_discard(node: Node) -> Node:
@@ -63,18 +61,11 @@ Text = Annotated[str, Field(max_length=limits.MAX_TEXT_LENGTH), AfterValidator(_
 Amount = Annotated[int, Field(ge=1, le=limits.MAX_AMOUNT)]
 Steps = Annotated[tuple[Annotated["Step", Shorthand(_bare_discard)], ...], Field(max_length=limits.MAX_LIST_STEPS)]
 
-_AMOUNT_SCHEMA: dict[str, Any] = {"type": "integer", "minimum": 1, "maximum": limits.MAX_AMOUNT}
-_TABLE_SCHEMA = {
-    "type": "object",
-    "properties": {str(size): _AMOUNT_SCHEMA for size in _STANDARD_HEALTH},
-    "additionalProperties": False,
-}
-Health = Annotated[
-    dict[Annotated[int, Field(ge=1, le=limits.MAX_PLAYERS)], Amount],
-    Shorthand(_health_for_all),
-    AfterValidator(lambda given: _STANDARD_HEALTH | given),
-    WithJsonSchema({"anyOf": [_AMOUNT_SCHEMA, _TABLE_SCHEMA]}),
-]
+if TYPE_CHECKING:
+    Health = dict[int, int]  # what it always is, once read
+else:
+    _PartySize = Annotated[int, Field(ge=1, le=limits.MAX_PLAYERS)]
+    Health = Annotated[Amount | dict[_PartySize, Amount], AfterValidator(_health_table)]
 
 
 class Character(Model):
