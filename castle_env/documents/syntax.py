@@ -21,7 +21,8 @@ PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 _CHARACTERS_PER_VALUE = 32  # so that aliases cannot multiply a long text either
 _TOO_DEEP = f"lists and mappings are nested past the limit of {MAX_DEPTH} levels"
-_PASTED_INDENT = re.compile("^[ \u00a0-]*\u00a0", re.MULTILINE)
+# Web pages put no-break spaces in indentation and after keys, where YAML would take them for letters.
+_PASTED_SPACES = re.compile(r"^[ \u00a0-]*\u00a0|\b:\u00a0", re.MULTILINE)
 _BLANK_WITH_TABS = re.compile(r"^[ \t]+(?=#|$)", re.MULTILINE)
 _HINTS = {
     "mapping values are not allowed": "check the indentation, and put text that holds ': ' in quotes",
@@ -48,7 +49,7 @@ class _Measured:
 def parse_yaml(text: str, where: str, origin: str | None = None) -> Node:
     """The one document in `text`. Nodes carry their line, or else `origin`."""
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    text = _PASTED_INDENT.sub(lambda found: found[0].replace("\u00a0", " "), text)
+    text = _PASTED_SPACES.sub(lambda found: found[0].replace("\u00a0", " "), text)
     text = _BLANK_WITH_TABS.sub(lambda found: found[0].replace("\t", " "), text)
     composer = _Composer(where, origin)
     if found := yaml.reader.Reader.NON_PRINTABLE.search(text):
@@ -70,6 +71,8 @@ def parse_yaml(text: str, where: str, origin: str | None = None) -> Node:
 def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
     if any(re.match(r"[ -]*\t", line) for line in lines):
         return "a tab is used for indentation, and its width is ambiguous; indent with spaces"
+    if any(line.startswith("```") for line in lines):
+        return "this is a Markdown code fence, not YAML; remove the lines with ```"
     if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
         return _TOO_DEEP
     message = f"not valid YAML: {error.problem}"

@@ -95,6 +95,7 @@ SAVED = {
     "document marks": lambda text: f"---\n{text}...\n---\n",
     "no last newline": str.rstrip,
     "pasted indentation": lambda text: text.replace("\n  ", "\n\u00a0\u00a0"),
+    "pasted spaces after keys": lambda text: text.replace(": ", ":\u00a0"),
     "stray spaces": lambda text: text.replace(": ", "  :   ").replace("\n", "  \n"),
 }
 
@@ -182,6 +183,7 @@ def test_a_name_stays_as_written(load, tmp_path, name):
         ("config", "0.0003", ".nan", 11, "not a number"),
         ("config", "game:", "steps: 5\ngame:", 3, r"'steps' is repeated \(first on line 2\)"),
         ("config", "  value", "\tvalue", 8, "a tab is used for indentation"),
+        ("config", "format", "```yaml\nformat", 1, "Markdown code fence"),
         ("config", "tanh", "tahn", 9, "did you mean 'tanh'"),
     ],
 )
