@@ -18,7 +18,7 @@ WHOEVER_IS_ASKED = -1
 
 # All that one game needs, in one record: each argument of a compiled call costs time.
 SINGLE = np.dtype(
-    [("episode", EPISODE), ("setup", SETUP), ("log", LOG), ("view", VIEW), ("mask", "i1", ACTION_COUNT)], align=True
+    [("episode", EPISODE), ("setup", SETUP), ("log", LOG), ("shown", VIEW), ("mask", "i1", ACTION_COUNT)], align=True
 )
 RUNNING, WON, LOST, TRUNCATED = range(4)
 DEAL = -1  # in place of a single game's action: start the game that it names
@@ -89,7 +89,7 @@ def step_single(singles: Array, packs: Array, outlooks: Outlooks, action: int) -
     else:
         reward, _ = _take_step(episode, packs[0], single.setup, single.log, action)
     seat = asked(episode.game)
-    _show(episode, packs[0], outlooks, seat, single.view, single.mask)
+    _show(episode, packs[0], outlooks, seat, single.shown, single.mask)
     status = TRUNCATED if is_truncated(episode, single.setup) else RUNNING
     if is_over(episode.game):
         status = WON if episode.game.phase == Phase.WON else LOST

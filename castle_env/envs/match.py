@@ -35,7 +35,7 @@ class Match:
     def _attach(self, single: Any) -> None:
         self._single = single
         self._tables = self.settings.tables.record, self.settings.tables.outlooks
-        self._observation, self._mask = single["view"]["values"][0], single["mask"][0]
+        self._observation, self._mask = single["shown"]["values"][0], single["mask"][0]
         self.batch = Batch(self.settings, single["episode"])
         self.log = single["log"][0]
         self.log["wanted"] = True
