@@ -1,1 +1,23 @@
 """Policies, training, the solver and benchmarks for the Dark Castle environment."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from castle_agents.policies.loading import load
+    from castle_agents.solver import solve
+
+__all__ = ["load", "solve"]
+
+# Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
+_HOMES = {"load": "castle_agents.policies.loading", "solve": "castle_agents.solver"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Plays policies on the same seeded games, and turns the outcomes into figures, tables and plots."""

@@ -1,0 +1,102 @@
+"""Estimates with 95% intervals.
+
+Arrays have one game to a column. Rows above one another replay the same castles, as party sizes do, so they are
+averaged first and never counted as independent games.
+"""
+
+from __future__ import annotations
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+CONFIDENCE = 0.95
+RESAMPLES = 10_000
+_TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
+_Z = NormalDist().inv_cdf(_TAILS[1])
+
+
+class Rate(NamedTuple):
+    """A win rate, or another figure, with its interval and the number of games behind it."""
+
+    value: float
+    low: float
+    high: float
+    episodes: int
+
+
+def wilson(wins: float, games: float) -> Rate:
+    """A share with its Wilson score interval."""
+    if not games:
+        return Rate(0.0, 0.0, 1.0, 0)
+    share, pull = float(wins / games), _Z**2 / games
+    centre = (share + pull / 2) / (1 + pull)
+    reach = _Z * math.sqrt((share * (1 - share) + pull / 4) / games) / (1 + pull)
+    low, high = (centre - reach if share > 0 else 0.0), (centre + reach if share < 1 else 1.0)
+    return Rate(share, float(low), float(high), round(games))
+
+
+def share_of(won: ArrayLike) -> Rate:
+    """The share of games won. Over several rows, Wilson's interval for as many games as they are worth."""
+    by_game = _by_game(won)
+    share, spread = by_game.mean(), by_game.var()
+    worth = min(np.size(won), len(by_game) * share * (1 - share) / spread) if spread else len(by_game)
+    return wilson(share * worth, worth)._replace(value=float(np.mean(np.asarray(won))), episodes=np.size(won))
+
+
+def mean_of(values: ArrayLike) -> Rate:
+    """A mean with its normal interval."""
+    by_game = _by_game(values)
+    mean = float(by_game.mean())
+    reach = _Z * float(by_game.std(ddof=1 if len(by_game) > 1 else 0)) / math.sqrt(len(by_game))
+    return Rate(mean, mean - reach, mean + reach, np.size(values))
+
+
+def paired_difference(won: ArrayLike, baseline_won: ArrayLike) -> Rate:
+    """The gain in win rate over a baseline that played the same games.
+
+    The interval adds half a game to each of the four ways that a pair can end, so it never shrinks to a point.
+    """
+    gains = _by_game(won) - _by_game(baseline_won)
+    games, total = len(gains) + 2, float(gains.sum())
+    reach = _Z * math.sqrt(float(gains @ gains) + 1 - total**2 / games)
+    return Rate(
+        float(gains.mean()), max(-1.0, (total - reach) / games), min(1.0, (total + reach) / games), np.size(won)
+    )
+
+
+def interquartile_mean(scores: ArrayLike) -> NDArray[np.float64]:
+    """The mean along the last axis, less the top and bottom quarters. Under four scores, none is left out."""
+    ordered = np.sort(scores, axis=-1)
+    cut = ordered.shape[-1] // 4
+    return ordered[..., cut : ordered.shape[-1] - cut].mean(axis=-1)
+
+
+def across_runs(runs: ArrayLike, baseline_runs: ArrayLike | None = None) -> Rate:
+    """The interquartile mean over runs (the first axis) of each one's mean; less the baseline's, if one is given.
+
+    The bootstrap draws runs again with replacement, and the luck of the games from its normal limit, which keeps
+    the correlation between runs that played the same games.
+    """
+    own = [_by_game(run) for run in np.asarray(runs)]
+    other = [] if baseline_runs is None else [_by_game(run) for run in np.asarray(baseline_runs)]
+    table = np.array(own + other)
+    means, covariance = table.mean(axis=1), np.atleast_2d(np.cov(table, ddof=0)) / table.shape[1]
+    generator = np.random.default_rng(0)
+    scores = generator.multivariate_normal(means, covariance, RESAMPLES, check_valid="ignore")
+    value, resampled = 0.0, np.zeros(RESAMPLES)
+    for sign, first, stop in ((1, 0, len(own)), (-1, len(own), len(table))):
+        if stop > first:
+            drawn = generator.integers(first, stop, (RESAMPLES, stop - first))
+            value += sign * float(interquartile_mean(means[first:stop]))
+            resampled += sign * interquartile_mean(np.take_along_axis(scores, drawn, axis=1))
+    low, high = np.quantile(resampled, _TAILS).tolist()
+    return Rate(value, min(low, value), max(high, value), np.asarray(runs)[0].size)
+
+
+def _by_game(values: ArrayLike) -> NDArray[np.float64]:
+    array = np.asarray(values, float)
+    return array.reshape(-1, array.shape[-1]).mean(axis=0)

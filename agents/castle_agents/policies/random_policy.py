@@ -1,0 +1,39 @@
+"""Uniform play over the legal actions."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_env.engine.batch import Batch
+from castle_env.engine.streams import mix
+
+
+class RandomPolicy:
+    def __init__(self, seed: int = 0) -> None:
+        self._generator = np.random.default_rng(seed)
+        self._key = self._generator.integers(2**64, dtype=np.uint64)
+
+    def act(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> NDArray[np.int64]:
+        return _pick(masks, self._generator.random(len(masks)))
+
+    def plan(self, batch: Batch) -> NDArray[np.int64]:
+        """Draws on each game's name and step, so that its play does not depend on the games beside it."""
+        bits = np.full(len(batch), self._key)
+        for field in ("seed", "index", "number", "steps"):
+            bits = _mix_arrays(bits, batch.episodes[field])
+        return _pick(batch.masks(), (bits >> np.uint64(11)) / 2**53)
+
+    def explain(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> tuple[NDArray[np.float64], None]:
+        """Each action's probability. This policy has no value."""
+        return masks / np.sum(masks, axis=-1, keepdims=True), None
+
+
+# The engine's hash as plain Python, which works on whole arrays. It is plain already when Numba is switched off.
+_mix_arrays = getattr(mix, "py_func", mix)
+
+
+def _pick(masks: NDArray[np.bool_], draws: NDArray[np.float64]) -> NDArray[np.int64]:
+    counts = np.count_nonzero(masks, axis=1)
+    legal = np.flatnonzero(masks) % masks.shape[1]
+    return legal[counts.cumsum() - counts + (draws * counts).astype(np.int64)]
