@@ -1,0 +1,79 @@
+"""The parts of a recording's file."""
+
+from __future__ import annotations
+
+import zlib
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from castle_env.engine.actions import ACTIONS
+from castle_env.engine.batch import Batch
+from castle_env.engine.state import Phase
+from castle_env.packs.codes import BETWEEN_CARDS, FACES
+
+FORMAT = 1
+
+Outcome = Literal["won", "lost", "truncated", "unfinished"]
+Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class GameName(Part):
+    seed: Unsigned
+    index: Unsigned
+    episode: Unsigned
+
+
+class Position(Part):
+    """Facts about the table that a replay must meet again. They do not depend on how the engine stores a game."""
+
+    seat: int
+    cleared: int
+    health: list[int]
+    enemy: list[int]
+    table: str  # a checksum of the card, the items, the open rolls and the legal actions
+
+
+class Step(Part):
+    """A position, and what was done in it."""
+
+    position: Position
+    action: str
+    probabilities: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
+    value: float | None = None
+    chance: Unsigned | None = None  # where the game was cloned: the key of its chance from this step on
+
+
+def legal_names(legal: int) -> list[str]:
+    return [name for number, name in enumerate(ACTIONS) if legal >> number & 1]
+
+
+def position_of(batch: Batch, row: int, seat: int) -> Position:
+    game, tables = batch.games[row], batch.settings.tables
+    size, step = game["size"], game["step"]
+    card = "" if step == BETWEEN_CARDS else tables.cards[tables.record[0]["steps"][step]["card"]].name
+    piles = [game["drawn"], *game["hands"][:size], *game["inbox"][:size]]
+    items = [sorted(tables.items[number].name for number in pile.tolist() if number) for pile in piles]
+    rolls = [FACES[face] for face in game["face"][:size]]
+    facts = card, items, rolls, sorted(legal_names(int(batch.episodes["legal"][row])))
+    return Position(
+        seat=seat,
+        cleared=int(game["cleared"]),
+        health=game["health"][:size].tolist(),
+        enemy=game["enemy"].tolist(),
+        table=f"{zlib.crc32(ascii(facts).encode()):08x}",
+    )
+
+
+def party_of(batch: Batch) -> list[str]:
+    game = batch.games[0]
+    return [batch.settings.pack.cast[number].name for number in game["character"][: game["size"]]]
+
+
+def outcome_of(batch: Batch) -> Outcome:
+    endings: dict[int, Outcome] = {Phase.WON: "won", Phase.LOST: "lost"}
+    return endings.get(batch.games[0]["phase"], "truncated" if batch.finished[0] else "unfinished")

@@ -1,0 +1,98 @@
+"""Makes a recording from a game's name and its actions, by playing it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from castle_env.engine.actions import ACTION_COUNT, ACTIONS
+from castle_env.engine.settings import Settings
+from castle_env.envs.common import ENV_NAME, Name
+from castle_env.envs.match import Match
+from castle_env.errors import CastleError
+from castle_env.recording.format import FORMAT, GameName, Step, legal_names, outcome_of, party_of, position_of
+from castle_env.recording.recording import Recording
+
+_DIGITS = 4
+PerStep = Sequence[Any] | np.ndarray
+
+
+def record_game(
+    settings: Settings,
+    name: Name,
+    actions: PerStep,
+    *,
+    probabilities: PerStep | None = None,
+    values: PerStep | None = None,
+    policy: str = "",
+    clonings: Mapping[int, int] | None = None,
+) -> Recording:
+    """The recording of the game named (seed, index, episode). It need not be finished, but each action must be legal.
+
+    `probabilities` and `values` have an entry for each action, which may be None. `clonings` gives, for each step at
+    which the game was cloned, the key of its new chance.
+    """
+    for noun, given in (("probabilities", probabilities), ("values", values)):
+        if given is not None and len(given) != len(actions):
+            raise CastleError(f"there are {len(actions)} actions, but {noun} for {len(given)}")
+    match = Match(settings, strict=True)
+    seed, index, episode = map(int, name)
+    match.reset(seed, {"index": index, "episode": episode})
+    steps = []
+    for number, action in enumerate(actions):
+        position, legal = position_of(match.batch, 0, match.seat), match.legal
+        if (chance := (clonings or {}).get(number)) is not None:
+            match.batch.episodes["streams"]["key"] = chance
+        try:
+            match.step(action)
+        except CastleError as error:
+            raise CastleError(f"step {number} of the game {(seed, index, episode)}: {error}") from None
+        odds = None if probabilities is None else _by_name(checked_probabilities(probabilities[number]), legal)
+        value = None if values is None or values[number] is None else _rounded(values[number])
+        steps.append(Step(position=position, action=ACTIONS[action], probabilities=odds, value=value, chance=chance))
+    return Recording(
+        format=FORMAT,
+        env=ENV_NAME,
+        policy=policy,
+        party=party_of(match.batch),
+        outcome=outcome_of(match.batch),
+        game=GameName(seed=seed, index=index, episode=episode),
+        settings=_as_in_json(settings.arguments()),
+        steps=steps,
+        end=position_of(match.batch, 0, match.seat),
+        pack=settings.pack.model_dump(mode="json", exclude_none=True),
+    )
+
+
+def checked_probabilities(given: Any) -> np.ndarray | None:
+    """One step's probabilities, or None where there are none or they are not finite."""
+    if given is None:
+        return None
+    odds = np.array(given, float).reshape(-1)
+    if len(odds) != ACTION_COUNT:
+        raise CastleError(f"probabilities are one number for each of the {ACTION_COUNT} actions, not {len(odds)}")
+    if not np.isfinite(odds).all():
+        return None
+    if not np.allclose(odds, odds.clip(0, 1), atol=1e-5):
+        raise CastleError("probabilities lie between 0 and 1; pass logits through a softmax first")
+    return odds.clip(0, 1)
+
+
+def _by_name(odds: np.ndarray | None, legal: int) -> dict[str, float] | None:
+    if odds is None:
+        return None
+    return {name: round(float(odds[ACTIONS.index(name)]), _DIGITS) for name in legal_names(legal)}
+
+
+def _rounded(value: Any) -> float | None:
+    number = float(np.asarray(value).item())
+    return round(number, _DIGITS) if math.isfinite(number) else None
+
+
+def _as_in_json(arguments: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(health := arguments["health"], dict):
+        return arguments | {"health": {str(size): each for size, each in health.items()}}
+    return arguments

@@ -1,0 +1,175 @@
+"""A recorded episode: saving it, loading it, and playing it again."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import PrivateAttr, ValidationError
+
+from castle_env.engine.actions import ACTIONS
+from castle_env.engine.settings import Settings, one_of, whole_number
+from castle_env.envs.aec import DarkCastleEnv
+from castle_env.envs.common import ENV_NAME, checked_render_mode, game_settings
+from castle_env.envs.match import Match
+from castle_env.envs.parallel import DarkCastleParallelEnv
+from castle_env.envs.team import DarkCastleTeamEnv
+from castle_env.errors import CastleError
+from castle_env.packs.loading import pack_from_data
+from castle_env.recording.files import write_new
+from castle_env.recording.format import (
+    FORMAT,
+    GameName,
+    Outcome,
+    Part,
+    Position,
+    Step,
+    legal_names,
+    party_of,
+    position_of,
+)
+
+MAX_FILE_BYTES = 64 * 1024 * 1024
+_ENVS = {"aec": DarkCastleEnv, "parallel": DarkCastleParallelEnv, "gymnasium": DarkCastleTeamEnv}
+_FACTS = {"seat": "the seat asked", "cleared": "the number of cards cleared", "enemy": "the enemy", "health": "health"}
+
+
+class DivergenceError(CastleError):
+    """A recording's actions no longer lead to the positions that it noted."""
+
+
+class Recording(Part):
+    """One episode, complete in itself. Step `n` is the position after `n` actions."""
+
+    format: int
+    env: str
+    policy: str
+    party: list[str]
+    outcome: Outcome
+    game: GameName
+    settings: dict[str, Any]
+    steps: list[Step]
+    end: Position
+    pack: dict[str, Any]
+    _where: str = PrivateAttr("the recording")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recording) and vars(self) == vars(other)  # wherever each was read from
+
+    def __repr__(self) -> str:
+        return f"<Recording of {self.party}, {self.outcome} after {len(self.steps)} steps>"
+
+    __str__ = __repr__
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write the file, and any folders that it needs. An existing file is refused unless `overwrite` is set."""
+        content = json.dumps(self.model_dump(mode="json", exclude_none=True), separators=(",", ":"))
+        return write_new(path, content.encode() + b"\n", overwrite=overwrite)
+
+    def save_in(self, folder: str | os.PathLike[str]) -> Path:
+        """Write it under a name of its own, such as `seed7-env0-episode3-lost.json`."""
+        stem = f"seed{self.game.seed}-env{self.game.index}-episode{self.game.episode}-{self.outcome}"
+        paths = (Path(folder).expanduser() / f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in count(1))
+        return self.save(next(path for path in paths if not os.path.lexists(path)))
+
+    def replay(self) -> Iterator[Match]:
+        """The game at each step, from the deal to the end. It is one object, stepped on between yields."""
+        match = Match(self._settings(), strict=True)
+        return self._follow(match, match.reset, match.step)
+
+    def restore(self, step: int, kind: str = "aec", *, render_mode: str | None = None, **options: Any) -> Any:
+        """An env at a step, with the recorded game's luck still ahead. Negative steps count back from the last action.
+
+        `kind` is `aec`, `parallel` or `gymnasium`. `options` are the env's `strict` and `flat`.
+        """
+        step = whole_number("step", step, -len(self.steps), len(self.steps))
+        settings = self._settings()
+        env = _ENVS[one_of("kind", kind, list(_ENVS))](pack=settings.pack, **self._arguments(settings, kind), **options)
+
+        def act(action: int) -> None:
+            env.step({f"player_{env.match.seat}": action} if kind == "parallel" else action)
+
+        next(islice(self._follow(env.match, env.reset, act), step + len(self.steps) * (step < 0), None))
+        env.render_mode = checked_render_mode(render_mode)
+        return env
+
+    def _arguments(self, settings: Settings, kind: str) -> dict[str, Any]:
+        # The party is drawn after its size, whatever the sizes on offer, so a PettingZoo env can be given just the one.
+        return settings.arguments() | ({} if kind == "gymnasium" else {"num_players": len(self.party)})
+
+    def _settings(self) -> Settings:
+        pack = pack_from_data(self.pack, f"{self._where}: pack")
+        arguments = self.settings | {"pack": pack}
+        if isinstance(health := arguments.get("health"), dict):  # JSON's keys are strings
+            arguments["health"] = {int(size) if str(size).isdecimal() else size: each for size, each in health.items()}
+        try:
+            return game_settings(arguments)
+        except CastleError as error:
+            raise CastleError(f"{self._where}: settings: {error}") from None
+
+    def _follow(self, match: Match, reset: Callable[..., Any], act: Callable[[int], Any]) -> Iterator[Match]:
+        reset(seed=self.game.seed, options={"index": self.game.index, "episode": self.game.episode})
+        if party_of(match.batch) != self.party:
+            raise self._diverged(0, f"the party was {self.party}, and is now {party_of(match.batch)}")
+        for number, step in enumerate(self.steps):
+            self._compare(number, step.position, match)
+            if match.batch.finished[0] or step.action not in legal_names(match.legal):
+                raise self._diverged(number, f"the action {step.action!r} is not legal there")
+            if step.chance is not None:
+                match.batch.episodes["streams"]["key"] = step.chance
+            yield match
+            act(ACTIONS.index(step.action))
+        self._compare(len(self.steps), self.end, match)
+        yield match
+
+    def _compare(self, number: int, noted: Position, match: Match) -> None:
+        found = position_of(match.batch, 0, match.seat)
+        for fact, words in _FACTS.items():
+            if getattr(noted, fact) != getattr(found, fact):
+                raise self._diverged(number, f"{words} was {getattr(noted, fact)}, and is now {getattr(found, fact)}")
+        if noted != found:
+            raise self._diverged(number, "the card, the items, the rolls or the legal actions differ")
+
+    def _diverged(self, number: int, cause: str) -> DivergenceError:
+        advice = "The file was edited, or the rules have changed since it was made."
+        return DivergenceError(f"{self._where}: no longer replays at step {number}: {cause}. {advice}")
+
+
+def load_recording(path: str | os.PathLike[str]) -> Recording:
+    """Read a recording's file. Whether it still replays shows when it is replayed."""
+    where = os.fspath(path)
+    data = _read_json(where)
+    if not isinstance(data, dict) or not {"format", "env"} <= data.keys():
+        raise CastleError(f"{where}: this is not a recording: it has no 'format' and 'env'")
+    if data["format"] != FORMAT:
+        raise CastleError(f"{where}: this version reads recordings of format {FORMAT}, not {data['format']!r}")
+    if data["env"] != ENV_NAME:
+        raise CastleError(f"{where}: it was recorded on {data['env']!r}, and this version plays {ENV_NAME}")
+    try:
+        recording = Recording.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise CastleError(f"{where}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    recording._where = where
+    return recording
+
+
+def _read_json(where: str) -> Any:
+    try:
+        with Path(where).expanduser().open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise CastleError(f"{where}: cannot be read: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise CastleError(f"{where}: the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+    try:
+        with suppress(RecursionError):
+            return json.loads(content)
+    except ValueError as error:
+        raise CastleError(f"{where}: this is not a recording, or it is cut short: {error}") from None
+    raise CastleError(f"{where}: this is not a recording: it is nested too deeply")

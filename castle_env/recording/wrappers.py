@@ -1,0 +1,122 @@
+"""A recording wrapper for each kind of env."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import VectorEnv, VectorWrapper
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
+
+from castle_env.engine.batch import Batch
+from castle_env.engine.settings import whole_number
+from castle_env.errors import CastleError
+from castle_env.recording.recording import Recording
+from castle_env.recording.tapes import Tapes
+
+
+class _Recorder:
+    env: Any
+    tapes: Tapes
+
+    @property
+    def batch(self) -> Batch:
+        return self.env.unwrapped.batch
+
+    @property
+    def saved(self) -> list[Path]:
+        """The files written so far."""
+        return self.tapes.saved
+
+    def note(self, probabilities: Any = None, value: Any = None) -> None:
+        """Keep the policy's probabilities and value with the next step. For a vector env, of all its games."""
+        self.tapes.note(len(self.batch), probabilities, value)
+
+    def recording(self, row: int = 0) -> Recording:
+        """The current game, as far as it has come."""
+        return self.tapes.recording(self.batch, row)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        result = self.env.reset(seed=seed, options=options)
+        self.tapes.begin_new_games(self.batch)
+        return result
+
+
+class _OneGameRecorder(_Recorder):
+    def step(self, action: Any) -> Any:
+        before, agent = self.tapes.before_step(self.batch), f"player_{self.env.unwrapped.match.seat}"
+        result = self.env.step(action)
+        taken = action[agent] if isinstance(self, ParallelEnv) else action
+        self.tapes.after_step(before, self.batch, [taken], [True], self.batch.finished)
+        return result
+
+    def clone(self, seed: int | None = None) -> Self:
+        """As the env's `clone`. The clone is recorded too, with this game's past and its own chance."""
+        match = self.env.unwrapped.match
+        match.require_game()
+        twin = copy.deepcopy(self)
+        twin.env.unwrapped.match.fork(match, seed)
+        return twin
+
+
+class _AecRecorder(_OneGameRecorder, BaseWrapper):
+    """Records the turn-based PettingZoo env."""
+
+
+class _ParallelRecorder(_OneGameRecorder, BaseParallelWrapper):
+    """Records the Parallel PettingZoo env."""
+
+
+class _TeamRecorder(_OneGameRecorder, gymnasium.Wrapper):
+    def action_masks(self) -> Any:
+        return self.env.unwrapped.action_masks()
+
+
+class _VectorRecorder(_Recorder, VectorWrapper):
+    def step(self, actions: Any, where: Any = None) -> Any:
+        before = self.tapes.before_step(self.batch)
+        result = self.env.step(actions) if where is None else self.env.step(actions, where)
+        stepped = np.ones(len(self.batch), bool) if where is None else where
+        self.tapes.after_step(before, self.batch, actions, stepped, result[2] | result[3])
+        return result
+
+    def action_masks(self) -> Any:
+        return self.env.unwrapped.action_masks()
+
+
+_RECORDERS: dict[type, Any] = {
+    AECEnv: _AecRecorder,
+    ParallelEnv: _ParallelRecorder,
+    gymnasium.Env: _TeamRecorder,
+    VectorEnv: _VectorRecorder,
+}
+
+
+def record(
+    env: Any,
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    policy: str = "",
+    keep: Callable[[Recording], bool] | None = None,
+    rows: Sequence[int] | None = None,
+) -> Any:
+    """Wrap any of the envs, so that each game that ends is saved in `folder`, if `keep` agrees.
+
+    `rows` are the games of a vector env to follow; by default, all of them.
+    """
+    recorders = [recorder for kind, recorder in _RECORDERS.items() if isinstance(env, kind)]
+    if not recorders or not isinstance(getattr(env.unwrapped, "batch", None), Batch):
+        raise CastleError(f"record takes one of this package's envs, not {type(env).__name__}")
+    games = len(env.unwrapped.batch)
+    followed = range(games) if rows is None else sorted({whole_number("a row", row, 0, games - 1) for row in rows})
+    if not followed:
+        raise CastleError("rows must name at least one env")
+    recorder = recorders[0](env)
+    recorder.tapes = Tapes(followed, None if folder is None else Path(folder), policy, keep)
+    return recorder

@@ -1,0 +1,154 @@
+"""Reads a game's record and its event log into a `Scene`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from castle_env.engine.batch import Batch
+from castle_env.engine.events import Event, Log
+from castle_env.engine.layout import decode
+from castle_env.engine.state import Game, Phase
+from castle_env.packs.codes import BETWEEN_CARDS, FACES, TRAITS
+from castle_env.packs.tables import Tables
+from castle_env.plain_text import printable
+from castle_env.render.scene import Card, Item, Outcome, Prisoner, Scene, Situation
+from castle_env.render.words import cards as words
+from castle_env.render.words.decisions import Decision
+from castle_env.render.words.events import Entry, entries_of, story
+
+_TRADING = (Phase.SHARE, Phase.TRADE, Phase.MAKE_ROOM)
+_ENDINGS = {Phase.WON: "won", Phase.LOST: "lost"}
+
+
+@dataclass
+class _LastRound:
+    """What a prisoner last did with their die. The record forgets a roll as soon as it is final."""
+
+    roll: str = ""
+    shielded: bool = False
+    resting: bool = False
+
+
+def scene_of(batch: Batch, row: int, log: Log | None = None, earlier: Scene | None = None) -> Scene:
+    """One game's table. With the scene of the decision before, final rolls and a cleared card stay in view."""
+    one = batch.select([row])
+    game, tables, views = one.games[0], batch.settings.tables, one.observe()
+    seat, view, entries = int(views.seats[0]), decode(views.observations[0]), entries_of(log)
+    names = [printable(tables.pack.cast[number].name) for number in game["character"][: game["size"]]]
+    outcome: Any = _ENDINGS.get(game["phase"], "truncated" if one.finished[0] else None)
+    situation, headline = _situation(game, tables, view, outcome)
+    decision = None if outcome else Decision(game, seat, view, tables, names)
+    step: Any = tables.sources[game["step"]]
+    rounds = _last_rounds(len(names), entries, earlier)
+    return Scene(
+        situation=situation,
+        headline=headline,
+        place=_place(game),
+        cleared=int(game["cleared"]),
+        length=int(game["length"]),
+        card=_card(game, tables, entries, earlier),
+        enemy=tuple(trait for trait, count in zip(TRAITS, game["enemy"], strict=True) for _ in range(count)),
+        need=tuple(dict.fromkeys(step.test.need)) if situation == "test" else (),
+        options=tuple(map(words.option_words, step.choice)) if game["phase"] == Phase.CHOOSE else (),
+        drawn=_items(game["drawn"], tables),
+        prisoners=tuple(
+            _prisoner(game, tables, place, name, rounds[place], asked=place == seat and not outcome)
+            for place, name in enumerate(names)
+        ),
+        question=decision.question() if decision else _ending(game, names, outcome),
+        choices=decision.choices(int(one.episodes["legal"][0])) if decision else (),
+        events=story(log, tables, names),
+        outcome=outcome,
+    )
+
+
+def _place(game: Game) -> str:
+    number = min(game["cleared"] + 1, game["length"])
+    where = f"{'Before card' if game['step'] == BETWEEN_CARDS else 'Card'} {number} of {game['length']}"
+    return where + (", the boss" if number == game["length"] else "")
+
+
+def _situation(game: Game, tables: Tables, view: dict[str, Any], outcome: Outcome | None) -> tuple[Situation, str]:
+    step: Any = tables.sources[game["step"]]
+    if outcome:
+        return outcome, {"won": "Escaped", "lost": "Lost", "truncated": "Out of steps"}[outcome]
+    if game["phase"] == Phase.TURN:
+        return "door", "The next door"
+    if game["phase"] in _TRADING:
+        return "trade", "Trading"
+    if game["phase"] == Phase.CHOOSE:
+        return "choice", "A choice"
+    if game["phase"] == Phase.PAY:
+        return "trade", "The price is one item"
+    if game["fighters"]:
+        return "fight", f"Fight: {words.fight_terms(step.fight)}"
+    if step.test:
+        return "test", f"Test: {words.counted(round(view['attempts']), 'attempt')} left"
+    return "peril", words.step_words(step)
+
+
+def _ending(game: Game, names: Sequence[str], outcome: Outcome) -> str:
+    if outcome == "lost":
+        return f"The game is lost: {names[int(game['health'][: len(names)].argmin())]} has died."
+    return "The game is won: everyone escapes." if outcome == "won" else "The game stopped at its step limit."
+
+
+def _card(game: Game, tables: Tables, entries: Sequence[Entry], earlier: Scene | None) -> Card | None:
+    row = int(game["step"])
+    number = int(tables.record[0]["steps"][row]["card"])
+    if row == BETWEEN_CARDS:
+        cleared = [entry.what for entry in entries if entry.event == Event.CLEARED]
+        if not cleared:
+            return earlier.card if earlier else None
+        number = cleared[-1]
+    source = tables.cards[number]
+    card = Card(printable(source.name), printable(" ".join(source.text.split())), words.card_lines(tables, number, row))
+    return replace(card, cleared=bool(row == BETWEEN_CARDS or game["phase"] == Phase.WON))
+
+
+def _items(numbers: Any, tables: Tables) -> tuple[Item, ...]:
+    return tuple(words.item_words(tables.items[number]) for number in numbers.tolist() if number)
+
+
+def _last_rounds(size: int, entries: Sequence[Entry], earlier: Scene | None) -> list[_LastRound]:
+    rounds = [_LastRound() for _ in range(size)]
+    if earlier:
+        rounds = [_LastRound(each.roll, each.shielded, each.resting) for each in earlier.prisoners]
+    rester = None
+    for event, seat, what, _ in entries:
+        if event == Event.RESTED:
+            rester = seat
+        elif event in (Event.TURNED, Event.ENEMY_APPEARED, Event.ROUND_BEGAN):
+            rounds, rester = [_LastRound(resting=place == rester) for place in range(size)], None
+        elif event in (Event.ROLLED, Event.ROLLED_AND_HIT, Event.KEPT_AND_HIT):
+            rounds[seat] = _LastRound(FACES[what])
+        elif event == Event.SHIELDED:
+            rounds[seat].shielded = True
+    return rounds
+
+
+def _prisoner(game: Game, tables: Tables, seat: int, name: str, last: _LastRound, asked: bool) -> Prisoner:
+    fighting, resting, shielded = (bool(game[seats] >> seat & 1) for seats in ("fighters", "resting", "shielded"))
+    open_roll = FACES[game["face"][seat]]
+    status = [
+        f"shows {open_roll}" if open_roll else last.roll and f"rolled {last.roll}",
+        "shielded" if shielded else "was shielded" * last.shielded,
+        "resting" if resting else "rested" * last.resting,
+        "out of this fight" * bool(game["fighters"] and not fighting),
+    ]
+    return Prisoner(
+        name=name,
+        die=tables.pack.cast[game["character"][seat]].die,
+        health=int(game["health"][seat]),
+        full_health=int(game["full_health"]),
+        hands=_items(game["hands"][seat], tables),
+        incoming=_items(game["inbox"][seat], tables),
+        roll=open_roll or last.roll,
+        shielded=shielded or last.shielded,
+        resting=resting or last.resting,
+        status=", ".join(filter(None, status)),
+        you=bool(seat == game["you"] and game["step"] != BETWEEN_CARDS),
+        asked=asked,
+    )

@@ -1,0 +1,1 @@
+"""All of the game's wording: cards and items, events, and decisions."""

@@ -1,0 +1,109 @@
+"""Words for a pack's steps and items."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from castle_env.packs import schema
+from castle_env.packs.codes import Kind
+from castle_env.packs.tables import Tables
+from castle_env.plain_text import printable
+from castle_env.render.scene import Item, Line
+
+_WHO = {
+    "you": "YOU",
+    "all": "everyone",
+    "others": "everyone but YOU",
+    "chosen": "a chosen prisoner",
+    "roller": "the roller",
+}
+_EFFECTS = {
+    "heal": "eat for {amount} health",
+    "ward": "spend to stop one blow",
+    "strike": "spend to remove a {trait} die or pass a {trait} test",
+    "reroll": "spend to roll again",
+    "transmute": "spend to change an enemy die before a fight",
+    "armour": "blows are {amount} smaller, but at least 1",
+    "extra_die": "one more die in fights",
+    "echo": "singles count twice in fights",
+    "second_chance": "may roll {trait} again in fights and keep either face",
+    "mend": "a double in a fight heals anyone by {amount}",
+}
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count} {one if count == 1 else many or one + 's'}"
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    *most, final = words
+    return f"{', '.join(most)} {last} {final}" if most else final
+
+
+def dice_words(traits: Iterable[str]) -> str:
+    return ", ".join(f"{count} {trait}" for trait, count in Counter(traits).items())
+
+
+def need_words(need: Iterable[str]) -> str:
+    return listed(("any double" if each == "double" else each for each in dict.fromkeys(need)), "or")
+
+
+def item_words(item: schema.Item) -> Item:
+    effect = _EFFECTS[item.effect].format(amount=item.amount, trait=item.trait)
+    return Item(printable(item.name), effect + ("; both hands" if item.hands > 1 else ""), item.hands)
+
+
+def option_words(option: schema.Option) -> str:
+    return printable(option.label) + (" (pay an item)" if option.pay else "")
+
+
+def fight_terms(fight: schema.Fight) -> str:
+    terms = [f"attack {fight.attack}"]
+    terms += [] if fight.rest else ["no resting"]
+    terms += [] if fight.shields else ["no shields"]
+    terms += [] if fight.loot == 1 else [f"loot {fight.loot}" if fight.loot else "no loot"]
+    return ", ".join(terms)
+
+
+def step_words(step: schema.Step) -> str:
+    if fight := step.fight:
+        dice = [
+            dice_words(fight.dice),
+            f"{counted(fight.per_player, 'die', 'dice')} a prisoner" * bool(fight.per_player),
+        ]
+        who = "" if fight.who == "all" else f" ({_WHO[fight.who]})"
+        return f"Fight{who}: {' + '.join(filter(None, dice))}; {fight_terms(fight)}"
+    if test := step.test:
+        attempts = f", {test.attempts} attempts" if test.attempts > 1 else ""
+        return f"Test ({_WHO[test.who]}): roll {need_words(test.need)}{attempts}"
+    if step.damage:
+        return f"{step.damage.amount} damage to {_WHO[step.damage.who]}"
+    if step.heal:
+        return f"{step.heal.amount} health to {_WHO[step.heal.who]}"
+    if step.discard:
+        return f"Discard an item ({_WHO[step.discard.who]})"
+    return f"Draw {counted(step.draw, 'item')}" if step.draw else "Choose:"
+
+
+def card_lines(tables: Tables, card: int, current_row: int) -> tuple[Line, ...]:
+    """A card's steps as an outline."""
+    rows = tables.record[0]["steps"]
+
+    def outline(row: int, stop: int, depth: int) -> Iterator[Line]:
+        while row != stop and isinstance(step := tables.sources[row], schema.Step):
+            yield Line(step_words(step), depth, row == current_row)
+            following = int(rows[row]["next"])
+            for place, branch in enumerate(rows[row]["branches"][: rows[row]["branch_count"]].tolist()):
+                inside = list(outline(int(rows[branch]["next"]), following, depth + 2))
+                if rows[row]["kind"] == Kind.TEST and not inside:
+                    continue
+                head = f"{place + 1}. {option_words(step.choice[place])}" if step.choice else ("Pass", "Fail")[place]
+                if len(inside) == 1 and step.test:
+                    yield Line(f"{head}: {inside[0].text}", depth + 1, inside[0].current)
+                else:
+                    yield Line(head + ":" * bool(inside), depth + 1, branch == current_row)
+                    yield from inside
+            row = following
+
+    return tuple(outline(int(tables.record[0]["cards"][card]["first_step"]), -1, 0))
