@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -39,6 +40,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends in one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a card's name
     try:
         app(arguments, prog_name="castle")
     except ValueError as error:

@@ -56,6 +56,8 @@ class Settings:
     ) -> None:
         self.pack = load_pack(pack)
         self.tables = tables_of(self.pack)
+        if characters is None and num_players is None:
+            characters = self.pack.castle.party or None
         self.party = None if characters is None else find_characters(self.pack, characters)
         self.sizes = _party_sizes(num_players, self.party)
         self.record: Any = np.zeros(1, SETUP)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from castle_env.documents import Problems
 from castle_env.documents.problems import Place
-from castle_env.documents.words import fold_name, quote
+from castle_env.documents.words import fold_name, quote, suggest_or_list
 from castle_env.packs import limits
 
 if TYPE_CHECKING:
@@ -98,6 +98,16 @@ def names_are_unique(pack: Pack, standard: tuple[Character, ...]) -> Problems:
                     hint = "" if noun == "character" else ", or use copies"
                     yield (*place, "name"), f"another {noun} is already named {quote(member.name)}; rename one{hint}"
                 taken.add(name)
+
+
+def party_is_known(pack: Pack, standard: tuple[Character, ...]) -> Problems:
+    known = [getattr(character, "name", "") for character in (*standard, *getattr(pack, "characters", ()))]
+    party = [fold_name(name) for name in pack.castle.party]
+    for seat, name in enumerate(pack.castle.party):
+        if party[seat] not in map(fold_name, known):
+            yield ("castle", "party", seat), f"unknown character {quote(name)}{suggest_or_list(name, known)}"
+        elif party[seat] in party[:seat]:
+            yield ("castle", "party", seat), f"the character {quote(name)} is repeated"
 
 
 def fights_can_end(pack: Pack) -> Problems:

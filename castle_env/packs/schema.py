@@ -241,6 +241,8 @@ class Castle(Model):
     """False deals them in the order listed."""
     health: Health = _STANDARD_HEALTH
     """Each prisoner's health: one number, or one for each party size."""
+    party: tuple[Name, ...] = Field(default=(), max_length=limits.MAX_PLAYERS)
+    """The characters who play, in seat order, when the user asks for no party and no party size."""
 
 
 class Pack(Model):
@@ -266,6 +268,10 @@ class Pack(Model):
     @check
     def _names(self) -> Problems:
         return checks.names_are_unique(self, STANDARD_CHARACTERS)
+
+    @check
+    def _party(self) -> Problems:
+        return checks.party_is_known(self, STANDARD_CHARACTERS)
 
     @property
     def cast(self) -> tuple[Character, ...]:

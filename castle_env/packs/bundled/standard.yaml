@@ -3,7 +3,7 @@ name: Standard
 
 items:
   - {name: Heel of bread, copies: 4, effect: heal, amount: 2, text: Green at one end.}
-  - {name: Salt eel, copies: 2, effect: heal, amount: 3, text: It keeps better than you will.}
+  - {name: Salt eel, copies: 3, effect: heal, amount: 3, text: It keeps better than you will.}
   - {name: Cask of broth, hands: 2, effect: heal, amount: 6, text: Do not ask whose bones.}
   - {name: Ash pouch, copies: 4, effect: ward, text: 'One handful, aimed at the eyes.'}
   - {name: Loose cobble, copies: 2, effect: strike, trait: might, text: The wall will not miss it.}
@@ -31,24 +31,24 @@ chapters:
   # Fights for everyone
   - name: The lamplighter
     text: He has not had oil in years. He makes his own.
-    steps: [{fight: {dice: [cunning], per_player: 1, attack: 2}}]
+    steps: [{fight: {dice: [cunning, cunning], per_player: 1, attack: 2}}]
   - name: Tallow hounds
     text: They drip as they run, and they come from every side.
-    steps: [{fight: {dice: [might], per_player: 1, attack: 1, rest: false}}]
+    steps: [{fight: {dice: [might, might, cunning, cunning], attack: 2, rest: false}}]
   - name: The drowned choir
     text: The hymn rises through the floor, and no raised arm keeps it out.
-    steps: [{fight: {dice: [wisdom, wisdom], per_player: 1, attack: 1, shields: false}}]
+    steps: [{fight: {dice: [wisdom, wisdom, wisdom, wisdom], attack: 2, shields: false}}]
   - name: The bone setter
     text: He sees much in you that wants resetting. His salves are real enough.
     steps:
       - fight: {dice: [might, cunning], per_player: 1, attack: 2, loot: 0}
-      - heal: {who: chosen, amount: 3}
+      - heal: {who: chosen, amount: 2}
   - name: The walking furnace
     text: An iron belly on iron legs. The door swings open.
-    steps: [{fight: {dice: [might], per_player: 1, attack: 3, loot: 2}}]
+    steps: [{fight: {dice: [might, might], per_player: 1, attack: 3, loot: 2}}]
   - name: Three sisters of the loom
     text: One measures, one knots, and one has the shears.
-    steps: [{fight: {dice: [might, cunning, wisdom], attack: 2}}]
+    steps: [{fight: {dice: [might, cunning, wisdom], attack: 3, rest: false}}]
   - name: Coffin beetles
     text: The floor is moving, and it is hungry.
     steps: [{fight: {per_player: 2, attack: 1, loot: 0}}]
@@ -56,42 +56,42 @@ chapters:
     text: It drops on whoever is first through the door.
     steps:
       - damage: {who: you, amount: 2}
-      - fight: {dice: [cunning, cunning], per_player: 1, attack: 1}
+      - fight: {dice: [cunning, wisdom], per_player: 1, attack: 2}
   - name: The pallbearers
     text: They set down the box and measure you by eye. Then the lid lifts.
     steps:
-      - fight: {per_player: 1, attack: 1, loot: 0}
-      - fight: {dice: [wisdom], attack: 3}
+      - fight: {dice: [might], per_player: 1, attack: 2, loot: 0}
+      - fight: {dice: [wisdom, wisdom, wisdom], attack: 3}
   - name: The bloated cellarer
     text: Something has been fermenting in him. Someone must stand close for the last blow.
     steps:
-      - fight: {dice: [might, might], per_player: 1, attack: 1}
+      - fight: {dice: [might, might, might], per_player: 1, attack: 2}
       - damage: {who: chosen, amount: 2}
   - name: The rag picker
     text: Her hook is in your belt before you see her.
     steps:
       - discard: {who: you}
-      - fight: {dice: [cunning, wisdom], per_player: 1, attack: 1, loot: 2}
+      - fight: {dice: [cunning, cunning, wisdom], per_player: 1, attack: 2, loot: 2}
   - name: The headsman's apprentice
     text: He is slow and clumsy, and the axe is very sharp.
-    steps: [{fight: {per_player: 1, attack: 3, rest: false}}]
+    steps: [{fight: {dice: [might, might], attack: 4, rest: false}}]
   # Fights for some
   - name: The narrow stair
     text: There is room for one on the steps, and a knight is coming down.
-    steps: [{fight: {who: you, dice: [might, might], attack: 1}}]
+    steps: [{fight: {who: you, dice: [might, might], attack: 2}}]
   - name: Your own shadow
     text: It peels from the wall, and it knows all of your tricks.
-    steps: [{fight: {who: you, dice: [cunning], attack: 2}}]
+    steps: [{fight: {who: you, dice: [cunning, cunning], attack: 2}}]
   - name: The confessor
     text: He will hear one of you. The penance is always the same.
     steps: [{fight: {who: chosen, dice: [wisdom, wisdom], attack: 2}}]
   - name: The falling gate
     text: It drops behind you. You can only watch what comes for the rest.
-    steps: [{fight: {who: others, dice: [wisdom], per_player: 1, attack: 2, rest: false}}]
+    steps: [{fight: {who: others, dice: [might, wisdom], attack: 2, rest: false}}]
   - name: The bear pit
     text: The gallery is full of the dead, and they want a champion.
     steps:
-      - fight: {who: chosen, dice: [might, cunning], attack: 1, loot: 0}
+      - fight: {who: chosen, dice: [might, cunning], attack: 2, loot: 0}
       - heal: {who: all, amount: 1}
   # Fights that may be avoided
   - name: The sleeping porter
@@ -114,13 +114,13 @@ chapters:
     steps:
       - choice:
           - {label: Fill the hand, pay: true}
-          - {label: Stamp on it, steps: [{fight: {dice: [might, wisdom], per_player: 1, attack: 2}}]}
+          - {label: Stamp on it, steps: [{fight: {dice: [might, might, wisdom], per_player: 1, attack: 2}}]}
   - name: The wasp nursery
     text: Paper cells cover the chapel, each as long as a child.
     steps:
       - choice:
-          - {label: Run through, steps: [{damage: {who: all, amount: 2}}]}
-          - {label: Tear it down, steps: [{fight: {dice: [cunning, cunning], per_player: 1, attack: 2}}]}
+          - {label: Run through, steps: [{damage: {who: all, amount: 2}}, {damage: {who: you, amount: 1}}]}
+          - {label: Tear it down, steps: [{fight: {dice: [cunning], per_player: 1, attack: 2, shields: false}}]}
   - name: The armoured effigy
     text: It lies on its tomb with its goods about it. One finger is tapping.
     steps:
@@ -146,7 +146,7 @@ chapters:
   - name: The counterweight
     text: A flagstone sinks, and the ceiling starts to follow.
     steps:
-      - test: {need: [might], attempts: 2, failure: [{damage: {who: roller, amount: 4}}]}
+      - test: {need: [might], attempts: 2, failure: [{damage: {who: roller, amount: 5}}]}
   - name: The needle lock
     text: The keyhole glistens.
     steps:
@@ -168,10 +168,10 @@ chapters:
   - name: The rotten gallery
     text: The boards bear the first of you. Only the first.
     steps:
-      - test: {who: others, need: [cunning, double], failure: [{damage: {who: roller, amount: 3}}]}
+      - test: {who: others, need: [cunning, double], failure: [{damage: {who: roller, amount: 2}}]}
   - name: Lime pit
     text: The floor was only a crust.
-    steps: [{damage: {who: you, amount: 3}}]
+    steps: [{damage: {who: you, amount: 4}}]
   - name: The breath of the crypt
     text: You open the door and stand behind it. The others are not so lucky.
     steps: [{damage: {who: others, amount: 2}}]
@@ -283,11 +283,11 @@ bosses:
   # A long fight: take turns to rest, and keep lasting items on those who stand.
   - name: The Mason of Bones
     text: He built these walls from those who tried to leave, and he is short of stone.
-    steps: [{fight: {dice: [might, might, might, cunning], per_player: 1, attack: 2}}]
+    steps: [{fight: {dice: [might, might, might, might, cunning, cunning, cunning, wisdom, wisdom], attack: 3}}]
   # A race: nobody rests or is shielded, so strikes and rerolls count for most.
   - name: The Widow of Hours
     text: She turns the glass. When it is empty, so are you.
-    steps: [{fight: {dice: [wisdom], per_player: 1, attack: 2, rest: false, shields: false}}]
+    steps: [{fight: {dice: [wisdom, wisdom, wisdom, cunning], per_player: 1, attack: 2, rest: false, shields: false}}]
   # An ordeal for one, then heavy blows: pick the champion well, and bring wards.
   - name: The Hollow Regent
     text: The crown hangs in the air above an empty robe. It will receive one petitioner first.
@@ -295,4 +295,4 @@ bosses:
       - choice:
           - {label: Lay down a tribute, pay: true, steps: [{damage: {who: you, amount: 2}}]}
           - {label: Send a champion, steps: [{fight: {who: chosen, dice: [cunning, cunning], attack: 2, loot: 0}}]}
-      - fight: {dice: [cunning], per_player: 1, attack: 3}
+      - fight: {dice: [cunning, cunning, might], per_player: 1, attack: 4}

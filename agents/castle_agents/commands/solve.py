@@ -1,0 +1,40 @@
+"""`castle solve`."""
+
+import json
+import time
+from typing import Annotated
+
+import typer
+
+
+def solve(
+    pack: Annotated[str, typer.Argument(help="A bundled pack's name, or a path.")],
+    characters: Annotated[
+        str | None, typer.Option(help="The party in seat order, such as Smith,Tailor. Default: the pack's own.")
+    ] = None,
+    health: Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")] = None,
+    chapters: Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")] = None,
+    memory: Annotated[str, typer.Option(help="The most memory that the solver's tables may take.")] = "4GiB",
+    skills: Annotated[
+        bool, typer.Option("--skills", help="Also give the optimum with each kind of decision made at random.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Work out the best possible win probability of a small pack."""
+    from castle_agents import solver
+    from castle_agents.solver.kinds import KINDS
+    from castle_env.plain_text import printable
+
+    began = time.perf_counter()
+    solution = solver.solve(pack, characters, health=health, chapters=chapters, memory=memory, progress=True)
+    seconds = time.perf_counter() - began
+    at_random = {kind: solution.win_probability_at_random(kind) for kind in KINDS} if skills else {}
+    if as_json:
+        result = {"format": 1, "pack": pack, "characters": solution.characters}
+        result |= {"win_probability": solution.win_probability, "states": solution.states, "seconds": seconds}
+        print(json.dumps(result | ({"at_random": at_random} if skills else {}), indent=2))
+        return
+    print(printable(f"{pack}, with {', '.join(solution.characters)}"))
+    print(f"Best win probability: {solution.win_probability:.9f} ({solution.states:,} states, {seconds:.1f} s)")
+    for kind, value in at_random.items():
+        print(f"  {kind + ' at random:':<19} {value:.9f}")

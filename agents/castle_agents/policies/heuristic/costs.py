@@ -1,0 +1,123 @@
+"""One scale for every decision: what health, items and a card's consequences are worth to the team.
+
+The unit is about one point of a healthy prisoner's health. Seats are the observation's, so 0 is whoever acts.
+"""
+
+from typing import Any
+
+from castle_agents.policies.heuristic.weights import Weights
+from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.observation import View
+from castle_env.engine.state import HANDS
+from castle_env.packs.codes import TRAIT_COUNT
+from castle_env.packs.limits import MAX_PLAYERS
+
+Seat = Any  # layout.SEAT
+Item = Any  # layout.ITEM
+Outlook = Any  # layout.OUTLOOK
+
+ANY_SEAT = -1
+NEVER = 1e9
+
+
+@inlined
+def party_size(view: View) -> int:
+    size = 0
+    for place in range(MAX_PLAYERS):
+        size += view.seats[place].present > 0
+    return size
+
+
+@inlined
+def double_chance(seat: Seat, trait: int) -> float:
+    """The observation gives symbols by trait and doubles in all. This split is exact for the standard dice."""
+    return min(seat.doubles, seat.die[trait]) / 2 if seat.die[trait] > 0.25 else 0.0
+
+
+@inlined
+def face_chance(seat: Seat, trait: int) -> float:
+    return seat.die[trait] - double_chance(seat, trait)
+
+
+@inlined
+def reserve(seat: Seat, weights: Weights) -> float:
+    """Health, counting what the prisoner's items can add to it."""
+    return seat.health + seat.kit.heal * weights.food_as_health + seat.kit.ward * weights.ward_as_health
+
+
+@inlined
+def _plight(health: float, weights: Weights) -> float:
+    return weights.frailty / (max(health, 0.0) + weights.frailty_offset) - health
+
+
+@compiled
+def loss(seat: Seat, amount: float, weights: Weights) -> float:
+    """The cost of losing health: the more so, the less is left."""
+    before = reserve(seat, weights)
+    fatal = amount >= seat.health + seat.kit.heal and seat.kit.ward == 0
+    return _plight(before - amount, weights) - _plight(before, weights) + weights.death * fatal
+
+
+@compiled
+def gain(view: View, seat: Seat, amount: float, weights: Weights) -> float:
+    before = reserve(seat, weights)
+    return _plight(before, weights) - _plight(before + min(amount, view.full_health - seat.health), weights)
+
+
+@compiled
+def risk(seat: Seat, mean_harm: float, blow: float, weights: Weights) -> float:
+    """The cost of harm that comes in blows of a size, or not at all."""
+    if mean_harm <= 0:
+        return 0.0
+    blow = max(blow, mean_harm)
+    return mean_harm / blow * loss(seat, max(min(blow, 1.0), blow - seat.kit.armour), weights)
+
+
+@inlined
+def future(view: View, weights: Weights) -> float:
+    """From 0 to 1: how much use an item may yet be after this step."""
+    later = view.later
+    ahead = view.toll_ahead + later.fight_harm + later.harm_you + later.harm_others + later.harm_one
+    return ahead / (ahead + weights.horizon)
+
+
+@compiled
+def outlook_cost(view: View, outlook: Outlook, one: int, weights: Weights) -> float:
+    """`one` is the roller or the chosen prisoner, or ANY_SEAT where the team will pick whom it costs least."""
+    cost, least, neediest, missing, held, free = 0.0, NEVER, 0.0, 0.0, 0.0, 0.0
+    for place in range(party_size(view)):
+        seat = view.seats[place]
+        cost += risk(seat, outlook.harm_you if seat.you else outlook.harm_others, outlook.worst_blow, weights)
+        cost += outlook.fight_harm * weights.fight_harm * loss(seat, 1.0, weights) * (1 + seat.peril)
+        if one == ANY_SEAT or one == place:
+            least = min(least, risk(seat, outlook.harm_one, outlook.worst_blow, weights))
+        neediest += gain(view, seat, 1.0, weights)
+        missing += view.full_health - seat.health
+        held, free = held + seat.kit.hands, free + HANDS - seat.kit.hands
+    healed = min(outlook.healing, missing) * weights.healing * neediest / party_size(view)
+    drawn = min(outlook.items_gained, view.items_left[0] + view.items_left[1] + view.items_left[2])
+    items = (drawn + min(drawn, free)) / 2 * weights.item_gained - min(outlook.items_lost, held) * weights.item_lost
+    return cost + least - healed - items * future(view, weights)
+
+
+@compiled
+def worth(view: View, item: Item, place: int, weights: Weights) -> float:
+    """What an item, or a whole kit, is worth in one prisoner's hands."""
+    seat, size, mean = view.seats[place], party_size(view), 0.0
+    for other in range(size):
+        mean += view.seats[other].health / size
+    # From -1 to 1. The weak need saving; the strong do the fighting.
+    weakness = (mean - seat.health) / (mean + seat.health)
+    saving = item.heal * weights.worth_heal * (1 + weights.for_weak_heal * weakness)
+    saving += item.ward * weights.worth_ward * (1 + weights.for_weak_ward * weakness)
+    saving += item.armour * weights.worth_armour * (1 + weights.for_weak_armour * weakness)
+    spent = item.strike * weights.worth_strike + item.reroll * weights.worth_reroll
+    spent += item.transmute * weights.worth_transmute
+    lasting = item.extra_die * weights.worth_extra_die + item.echo * weights.worth_echo + item.mend * weights.worth_mend
+    if item.second_chance:
+        for trait in range(TRAIT_COUNT):
+            lasting += min(item.trait[trait], 1) * face_chance(seat, trait) * weights.worth_second_chance
+    attacking = spent * (1 - weights.for_strong_spent * weakness) + lasting * (
+        1 - weights.for_strong_lasting * weakness
+    )
+    return saving + attacking

@@ -1,0 +1,32 @@
+"""The heuristic behind the interface that all policies share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from castle_agents.policies.heuristic.deciding import decide
+from castle_agents.policies.heuristic.weights import as_record, tuned_weights
+from castle_env.engine.actions import ACTION_COUNT
+from castle_env.engine.compiling import kernel
+from castle_env.engine.layout import UNITS, VIEW
+
+
+@kernel
+def _decide_all(views: Any, legal: Any, weights: Any, chosen: Any) -> None:
+    for row in range(len(views)):
+        chosen[row] = decide(views[row], legal[row], weights[0])
+
+
+class HeuristicPolicy:
+    def __init__(self, weights: dict[str, float] | None = None) -> None:
+        self.weights = as_record(weights or tuned_weights())
+
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.int64]:
+        legal = (np.atleast_2d(masks) != 0) @ (1 << np.arange(ACTION_COUNT))
+        views, chosen = np.empty(len(legal), VIEW), np.empty(len(legal), np.int64)
+        np.multiply(observations, UNITS, out=views["values"])
+        _decide_all(views, legal, self.weights, chosen)
+        return chosen
