@@ -1,0 +1,66 @@
+"""The file format of weights and checkpoints: safetensors with a checked JSON header. Reading one runs no code."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from castle_agents.atomic import write_atomically
+from castle_env.dark_castle_v0 import ENV_NAME
+from castle_env.engine.layout import LAYOUT_DIGEST
+from castle_env.errors import CastleError
+
+FORMAT = 1
+# One key, because safetensors writes several in any order and equal weights should make equal files.
+_METADATA_KEY = "castle"
+
+
+def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def write_tensors(path: Path, kind: str, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any]) -> None:
+    header = {"format": FORMAT, "kind": kind, "env": ENV_NAME, "layout": LAYOUT_DIGEST, "details": details}
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    metadata = json.dumps({**header, "sha256": _checksum(arrays, header)})
+    write_atomically(path, save(arrays, {_METADATA_KEY: metadata}))
+
+
+def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The arrays and details of a file that is whole, of this `kind`, and made for this version of the env."""
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = json.loads((file.metadata() or {}).get(_METADATA_KEY, "null"))
+            if not isinstance(header, dict):
+                raise CastleError(f"{path}: is not a {kind} file written by `castle train`")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a mapping)
+    except CastleError:
+        raise
+    except OSError as error:
+        raise CastleError(f"{path}: cannot be read: {error.strerror or error}") from None
+    except (SafetensorError, ValueError, TypeError, RecursionError) as error:
+        raise CastleError(f"{path}: is damaged, or is not a {kind} file ({error})") from None
+
+    if header.get("format") != FORMAT:
+        raise CastleError(f"{path}: has format {header.get('format')}, and this version reads format {FORMAT}")
+    if header.pop("sha256", None) != _checksum(arrays, header):
+        raise CastleError(f"{path}: is damaged: its checksum does not match")
+    if header.get("kind") != kind:
+        raise CastleError(f"{path}: is a {header.get('kind')} file, not a {kind} file")
+    if (header.get("env"), header.get("layout")) != (ENV_NAME, LAYOUT_DIGEST):
+        raise CastleError(
+            f"{path}: was trained on {header.get('env')} with layout {header.get('layout')}, "
+            f"and this is {ENV_NAME} with layout {LAYOUT_DIGEST}"
+        )
+    return arrays, header.get("details", {})

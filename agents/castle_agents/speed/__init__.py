@@ -1,0 +1,1 @@
+"""Measures how fast the environment and its training run."""

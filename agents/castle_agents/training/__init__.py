@@ -1,0 +1,1 @@
+"""PPO training: the config, the run's folder and the trainer."""

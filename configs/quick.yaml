@@ -1,0 +1,25 @@
+# A first agent for two prisoners, in about 3 minutes on 2 cores.
+format: 1
+seed: 0
+steps: 16_000_000
+
+game:
+  pack: standard
+  num_players: 2
+
+network:
+  shared: [128]
+  policy: [128]
+  value: [128]
+
+ppo:
+  num_envs: 512
+  rollout_steps: 64
+  batch_size: 2048
+  epochs: 2
+  learning_rate: {start: 1.5e-3, end: 0}
+  entropy: {start: 0.01, end: 0.001}
+
+evaluation:
+  every: 2_000_000
+  episodes: 2000

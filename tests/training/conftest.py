@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+
+from castle_agents.cli import main
+from castle_agents.training.config import load_config
+from castle_env.packs.loading import load_pack
+
+REFERENCE = Path(__file__).parents[1] / "reference"
+
+TINY = """\
+format: 1
+steps: 1000
+game: {pack: cards.yaml, num_players: 2}
+network: {shared: [16], policy: [8], value: [8]}
+ppo: {num_envs: 8, rollout_steps: 16, batch_size: 64, epochs: 1}
+evaluation: {every: 256, episodes: 20}
+precision: float32
+"""
+
+
+@pytest.fixture
+def tiny(tmp_path, monkeypatch):
+    """A config of 8 updates, with its pack beside it. The current folder is another one."""
+    folder = tmp_path / "mes réglages"
+    folder.mkdir()
+    (folder / "cards.yaml").write_bytes((REFERENCE / "crossroads.yaml").read_bytes())
+    (folder / "tiny.yaml").write_text(TINY, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    return folder / "tiny.yaml"
+
+
+@pytest.fixture
+def setup_for(tiny):
+    def setup(*overrides):
+        config = load_config(tiny, overrides)
+        return config, load_pack(config.game.pack)
+
+    return setup
+
+
+@pytest.fixture
+def castle_train(capsys):
+    """Runs the command in this process, and gives its exit status, stdout and stderr."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(["train", *map(str, arguments)])
+        return stop.value.code, *capsys.readouterr()
+
+    return run

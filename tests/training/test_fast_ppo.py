@@ -1,0 +1,105 @@
+"""The fast subclass beside stock MaskablePPO."""
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from castle_agents.training import games, torch_network
+from castle_agents.training.model import build_model, ppo_arguments, update
+from castle_agents.training.vec_env import CastleVecEnv
+
+
+def weights(model):
+    return torch.nn.utils.parameters_to_vector(model.policy.parameters()).detach().clone()
+
+
+def stock_plays(stock, callback, actions):
+    """A stock rollout, with everything its own but the sampled actions."""
+    script = iter(actions)
+    stock.policy.action_dist.sample = lambda: next(script)
+    stock.collect_rollouts(stock.env, callback, stock.rollout_buffer, stock.n_steps)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "max_steps"),
+    [
+        ((), None),
+        (("network={shared: [], policy: [8, 8], value: 12, activation: tanh}", "ppo.gamma=0.9"), 5),
+        (("ppo.target_kl=1e-4", "ppo.max_grad_norm=100"), None),
+    ],
+)
+def test_rollouts_and_updates_equal_stock(setup_for, monkeypatch, overrides, max_steps):
+    if max_steps:
+        env_class = games.DarkCastleVectorEnv
+        monkeypatch.setattr(games, "DarkCastleVectorEnv", lambda *a, **k: env_class(*a, max_steps=max_steps, **k))
+    config, pack = setup_for("ppo.epochs=3", "ppo.batch_size=48", "ppo.learning_rate=0.01", "ppo.clip=0.05", *overrides)
+    fast = build_model(config, pack)
+    fast.games.reset()
+    stock = MaskablePPO("MlpPolicy", CastleVecEnv(config, pack), **ppo_arguments(config))
+    stock.set_logger(Logger(None, []))
+    _, callback = stock._setup_learn(config.steps)
+    order = np.random.default_rng(0).permutation(128)
+    # Stock flattens its buffer env by env, and ours step by step.
+    monkeypatch.setattr(np.random, "permutation", lambda _: order % 8 * 16 + order // 8)
+    fast.shuffled = lambda: order
+    first = weights(fast)
+
+    for _ in range(3):
+        fast.collect(128)
+        stock_plays(stock, callback, fast.rollout.actions)
+        for name in ("observations", "values", "log_probs", "rewards", "advantages", "returns"):
+            np.testing.assert_allclose(getattr(fast.rollout, name), getattr(stock.rollout_buffer, name), atol=1e-4)
+        assert not fast.rollout.continues.all()
+        fast.train()
+        stock.train()
+        torch.testing.assert_close(weights(fast), weights(stock), atol=1e-4, rtol=0)
+        assert fast.statistics["clip_fraction"] == pytest.approx(stock.logger.name_to_value["train/clip_fraction"])
+    assert (weights(fast) - first).abs().max() > 0.01
+
+
+def test_actions_are_drawn_by_the_policys_odds(setup_for):
+    model = build_model(*setup_for("ppo.num_envs=4000", "ppo.rollout_steps=1"))
+    model.games.reset()
+    with torch.no_grad():
+        model.policy.action_net.bias.normal_()
+    model.collect(4000)
+    odds = model.policy.get_distribution(model.rollout.observations[0], model.rollout.masks[0]).distribution.probs
+    drawn = torch.bincount(model.rollout.actions[0], minlength=odds.shape[1]) / 4000
+    assert (drawn > 0).sum() > 1
+    torch.testing.assert_close(drawn, odds.mean(0), atol=0.03, rtol=0)
+
+
+def test_learn_and_predict_work_as_in_sb3(setup_for):
+    model = build_model(*setup_for()).learn(256)
+    actions, _ = model.predict(model.games.observations, action_masks=model.games.masks)
+    assert model.num_timesteps == 256
+    assert model.games.masks[np.arange(8), actions].all()
+
+
+def test_bfloat16_stays_close_to_float32(setup_for):
+    values = []
+    for precision in ("float32", "bfloat16"):
+        config, pack = setup_for(f"precision={precision}")
+        model = build_model(config, pack)
+        model.games.reset()
+        update(model, config)
+        values.append(model.rollout.values[0])
+    assert 0 < (values[0] - values[1]).abs().max() < 0.05
+
+
+@pytest.mark.parametrize("network", ["{shared: 16, policy: [], value: 8}", "{policy: 8, value: 8, activation: tanh}"])
+def test_the_numpy_network_agrees_with_torch(setup_for, network):
+    config, pack = setup_for(f"network={network}", "ppo.learning_rate=0.05")
+    model = build_model(config, pack)
+    model.games.reset()
+    update(model, config)
+    observations, masks = model.games.observations, model.games.masks
+    exported = torch_network.export(model.policy, config.network)
+    odds, values = exported.explain(observations, masks)
+    with torch.no_grad():
+        tensor = torch.tensor(observations)
+        np.testing.assert_allclose(odds, model.policy.get_distribution(tensor, masks).distribution.probs, atol=1e-5)
+        np.testing.assert_allclose(values, model.policy.predict_values(tensor)[:, 0], atol=1e-4)
+    assert exported.act(observations, masks).tolist() == odds.argmax(1).tolist()

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from safetensors.numpy import save
+
+from castle_agents.policies import tensor_file
+from castle_agents.policies.network import Layer, NetworkPolicy, load_network, save_network
+from castle_env.dark_castle_v0 import ACTIONS
+from castle_env.engine.layout import OBSERVATION_SIZE
+from castle_env.errors import CastleError
+
+
+def preferring(action):
+    logits = np.eye(len(ACTIONS))[action]
+    policy = Layer(np.zeros((len(ACTIONS), OBSERVATION_SIZE)), logits)
+    return NetworkPolicy([], [policy], [Layer(np.ones((1, OBSERVATION_SIZE)), np.zeros(1))])
+
+
+def choice_of(network, legal=(2, 3, 4)):
+    return network.act(np.zeros(OBSERVATION_SIZE), np.isin(np.arange(len(ACTIONS)), legal).astype(np.int8))
+
+
+def test_a_folder_gives_its_best_weights_or_else_its_last(tmp_path):
+    with pytest.raises(CastleError, match="holds neither"):
+        load_network(tmp_path)
+    save_network(preferring(3), tmp_path / "last.safetensors")
+    assert choice_of(load_network(tmp_path)) == 3
+    save_network(preferring(4), tmp_path / "best.safetensors")
+    assert choice_of(load_network(tmp_path)) == 4
+    assert choice_of(load_network(tmp_path / "last.safetensors")) == 3
+
+
+def test_a_masked_action_is_never_chosen():
+    assert choice_of(preferring(3), legal=[5]) == 5
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[:-100],
+        lambda content: content[:-1] + bytes([content[-1] ^ 1]),
+        lambda content: content.replace(b"relu", b"tanh"),
+        lambda content: b"PK\x03\x04" + content,
+        lambda content: save({"weight": np.zeros(3)}),
+    ],
+)
+def test_damaged_or_foreign_weights_are_refused_by_name(tmp_path, damage):
+    path = tmp_path / "best.safetensors"
+    save_network(preferring(3), path)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(CastleError, match=r"best\.safetensors: is (damaged|not a weights file)"):
+        load_network(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("ENV_NAME", "dark_castle_v9"), ("LAYOUT_DIGEST", "other"), ("FORMAT", 77)]
+)
+def test_weights_of_another_version_are_refused_by_name(tmp_path, monkeypatch, name, value):
+    with monkeypatch.context() as patch:
+        patch.setattr(tensor_file, name, value)
+        save_network(preferring(3), tmp_path / "old.safetensors")
+    with pytest.raises(CastleError, match=rf"old\.safetensors: .*{value}"):
+        load_network(tmp_path / "old.safetensors")
+
+
+def test_layers_and_observations_that_do_not_fit_are_refused():
+    network = preferring(0)
+    with pytest.raises(CastleError, match="must end in a layer of 1"):
+        NetworkPolicy([], network.policy, network.policy)
+    with pytest.raises(CastleError, match="PettingZoo"):
+        network.act({"observation": np.zeros(OBSERVATION_SIZE)}, np.ones(len(ACTIONS)))
