@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from pettingzoo import AECEnv
 
 from castle_env.engine.kernels import RUNNING
+from castle_env.envs.common import GAME_OVER
 from castle_env.envs.seats import Seats
+from castle_env.errors import CastleError, IllegalActionError
 
 
 class DarkCastleEnv(Seats, AECEnv):
@@ -29,11 +32,20 @@ class DarkCastleEnv(Seats, AECEnv):
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.match.require_game()
-        return super().last(observe)
+        if not self.agents:
+            raise CastleError(GAME_OVER)
+        observation, reward, terminated, truncated, info = super().last(observe)
+        return observation, reward, terminated, truncated, dict(info)  # `infos` outlives a step, and trainers edit it
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        self.match.require_game()
+        return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
         match = self.match
         if match.status != RUNNING and self.agents:
+            if action is not None:
+                raise IllegalActionError(f"the game is over, so {self.agent_selection} must step None, not {action!r}")
             self._was_dead_step(action)
             return
         illegal_actions = match.illegal_actions

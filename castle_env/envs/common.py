@@ -35,11 +35,17 @@ def checked_render_mode(render_mode: str | None) -> str | None:
 
 
 def game_settings(arguments: dict[str, Any]) -> Settings:
-    """The settings of a Gymnasium env. Its observations are always flat, so `flat` changes nothing."""
-    known = [*inspect.signature(Settings).parameters, "flat"]
-    for name in arguments.keys() - set(known):
+    """The settings among an env's arguments. Gymnasium's observations are always flat, so `flat` changes nothing."""
+    known = [*inspect.signature(Settings).parameters, "flat", "strict", "render_mode"]
+    for name in sorted(arguments.keys() - set(known)):
         raise CastleError(f"there is no argument {name!r}{suggest(name, known)}")
     return Settings(**{name: value for name, value in arguments.items() if name != "flat"})
+
+
+def checked_options(options: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise CastleError(f"options must be a dict, such as {{'episode': 3}}, not {options!r}")
+    return options or {}
 
 
 def next_name(last: Name | None, seed: int | None, options: Mapping[str, Any] | None) -> Name:
@@ -51,7 +57,7 @@ def next_name(last: Name | None, seed: int | None, options: Mapping[str, Any] | 
     else:
         seed, index, episode = last[0], last[1], last[2] + 1
     # Other keys are let through, since PettingZoo's own checks send some.
-    options = options or {}
+    options = checked_options(options)
     index = whole_number("options['index']", options.get("index", index), 0, LARGEST // 2)
     return seed, index, whole_number("options['episode']", options.get("episode", episode), 0, LARGEST // 2)
 
@@ -76,4 +82,10 @@ class Referee:
             raise IllegalActionError(message)
         self.has_warned = True
         advice = "The first legal action is played instead; info['illegal_actions'] counts these; strict=True raises."
-        warnings.warn(f"{message}. {advice}", stacklevel=4)
+        warnings.warn(f"{message}. {advice}", stacklevel=_callers_level())
+
+
+def _callers_level() -> int:
+    """How far up the stack the user's call is, since each env takes a path of its own to the referee."""
+    modules = (frame.frame.f_globals.get("__package__") for frame in inspect.stack(0))
+    return next((level for level, module in enumerate(modules) if module != __package__), 1)

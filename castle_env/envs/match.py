@@ -50,6 +50,12 @@ class Match:
         vars(self).update(state)
         self._attach(np.frombuffer(bytearray(state["_single"]), kernels.SINGLE))
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Match:
+        memo[id(self.settings.pack)] = self.settings.pack  # it never changes, and is most of the cost of a clone
+        twin = Match.__new__(Match)
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin
+
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         self.name = seed, index, episode = next_name(self.name, seed, options)
         self._single["setup"] = self.settings.record

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 from gymnasium import spaces
@@ -11,8 +11,15 @@ from numpy.typing import NDArray
 
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.layout import HIGHS, NAMES
-from castle_env.engine.settings import DEFAULT_MAX_STEPS, Health, Settings, one_of
-from castle_env.envs.common import ENV_NAME, RENDER_FPS, RENDER_MODES, checked_render_mode, observation_box
+from castle_env.engine.settings import DEFAULT_MAX_STEPS, Health, one_of
+from castle_env.envs.common import (
+    ENV_NAME,
+    RENDER_FPS,
+    RENDER_MODES,
+    checked_render_mode,
+    game_settings,
+    observation_box,
+)
 from castle_env.envs.match import Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.packs.limits import MAX_PLAYERS
@@ -44,17 +51,19 @@ class Seats(OneGame):
         chapters: int | None = None,
         flat: bool = False,
         max_steps: int = DEFAULT_MAX_STEPS,
+        **unknown: Never,
     ) -> None:
         """The arguments are described in docs/environment.md."""
-        settings = Settings(
-            num_players=num_players,
-            characters=characters,
-            pack=pack,
-            reward=reward,
-            health=health,
-            chapters=chapters,
-            max_steps=max_steps,
-        )
+        game = {
+            "num_players": num_players,
+            "characters": characters,
+            "pack": pack,
+            "reward": reward,
+            "health": health,
+            "chapters": chapters,
+            "max_steps": max_steps,
+        }
+        settings = game_settings(game | unknown)
         if len(settings.sizes) > 1:
             raise CastleError("num_players must be one number here, since a PettingZoo env has a fixed set of agents")
         self.match = Match(settings, strict)

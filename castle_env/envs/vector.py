@@ -21,6 +21,7 @@ from castle_env.envs.common import (
     RENDER_FPS,
     RENDER_MODES,
     Referee,
+    checked_options,
     checked_render_mode,
     game_settings,
     next_name,
@@ -85,12 +86,12 @@ class DarkCastleVectorEnv(VectorEnv):
         self.batch.settings.set_difficulty(health=health, chapters=chapters)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        options = options or {}
+        asked = checked_options(options)
         first = self.batch.episodes[0]
         last = (int(first["seed"]), int(first["index"]), int(first["number"])) if self._is_dealt else None
-        named_seed, index, episode = next_name(last, seed, options)
-        goes_on = self._is_dealt and seed is None and "episode" not in options
-        where = self._per_env("options['reset_mask']", options["reset_mask"]) if "reset_mask" in options else True
+        named_seed, index, episode = next_name(last, seed, asked)
+        goes_on = self._is_dealt and seed is None and "episode" not in asked
+        where = self._per_env("options['reset_mask']", asked["reset_mask"]) if "reset_mask" in asked else True
         numbers = self.episodes + 1 if goes_on else episode
         self.batch.deal(named_seed, index + np.arange(self.num_envs), numbers, where if self._is_dealt else True)
         self._is_dealt = True
@@ -149,8 +150,8 @@ class DarkCastleVectorEnv(VectorEnv):
         return numbers
 
     def _info(self, **arrays: Array) -> dict[str, Any]:
-        everywhere = np.ones(self.num_envs, bool)
-        return arrays | {f"_{name}": everywhere for name in arrays}
+        everywhere = np.ones((len(arrays), self.num_envs), bool)
+        return arrays | {f"_{name}": row for name, row in zip(arrays, everywhere, strict=True)}
 
     def _step_info(self, stepped: Stepped) -> dict[str, Any]:
         info = self._info(
@@ -160,6 +161,8 @@ class DarkCastleVectorEnv(VectorEnv):
             illegal_actions=stepped.illegal_actions,
         )
         ended = stepped.terminated | stepped.truncated
+        if self._referee.has_warned:  # the step that deals the next game must not report the last one's count
+            stepped.illegal_actions[(self.batch.episodes["steps"] == 0) & ~ended] = 0
         outcome = {"is_success": stepped.success, "_is_success": ended}
         if self._when_finished == kernels.DEAL_SAME_STEP and ended.any():
             final = np.empty(self.num_envs, object)
