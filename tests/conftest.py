@@ -1,0 +1,16 @@
+import sys
+from pathlib import Path
+
+from hypothesis import HealthCheck, settings
+
+# Some scripts hold code that the tests share. Last on the path, so that they shadow nothing.
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+
+# Seeded, and untimed because a first call may compile. `--hypothesis-profile thorough` searches further.
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
+settings.register_profile("thorough", settings.get_profile("seeded"), derandomize=False, max_examples=1500)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record-playthroughs", action="store_true", help="play the recorded games anew and save them")
