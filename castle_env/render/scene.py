@@ -28,14 +28,14 @@ class Card:
     lines: tuple[Line, ...] = ()
     cleared: bool = False
 
-    def excerpt(self, most: int) -> tuple[Line, ...]:
+    def excerpt(self, most: int = 40) -> tuple[Line, ...]:
         """All of the lines, or where they are too many, those around the current one and a count of the rest."""
         if len(self.lines) <= most:
             return self.lines
         current = next((place for place, line in enumerate(self.lines) if line.current), 0)
         first = max(0, min(current - most // 3, len(self.lines) - most + 1))
         shown = self.lines[first : first + most - 1]
-        return (*shown, Line(f"(lines {first + 1} to {first + len(shown)} of {len(self.lines)})"))
+        return (*shown, Line(f"(lines {first + 1} to {first + len(shown)} of {len(self.lines)})", 1))
 
 
 @dataclass(frozen=True)

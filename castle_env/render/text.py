@@ -10,7 +10,6 @@ from castle_env.render.scene import Item, Scene
 from castle_env.render.words.cards import dice_words, need_words
 
 WIDTH = 100
-_MOST_LINES = 40
 _BAR = 18
 
 
@@ -35,7 +34,7 @@ def table_lines(scene: Scene) -> Iterator[str]:
     if (card := scene.card) and (not card.cleared or scene.outcome):
         yield card.name
         yield from textwrap.wrap(card.text, WIDTH, initial_indent="  ", subsequent_indent="  ")
-        for line in card.excerpt(_MOST_LINES):
+        for line in card.excerpt():
             yield f"  {'>' if line.current else ' '} {'  ' * line.depth}{line.text}"
         yield ""
     if scene.enemy:

@@ -1,0 +1,1 @@
+"""People and policies at one table, in the terminal."""

@@ -1,0 +1,131 @@
+"""`castle play`, through a real terminal and through a pipe."""
+
+import io
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from castle_agents.cli import main
+from castle_env.packs.loading import dump_pack
+from castle_env.recording import load_recording
+from support.showing import REFERENCE, SPELLED_OUT, hostile_pack, own_party
+
+PROMPT = re.escape("(q)uit > ")
+SMALL = ("--pack", str(REFERENCE / "crossroads.yaml"), "--seed", "1")
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    pexpect = pytest.importorskip("pexpect")
+    if not hasattr(pexpect, "spawn"):
+        pytest.skip("this system has no pseudo-terminals")
+    children = []
+
+    def spawn(*arguments):
+        command = ["-m", "castle_agents", *arguments]
+        children.append(pexpect.spawn(sys.executable, command, cwd=tmp_path, encoding="utf-8", timeout=240))
+        children[-1].delaybeforesend = None
+        return children[-1]
+
+    yield spawn
+    for child in children:
+        child.close(force=True)
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(typed, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as stop:
+            main(["play", *arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_a_whole_game_by_following_hints_and_then_its_replay(spawn, tmp_path):
+    child, answers = spawn("play", "--seed", "4", "--record", "game.json"), 0
+    for typed, reply in (("99", "not one of the choices"), ("", "not one of the choices"), ("r", "A FIGHT")):
+        child.expect(PROMPT)
+        child.sendline(typed)
+        child.expect(reply)
+    while child.expect([PROMPT, "The game is (won|lost)"]) == 0:
+        child.sendline("h")
+        child.expect(r"Hint from heuristic: (\d+)\.")
+        number = child.match[1]
+        child.expect(PROMPT)
+        child.sendline(number)
+        answers += 1
+    outcome = child.match[1]
+    assert "castle replay game.json" in child.read()
+    assert child.wait() == 0
+    recording = load_recording(tmp_path / "game.json")
+    assert (recording.outcome, recording.policy) == (outcome, "human + heuristic")
+    assert sum(step.position.seat == 0 for step in recording.steps) == answers
+
+    child = spawn("replay", "game.json", "--no-solve")
+    child.expect("step 0 .*> ")
+    child.sendline("e")
+    child.expect(f"(?s)The game is {outcome}.*> ")
+    child.sendline("q")
+    assert child.wait() == 0
+
+
+def test_ctrl_c_leaves_cleanly_and_keeps_the_recording(spawn, tmp_path):
+    child = spawn("play", "human", "human", *SMALL)
+    child.expect(PROMPT)
+    child.sendline("1")
+    child.expect(PROMPT)
+    child.sendintr()
+    assert "Traceback" not in child.read()
+    assert child.wait() == 0
+    (path,) = (tmp_path / "runs" / "played").iterdir()
+    assert [step.action for step in load_recording(path).steps] == ["pass"]
+
+
+@pytest.mark.parametrize("typed", ["1\n", "1\nq\n1\n"])
+def test_quitting_or_the_end_of_input_keeps_the_recording(run, typed):
+    assert run(typed, "human", "human", *SMALL, "--record", "game.json")[0] == 0
+    recording = load_recording("game.json")
+    assert (recording.outcome, len(list(recording.replay()))) == ("unfinished", 2)
+
+
+def test_people_take_any_seats_and_policies_leave_their_thoughts(run):
+    run("1\n" * 200, "random", "human", "--players", "3", "--policy", "random", *SMALL, "--record", "game.json")
+    steps = load_recording("game.json").steps
+    assert {(step.position.seat, step.probabilities is None) for step in steps} == {(0, False), (1, True), (2, False)}
+
+
+def test_markup_and_escapes_stay_text(run):
+    pack = hostile_pack()
+    Path("odd.yaml").write_text(dump_pack(pack), encoding="utf-8")
+    party = ",".join(own_party(pack, 3))
+    _, out, _ = run("r\nh\n1\n" * 200, "--pack", "odd.yaml", "--characters", party, "--seed", "0")
+    assert "\x1b" not in out
+    assert all(f"turns the card: {name}" in out for name in SPELLED_OUT)
+
+
+def test_a_recording_that_cannot_go_where_it_should_is_kept_elsewhere(run, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    Path("file").touch()
+    status, out, _ = run("q\n", *SMALL, "--record", "file/game.json")
+    assert (status, "cannot be written" in out, len(list(tmp_path.glob("castle-*/*.json")))) == (0, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["human", "heurstic"], "heurstic"),
+        (["--hints", "nobody"], "nobody"),
+        (["human"] * 5, "5 seats are named, but the party has 4"),
+        (["--seed", "-1"], "seed must be"),
+        (["--record", "."], "already exists"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_the_game(run, tmp_path, arguments, message):
+    status, out, err = run("", *arguments)
+    assert (status, out, message in err, list(tmp_path.iterdir())) == (2, "", True, [])

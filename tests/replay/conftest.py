@@ -1,0 +1,13 @@
+import pytest
+
+from castle_agents.replay.review import review, with_costs
+from castle_agents.solver import Oracle
+from support.showing import REFERENCE, recorded
+
+
+@pytest.fixture(scope="session")
+def blundering():
+    """A solved game of random play that has several mistakes and passes through every card."""
+    oracle, game = Oracle(), {"pack": REFERENCE / "crossroads.yaml", "characters": ["Smith", "Tailor"]}
+    reviews = (with_costs(review(recorded(seed, **game)), oracle) for seed in range(100))
+    return next(each for each in reviews if len(each.mistakes) > 2 and len(each.card_starts) > 4)
