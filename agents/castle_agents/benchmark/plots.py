@@ -13,7 +13,7 @@ from castle_agents.benchmark.drawing import add_legend, colour, label, line_styl
 
 Report = dict[str, Any]
 Figures = dict[str, Any]
-_GRID = {"color": "#e3e3e3"}
+_GRID: dict[str, Any] = {"color": "#e3e3e3"}
 
 
 def plots_of(report: Report) -> dict[str, Figure]:

@@ -82,8 +82,7 @@ def play_games(
             fresh = Batch(settings, len(refilled))
             fresh.deal(seed, index, dealt + np.arange(len(fresh)))
             batch.episodes[refilled], live[refilled] = fresh.episodes, True
-            for whole, part in zip(views, fresh.observe(), strict=True):
-                whole[refilled] = part
+            views.observations[refilled], views.masks[refilled], views.seats[refilled] = fresh.observe()
             dealt += len(fresh)
         elif not team.has_memory and 0 < live.sum() <= len(batch) * 3 // 4:
             batch, views, live = batch.select(live), Views._make(part[live] for part in views), live[live]

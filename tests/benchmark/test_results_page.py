@@ -1,0 +1,70 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import results_page
+
+from castle_agents.benchmark.protocol import run_benchmark
+from castle_env import CastleError
+
+ROOT = Path(__file__).parents[2]
+README = "Before\n<!-- results -->\nold\n<!-- results -->\nAfter\n"
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "README.md").write_text(README, "utf-8")
+    return tmp_path
+
+
+def add(project, name, policies, **options):
+    report = run_benchmark(policies, episodes=30, **options)
+    (project / "results" / f"{name}.json").write_text(json.dumps(report), "utf-8")
+    return report
+
+
+def test_the_page_and_headline_come_from_the_files(project, runs):
+    standard = add(project, "standard", [f"ppo={runs}", "heuristic"])
+    add(project, "standard-mine", ["mine=random", "heuristic"])
+    add(project, "cross-play", ["random", "heuristic"], cross_play=True)
+    task = add(project, "task-guardroom", ["heuristic", "random"], pack="guardroom")
+    results_page.update(project, check=False)
+    readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
+    assert re.fullmatch(r"Before\n<!-- results -->\n\n(\|.*\n){5}\n<!-- results -->\nAfter\n", readme)
+    assert f"| heuristic | {standard['policies'][1]['win_rate']:.1%} (" in readme
+    assert "| mine |" in readme
+    assert f"| guardroom | random | {task['optimum']:.1%} |" in page
+    pictures = re.findall(r"!\[.*\]\((.*)\)", page)
+    assert len(pictures) == 5
+    assert all((project / "docs" / picture).is_file() for picture in pictures)
+    results_page.update(project, check=True)
+    (project / "results" / "standard-mine.json").unlink()
+    with pytest.raises(CastleError, match="does not match"):
+        results_page.update(project, check=True)
+
+
+def test_rows_from_other_games_are_not_merged(project):
+    add(project, "standard", ["heuristic"])
+    add(project, "standard-mine", ["random", "heuristic"], seed=1)
+    with pytest.raises(CastleError, match=r"standard-mine\.json: its seed is 1"):
+        results_page.update(project, check=False)
+    assert (project / "README.md").read_text("utf-8") == README
+
+
+@pytest.mark.slow
+def test_the_two_scripts_work_together(project, runs):
+    def script(name, *arguments):
+        subprocess.run([sys.executable, ROOT / "scripts" / name, *arguments], check=True)
+
+    agents = "--ppo", runs, "--without", "pretrained", "--search", "search:2"
+    script(
+        "run_benchmarks.py", "standard", "standard-search", *agents, "--episodes", "20", "--out", project / "results"
+    )
+    script("results_page.py", "--root", project)
+    page = (project / "docs" / "results.md").read_text("utf-8")
+    assert "| search:2 |" in page
+    assert "castle benchmark search:2 heuristic --pack standard --players 2,3,4 --episodes 20 --json" in page
