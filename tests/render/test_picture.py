@@ -34,7 +34,11 @@ def busiest(games):
     return {scene.situation: scene for scene in sorted(games, key=load)}
 
 
-@pytest.mark.parametrize(("size", "letters"), [(1, ACCENTED), (2, ACCENTED), (3, ACCENTED), (4, ACCENTED), (4, "W")])
+@pytest.mark.parametrize(
+    ("size", "letters"),
+    [(1, ACCENTED), (2, ACCENTED), (3, ACCENTED), (4, ACCENTED), (4, "W")],
+    ids=lambda each: str(each)[0],
+)
 def test_nothing_overlaps_or_is_cut_off_at_the_limits(size, letters):
     pack = crowded_pack(letters)
     party = own_party(pack, size)

@@ -100,11 +100,13 @@ def test_markup_and_escapes_stay_text(visit):
     assert page.title().startswith(SPELLED_OUT[0])
 
 
+@pytest.mark.slow
 def test_the_fullest_tables_fit_wide_and_narrow_windows(visit):
     pack = crowded_pack("W")
     reviewed = review(recorded(0, pack=pack, characters=own_party(pack, 4), max_steps=25))
     page = visit(reviewed)
-    overflowing = """() => moments.flatMap((_, at) => (show(at), [...document.querySelectorAll("html, main > *, .prisoner")]
+    overflowing = """() => moments.flatMap((_, at) => (show(at),
+        [...document.querySelectorAll("html, main > *, .prisoner")]
         .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => `${at} ${box.id || box.tagName}`)))"""
     for width in (1280, 400):
         page.set_viewport_size({"width": width, "height": 800})

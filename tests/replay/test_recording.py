@@ -106,6 +106,15 @@ def test_a_clone_is_recorded_with_its_own_chance(tmp_path):
     assert replayed(load_recording(twin.saved[0]))[5:] == seen_by_twin
 
 
+@pytest.mark.parametrize("make", [dark_castle_v0.env, dark_castle_v0.parallel_env])
+def test_a_pettingzoo_recorder_clones_without_sharing_its_tape(make):
+    env = record(make())
+    env.reset(seed=0)
+    twin = env.clone()
+    twin.step(0 if make is dark_castle_v0.env else {"player_0": 0})
+    assert (len(env.recording().steps), [step.chance is None for step in twin.recording().steps]) == (0, [False])
+
+
 def test_a_game_whose_start_was_not_seen_is_refused():
     env = record(recorded(0, **SMALL).restore(2, "gymnasium").clone())
     with pytest.raises(CastleError, match="has not seen all of this game"):
