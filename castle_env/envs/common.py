@@ -26,7 +26,7 @@ GAME_OVER = "the game is over: call reset() to start another"
 Name = tuple[int, int, int]  # seed, env index, episode
 
 
-def observation_box() -> spaces.Box:
+def observation_box() -> spaces.Space[Any]:
     return spaces.Box(np.zeros_like(HIGHS), HIGHS.copy(), dtype=np.float32)
 
 

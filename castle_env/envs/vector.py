@@ -143,7 +143,7 @@ class DarkCastleVectorEnv(VectorEnv):
             raise IllegalActionError(
                 f"step takes {self.num_envs} whole numbers, not {given.dtype} of shape {given.shape}"
             )
-        numbers = np.require(given, np.int64, "CW")
+        numbers = np.require(given, np.int64, ["C", "W"])
         unsigned = numbers.view(np.uint64)  # so that one comparison finds negative numbers too
         if unsigned.max() >= ACTION_COUNT:
             raise not_an_action(int(given[unsigned.argmax()]))

@@ -145,3 +145,9 @@ def test_rendering_changes_nothing(capsys):
         traces.append(team_trace(env, 10))
         assert ("Smith" in capsys.readouterr().out) == (render_mode == "human")
     assert traces[0] == traces[1]
+
+
+def test_a_packs_own_party_plays_unless_another_or_a_size_is_asked_for():
+    pack = make_pack(castle={"chapters": 0, "party": ["Cook", "Abbot", "Smith"]})
+    asked = [{}, {"num_players": 1}, {"characters": ["Smith", "Cook"]}]
+    assert [dark_castle_v0.env(pack=pack, **game).max_num_agents for game in asked] == [3, 1, 2]

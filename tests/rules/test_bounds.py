@@ -13,9 +13,11 @@ pytestmark = pytest.mark.slow
 OUT_OF_RANGE = """
 from support.table import position
 
+from castle_env.engine.actions import TURN_CARD
+
 table = position("damage: {amount: 1}", you=None)
 table.game["hands"][0, 0] = 400  # past the table of items, yet inside the pack's record, so reading it is harmless
-table.turn()
+table.move(TURN_CARD)
 """
 
 
