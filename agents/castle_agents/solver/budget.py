@@ -24,7 +24,7 @@ class TooLargeError(CastleError):
 
 def parse_memory(size: int | str) -> int:
     """A number of bytes, or text such as `512MiB` or `4 GB`. A GB is taken as a GiB."""
-    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", str(size).strip().lower())
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", str(size).strip().lower())
     if not found or float(found[1]) * _UNITS[found[2]] < _UNITS["m"]:
         raise CastleError(f"memory must be a size of at least 1 MiB, such as 512MiB or 4GiB, not {size!r}")
     return int(float(found[1]) * _UNITS[found[2]])

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from castle_agents.solver.budget import DEFAULT_MEMORY, Budget, parse_memory
 from castle_agents.solver.graph import ROOT, Graph
 from castle_agents.solver.keys import EMPTY
 from castle_agents.solver.kinds import KINDS, PHASES_OF_KIND
+from castle_agents.solver.progress import reporting
 from castle_agents.solver.values import evaluate
 from castle_env.engine.batch import Batch
 from castle_env.engine.settings import Health, Settings, one_of
@@ -38,18 +37,16 @@ class Solution:
         first = Batch(settings, 1)
         first.deal(0, 0, 0)
         self.characters = settings.arguments()["characters"]
-        self._pack = settings.pack
+        self._pack, self._progress = settings.pack, progress
         self._graph = graph = Graph(settings.tables, first.games)
-        with _display(progress) as display:
-            task = display.add_task("Exploring", total=int(first.games["length"][0]), states=0)
+        with reporting(progress) as report:
 
             def allow(more_bytes: int) -> None:
                 budget.check_graph(graph, more_bytes)
-                display.update(task, completed=graph.deepest, states=len(graph))
+                report("Exploring", graph.deepest / first.games["length"][0], len(graph))
 
             graph.explore(allow)
-            display.update(task, description="Valuing", completed=0, total=len(graph))
-            self._values = evaluate(graph, (), lambda finished: display.update(task, completed=finished))
+        self._values = self._evaluate("Valuing", ())
         self.states = len(graph) - ROOT
         self.win_probability = float(self._values[ROOT])
         self.nbytes = graph.nbytes + self._values.nbytes
@@ -71,7 +68,8 @@ class Solution:
         if (nodes == EMPTY).any():
             party = ", ".join(self.characters)
             raise CastleError(
-                f"this position is not in the solved game: reset the env with the same party ({party}), health and chapters"
+                "this position is not in the solved game: "
+                f"reset the env with the same party ({party}), health and chapters"
             )
         values = np.where(masks, (phases == Phase.WON)[:, None], np.nan)
         rows, actions = masks[live].nonzero()
@@ -85,7 +83,12 @@ class Solution:
         The kinds are resting, giving, using, choosing and turning. With all five, it is that of random play.
         """
         phases = [phase for kind in kinds for phase in PHASES_OF_KIND[one_of("a kind of decision", kind, KINDS)]]
-        return float(evaluate(self._graph, phases, lambda finished: None)[ROOT])
+        return float(self._evaluate(f"Valuing with {', '.join(kinds)} at random", phases)[ROOT])
+
+    def _evaluate(self, stage: str, at_random: Sequence[Phase]) -> NDArray[np.float64]:
+        nodes = len(self._graph)
+        with reporting(self._progress) as report:
+            return evaluate(self._graph, at_random, lambda finished: report(stage, finished / nodes, nodes))
 
 
 def solve(
@@ -130,10 +133,3 @@ class Oracle:
             left = self._memory - sum(solution.nbytes for solution in self._solutions.values())
             self._solutions[key] = Solution(dealt, left, self._progress)
         return self._solutions[key]
-
-
-def _display(wanted: bool) -> Progress:
-    console = Console(stderr=True)
-    states = TextColumn("{task.fields[states]:,} states")
-    columns = TextColumn("{task.description}"), BarColumn(), states, TimeElapsedColumn()
-    return Progress(*columns, console=console, transient=True, disable=not (wanted and console.is_terminal))
