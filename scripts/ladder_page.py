@@ -1,0 +1,54 @@
+"""Solves each task of the ladder, and rewrites the table in docs/solved-tasks.md."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from castle_agents.benchmark.statistics import share_of
+from castle_agents.playouts import play_out
+from castle_agents.solver import solve
+from castle_agents.solver.kinds import KINDS
+from castle_agents.solver.tasks import TASKS
+from castle_env.engine.batch import Batch
+from castle_env.engine.settings import Settings
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "solved-tasks.md"
+BEGIN, END = "<!-- ladder -->\n", "<!-- end of ladder -->\n"
+GAMES, SEED = 100_000, 0
+COLUMNS = ("Task", "Prisoners", "Cards", "States", "Optimum", "Fall at random", "Heuristic", "Random")
+
+
+def task_row(task: str) -> tuple[str, ...]:
+    solution = solve(task, progress=True)
+    best = solution.win_probability
+    falls = [f"{kind} {100 * (best - solution.win_probability_at_random(kind)):.1f}" for kind in TASKS[task]]
+    batch = Batch(Settings(pack=task), GAMES)
+    batch.deal(SEED, 0, np.arange(GAMES))
+    heuristic = share_of(play_out(batch))
+    return (
+        f"`{task}`",
+        str(len(solution.characters)),
+        str(batch.games["length"][0]),
+        f"{solution.states:,}",
+        f"{best:.2%}",
+        ", ".join(falls),
+        f"{heuristic.value:.1%} ({100 * heuristic.low:.1f} to {100 * heuristic.high:.1f})",
+        f"{solution.win_probability_at_random(*KINDS):.2%}",
+    )
+
+
+def table() -> str:
+    rows = [COLUMNS, ("---", "---:", "---:", "---:", "---:", "---", "---", "---:")]
+    for task in TASKS:
+        print(task, file=sys.stderr, flush=True)
+        rows.append(task_row(task))
+    note = f"The heuristic played {GAMES:,} games of each, and has a 95% interval. The other figures are exact.\n"
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + "\n" + note
+
+
+if __name__ == "__main__":
+    new_table = table()
+    before, rest = PAGE.read_text(encoding="utf-8").split(BEGIN)
+    PAGE.write_text(before + BEGIN + new_table + END + rest.split(END)[1], encoding="utf-8", newline="\n")
+    print(PAGE)
