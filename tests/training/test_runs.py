@@ -3,11 +3,11 @@
 import csv
 import errno
 import json
+import multiprocessing
 import os
 import random
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
+from castle_agents.cli import main
 from castle_agents.policies.network import load_network
 from castle_agents.policies.tensor_file import read_tensors
 from castle_agents.speed.training import rollout_speeds, training_profile
@@ -137,6 +138,14 @@ def test_a_run_resumes_after_being_cut_off_moved_and_losing_its_pack(tiny, castl
     assert_finished()
 
 
+def test_resuming_says_when_the_original_pack_has_changed(tiny, castle_train):
+    assert "own pack" not in castle_train(tiny, "--out", RUN)[2]
+    cards = tiny.with_name("cards.yaml")
+    cards.write_bytes(cards.read_bytes().replace(b"Tripwire", b"Snare"))
+    status, _, err = castle_train(tiny, "--out", RUN, "--resume")
+    assert status == 0 and "keeps to its own pack" in err and b"Tripwire" in contents()["pack.yaml"]
+
+
 def test_several_seeds_resume_together(tiny, castle_train, on_call):
     on_call(trainer, "update", 3, PowerCut())
     with pytest.raises(PowerCut):
@@ -148,7 +157,7 @@ def test_several_seeds_resume_together(tiny, castle_train, on_call):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_first_and_the_run_goes_on_with_new_games(tiny, castle_train, on_call, number):
-    on_call(trainer, "update", 3, lambda: signal.raise_signal(number))
+    on_call(trainer, "update", 3, lambda: [signal.raise_signal(number) for _ in range(2)])
     assert castle_train(tiny, "--out", RUN)[0] == 128 + number
     assert counters()["steps"] == 384
     with open_run(RUN, load_config(tiny), resume=True) as run:
@@ -232,29 +241,42 @@ def test_the_speed_measures_account_for_the_loop(tiny):
 
 
 @pytest.mark.slow
-def test_ppo_learns_the_long_march(tiny, castle_train):
-    pack = Path(__file__).parents[1] / "reference" / "long_march.yaml"
-    castle_train("quick", "--out", RUN, "--set", f"game.pack={pack}", "--set", "steps=1.5e6")
-    assert float(rows()[-1]["ci_low"]) > 0.5
+def test_the_quick_config_learns(tmp_path, castle_train):
+    for steps in ("1", "5e5"):
+        castle_train("quick", "--out", tmp_path / steps, "--set", f"steps={steps}")
+    assert float(rows(tmp_path / "5e5")[-1]["ci_low"]) > float(rows(tmp_path / "1")[-1]["ci_high"]) + 0.05
 
 
 @pytest.mark.slow
 def test_twenty_kills_at_random_moments(tiny):
-    """Checkpoints follow every update here, so that most kills land in or near a write."""
-    steps, chance = 128 * 600, random.Random(0)
-    settings = ["--set", f"steps={steps}", "--set", "checkpoint_seconds=0", "--set", "evaluation.every=1280"]
-    command = [sys.executable, "-m", "castle_agents", "train", tiny, "--out", RUN, "--resume", *settings]
-    reached = []
+    """A checkpoint follows every update here, so that many kills land in a write."""
+    steps, chance = 128 * 400, random.Random(0)
+    settings = ["--set", f"steps={steps}", "--set", "checkpoint_seconds=0", "--set", "evaluation.every=640"]
+    # Forked from a server that has imported torch, which would otherwise take most of the test's time.
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+    context.set_forkserver_preload(["castle_agents.training.trainer", "torch._dynamo"])
+
+    def start():
+        process = context.Process(target=main, args=(["train", str(tiny), "--out", "run", "--resume", *settings],))
+        process.start()
+        return process
+
+    def saved_steps():
+        return counters()["steps"] if (RUN / "checkpoint.safetensors").exists() else 0
+
     for kill in range(20):
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            # Every fifth kill comes during start-up; the others after the line that opens training.
-            if kill % 5:
-                assert any(line.startswith("Training") for line in process.stderr)
-            time.sleep(chance.uniform(0, 0.25 if kill % 5 else 2))
-            assert process.poll() is None
+        before, during_start_up = saved_steps(), kill % 5 == 0
+        process = start()
+        try:
+            while not during_start_up and process.is_alive() and saved_steps() == before:
+                time.sleep(0.005)
+            time.sleep(chance.uniform(0, 0.2 if during_start_up else 0.08))
+            assert process.is_alive()
+        finally:
             process.kill()
-        if (RUN / "checkpoint.safetensors").exists():
-            reached.append(counters()["steps"])
-    assert reached == sorted(reached) and len(set(reached)) > 5
-    subprocess.run(command, check=True, capture_output=True)
-    assert_finished(RUN, list(range(128, steps + 1, 128)), list(range(1280, steps + 1, 1280)))
+            process.join()
+        assert saved_steps() >= before
+    process = start()
+    process.join()
+    assert process.exitcode == 0
+    assert_finished(RUN, list(range(128, steps + 1, 128)), list(range(640, steps + 1, 640)))

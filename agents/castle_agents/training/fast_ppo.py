@@ -45,14 +45,14 @@ class FastMaskablePPO(MaskablePPO):
         games, rollout = self.games, self.rollout
         steps = -(-decisions // games.num_envs)
         # In (0, 1], so that a draw never lands on an action whose probability is 0.
-        draws = self._tensor(1 - self.generator.random((steps, 1, games.num_envs), dtype=np.float32))
+        draws = self._tensor(1 - self.generator.random((steps, games.num_envs, 1), dtype=np.float32))
         with torch.no_grad():
             for step in range(steps):
                 rollout.observations[step] = torch.from_numpy(games.observations)
                 rollout.masks[step] = torch.from_numpy(games.masks)
                 logits, rollout.values[step] = self._forward(rollout.observations[step], rollout.masks[step])
-                cumulative = logits.softmax(0).cumsum(0)
-                actions = (cumulative < draws[step] * cumulative[-1]).sum(0)
+                cumulative = logits.softmax(0).T.contiguous().cumsum(1)
+                actions = torch.searchsorted(cumulative, draws[step] * cumulative[:, -1:])[:, 0]
                 rollout.actions[step] = actions
                 rollout.log_probs[step] = logits.log_softmax(0).gather(0, actions[None])[0]
 
@@ -126,7 +126,8 @@ class FastMaskablePPO(MaskablePPO):
             logits = self.policy.action_net(actor)
         # Advantages are small differences between values, so the last value layer keeps full precision.
         values = self.policy.value_net(critic.float())[:, 0]
-        return torch.where(masks, logits.float(), _ILLEGAL_LOGIT).T.contiguous(), values
+        illegal = (~masks).view(torch.uint8).float()  # adding is several times as fast as torch.where
+        return logits.float().add(illegal, alpha=_ILLEGAL_LOGIT).T.contiguous(), values
 
     def _values(self, observations: np.ndarray) -> Tensor:
         return self._forward(self._tensor(observations), self._tensor(np.ones(1, dtype=bool)))[1]

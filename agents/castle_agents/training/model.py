@@ -60,6 +60,8 @@ def ppo_arguments(config: Config) -> dict[str, Any]:
 def build_model(config: Config, pack: Pack) -> FastMaskablePPO:
     """A new model. Its games have yet to be dealt."""
     torch.set_num_threads(config.threads)
+    # Freeing one large block teaches glibc to keep memory, instead of faulting it in again for every minibatch.
+    torch.empty(30 * 2**20, dtype=torch.uint8)
     arguments = ppo_arguments(config)
     return FastMaskablePPO(CastleVecEnv(config, pack), dtype=_dtype(config.precision, arguments["device"]), **arguments)
 

@@ -22,6 +22,7 @@ from castle_env.documents import dump_document
 from castle_env.errors import CastleError
 from castle_env.packs.loading import dump_pack, load_pack
 from castle_env.packs.schema import Pack
+from castle_env.plain_text import printable
 
 CONFIG_FILE = "config.yaml"
 PACK_FILE = "pack.yaml"
@@ -29,6 +30,7 @@ RECORD_FILE = "run.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 PROGRESS_FILE = "progress.csv"
 EVENTS_FILE = "events.out.tfevents.castle"
+_RUNS = Path("runs")
 _LOCK_FILE = ".lock"
 # In the order that they are written. A folder holds a run once it has the last.
 _FIRST_FILES = (RECORD_FILE, PACK_FILE, CONFIG_FILE)
@@ -64,7 +66,7 @@ def holds_run(folder: Path) -> bool:
 def fresh_folder(name: str) -> Path:
     """Make a folder under runs/ that nobody else has."""
     for number in count(1):
-        folder = Path("runs") / f"{name}-{number}"
+        folder = _RUNS / f"{name}-{number}"
         with writing(folder):
             folder.parent.mkdir(exist_ok=True)
             with suppress(FileExistsError):
@@ -103,8 +105,10 @@ def open_run(folder: Path, config: Config, *, resume: bool = False) -> Iterator[
 def discard(run: Run) -> None:
     """Undo the start of a run that has trained nothing, so that a mended command can use its folder."""
     with suppress(OSError):
-        for name in (PROGRESS_FILE, EVENTS_FILE, *reversed(_FIRST_FILES)):
+        for name in (PROGRESS_FILE, EVENTS_FILE, *reversed(_FIRST_FILES), _LOCK_FILE):
             (run.folder / name).unlink(missing_ok=True)
+        if run.folder.parent == _RUNS:
+            run.folder.rmdir()
 
 
 @contextmanager
@@ -142,11 +146,15 @@ def _start(folder: Path, config: Config) -> None:
 def _take_up(folder: Path, wanted: Config) -> Run:
     """The run as its own files describe it. Its copy of the pack stands, whatever became of the original."""
     own = load_config(folder / CONFIG_FILE)
+    pack = load_pack(own.game.pack)
+    with suppress(CastleError):
+        if load_pack(wanted.game.pack) != pack:
+            print(printable(f"note: {folder} keeps to its own pack; {wanted.game.pack} differs"), file=sys.stderr)
     own = changed(own, **{name: getattr(wanted, name) for name in _MAY_CHANGE})
     wanted = changed(wanted, game=changed(wanted.game, pack=own.game.pack))
     if differences := list(_differences(own.model_dump(mode="json"), wanted.model_dump(mode="json"))):
         raise CastleError(f"{folder}: cannot resume with other settings: {'; '.join(differences)}")
-    return Run(folder, own, load_pack(own.game.pack))
+    return Run(folder, own, pack)
 
 
 def _differences(own: Any, wanted: Any, place: str = "") -> Iterator[str]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# `timeout` and some launchers deliver one Ctrl-C twice.
+_ECHO_SECONDS = 0.5
 
 
 class RunStopped(Exception):
@@ -23,9 +26,11 @@ class RunStopped(Exception):
 def deferred_signals() -> Iterator[list[int]]:
     """Collect the signals that arrive, instead of acting on them. A second Ctrl-C does not wait."""
     received: list[int] = []
+    times: list[float] = []
 
     def note(number: int, _frame: object) -> None:
-        if number == signal.SIGINT and number in received:
+        times.append(time.monotonic())
+        if number == signal.SIGINT and times[-1] - times[0] > _ECHO_SECONDS:
             raise KeyboardInterrupt
         received.append(number)
 
