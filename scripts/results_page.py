@@ -6,8 +6,10 @@ import argparse
 import json
 import re
 import sys
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -78,7 +80,7 @@ def headline(report: Report) -> str:
         [*row[:-1], difference_cell(policy), row[-1]]
         for row, policy in zip(table.rows, report["policies"], strict=True)
     ]
-    columns = [*table.columns[:-1], f"Points over {report['baseline']}", table.columns[-1]]
+    columns = [*table.columns[:-1], f"Points over {report['baseline']}, all sizes", table.columns[-1]]
     return replace(table, columns=columns, rows=rows).markdown()
 
 
@@ -131,7 +133,7 @@ class Page:
         games = " or ".join(sorted({f"{report['episodes']:,}" for report in tasks.values()}))
         title = f"Regret is the points of win probability given up in a game, over {games} games, by kind of decision."
         columns = ["Task", "Policy", "Optimum", "Win rate", "Regret", *map(str.capitalize, KINDS)]
-        self.add("## Solved tasks", Table(title, columns, rows, name_columns=2))
+        self.add("## Solved tasks", Table(title, columns, rows, name_columns=2), mean_regret_table(tasks))
         # Random play gives up so much that it would flatten every other bar.
         bars = [
             (f"{task}: {p['name']}", p) for task, r in tasks.items() for p in r["policies"] if p["spec"] != "random"
@@ -161,6 +163,17 @@ def training_table(report: Report) -> Table:
         if run["curve"]
     ]
     return Table("Each run, over all party sizes", ["Run", "Steps", "Minutes", "Win rate", "Games"], rows)
+
+
+def mean_regret_table(tasks: dict[str, Report]) -> Table:
+    regrets = defaultdict(list)
+    for report in tasks.values():
+        for policy in report["policies"]:
+            regrets[policy["name"]].append(100 * policy["regret"]["value"])
+    rows: list[list[Cell]] = [
+        [name, len(each), f"{fmean(each):.2f}", f"{max(each):.2f}"] for name, each in regrets.items()
+    ]
+    return Table("Regret over the tasks", ["Policy", "Tasks", "Mean", "Largest"], rows)
 
 
 def make_page(reports: dict[str, Report], standard: Report) -> Page:

@@ -63,6 +63,12 @@ def test_a_folder_of_runs_is_one_row(report, runs):
     assert group["runs"][2]["curve"]["win_rate"] == [0.1, 0.5]
 
 
+def test_runs_that_never_win_still_get_an_interval(report, runs):
+    _, group = report("random", runs, "--health", 1, "--episodes", 10)["policies"]
+    assert group["win_rate"] == 0 < group["ci_high"]
+    assert group["difference"]["ci_low"] < 0 < group["difference"]["ci_high"]
+
+
 def test_the_example_is_short_and_beats_random(report, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert len((ROOT / "examples" / "own_policy.py").read_text("utf-8").splitlines()) < 30

@@ -38,6 +38,7 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     assert f"| heuristic | {standard['policies'][1]['win_rate']:.1%} (" in readme
     assert "| mine |" in readme
     assert f"| guardroom | random | {task['optimum']:.1%} |" in page
+    assert f"| random | 1 | {100 * task['policies'][1]['regret']['value']:.2f} |" in page
     pictures = re.findall(r"!\[.*\]\((.*)\)", page)
     assert len(pictures) == 5
     assert all((project / "docs" / picture).is_file() for picture in pictures)

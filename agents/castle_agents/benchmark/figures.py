@@ -68,19 +68,20 @@ def _outcomes(grid: Grid) -> np.ndarray:
 
 
 def _win_rate(won: np.ndarray) -> Rate:
-    if len(won) == 1:
-        return share_of(won)
-    # No bootstrap can vary games that all ended alike, so the interval is at least as wide as the dice alone make it.
-    rate, pooled = across_runs(won), share_of(won)
-    low, high = (
-        min(rate.low, rate.value - (pooled.value - pooled.low)),
-        max(rate.high, rate.value + (pooled.high - pooled.value)),
-    )
-    return rate._replace(low=max(0.0, low), high=min(1.0, high))
+    pooled = share_of(won)
+    return pooled if len(won) == 1 else _no_narrower(across_runs(won), pooled, least=0.0)
 
 
 def _difference(won: np.ndarray, baseline: np.ndarray) -> Rate:
-    return paired_difference(won, baseline) if len(won) == len(baseline) == 1 else across_runs(won, baseline)
+    pooled = paired_difference(won, baseline)
+    return pooled if len(won) == len(baseline) == 1 else _no_narrower(across_runs(won, baseline), pooled, least=-1.0)
+
+
+def _no_narrower(rate: Rate, pooled: Rate, least: float) -> Rate:
+    """No bootstrap can vary games that all ended alike, so keep at least the width that the dice alone give."""
+    shift = rate.value - pooled.value
+    low, high = min(rate.low, pooled.low + shift), max(rate.high, pooled.high + shift)
+    return rate._replace(low=max(least, low), high=min(1.0, high))
 
 
 def _with_interval(rate: Rate) -> Figures:

@@ -12,6 +12,7 @@ from castle_agents.policies.loading import built_in_name
 from castle_agents.solver import Oracle, TooLargeError
 from castle_agents.solver.kinds import KIND_OF_PHASE, KINDS
 from castle_agents.solver.tasks import TASKS
+from castle_env.documents.words import fold_keyword
 from castle_env.engine.batch import Batch
 from castle_env.engine.settings import Settings
 
@@ -43,7 +44,8 @@ def find_oracle(
     needed = regret or any(built_in_name(spec) == "optimal" for spec in specs)
     if not needed and (regret is False or settings.party is None):
         return None
-    oracle = Oracle(memory if needed or pack in TASKS else UNASKED_MEMORY)
+    is_task = isinstance(pack, str) and fold_keyword(pack) in map(fold_keyword, TASKS)
+    oracle = Oracle(memory if needed or is_task else UNASKED_MEMORY)
     first = Batch(settings, 1)
     first.deal(seed, BENCHMARK_INDEX, 0)
     try:
