@@ -39,7 +39,7 @@ def task_row(task: str) -> tuple[str, ...]:
 
 
 def table() -> str:
-    rows = [COLUMNS, ("---", "---:", "---:", "---:", "---:", "---", "---", "---:")]
+    rows: list[tuple[str, ...]] = [COLUMNS, ("---", "---:", "---:", "---:", "---:", "---", "---", "---:")]
     for task in TASKS:
         print(task, file=sys.stderr, flush=True)
         rows.append(task_row(task))

@@ -7,6 +7,7 @@ import re
 import numpy as np
 
 from castle_agents.solver.graph import MOST_NODES, Graph, raw_games
+from castle_agents.solver.keys import GAME_WORDS
 from castle_agents.solver.values import BYTES_PER_NODE
 from castle_env.engine.batch import Batch
 from castle_env.engine.settings import Settings
@@ -66,7 +67,7 @@ def least_positions(settings: Settings) -> float:
     random = np.random.default_rng(0)
     batch = Batch(settings, _SAMPLE_GAMES)
     batch.deal(0, 0, np.arange(_SAMPLE_GAMES))
-    salt = random.integers(0, 2**63, raw_games(batch.games)["words"].shape[1]) * 2 + 1
+    salt = random.integers(0, 2**63, GAME_WORDS) * 2 + 1
     visits = []
     for _ in range(_SAMPLE_STEPS):
         words = raw_games(batch.games)["words"]

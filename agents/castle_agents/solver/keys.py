@@ -20,7 +20,7 @@ Codec = Any  # CODEC
 GAME_WORDS = GAME.itemsize * 8 // WORD_BITS
 GAME_BITS = GAME_WORDS * WORD_BITS
 # A game that can also be read as plain words.
-RAW_GAME = np.dtype({"game": (GAME, 0), "words": (np.dtype(("i8", GAME_WORDS)), 0)})
+RAW_GAME = np.dtype({"names": ["game", "words"], "formats": [GAME, np.dtype(("i8", GAME_WORDS))], "offsets": [0, 0]})
 CODEC = np.dtype(
     [
         ("first", "i8", GAME_WORDS),  # the first position, whose key is all zeros
