@@ -30,20 +30,20 @@ chapters:
   - name: The gutter crawlers
     text: They have grown long and flat, to fit.
     copies: 2
-    steps: [{fight: {dice: [cunning, cunning], per_player: 1, attack: 2, rest: false}}]
+    steps: [{fight: {dice: [cunning, cunning, might, wisdom, wisdom], attack: 2, rest: false}}]
   - name: The gargoyle's thirst
     text: It has not rained for a week.
     steps:
-      - fight: {dice: [might, might, might, might], attack: 3}
+      - fight: {dice: [might, might, might, might, cunning], attack: 3}
       - discard: {who: chosen}
   - name: The rookery
     text: They have tried you in your absence.
-    steps: [{fight: {dice: [wisdom], per_player: 2, attack: 1, shields: false, loot: 2}}]
+    steps: [{fight: {dice: [wisdom, wisdom, wisdom, cunning, cunning], attack: 2, shields: false, loot: 2}}]
   - name: The frozen sentry
     text: He was never relieved. Take his pack, and he remembers his duty.
     steps:
       - draw: 1
-      - fight: {dice: [might, wisdom], per_player: 1, attack: 3, loot: 0}
+      - fight: {dice: [might, might, wisdom, wisdom, cunning], attack: 3, loot: 0}
   - name: The sweep
     text: He went up as a child, and grew there.
     steps:
@@ -60,7 +60,7 @@ chapters:
   - name: The flayed banner
     text: It wraps the first of you, and leaves the cutting to the rest.
     steps:
-      - fight: {who: others, dice: [might, cunning], attack: 2}
+      - fight: {who: others, dice: [might, cunning, cunning], attack: 2}
       - damage: {who: you, amount: 2}
   - name: The ridge beam
     text: It is one foot wide, and someone is walking towards you.
@@ -68,7 +68,7 @@ chapters:
   - name: The blue fire
     text: It gathers on the spikes, and then on your fingers.
     steps:
-      - fight: {dice: [wisdom, cunning], attack: 3, rest: false, shields: false, loot: 0}
+      - fight: {dice: [wisdom, cunning, might], attack: 3, rest: false, shields: false, loot: 0}
       - heal: {who: all, amount: 1}
   - name: The glazier
     text: His saints want eyes. He has been looking for your colour.
@@ -80,7 +80,7 @@ chapters:
           failure: [{fight: {dice: [wisdom, might], per_player: 1, attack: 2}}]
   - name: The unquiet dovecote
     text: Every message was the same, and none was answered.
-    steps: [{fight: {dice: [might, cunning, wisdom], per_player: 1, attack: 1}}, {heal: {who: you, amount: 2}}]
+    steps: [{fight: {dice: [might, cunning, wisdom], per_player: 1, attack: 2}}, {heal: {who: you, amount: 2}}]
   - name: The siege engine
     text: It has been winding itself for a century.
     steps:
@@ -174,15 +174,17 @@ bosses:
     text: She strips you first, and then she starts on the skin.
     steps:
       - test: {who: all, need: [might, double], failure: [{discard: {who: roller}}]}
-      - fight: {dice: [cunning, cunning, wisdom, wisdom], per_player: 1, attack: 3, shields: false}
+      - fight: {dice: [might, might, cunning, cunning, wisdom, wisdom, wisdom], attack: 3, shields: false}
   - name: The Bell That Was Never Cast
     text: Break the shell, and the tongue comes on alone.
     steps:
-      - fight: {dice: [might, might, might], per_player: 1, attack: 3, loot: 1}
+      - fight: {dice: [might, might, might, might, cunning, wisdom], attack: 3, loot: 1}
       - fight: {dice: [cunning, wisdom], attack: 5, rest: false}
   - name: The Moon's Gaoler
     text: The last ladder is his. He lets you say how he will be fought.
     steps:
       - choice:
-          - {label: In his lantern's light, steps: [{fight: {dice: [wisdom, wisdom, might], per_player: 1, attack: 4}}]}
-          - {label: In the dark, steps: [{fight: {dice: [cunning, might], per_player: 2, attack: 3, rest: false}}]}
+          - label: In his lantern's light
+            steps: [{fight: {dice: [wisdom, wisdom, wisdom, might, might, cunning], attack: 4}}]
+          - label: In the dark
+            steps: [{fight: {dice: [cunning, cunning, might, might], per_player: 1, attack: 3, rest: false}}]
