@@ -11,7 +11,7 @@ from castle_env.engine import kernels
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.episode import EPISODE
 from castle_env.engine.events import LOG
-from castle_env.engine.layout import VIEW
+from castle_env.engine.layout import new_views
 from castle_env.engine.settings import Settings
 from castle_env.engine.state import Phase
 from castle_env.engine.threads import Threads
@@ -35,6 +35,7 @@ class Stepped(NamedTuple):
     progress: NDArray[np.float64]
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
+    ended: NDArray[np.bool_]  # either of those
     success: NDArray[np.bool_]
     illegal_actions: NDArray[np.int64]  # so far in each game
     final_observations: NDArray[np.float32]  # filled only for games that ended and were dealt again in this step
@@ -72,7 +73,7 @@ class Batch:
     def observe(self, seat: ArrayLike = kernels.WHOEVER_IS_ASKED) -> Views:
         """What a seat sees of each game. A game that has no such seat shows the seat that is asked."""
         tables, count = self.settings.tables, len(self)
-        views, masks, seats = np.empty(count, VIEW), np.empty((count, ACTION_COUNT), np.int8), np.empty(count, np.int64)
+        views, masks, seats = new_views(count), np.empty((count, ACTION_COUNT), np.int8), np.empty(count, np.int64)
         seats[:] = seat
         kernels.show_games(self.episodes, tables.record, tables.outlooks, seats, views, masks)
         return Views(views["values"], masks, seats)
@@ -84,11 +85,11 @@ class Batch:
     def step(self, actions: NDArray[np.int64], when_finished: int = kernels.LEAVE_IT) -> Stepped:
         """Take one action in each game. An illegal one is counted, and the first legal one is played instead."""
         tables, count = self.settings.tables, len(self)
-        actions = np.require(actions, np.int64, "CW")
+        actions = np.array(actions, np.int64)  # a copy has the one type that the kernel is compiled for
         if actions.shape != (count,):
             raise ValueError(f"expected {count} actions, not shape {actions.shape}")
-        views, masks = np.empty(count, VIEW), np.empty((count, ACTION_COUNT), np.int8)
-        final_views = np.empty(count, VIEW) if when_finished == kernels.DEAL_SAME_STEP else views
+        views, masks = new_views(count), np.empty((count, ACTION_COUNT), np.int8)
+        final_views = new_views(count) if when_finished == kernels.DEAL_SAME_STEP else views
         flags = np.empty((kernels.FLAG_COUNT, count), bool)
         numbers = np.empty((kernels.NUMBER_COUNT, count))
         counts = np.empty((kernels.COUNT_COUNT, count), np.int64)
@@ -103,6 +104,7 @@ class Batch:
             numbers[kernels.PROGRESS],
             flags[kernels.TERMINATED_FLAG],
             flags[kernels.TRUNCATED_FLAG],
+            flags[kernels.ENDED_FLAG],
             flags[kernels.SUCCESS_FLAG],
             counts[kernels.ILLEGAL_ACTIONS],
             final_views["values"],

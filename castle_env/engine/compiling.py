@@ -74,7 +74,7 @@ def _file_digest(file: Path) -> str:
 @cache
 def _cache_folder(digest: str) -> Path | None:
     homes = [os.environ.get(name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA")]
-    for home in [*filter(None, homes), "~/.cache", _ENGINE / "__pycache__"]:
+    for home in [*filter(None, homes), "~/.cache", str(_ENGINE / "__pycache__")]:
         try:
             folder = Path(home).expanduser() / "dark-castle-env" / digest
             folder.mkdir(parents=True, exist_ok=True)
@@ -93,7 +93,11 @@ class _Notice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.given and started.data["dispatcher"] in _kernels:
             self.given = True
-            print("Compiling the game engine. This takes a moment, the first time only.", file=sys.stderr, flush=True)
+            print(
+                "Compiling with Numba. Each part takes a moment the first time, and is cached.",
+                file=sys.stderr,
+                flush=True,
+            )
 
     def on_end(self, ended: Any) -> None:
         """Numba requires this method."""

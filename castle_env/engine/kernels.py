@@ -26,7 +26,7 @@ DEAL = -1  # in place of a single game's action: start the game that it names
 # What a batch does with a finished game.
 LEAVE_IT, DEAL_NEXT_STEP, DEAL_SAME_STEP = range(3)
 # The rows of a batch's `flags` and `numbers`.
-TERMINATED_FLAG, TRUNCATED_FLAG, SUCCESS_FLAG, FLAG_COUNT = range(4)
+TERMINATED_FLAG, TRUNCATED_FLAG, ENDED_FLAG, SUCCESS_FLAG, FLAG_COUNT = range(5)
 REWARD, PROGRESS, NUMBER_COUNT = range(3)
 SEAT, ILLEGAL_ACTIONS, COUNT_COUNT = range(3)
 SIT_OUT = np.iinfo(np.int64).min  # in place of an action: leave this game as it is
@@ -97,13 +97,16 @@ def step_single(singles: Array, packs: Array, outlooks: Outlooks, action: int) -
 
 
 @kernel
-def first_illegal(episodes: Array, setups: Array, actions: Array) -> int:
-    """The first row whose action would be played and is illegal, or -1."""
+def first_illegal(episodes: Array, setups: Array, actions: Array, stepping: Array) -> int:
+    """The first row whose number is no action at all; failing that, the first that would play an illegal one; or -1."""
+    found = -1
     for row in range(len(episodes)):
-        episode = episodes[row]
-        if not is_legal(episode, actions[row]) and actions[row] != SIT_OUT and not is_finished(episode, setups[0]):
-            return row
-    return -1
+        if not is_legal(episodes[row], actions[row]):
+            if not 0 <= actions[row] < ACTION_COUNT:
+                return row
+            if found < 0 and stepping[row] and not is_finished(episodes[row], setups[0]):
+                found = row
+    return found
 
 
 @kernel
@@ -140,8 +143,9 @@ def step_games(
         numbers[REWARD, row], numbers[PROGRESS, row] = reward, progress
         flags[TERMINATED_FLAG, row] = stepped and is_over(game)
         flags[TRUNCATED_FLAG, row] = stepped and is_truncated(episode, setup)
+        flags[ENDED_FLAG, row] = stepped and is_finished(episode, setup)
         flags[SUCCESS_FLAG, row] = stepped and game.phase == Phase.WON
-        counts[ILLEGAL_ACTIONS, row] = episode.illegal_actions
+        counts[ILLEGAL_ACTIONS, row] = episode.illegal_actions if stepped or not redeal else 0
         if redeal:
             episode.number += 1
             deal(episode, pack, setup)

@@ -81,6 +81,7 @@ SEAT = [
     Field("shielded", "Is shielded in this round."),
     Field("roll", "A roll that can still be changed: 1 for a single, 2 for a double.", 2, labels=TRAITS),
     Field("blow", "What this fight or damage step takes, after armour.", MAX_AMOUNT, 2),
+    Field("fatal", "That blow would be the end."),
     Field("incoming", "Hands needed by the items sent here in this trade.", HANDS * INBOX_SIZE, 2),
     Field("kit", "Both hands, added up.", parts=_item(HANDS)),
 ]
@@ -101,6 +102,7 @@ FIELDS = [
     Field("to_share", "Drawn items that are still to be sent.", MAX_DRAW, 2),
     Field("full_health", "Starting health.", MAX_AMOUNT, 16),
     Field("least_health", "The weakest prisoner's health.", MAX_AMOUNT, 8),
+    Field("total_health", "The whole party's health.", MAX_PLAYERS * MAX_AMOUNT, 32),
     Field("cards_left", "Cards not yet cleared, this one included.", MAX_DEALT + 2, 8),
     Field("last_card", "Only the boss is left."),
     Field("seats", "The observer, then the seats after theirs.", parts=SEAT, repeats=MAX_PLAYERS),
@@ -125,7 +127,8 @@ def _dtype(fields: Sequence[Field]) -> np.dtype:
         ]
     )
     places: Any = named.fields
-    return np.dtype({**places, "values": (np.dtype(("f4", named.itemsize // 4)), 0)})
+    overlaid: Any = {**places, "values": (np.dtype(("f4", named.itemsize // 4)), 0)}
+    return np.dtype(overlaid)
 
 
 def _numbers(fields: Sequence[Field], prefix: str = "") -> Iterator[tuple[str, Field]]:
@@ -143,9 +146,14 @@ NAMES = tuple(name for name, _ in _numbers(FIELDS))
 OBSERVATION_SIZE = len(NAMES)
 UNITS = np.array([field.unit for _, field in _numbers(FIELDS)], np.float32)
 SCALES = 1 / UNITS
-HIGHS = np.array([field.most for _, field in _numbers(FIELDS)], np.float32) * SCALES
+HIGHS = np.array([field.most / field.unit for _, field in _numbers(FIELDS)], np.float32)
 # Stored with weights, which mean nothing under another layout.
 LAYOUT_DIGEST = hashlib.sha256(repr((NAMES, UNITS.tolist(), ACTIONS)).encode()).hexdigest()[:16]
+
+
+def new_views(count: int) -> Any:
+    """An unwritten array of VIEW. `np.empty(count, VIEW)` would spend microseconds on walking the fields."""
+    return np.ndarray(count, VIEW, np.empty(count * OBSERVATION_SIZE, np.float32).data)
 
 
 def decode(observation: ArrayLike | dict[str, Any]) -> dict[str, Any]:

@@ -16,10 +16,11 @@ from castle_env.engine.items import hands_needed
 from castle_env.engine.layout import HIGHS, OBSERVATION_SIZE, SCALES, SHOWN_KINDS
 from castle_env.engine.state import HANDS, Game, Pack, Phase, Row, asked, is_decision, seat_after
 from castle_env.engine.trade import offered
+from castle_env.engine.vectors import add, copy
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
 from castle_env.packs.limits import MAX_DRAW
-from castle_env.packs.outlook import SHOWN, STAKES, TOLL
-from castle_env.packs.tables import ITEM_FEATURES, ITEM_GROUPS, ITEM_WORDS, OUTLOOK_GRAIN
+from castle_env.packs.outlook import SHOWN, STAKES, TOLL, USUAL_SYMBOLS
+from castle_env.packs.tables import ITEM_GROUPS, ITEM_WORDS, OUTLOOK_GRAIN
 
 View = Any  # layout.VIEW
 Outlooks = Any  # an array of steps.STEP_OUTLOOK
@@ -47,17 +48,11 @@ def look(episode: Episode, pack: Pack, outlooks: Outlooks, seat: int, view: View
     need = _show_step(game, pack, outlooks, view)
     _show_seats(game, pack, seat, need, view)
     for hand in range(HANDS):
-        _copy(pack.items[game.hands[seat, hand]].features, view.hands[hand].values, ITEM_FEATURES)
-    _copy(pack.items[offered(game, seat)].features, view.offered.values, ITEM_FEATURES)
+        copy(view.hands[hand].values, pack.items[game.hands[seat, hand]].features)
+    copy(view.offered.values, pack.items[offered(game, seat)].features)
     if game.phase == Phase.SHARE:
         for place in range(MAX_DRAW):
             view.to_share += game.drawn[place] != NO_ITEM
-
-
-@inlined
-def _copy(source: Any, target: Any, length: int) -> None:
-    for place in range(length):
-        target[place] = source[place]
 
 
 @inlined
@@ -103,7 +98,7 @@ def _show_step(game: Game, pack: Pack, outlooks: Outlooks, view: View) -> int:
     step = pack.steps[game.step]
     if is_decision(game):
         view.decision[game.phase] = 1
-    _copy(outlooks[game.step].later[game.size - 1], view.later.values, SHOWN)
+    copy(view.later.values, outlooks[game.step].later[game.size - 1])
     if step.kind == Kind.BRANCH or step.kind == Kind.CHOICE or step.kind == Kind.TEST:
         _show_branches(game, pack, outlooks, view)
     if step.kind >= SHOWN_KINDS or Phase.SHARE <= game.phase <= Phase.MAKE_ROOM:
@@ -131,9 +126,10 @@ def _show_branches(game: Game, pack: Pack, outlooks: Outlooks, view: View) -> No
         trial = pack.steps[row].trial
         odds = _odds_in(game, pack, pack.steps[trial]) if trial else 0.0
         view.branch_odds[place] = odds
+        weight = _slowness_in(game, pack, pack.steps[trial]) if pack.steps[trial].kind == Kind.FIGHT else odds
         base, swing = outlooks[row].branch[game.size - 1], outlooks[row].swing[game.size - 1]
         for column in range(SHOWN):
-            view.branches[place].values[column] = max(0.0, base[column] + odds * swing[column])
+            view.branches[place].values[column] = max(0.0, base[column] + weight * swing[column])
 
 
 @inlined
@@ -151,6 +147,22 @@ def _odds_in(game: Game, pack: Pack, trial: Row) -> float:
 
 
 @inlined
+def _slowness_in(game: Game, pack: Pack, fight: Row) -> float:
+    """How long these prisoners' dice need for a fight, where average dice need 1."""
+    seats = seats_named(game, fight)
+    slowness = dice = float(fight.per_player * game.size)
+    for trait in range(TRAIT_COUNT):
+        best = total = 0.0
+        for seat in range(game.size):
+            if has(seats, seat):
+                symbols = pack.characters[game.character[seat]].symbols[trait]
+                best, total = max(best, symbols), total + symbols
+        pace = best if fight.who == Who.CHOSEN else total / max(count(seats), 1)
+        slowness, dice = slowness + fight.dice[trait] * USUAL_SYMBOLS / max(pace, 0.1), dice + fight.dice[trait]
+    return slowness / dice
+
+
+@inlined
 def _show_face(face: int, traits: Any) -> None:
     traits[trait_of(face)] = 1 + is_double(face)
 
@@ -161,15 +173,15 @@ def _show_seats(game: Game, pack: Pack, observer: int, need: int, view: View) ->
     per_stake = np.float32(1) / max(stakes[0] + stakes[1] + stakes[2], np.float32(OUTLOOK_GRAIN))
     blows = view.step[Kind.FIGHT] + view.step[Kind.DAMAGE] > 0
     deciding = asked(game) if is_decision(game) else -1
-    least = game.full_health
+    least, total = game.full_health, 0
     for place in range(game.size):
         seat, shown = seat_after(game, observer, place), view.seats[place]
         character = pack.characters[game.character[seat]]
-        least = min(least, game.health[seat])
+        least, total = min(least, game.health[seat]), total + game.health[seat]
         shown.present, shown.asked, shown.you = 1, seat == deciding, seat == game.you
         shown.waiting = has(game.waiting, seat)
         shown.health, shown.peril = game.health[seat], np.float32(1) / np.float32(max(game.health[seat], 1))
-        _copy(character.symbols, shown.die, TRAIT_COUNT)
+        copy(shown.die, character.symbols)
         shown.doubles = character.odds[ANY_DOUBLE]
         if need:
             shown.odds = character.odds[need]
@@ -185,8 +197,7 @@ def _show_seats(game: Game, pack: Pack, observer: int, need: int, view: View) ->
             view.enemy_after[trait_of(face)] = max(left, 0)
         if blows:
             shown.blow = blow_to(game, pack, seat)
+            shown.fatal = shown.blow >= shown.health
         shown.incoming = hands_needed(game.inbox[seat], pack)
-        first, second = pack.items[game.hands[seat, 0]].features, pack.items[game.hands[seat, 1]].features
-        for feature in range(ITEM_FEATURES):
-            shown.kit.values[feature] = first[feature] + second[feature]
-    view.full_health, view.least_health = game.full_health, least
+        add(shown.kit.values, pack.items[game.hands[seat, 0]].features, pack.items[game.hands[seat, 1]].features)
+    view.full_health, view.least_health, view.total_health = game.full_health, least, total

@@ -72,6 +72,7 @@ class DarkCastleVectorEnv(VectorEnv):
         self._when_finished = _WHEN_FINISHED[mode]
         self._referee = Referee(strict)
         self._is_dealt = False
+        self._everywhere = np.ones((4, self.num_envs), bool)
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -97,20 +98,13 @@ class DarkCastleVectorEnv(VectorEnv):
         self._is_dealt = True
         super().reset(seed=None if seed is None else int(seed))
         views = self.batch.observe()
-        return views.observations, self._info(action_mask=views.masks, seat=views.seats)
+        everywhere = self._everywhere.copy()
+        info = {"action_mask": views.masks, "_action_mask": everywhere[0], "seat": views.seats, "_seat": everywhere[1]}
+        return views.observations, info
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Array, Array, Array, Array, dict]:
         """Step every game, or only those that `where` marks."""
-        numbers = self._checked(actions)
-        if where is not None:
-            numbers = np.where(self._per_env("where", where), numbers, kernels.SIT_OUT)
-        if self._when_finished == kernels.LEAVE_IT and (self.batch.finished & (numbers != kernels.SIT_OUT)).any():
-            raise CastleError(f"autoreset is disabled, and {GAME_OVER}")
-        if not self._referee.has_warned:
-            row = kernels.first_illegal(self.batch.episodes, self.batch.settings.record, numbers)
-            if row >= 0:
-                self._referee.object_to(f"env {row}", int(numbers[row]), int(self.batch.episodes["legal"][row]))
-        stepped = self.batch.step(numbers, self._when_finished)
+        stepped = self.batch.step(self._checked(actions, where), self._when_finished)
         if self.render_mode == "human":
             self.render()
         return stepped.observations, stepped.rewards, stepped.terminated, stepped.truncated, self._step_info(stepped)
@@ -136,40 +130,46 @@ class DarkCastleVectorEnv(VectorEnv):
             raise CastleError(f"{name} must be {self.num_envs} bools, not {flags.dtype} of shape {flags.shape}")
         return flags
 
-    def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
+    def _checked(self, actions: ArrayLike, where: ArrayLike | None) -> NDArray[np.int64]:
         self._require_games()
-        given = np.asarray(actions)
+        given, batch = np.asarray(actions), self.batch
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             raise IllegalActionError(
                 f"step takes {self.num_envs} whole numbers, not {given.dtype} of shape {given.shape}"
             )
-        numbers = np.require(given, np.int64, ["C", "W"])
-        unsigned = numbers.view(np.uint64)  # so that one comparison finds negative numbers too
-        if unsigned.max() >= ACTION_COUNT:
-            raise not_an_action(int(given[unsigned.argmax()]))
-        return numbers
-
-    def _info(self, **arrays: Array) -> dict[str, Any]:
-        everywhere = np.ones((len(arrays), self.num_envs), bool)
-        return arrays | {f"_{name}": row for name, row in zip(arrays, everywhere, strict=True)}
+        stepping = self._everywhere[0] if where is None else self._per_env("where", where).copy()
+        if self._when_finished == kernels.LEAVE_IT and (batch.finished & stepping).any():
+            raise CastleError(f"autoreset is disabled, and {GAME_OVER}")
+        numbers = given.astype(np.int64)
+        row = kernels.first_illegal(batch.episodes, batch.settings.record, numbers, stepping)
+        if row >= 0:
+            if not 0 <= numbers[row] < ACTION_COUNT:
+                raise not_an_action(int(given[row]))
+            self._referee.object_to(f"env {row}", int(numbers[row]), int(batch.episodes["legal"][row]))
+        return numbers if where is None else np.where(stepping, numbers, kernels.SIT_OUT)
 
     def _step_info(self, stepped: Stepped) -> dict[str, Any]:
-        info = self._info(
-            action_mask=stepped.masks,
-            seat=stepped.seats,
-            progress=stepped.progress,
-            illegal_actions=stepped.illegal_actions,
-        )
-        ended = stepped.terminated | stepped.truncated
-        if self._referee.has_warned:  # the step that deals the next game must not report the last one's count
-            stepped.illegal_actions[(self.batch.episodes["steps"] == 0) & ~ended] = 0
-        outcome = {"is_success": stepped.success, "_is_success": ended}
-        if self._when_finished == kernels.DEAL_SAME_STEP and ended.any():
+        everywhere, ended = self._everywhere.copy(), stepped.ended
+        # Gymnasium's form: beside each array, a mask of the envs that it holds a value for.
+        info: dict[str, Any] = {
+            "action_mask": stepped.masks,
+            "_action_mask": everywhere[0],
+            "seat": stepped.seats,
+            "_seat": everywhere[1],
+            "progress": stepped.progress,
+            "_progress": everywhere[2],
+            "illegal_actions": stepped.illegal_actions,
+            "_illegal_actions": everywhere[3],
+            "is_success": stepped.success,
+            "_is_success": ended,
+        }
+        if self._when_finished == kernels.DEAL_SAME_STEP and (rows := ended.nonzero()[0].tolist()):
             final = np.empty(self.num_envs, object)
-            for row, observation in zip(ended.nonzero()[0].tolist(), stepped.final_observations[ended], strict=True):
-                final[row] = observation
-            info |= {"final_obs": final, "_final_obs": ended, "final_info": outcome, "_final_info": ended}
-        return info | outcome
+            for row in rows:
+                final[row] = stepped.final_observations[row].copy()
+            outcome = {"is_success": stepped.success, "_is_success": ended}
+            info.update(final_obs=final, _final_obs=ended, final_info=outcome, _final_info=ended)
+        return info
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

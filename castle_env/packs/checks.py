@@ -113,10 +113,12 @@ def party_is_known(pack: Pack, standard: tuple[Character, ...]) -> Problems:
 def fights_can_end(pack: Pack) -> Problems:
     """Anyone may play alone, so every die must show every trait that an enemy can have."""
     first_fight: dict[str, str] = {}
+    transmutes = any(getattr(item, "effect", "") == "transmute" for item in getattr(pack, "items", ()))
     for place, card in _cards(pack):
         for _, step, _ in _walk(card, "steps", place):
             fight = getattr(step, "fight", None)
-            for trait in _TRAITS if getattr(fight, "per_player", 0) else getattr(fight, "dice", ()):
+            any_trait = getattr(fight, "per_player", 0) or (fight and transmutes)
+            for trait in _TRAITS if any_trait else getattr(fight, "dice", ()):
                 first_fight.setdefault(trait, getattr(card, "name", "?"))
     for place, character in _deck(pack, "characters"):
         shown = {face.split()[-1] for face in getattr(character, "die", _TRAITS)}

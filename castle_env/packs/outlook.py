@@ -27,6 +27,7 @@ COLUMNS = _HARM_ROLLER
 _SIZES = np.arange(1, MAX_PLAYERS + 1)
 _ITEM_IN_HEALTH = 2.0
 _SINGLE, _DOUBLE = 2 / 9, 1 / 9  # the chance of each such face on the average die
+USUAL_SYMBOLS = _SINGLE + 2 * _DOUBLE  # of each trait, in one roll
 _HARMED = {
     "you": [HARM_YOU],
     "all": [HARM_YOU, HARM_OTHERS],
@@ -88,6 +89,13 @@ def of_step(step: Step) -> Outlook:
     else:
         outlook[:, ITEMS_GAINED] = step.draw
     return outlook
+
+
+def harm_in(outlook: Outlook) -> Outlook:
+    """Only the health that is lost."""
+    harm, columns = nothing(), [HARM_YOU, HARM_OTHERS, HARM_ONE, FIGHT_HARM, _HARM_ROLLER]
+    harm[:, columns] = outlook[:, columns]
+    return harm
 
 
 def usual_odds(test: Test) -> float:

@@ -43,7 +43,7 @@ STEP_OUTLOOK = np.dtype(
     [
         ("later", *_SHOWN),  # the rest of the card, after this step
         ("branch", *_SHOWN),  # on a branch: all of it, less the part that `swing` gives
-        ("swing", *_SHOWN),  # on an option: what passing its test adds
+        ("swing", *_SHOWN),  # on an option: what passing its test adds, or the harm in its fight
     ]
 )
 
@@ -122,6 +122,9 @@ class StepRows:
             if step.test:
                 swing = outlook.of_test(step.test, 1) - outlook.of_test(step.test, 0)
                 whole = whole - outlook.usual_odds(step.test) * swing
+            elif step.fight:
+                swing = outlook.harm_in(outlook.of_step(step))
+                whole = whole - swing
             if step.test or step.fight:
                 self.rows[row]["trial"] = following
                 break

@@ -137,3 +137,16 @@ def test_a_die_may_lack_a_trait_that_no_enemy_has():
 @pytest.mark.parametrize(("health", "expected"), [(5, [5, 5, 5, 5]), ({"3": 9}, [18, 18, 9, 12])])
 def test_health_is_filled_in_for_every_party_size(health, expected):
     assert load(castle={"chapters": 0, "health": health}).castle.health == dict(enumerate(expected, 1))
+
+
+def test_a_transmute_can_give_an_enemy_any_trait_so_every_die_needs_all_three():
+    pack = {
+        "format": 1,
+        "name": "Stuck",
+        "castle": {"chapters": 0},
+        "characters": [{"name": "Ox", "die": ["double might"] * 6}],
+        "bosses": [{"name": "Wall", "steps": [{"fight": {"dice": ["might"], "attack": 1}}]}],
+    }
+    assert pack_from_data(pack, "stuck").name == "Stuck"
+    with pytest.raises(CastleError, match="no face shows cunning"):
+        pack_from_data(pack | {"items": [{"name": "Glass", "effect": "transmute"}]}, "stuck")

@@ -31,36 +31,36 @@ chapters:
   # Fights for everyone
   - name: The lamplighter
     text: He has not had oil in years. He makes his own.
-    steps: [{fight: {dice: [cunning, cunning], per_player: 1, attack: 2}}]
+    steps: [{fight: {dice: [cunning, cunning], per_player: 1, attack: 1, rest: false}}]
   - name: Tallow hounds
     text: They drip as they run, and they come from every side.
-    steps: [{fight: {dice: [might, might, cunning, cunning], attack: 2, rest: false}}]
+    steps: [{fight: {dice: [might, might, cunning], attack: 3, rest: false, loot: 0}}]
   - name: The drowned choir
     text: The hymn rises through the floor, and no raised arm keeps it out.
-    steps: [{fight: {dice: [wisdom, wisdom, wisdom, wisdom], attack: 2, shields: false}}]
+    steps: [{fight: {dice: [wisdom, wisdom, wisdom], attack: 3, shields: false}}]
   - name: The bone setter
     text: He sees much in you that wants resetting. His salves are real enough.
     steps:
-      - fight: {dice: [might, cunning], per_player: 1, attack: 2, loot: 0}
+      - fight: {dice: [might, cunning, wisdom], per_player: 1, attack: 1, loot: 0, rest: false}
       - heal: {who: chosen, amount: 2}
   - name: The walking furnace
     text: An iron belly on iron legs. The door swings open.
-    steps: [{fight: {dice: [might, might], per_player: 1, attack: 3, loot: 2}}]
+    steps: [{fight: {dice: [might, might, might], per_player: 1, attack: 3, loot: 2}}]
   - name: Three sisters of the loom
     text: One measures, one knots, and one has the shears.
-    steps: [{fight: {dice: [might, cunning, wisdom], attack: 3, rest: false}}]
+    steps: [{fight: {dice: [might, cunning, wisdom], attack: 3}}]
   - name: Coffin beetles
     text: The floor is moving, and it is hungry.
-    steps: [{fight: {per_player: 2, attack: 1, loot: 0}}]
+    steps: [{fight: {per_player: 2, attack: 1, loot: 0, shields: false}}]
   - name: The thing on the lintel
     text: It drops on whoever is first through the door.
     steps:
-      - damage: {who: you, amount: 2}
-      - fight: {dice: [cunning, wisdom], per_player: 1, attack: 2}
+      - damage: {who: you, amount: 3}
+      - fight: {dice: [cunning, wisdom, wisdom], per_player: 1, attack: 2}
   - name: The pallbearers
     text: They set down the box and measure you by eye. Then the lid lifts.
     steps:
-      - fight: {dice: [might], per_player: 1, attack: 2, loot: 0}
+      - fight: {dice: [might], per_player: 1, attack: 1, loot: 0, rest: false}
       - fight: {dice: [wisdom, wisdom, wisdom], attack: 3}
   - name: The bloated cellarer
     text: Something has been fermenting in him. Someone must stand close for the last blow.
@@ -71,7 +71,7 @@ chapters:
     text: Her hook is in your belt before you see her.
     steps:
       - discard: {who: you}
-      - fight: {dice: [cunning, cunning, wisdom], per_player: 1, attack: 2, loot: 2}
+      - fight: {dice: [cunning, cunning, wisdom], attack: 3, loot: 2}
   - name: The headsman's apprentice
     text: He is slow and clumsy, and the axe is very sharp.
     steps: [{fight: {dice: [might, might], attack: 4, rest: false}}]
@@ -87,7 +87,7 @@ chapters:
     steps: [{fight: {who: chosen, dice: [wisdom, wisdom], attack: 2}}]
   - name: The falling gate
     text: It drops behind you. You can only watch what comes for the rest.
-    steps: [{fight: {who: others, dice: [might, wisdom], attack: 2, rest: false}}]
+    steps: [{fight: {who: others, dice: [might, wisdom], attack: 3, rest: false}}]
   - name: The bear pit
     text: The gallery is full of the dead, and they want a champion.
     steps:
@@ -101,7 +101,7 @@ chapters:
           need: [cunning]
           attempts: 2
           success: [{draw: 1}]
-          failure: [{fight: {dice: [might, might], per_player: 1, attack: 2}}]
+          failure: [{fight: {dice: [might, might], per_player: 1, attack: 3}}]
   - name: The gallery of saints
     text: The painted eyes follow you. Whoever meets them is called into the frame.
     steps:
@@ -114,7 +114,7 @@ chapters:
     steps:
       - choice:
           - {label: Fill the hand, pay: true}
-          - {label: Stamp on it, steps: [{fight: {dice: [might, might, wisdom], per_player: 1, attack: 2}}]}
+          - {label: Stamp on it, steps: [{fight: {dice: [might, might, wisdom], attack: 3}}]}
   - name: The wasp nursery
     text: Paper cells cover the chapel, each as long as a child.
     steps:
@@ -133,7 +133,7 @@ chapters:
       - choice:
           - {label: Duel him alone, steps: [{fight: {who: you, dice: [might], attack: 2}}]}
           - {label: Outplay him at knives, steps: [{fight: {who: you, dice: [cunning], attack: 2, loot: 0}}]}
-          - {label: Rush the whole watch, steps: [{fight: {dice: [might, cunning], per_player: 1, attack: 2}}]}
+          - {label: Rush the whole watch, steps: [{fight: {dice: [wisdom], per_player: 1, attack: 2, rest: false}}]}
   - name: The unfinished summoning
     text: The circle lacks one word. Something is already halfway through.
     steps:
@@ -141,7 +141,7 @@ chapters:
           who: chosen
           need: [wisdom]
           success: [{heal: {who: roller, amount: 2}}]
-          failure: [{fight: {dice: [wisdom, wisdom, cunning], attack: 2, shields: false}}]
+          failure: [{fight: {dice: [wisdom, wisdom, cunning], attack: 2, rest: false}}]
   # Traps and tests
   - name: The counterweight
     text: A flagstone sinks, and the ceiling starts to follow.
@@ -153,14 +153,14 @@ chapters:
       - test:
           need: [cunning]
           success: [{draw: 1}]
-          failure: [{damage: {who: roller, amount: 3}}]
+          failure: [{damage: {who: roller, amount: 4}}]
   - name: The whispering well
     text: It speaks in your mother's voice, and asks you to lean closer.
     steps:
       - test:
           need: [wisdom]
           attempts: 2
-          failure: [{damage: {who: roller, amount: 2}}, {discard: {who: roller}}]
+          failure: [{damage: {who: roller, amount: 3}}, {discard: {who: roller}}]
   - name: The sluice
     text: Black water fills the tunnel to the roof. Hold on to something.
     steps:
@@ -283,11 +283,11 @@ bosses:
   # A long fight: take turns to rest, and keep lasting items on those who stand.
   - name: The Mason of Bones
     text: He built these walls from those who tried to leave, and he is short of stone.
-    steps: [{fight: {dice: [might, might, might, might, cunning, cunning, cunning, wisdom, wisdom], attack: 3}}]
+    steps: [{fight: {dice: [might, might, might, might, might, cunning, cunning, cunning, wisdom], attack: 3}}]
   # A race: nobody rests or is shielded, so strikes and rerolls count for most.
   - name: The Widow of Hours
     text: She turns the glass. When it is empty, so are you.
-    steps: [{fight: {dice: [wisdom, wisdom, wisdom, cunning], per_player: 1, attack: 2, rest: false, shields: false}}]
+    steps: [{fight: {dice: [wisdom, wisdom, wisdom, cunning, cunning, might], attack: 2, rest: false, shields: false}}]
   # An ordeal for one, then heavy blows: pick the champion well, and bring wards.
   - name: The Hollow Regent
     text: The crown hangs in the air above an empty robe. It will receive one petitioner first.
@@ -295,4 +295,4 @@ bosses:
       - choice:
           - {label: Lay down a tribute, pay: true, steps: [{damage: {who: you, amount: 2}}]}
           - {label: Send a champion, steps: [{fight: {who: chosen, dice: [cunning, cunning], attack: 2, loot: 0}}]}
-      - fight: {dice: [cunning, cunning, might], per_player: 1, attack: 4}
+      - fight: {dice: [cunning, cunning, cunning, might, might, wisdom], attack: 5}

@@ -18,6 +18,7 @@ Outlook = Any  # layout.OUTLOOK
 
 ANY_SEAT = -1
 NEVER = 1e9
+_BLOWS_WEIGHED = 5
 
 
 @inlined
@@ -46,31 +47,56 @@ def reserve(seat: Seat, weights: Weights) -> float:
 
 
 @inlined
-def _plight(health: float, weights: Weights) -> float:
-    return weights.frailty / (max(health, 0.0) + weights.frailty_offset) - health
+def _plight(view: View, health: float, weights: Weights) -> float:
+    """The nearer the end, the less a point of health counts for itself, and the more as distance from death."""
+    ahead = view.toll_ahead
+    offset = weights.frailty_offset + weights.offset_by_toll * ahead
+    scale = weights.frailty * (1 + weights.frailty_by_toll * ahead)
+    return scale / (max(health, 0.0) + offset) - health * ahead / (ahead + weights.health_horizon)
 
 
 @compiled
-def loss(seat: Seat, amount: float, weights: Weights) -> float:
+def loss(view: View, seat: Seat, amount: float, weights: Weights) -> float:
     """The cost of losing health: the more so, the less is left."""
     before = reserve(seat, weights)
     fatal = amount >= seat.health + seat.kit.heal and seat.kit.ward == 0
-    return _plight(before - amount, weights) - _plight(before, weights) + weights.death * fatal
+    death = weights.death if view.toll_ahead else weights.death_at_the_end
+    return _plight(view, before - amount, weights) - _plight(view, before, weights) + death * fatal
 
 
 @compiled
 def gain(view: View, seat: Seat, amount: float, weights: Weights) -> float:
     before = reserve(seat, weights)
-    return _plight(before, weights) - _plight(before + min(amount, view.full_health - seat.health), weights)
+    return _plight(view, before, weights) - _plight(view, before + min(amount, view.full_health - seat.health), weights)
 
 
 @compiled
-def risk(seat: Seat, mean_harm: float, blow: float, weights: Weights) -> float:
+def risk(view: View, seat: Seat, mean_harm: float, blow: float, weights: Weights) -> float:
     """The cost of harm that comes in blows of a size, or not at all."""
     if mean_harm <= 0:
         return 0.0
     blow = max(blow, mean_harm)
-    return mean_harm / blow * loss(seat, max(min(blow, 1.0), blow - seat.kit.armour), weights)
+    return mean_harm / blow * loss(view, seat, max(min(blow, 1.0), blow - seat.kit.armour), weights)
+
+
+@compiled
+def fight_risk(view: View, seat: Seat, mean_harm: float, blow: float, weights: Weights) -> float:
+    """The cost of harm that comes blow after blow, until the dice put an end to it."""
+    if mean_harm <= 0:
+        return 0.0
+    again, chance, cost = mean_harm / (mean_harm + blow), 1.0, 0.0
+    for blows in range(1, _BLOWS_WEIGHED + 1):
+        chance *= again
+        last = 1 - again * (blows < _BLOWS_WEIGHED)
+        cost += chance * last * loss(view, seat, blows * max(1.0, blow - seat.kit.armour), weights)
+    return cost
+
+
+@compiled
+def _harm_cost(view: View, seat: Seat, harm: float, outlook: Outlook, weights: Weights) -> float:
+    if outlook.enemy_dice > 0:
+        return fight_risk(view, seat, harm * weights.duel_harm, outlook.worst_blow, weights)
+    return risk(view, seat, harm, outlook.worst_blow, weights)
 
 
 @inlined
@@ -84,20 +110,27 @@ def future(view: View, weights: Weights) -> float:
 @compiled
 def outlook_cost(view: View, outlook: Outlook, one: int, weights: Weights) -> float:
     """`one` is the roller or the chosen prisoner, or ANY_SEAT where the team will pick whom it costs least."""
-    cost, least, neediest, missing, held, free = 0.0, NEVER, 0.0, 0.0, 0.0, 0.0
+    cost = spared = neediest = missing = held = free = 0.0
+    least = cheapest = NEVER
     for place in range(party_size(view)):
         seat = view.seats[place]
-        cost += risk(seat, outlook.harm_you if seat.you else outlook.harm_others, outlook.worst_blow, weights)
-        cost += outlook.fight_harm * weights.fight_harm * loss(seat, 1.0, weights) * (1 + seat.peril)
-        if one == ANY_SEAT or one == place:
-            least = min(least, risk(seat, outlook.harm_one, outlook.worst_blow, weights))
+        cost += _harm_cost(view, seat, outlook.harm_you if seat.you else outlook.harm_others, outlook, weights)
+        # Resting can spare one prisoner a fight, and that will be whoever it would cost most.
+        fight = fight_risk(view, seat, outlook.fight_harm * weights.fight_harm, outlook.worst_blow, weights)
+        cost, spared = cost + fight, max(spared, fight * (party_size(view) > 1))
+        if one in (ANY_SEAT, place):
+            least = min(least, _harm_cost(view, seat, outlook.harm_one, outlook, weights))
         neediest += gain(view, seat, 1.0, weights)
         missing += view.full_health - seat.health
+        if seat.kit.hands:
+            cheapest = min(cheapest, cost_of_one_item(view, place, weights))
         held, free = held + seat.kit.hands, free + HANDS - seat.kit.hands
     healed = min(outlook.healing, missing) * weights.healing * neediest / party_size(view)
     drawn = min(outlook.items_gained, view.items_left[0] + view.items_left[1] + view.items_left[2])
-    items = (drawn + min(drawn, free)) / 2 * weights.item_gained - min(outlook.items_lost, held) * weights.item_lost
-    return cost + least - healed - items * future(view, weights)
+    items = (drawn + min(drawn, free)) / 2 * weights.item_gained - min(
+        outlook.items_lost, held
+    ) * cheapest * weights.item_lost
+    return cost - spared * weights.spared + least - healed - items * future(view, weights)
 
 
 @compiled
@@ -121,3 +154,10 @@ def worth(view: View, item: Item, place: int, weights: Weights) -> float:
         1 - weights.for_strong_lasting * weakness
     )
     return saving + attacking
+
+
+@compiled
+def cost_of_one_item(view: View, place: int, weights: Weights) -> float:
+    """About what a seat loses with its cheapest item. Only the actor's are seen one by one."""
+    kit = view.seats[place].kit
+    return worth(view, kit, place, weights) / max(kit.hands, 1)

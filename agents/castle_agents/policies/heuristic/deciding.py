@@ -1,7 +1,17 @@
 """The heuristic's answer to each kind of decision."""
 
 from castle_agents.policies.heuristic import fighting, trading
-from castle_agents.policies.heuristic.costs import ANY_SEAT, NEVER, gain, loss, outlook_cost, party_size, risk
+from castle_agents.policies.heuristic.costs import (
+    ANY_SEAT,
+    NEVER,
+    cost_of_one_item,
+    fight_risk,
+    gain,
+    loss,
+    outlook_cost,
+    party_size,
+    risk,
+)
 from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, has, lowest
@@ -19,8 +29,10 @@ def _cost_of_turning(view: View, place: int, weights: Weights) -> float:
     seat, card = view.seats[place], view.next_card
     stakes = view.stakes[0] + view.stakes[1] + view.stakes[2]
     harm = max(card.harm_you - weights.stakes * stakes * (seat.odds - 1 / TRAIT_COUNT), 0.0)
-    cost = risk(seat, harm, card.worst_blow, weights) - risk(seat, card.harm_others, card.worst_blow, weights)
-    return cost + weights.unknown_card * (loss(seat, 1.0, weights) - stakes * seat.odds)
+    cost = risk(view, seat, harm, card.worst_blow, weights) - risk(
+        view, seat, card.harm_others, card.worst_blow, weights
+    )
+    return cost + weights.unknown_card * (loss(view, seat, 1.0, weights) - stakes * seat.odds)
 
 
 @inlined
@@ -29,12 +41,12 @@ def _cost_of_stepping_forward(view: View, place: int, weights: Weights) -> float
     if view.step[Kind.HEAL] or view.decision[Phase.MEND]:
         return -gain(view, seat, view.amount, weights)
     if view.step[Kind.DAMAGE]:
-        return loss(seat, seat.blow, weights)
+        return loss(view, seat, seat.blow, weights)
     if view.step[Kind.DISCARD]:
-        return trading.cost_of_one_item(view, place, weights)
+        return cost_of_one_item(view, place, weights)
     if view.step[Kind.FIGHT]:
         blows = max(fighting.blows_to_come(view, fighting.enemy_row(view), bit(place), weights), 0.1)
-        return blows * (fighting.round_cost(view, bit(place), weights) + loss(seat, 2 * seat.blow, weights) / 4)
+        return fight_risk(view, seat, blows * view.amount * (1 - seat.doubles * view.shields), view.amount, weights)
     miss = (1 - seat.odds) ** (view.attempts + seat.kit.reroll / 2)
     success = outlook_cost(view, view.branches[SUCCESS], place, weights)
     return (1 - miss) * success + miss * outlook_cost(view, view.branches[FAILURE], place, weights)

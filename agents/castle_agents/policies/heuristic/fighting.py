@@ -60,24 +60,33 @@ def round_cost(view: View, seats: int, weights: Weights) -> float:
     for place in range(party_size(view)):
         if has(seats, place):
             seat = view.seats[place]
-            cost += loss(seat, seat.blow, weights) * (1 - seat.doubles * view.shields)
+            cost += loss(view, seat, seat.blow, weights) * (1 - seat.doubles * view.shields)
     return cost
 
 
 @compiled
 def choose_rest(view: View, weights: Weights) -> int:
-    row, fighters = enemy_row(view), _fighters(view)
-    blows = blows_to_come(view, row, fighters, weights)
-    least, best = blows * round_cost(view, fighters, weights), -1
-    for place in range(party_size(view)):
-        seat = view.seats[place]
-        if seat.waiting:
-            others = fighters & ~bit(place)
-            longer = blows_to_come(view, row, others, weights)
-            cost = longer * round_cost(view, others, weights)
-            cost -= weights.rest_gain * gain(view, seat, 1 + longer * weights.rest_shelter, weights)
+    """Weigh this round's blows and healing, and the share of the fight that it will leave for later."""
+    row, fighters, size = enemy_row(view), _fighters(view), party_size(view)
+    whole_fight = NEVER
+    for resting in range(size + 1):  # the last is nobody
+        if resting == size or has(fighters, resting):
+            others = fighters & ~bit(resting)
+            healing = gain(view, view.seats[resting], 1.0, weights) if resting < size else 0.0
+            each_round = round_cost(view, others, weights) - weights.later_rest_gain * healing
+            whole_fight = min(whole_fight, blows_to_come(view, row, others, weights) * each_round)
+    least, best = NEVER, size
+    for resting in range(size + 1):
+        if resting == size or view.seats[resting].waiting:
+            others = fighters & ~bit(resting)
+            blows = blows_to_come(view, row, others, weights)
+            left = blows / (1 + blows)
+            survives = min(left * (1 + weights.many_dice * (row[0] + row[1] + row[2] - 1)), 1.0)
+            cost = survives * round_cost(view, others, weights) + left * whole_fight * weights.rest_of_fight
+            if resting < size:
+                cost -= weights.rest_gain * gain(view, view.seats[resting], 1.0, weights)
             if cost < least:
-                least, best = cost, place
+                least, best = cost, resting
     return actions.REST if best == 0 else actions.PASS
 
 
@@ -92,7 +101,7 @@ def _cost_after_roll(view: View, row: Row, shielded: bool, weights: Weights) -> 
         seat = view.seats[place]
         double = shielded if place == 0 else max(seat.roll[0], seat.roll[1], seat.roll[2]) == 2
         if seat.fighting and not seat.resting and not seat.shielded and not (double and view.shields):
-            cost += loss(seat, seat.blow, weights)
+            cost += loss(view, seat, seat.blow, weights)
     return cost
 
 
@@ -176,7 +185,7 @@ def meet_blow(view: View, legal: int, weights: Weights) -> int:
     seat = view.seats[0]
     fatal = seat.blow >= seat.health
     if has(legal, actions.WARD):
-        dear = view.toll_ahead > 0 and loss(seat, seat.blow, weights) > weights.ward_use * future(view, weights)
+        dear = view.toll_ahead > 0 and loss(view, seat, seat.blow, weights) > weights.ward_use * future(view, weights)
         if dear or seat.blow >= min(seat.health + seat.kit.heal, view.full_health):
             return actions.WARD
     if fatal and has(legal, actions.EAT):

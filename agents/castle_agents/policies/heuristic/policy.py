@@ -11,7 +11,7 @@ from castle_agents.policies.heuristic.deciding import decide
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.compiling import kernel
-from castle_env.engine.layout import UNITS, VIEW
+from castle_env.engine.layout import UNITS, new_views
 
 
 @kernel
@@ -26,7 +26,7 @@ class HeuristicPolicy:
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.int64]:
         legal = (np.atleast_2d(masks) != 0) @ (1 << np.arange(ACTION_COUNT))
-        views, chosen = np.empty(len(legal), VIEW), np.empty(len(legal), np.int64)
+        views, chosen = new_views(len(legal)), np.empty(len(legal), np.int64)
         np.multiply(observations, UNITS, out=views["values"])
         _decide_all(views, legal, self.weights, chosen)
         return chosen

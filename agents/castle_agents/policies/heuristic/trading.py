@@ -1,6 +1,6 @@
 """The heuristic with items: who should hold what, and what to give up."""
 
-from castle_agents.policies.heuristic.costs import NEVER, Item, party_size, worth
+from castle_agents.policies.heuristic.costs import NEVER, Item, cost_of_one_item, party_size, worth
 from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine import actions
 from castle_env.engine.bits import has
@@ -16,11 +16,14 @@ def _item_at(view: View, place: int) -> Item:
 
 @compiled
 def _added_worth(view: View, item: Item, place: int, held: bool, weights: Weights) -> float:
-    """An item's worth to a seat, which is nothing if it has that lasting effect from another item."""
+    """An item's worth to a seat, less what it already has of that lasting effect from another item."""
     kit = view.seats[place].kit
+    lasting = item.armour + item.extra_die + item.echo + item.mend
+    value = worth(view, item, place, weights)
+    if lasting == 0:
+        return value
     alike = item.armour * kit.armour + item.extra_die * kit.extra_die + item.echo * kit.echo + item.mend * kit.mend
-    itself = item.armour**2 + item.extra_die + item.echo + item.mend**2
-    return 0.0 if alike > itself * held else worth(view, item, place, weights)
+    return value * max(1 + held - alike / lasting**2, 0.0)
 
 
 @inlined
@@ -105,13 +108,6 @@ def discard(view: View, legal: int, weights: Weights) -> int:
     # Eating only spares an item when it leaves nothing else to take.
     only_food = view.hands[0].heal > 0 and (view.hands[1].heal > 0 or view.hands[1].hands == 0)
     return _cheapest_to_lose(view, legal, only_food, False, weights)[0]
-
-
-@compiled
-def cost_of_one_item(view: View, place: int, weights: Weights) -> float:
-    """About what a seat loses with its cheapest item. Only the actor's are seen one by one."""
-    kit = view.seats[place].kit
-    return worth(view, kit, place, weights) / max(kit.hands, 1)
 
 
 @inlined

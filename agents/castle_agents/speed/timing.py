@@ -1,0 +1,33 @@
+"""Times several loops in turn, so that a machine that drifts affects them all alike."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from statistics import median
+from typing import NamedTuple
+
+Loop = Callable[[], int]  # does a little work, and returns how many steps that was
+
+
+class Spread(NamedTuple):
+    median: float
+    low: float
+    high: float
+
+
+def spread(values: list[float]) -> Spread:
+    return Spread(median(values), min(values), max(values))
+
+
+def rates(loops: Mapping[str, Loop], rounds: int, seconds: float) -> dict[str, list[float]]:
+    """Each loop's steps a second, in each round."""
+    measured: dict[str, list[float]] = {name: [] for name in loops}
+    for _ in range(rounds):
+        for name, loop in loops.items():
+            loop()  # compiles, and warms the caches
+            steps, began = 0, time.perf_counter()
+            while not steps or time.perf_counter() - began < seconds:
+                steps += loop()
+            measured[name].append(steps / (time.perf_counter() - began))
+    return measured

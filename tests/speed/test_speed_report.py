@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from castle_agents.speed import loops, report, timing
+from castle_env.packs.loading import load_pack
+
+
+def test_loops_take_turns_and_a_rate_is_steps_over_seconds(monkeypatch):
+    calls, clock = [], [0.0]
+
+    def loop(name, steps, seconds):
+        def run():
+            calls.append(name)
+            clock[0] += seconds
+            return steps
+
+        return run
+
+    monkeypatch.setattr(timing.time, "perf_counter", lambda: clock[0])
+    rates = timing.rates({"a": loop("a", 10, 2.0), "b": loop("b", 3, 1.0)}, rounds=2, seconds=1)
+    assert rates == {"a": [5, 5], "b": [3, 3]}
+    assert "".join(calls) == "aabbaabb"
+
+
+def test_the_benchmarks_sampler_picks_evenly_among_legal_actions():
+    masks, actions = np.zeros((6000, loops.ACTION_COUNT), np.int8), np.empty(6000, np.int64)
+    masks[:, [0, 9, -1]] = 1
+    loops._pick_legal(masks, 0, actions)
+    picked, counts = np.unique(actions, return_counts=True)
+    assert picked.tolist() == [0, 9, loops.ACTION_COUNT - 1]
+    assert counts == pytest.approx([2000] * 3, abs=150)
+
+
+def test_the_tenfold_pack_is_ten_times_the_size():
+    assert len(loops.tenfold_pack().chapters) == 10 * len(load_pack("standard").chapters)
+
+
+@pytest.mark.filterwarnings("error")  # an illegal action would warn
+def test_a_peer_that_is_missing_is_named_and_left_out(monkeypatch, capsys):
+    def missing():
+        raise ImportError("no such module")
+
+    monkeypatch.setattr(report, "PEERS", {report.HANABI: missing, report.TICTACTOE: lambda: lambda: 1})
+    text = "\n".join(report.report(with_peers=True, with_training=False, with_startup=False, rounds=1, seconds=0))
+    assert f"| AEC | {report.TICTACTOE} |" in text
+    assert report.HANABI not in text
+    assert "OpenSpiel Hanabi is left out" in capsys.readouterr().err
