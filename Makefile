@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= dev
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := $(VENV)/.installed
+CPU_TORCH := https://download.pytorch.org/whl/cpu
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: install demo test test-slow test-trainers test-wheel lint
+
+install: $(INSTALLED)
+
+# PyPI's Linux build of torch brings gigabytes of CUDA libraries, so look for the CPU build first: where pip already
+# looks, then in PyTorch's own index. The other systems have no `+cpu` build and need none.
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	if [ "$$(uname)" = Linux ]; then \
+	  $(BIN)/python -m pip install -q "$$(grep ^torch constraints.txt)+cpu" 2>/dev/null || \
+	  $(BIN)/python -m pip install -q -c constraints.txt torch --index-url $(CPU_TORCH); \
+	fi
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[$(EXTRAS)]"
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/castle train quick --out $(DEMO)
+	$(BIN)/castle benchmark random heuristic $(DEMO) --players 2
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest -n 2 -rs
+
+test-slow: $(INSTALLED)
+	$(BIN)/python -m pytest -n 2 -rs -m slow --ignore tests/trainers
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Ray pins an older Gymnasium, so the other trainers get a venv of their own.
+test-trainers:
+	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,ray,torchrl
+	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -rs -m slow tests/trainers
+
+test-wheel: $(INSTALLED)
+	$(BIN)/python scripts/check_install.py wheel
