@@ -1,0 +1,89 @@
+"""The choices in a pack, and the positions in which real games meet them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_agents.balance.games import Series
+from castle_agents.policies.heuristic import HeuristicPolicy
+from castle_env.engine.actions import OPTION
+from castle_env.engine.batch import Batch
+from castle_env.engine.state import Phase
+from castle_env.packs.codes import BETWEEN_CARDS, Kind
+from castle_env.packs.tables import Tables
+
+
+class Choice(NamedTuple):
+    card: str
+    number: int  # among the choices on its card, from 1
+    labels: list[str]
+    step: int
+
+
+def choices_in(tables: Tables) -> list[Choice]:
+    """Those with more than one option, in the order of the file."""
+    record, choices = tables.record[0], []
+    for card, row in zip(tables.cards, record["cards"], strict=False):
+        for number, step in enumerate(_choice_steps(record["steps"], int(row["first_step"]), BETWEEN_CARDS), 1):
+            source: Any = tables.sources[step]
+            if len(source.choice) > 1:
+                choices.append(Choice(card.name, number, [option.label for option in source.choice], step))
+    return choices
+
+
+def _choice_steps(steps: Any, row: int, stop: int) -> Iterator[int]:
+    while row != stop and steps[row]["kind"] not in (Kind.END, Kind.NEXT_ROLLER):
+        step = steps[row]
+        if step["kind"] == Kind.CHOICE:
+            yield row
+        for branch in step["branches"][: step["branch_count"]]:
+            yield from _choice_steps(steps, int(branch), int(step["next"]))
+        row = int(step["next"])
+
+
+def open_options(positions: Batch, count: int) -> NDArray[np.bool_]:
+    return positions.masks()[:, OPTION : OPTION + count]
+
+
+def heuristic_picks(positions: Batch) -> NDArray[np.int64]:
+    views = positions.observe()
+    return HeuristicPolicy().act(views.observations, views.masks) - OPTION
+
+
+def sample_positions(series: Series, choices: list[Choice], games: int, most: int) -> dict[int, Batch]:
+    """Positions by the step of their choice, no two from one game. A choice that no game met is left out."""
+    generator = np.random.default_rng(series.seed)
+    met = _meet_choices(series, games, most, generator, explore=False)
+    if any(choice.step not in met for choice in choices):
+        # It may lie inside an option that the heuristic never takes.
+        met = _meet_choices(series, games, most, generator, explore=True) | met
+    return {step: Batch(series.settings, episodes) for step, episodes in met.items()}
+
+
+def _meet_choices(
+    series: Series, games: int, most: int, generator: np.random.Generator, *, explore: bool
+) -> dict[int, Any]:
+    policy, met = HeuristicPolicy(), dict[int, Any]()
+    for batch in series.batches(games):
+        found = defaultdict(list)
+        observations, masks, _ = batch.observe()
+        while not batch.finished.all():
+            actions = policy.act(observations, masks)
+            choosing = (batch.games["phase"] == Phase.CHOOSE) & ~batch.finished
+            for step in np.unique(batch.games["step"][choosing]).tolist():
+                found[step].append(batch.episodes[choosing & (batch.games["step"] == step)])
+            if explore:
+                actions[choosing] = (generator.random(masks[choosing].shape) * masks[choosing]).argmax(axis=1)
+            observations, masks, *_ = batch.step(actions)
+            if batch.finished.mean() > 1 / 2 and len(going := np.flatnonzero(~batch.finished)):
+                batch, observations, masks = batch.select(going), observations[going], masks[going]
+        for step, parts in found.items():
+            episodes = np.concatenate([met.get(step, parts[0][:0]), *parts], dtype=parts[0].dtype)
+            episodes = episodes[generator.permutation(len(episodes))]
+            met[step] = episodes[np.unique(episodes["index"], return_index=True)[1][:most]]
+    return met

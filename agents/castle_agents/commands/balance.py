@@ -1,0 +1,48 @@
+"""`castle balance`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+
+def balance(
+    pack: Annotated[str, typer.Argument(metavar="PACK", help="A YAML file, or the name of a bundled pack.")],
+    players: Annotated[
+        int | None, Option(metavar="N", help="One party size. Default: the pack's party, or all sizes.")
+    ] = None,
+    characters: Annotated[str | None, Option(metavar="A,B", help="One party, in seat order.")] = None,
+    games: Annotated[
+        int, Option(metavar="N", help="Games behind the win rates. Items and options get more in proportion.")
+    ] = 100_000,
+    seed: Annotated[int, Option(metavar="S", help="Which series of games to play.")] = 0,
+    everything: Annotated[bool, Option("--all", help="Show every row, and not just the extremes.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print every estimate as CSV.")] = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write the JSON, the CSV and a plot here.")] = None,
+) -> None:
+    """Show how hard a pack is, and which cards, items and options make it so."""
+    from castle_agents.atomic import write_atomically
+    from castle_agents.balance.report import balance_report
+    from castle_agents.balance.tables import written_as
+    from castle_agents.benchmark.output import claim_folder
+    from castle_env.errors import CastleError
+    from castle_env.packs.loading import load_pack
+
+    if as_json and as_csv:
+        raise CastleError("choose one of --json and --csv; --out DIR writes both")
+    cards = load_pack(pack)
+    if out:
+        claim_folder(out)
+    report = balance_report(cards, games=games, seed=seed, num_players=players, characters=characters)
+    typer.echo(written_as("json" if as_json else "csv" if as_csv else "text", report, everything=everything), nl=False)
+    if out:
+        from castle_agents.balance.plot import plot_of
+        from castle_agents.benchmark.drawing import save_figure
+
+        for style in ("json", "csv"):
+            write_atomically(out / f"results.{style}", written_as(style, report).encode())
+        save_figure(plot_of(report), out / "results-balance.png")
