@@ -44,7 +44,7 @@ def plot_of(report: Report) -> Figure:
     heights = [[len(panel.rows) + _FRAME_ROWS for panel in column] for column in columns]
     figure = Figure(figsize=(13, 0.6 + _ROW_INCHES * max(map(sum, heights))), layout="constrained")
     figure.suptitle(heading(report | {"pack": label(report["pack"])}), fontsize=12)
-    for side, column, ratios in zip(figure.subfigures(1, 2), columns, heights, strict=True):
+    for side, column, ratios in zip(figure.subfigures(1, 2, squeeze=False)[0], columns, heights, strict=True):
         stack = side.subplots(len(column), squeeze=False, height_ratios=[rows - _FRAME_ROWS + 1 for rows in ratios])
         for axes, panel in zip(stack[:, 0], column, strict=True):
             _draw(axes, panel)

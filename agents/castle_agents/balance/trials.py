@@ -35,7 +35,7 @@ class Trials:
         return _least(
             [
                 paired_difference(self._won[shared[:, rival], option], self._won[shared[:, rival], rival])
-                for rival in _rivals(shared.any(axis=0), option)
+                for rival in _rivals(np.asarray(shared.any(axis=0)), option)
             ]
         )
 
