@@ -20,6 +20,7 @@ FORMAT = 1
 FEWEST_GAMES, MOST_GAMES = 1000, 2_000_000
 # The other measurements get these fractions of the games: random play, each item, and each round on an option.
 _RANDOM_SHARE, _ITEM_SHARE, _OPTION_SHARE = 1 / 5, 1 / 20, 1 / 50
+_FEWEST_POSITIONS = 400  # a smaller search would condemn options just because it had not met their use
 
 
 def balance_report(
@@ -48,5 +49,5 @@ def balance_report(
         "parties": party_rows(series, played),
         **card_rows(settings.tables, played),
         "items": item_rows(series, played.won[: round(games * _ITEM_SHARE)]),
-        "options": option_rows(series, round(games * _OPTION_SHARE)),
+        "options": option_rows(series, max(round(games * _OPTION_SHARE), _FEWEST_POSITIONS)),
     }
