@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from castle_agents.policies.base import USER_FAULTS, BoundPlanner, LoadedPolicy, describe_fault
-from castle_agents.policies.network import load_network
+from castle_agents.policies.network import load_network, load_weights
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_env.documents.words import quote, suggest
 from castle_env.engine.settings import whole_number
@@ -67,7 +67,7 @@ def make_policy(spec: Spec, seed: int = 0, oracle: Any = None) -> Any:
     if name := built_in_name(spec):
         return _built_in(name, text, seed, oracle)
     if path := path_of(spec):
-        return load_network(path)
+        return load_weights(path)
     if names_code(spec):
         return _from_factory(text)
     raise CastleError(

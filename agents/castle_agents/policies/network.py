@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
@@ -90,18 +90,56 @@ class NetworkPolicy:
         return self._hidden(layers[:-1], features) @ weight.T + bias
 
 
-def save_network(network: NetworkPolicy, path: str | Path, notes: Mapping[str, Any] | None = None) -> None:
-    """Write a file that `load_network` needs nothing else to read. `notes` is any JSON, kept for people."""
+@dataclass(frozen=True, eq=False)
+class SeatNetworks:
+    """A network for each seat. An observation does not say whose it is, so whoever seats the team picks among them."""
+
+    seats: Sequence[NetworkPolicy]
+
+    def for_seat(self, seat: int) -> NetworkPolicy:
+        if not 0 <= seat < len(self.seats):
+            raise CastleError(
+                f"these weights have a network for each of {len(self.seats)} seats, and none for seat {seat}"
+            )
+        return self.seats[seat]
+
+    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        raise CastleError("these weights have a network for each seat: use for_seat(seat).act(observations, masks)")
+
+
+def save_network(
+    network: NetworkPolicy | SeatNetworks, path: str | Path, notes: Mapping[str, Any] | None = None
+) -> None:
+    """Write a file that `load_weights` needs nothing else to read. `notes` is any JSON, kept for people."""
+    networks = (
+        {"": network}
+        if isinstance(network, NetworkPolicy)
+        else dict(zip(_seat_prefixes(), network.seats, strict=False))
+    )
     arrays = {
-        f"{part}.{index}.{field}": np.asarray(array, dtype=np.float32)
+        f"{prefix}{part}.{index}.{field}": np.asarray(array, dtype=np.float32)
+        for prefix, each in networks.items()
         for part in _PARTS
-        for index, layer in enumerate(getattr(network, part))
+        for index, layer in enumerate(getattr(each, part))
         for field, array in zip(Layer._fields, layer, strict=True)
     }
-    write_tensors(Path(path), _KIND, arrays, {"activation": network.activation, "notes": dict(notes or {})})
+    (activation,) = {each.activation for each in networks.values()}
+    write_tensors(Path(path), _KIND, arrays, {"activation": activation, "notes": dict(notes or {})})
+
+
+def _seat_prefixes() -> Iterator[str]:
+    return (f"player_{seat}." for seat in count())
 
 
 def load_network(folder_or_file: str | Path) -> NetworkPolicy:
+    """Read weights that are one network for every seat."""
+    weights = load_weights(folder_or_file)
+    if isinstance(weights, SeatNetworks):
+        raise CastleError(f"{folder_or_file}: holds a network for each seat, where a single network is needed")
+    return weights
+
+
+def load_weights(folder_or_file: str | Path) -> NetworkPolicy | SeatNetworks:
     """Read a weights file. A run's folder gives its best weights, or its last before any evaluation."""
     path = Path(folder_or_file)
     if path.is_dir():
@@ -112,8 +150,13 @@ def load_network(folder_or_file: str | Path) -> NetworkPolicy:
         names = takewhile(lambda name: f"{name}.weight" in arrays, (f"{part}.{index}" for index in count()))
         return [Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in names]
 
+    def network(prefix: str) -> NetworkPolicy:
+        shared, policy, value = (layers(prefix + part) for part in _PARTS)
+        return NetworkPolicy(shared, policy, value, details["activation"])
+
+    seats = list(takewhile(lambda prefix: f"{prefix}policy.0.weight" in arrays, _seat_prefixes()))
     try:
-        return NetworkPolicy(layers("shared"), layers("policy"), layers("value"), details["activation"])
+        return SeatNetworks(tuple(map(network, seats))) if seats else network("")
     except (KeyError, TypeError) as error:
         raise CastleError(f"{path}: is incomplete: {error}") from None
     except CastleError as error:

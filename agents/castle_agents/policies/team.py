@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_agents.policies.base import USER_FAULTS, LoadedPolicy, describe_fault
 from castle_agents.policies.loading import make_policy, names_code
+from castle_agents.policies.network import SeatNetworks
 from castle_env.engine.actions import ACTION_COUNT, ACTIONS, PASS
 from castle_env.engine.batch import Batch, Views
 from castle_env.errors import CastleError, IllegalActionError
@@ -42,7 +43,8 @@ class _Member:
 class Team:
     """A policy for each seat, given as a spec or an object. Seats with the same one share it, and one call a step.
 
-    The exceptions are module:name, whose factory is called for each seat, and an object with memory, which is copied.
+    The exceptions are module:name, whose factory is called for each seat; an object with memory, which is copied; and
+    weights with a network for each seat.
     """
 
     def __init__(self, policies: Sequence[Any], seed: int = 0, *, oracle: Any = None) -> None:
@@ -54,8 +56,13 @@ class Team:
         for seat, given in enumerate(policies):
             key = given if isinstance(given, str | os.PathLike) else id(given)
             member = shared.get(key)
-            if member is None or names_code(given):
+            is_new = member is None or names_code(given)
+            if member is None or is_new:
                 member = shared[key] = _new_member(given, seed, oracle)
+            if isinstance(member.policy, SeatNetworks):
+                member = _Member(member.name, member.policy.for_seat(seat), plans=False)
+                self._members.append(member)
+            elif is_new:
                 self._members.append(member)
             elif member.remembers:
                 member = _Member(member.name, copy.deepcopy(member.policy), plans=False)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field
 
 from castle_agents.policies.loading import BUILT_IN, built_in_name, names_code, path_of
+from castle_agents.training.rllib.limits import problems_with_rllib
 from castle_agents.training.schedule import Schedule, ends_of, within
 from castle_agents.training.settings import (
     MAX_STEPS,
@@ -19,6 +20,7 @@ from castle_agents.training.settings import (
     Evaluation,
     Game,
     Network,
+    RLlib,
     Seed,
     Teammates,
     Variation,
@@ -49,6 +51,7 @@ class Config(Model):
     variation: Variation = Variation()
     teammates: Teammates | None = None
     env: Env = Env()
+    rllib: RLlib | None = None
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: float = Field(default=60.0, ge=0, le=1e6)
     device: str = "cpu"
@@ -73,6 +76,11 @@ class Config(Model):
     def _teammates_play_the_batch(self) -> Problems:
         if self.teammates and self.env.kind != "vector":
             yield "teammates", "teammates need `env: {kind: vector}`"
+
+    @check
+    def _rllib_honours_every_key(self) -> Problems:
+        if self.rllib:
+            yield from problems_with_rllib(self, self.rllib.runners)
 
 
 def changed(section: _Section, **values: object) -> _Section:

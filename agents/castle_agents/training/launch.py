@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from castle_agents.training.config import Config, changed, load_config
+from castle_agents.training.rllib.cluster import connected
 from castle_agents.training.run_folder import (
     CONFIG_FILE,
     Run,
@@ -55,6 +56,11 @@ def train(
 
 
 def _carry_out(run: Run) -> dict[str, float]:
+    if rllib := run.config.rllib:
+        with connected(rllib):
+            from castle_agents.training.rllib.trainer import RLlibTrainer
+
+            return RLlibTrainer(run, rllib).train()
     from castle_agents.training.trainer import Trainer
 
     return Trainer(run).train()

@@ -40,6 +40,7 @@ _PACKAGES = (
     "numba",
     "numpy",
     "pettingzoo",
+    "ray",
     "sb3-contrib",
     "stable-baselines3",
     "torch",
@@ -151,6 +152,8 @@ def _take_up(folder: Path, wanted: Config) -> Run:
         if load_pack(wanted.game.pack) != pack:
             print(printable(f"note: {folder} keeps to its own pack; {wanted.game.pack} differs"), file=sys.stderr)
     own = changed(own, **{name: getattr(wanted, name) for name in _MAY_CHANGE})
+    if own.rllib and wanted.rllib:  # and so may where its games are played
+        own = changed(own, rllib=changed(own.rllib, runners=wanted.rllib.runners, address=wanted.rllib.address))
     wanted = changed(wanted, game=changed(wanted.game, pack=own.game.pack))
     if differences := list(_differences(own.model_dump(mode="json"), wanted.model_dump(mode="json"))):
         raise CastleError(f"{folder}: cannot resume with other settings: {'; '.join(differences)}")

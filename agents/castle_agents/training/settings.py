@@ -16,6 +16,8 @@ MAX_ENVS = 65_536
 MAX_ROLLOUT = 2**21  # decisions; their observations take about 2 GB
 MAX_WIDTH = 2048
 MAX_LAYERS = 8
+MAX_RUNNERS = 1024
+MAX_PORT = 65_535
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 PartySize = Annotated[int, Field(ge=1, le=MAX_PLAYERS)]
@@ -125,6 +127,23 @@ class Env(Model):
     def _wrappers_have_an_env(self) -> Problems:
         if self.wrappers and self.kind != "pettingzoo":
             yield "wrappers", "wrappers need `kind: pettingzoo`"
+
+
+def _names_cluster(text: str) -> str:
+    found = re.fullmatch(r"auto|([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", text, re.ASCII)
+    if not found or int(found[2] or 0) > MAX_PORT:
+        raise ValueError(f"{text!r} must be auto, or a Ray head's HOST:PORT")
+    return text
+
+
+class RLlib(Model):
+    """Train with Ray RLlib."""
+
+    policies: Literal["shared", "per_seat"] = "shared"
+    runners: int = Field(default=1, ge=1, le=MAX_RUNNERS)
+    """Processes that play the games. Each takes one CPU and an even share of `ppo.num_envs`."""
+    address: Annotated[str, AfterValidator(_names_cluster)] | None = None
+    """The cluster to join. Without one, a local Ray is started."""
 
 
 class Evaluation(Model):

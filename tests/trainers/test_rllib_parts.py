@@ -1,0 +1,118 @@
+"""What can be held without starting Ray."""
+
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import castle_agents
+from castle_agents.policies.network import Layer, NetworkPolicy, SeatNetworks, load_network, save_network
+from castle_agents.policies.team import Team
+from castle_agents.training import launch
+from castle_agents.training.config import load_config
+from castle_agents.training.run_folder import open_run
+from castle_env import CastleError
+from castle_env.dark_castle_v0 import ACTIONS
+from castle_env.engine.layout import OBSERVATION_SIZE
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("curriculum.extra_health=2", "curriculum: an RLlib run does not honour"),
+        ("variation.share=0.5", "variation: an RLlib run does not honour"),
+        ("teammates={policies: [random]}", "teammates: an RLlib run does not honour"),
+        ("env.wrappers=['a:b']", "env.wrappers: an RLlib run does not honour"),
+        ("ppo.target_kl=0.1", "ppo.target_kl: an RLlib run does not honour"),
+        ("env.kind=vector", "needs `env: {kind: pettingzoo}`"),
+        ("game={num_players: [2, 3]}", "takes one party size"),
+        ("device=cuda", "learns on `cpu`"),
+        ("precision=bfloat16", "learns in `float32`"),
+        ("rllib.runners=5", "5 runners cannot share"),
+        ("rllib.address=head", "must be auto, or a Ray head's HOST:PORT"),
+        ("rllib.address=head:99999", "must be auto, or a Ray head's HOST:PORT"),
+    ],
+)
+def test_a_setting_that_rllib_would_ignore_is_refused(setting, message):
+    with pytest.raises(CastleError, match=re.escape(message)):
+        load_config("rllib", [setting])
+
+
+def test_without_ray_the_extra_is_named_and_no_run_is_left(tmp_path, monkeypatch):
+    monkeypatch.setattr("castle_agents.training.rllib.cluster.find_spec", lambda name: None)
+    with pytest.raises(CastleError, match=r"pip install \"\.\[ray\]\""):
+        list(launch.train("rllib", tmp_path))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_may_resume_on_another_cluster_but_not_with_other_policies(tmp_path):
+    def take_up(*overrides):
+        with open_run(tmp_path, load_config("rllib", overrides), resume=True) as run:
+            return run.config.rllib
+
+    assert take_up().runners == 1
+    assert take_up("rllib.runners=4", "rllib.address=auto").runners == 4
+    with pytest.raises(CastleError, match=r"rllib\.policies"):
+        take_up("rllib.policies=per_seat")
+
+
+def network_that_likes(action):
+    def layer(bias):
+        return [Layer(np.zeros((len(bias), OBSERVATION_SIZE)), bias)]
+
+    return NetworkPolicy([], layer(np.eye(len(ACTIONS))[action]), layer(np.zeros(1)))
+
+
+def test_each_seat_gets_its_own_network_from_one_file(tmp_path):
+    path = tmp_path / "seats.safetensors"
+    save_network(SeatNetworks([network_that_likes(3), network_that_likes(5)]), path)
+    seen = np.zeros(OBSERVATION_SIZE), np.ones(len(ACTIONS), bool)
+    assert [policy.act(*seen) for policy in Team([path, path]).by_seat] == [3, 5]
+    assert Team(["random", path]).by_seat[1].act(*seen) == 5
+    assert castle_agents.load(path).for_seat(1).act(*seen) == 5
+    with pytest.raises(CastleError, match="none for seat 2"):
+        Team([path] * 3)
+    with pytest.raises(CastleError, match="for_seat"):
+        castle_agents.load(path).act(*seen)
+    with pytest.raises(CastleError, match="a single network is needed"):
+        load_network(path)
+
+
+@pytest.fixture
+def runner_env():
+    pytest.importorskip("ray", reason="needs the `ray` extra")
+    from castle_agents.training.rllib.env import RunnerEnv
+
+    return lambda: RunnerEnv({"game": {"pack": "guardroom"}, "seed": 7, "first_episode": 40, "progress_weight": 0.25})
+
+
+def test_every_seat_earns_the_escape_and_the_weighed_progress(runner_env):
+    env, generator = runner_env(), np.random.default_rng(0)
+    for _ in range(50):
+        (seen, _), over, wins_before = env.reset(), {"__all__": False}, env.won
+        earned = dict.fromkeys(env.possible_agents, 0.0)
+        while not over["__all__"]:
+            actions = {agent: generator.choice(np.flatnonzero(each["action_mask"])) for agent, each in seen.items()}
+            seen, rewards, over, _, _ = env.step(actions)
+            for agent, reward in rewards.items():
+                earned[agent] += reward
+        game = env.env.batch.games[0]
+        due = env.won - wins_before + 0.25 * game["cleared"] / game["length"]
+        assert list(earned.values()) == pytest.approx([due, due])
+    assert 0 < env.won < env.played == 50
+
+
+def test_no_two_envs_of_a_cluster_deal_the_same_game(runner_env):
+    from castle_agents.training.rllib.env import number_envs
+
+    names = []
+    for runner in (1, 2):
+        envs = [runner_env(), runner_env()]
+        number_envs(env_runner=SimpleNamespace(worker_index=runner), env=SimpleNamespace(envs=envs))
+        for env in envs:
+            env.reset(seed=runner)
+            names.append(env.env.match.name)
+    assert names == [(7, index, 40) for index in range(4)]
