@@ -35,7 +35,14 @@ def main(source: Literal["wheel", "git", "oldest"]) -> None:
 
         if source == "oldest":
             project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-            run("pip", "install", "-q", "-e", f"{ROOT}[dev]", *(need.replace(">=", "==") for need in project["dependencies"]))
+            run(
+                "pip",
+                "install",
+                "-q",
+                "-e",
+                f"{ROOT}[dev]",
+                *(need.replace(">=", "==") for need in project["dependencies"]),
+            )
             run("python", "-m", "pytest", "-q", cwd=ROOT)
             return
         if source == "wheel":
@@ -46,7 +53,9 @@ def main(source: Literal["wheel", "git", "oldest"]) -> None:
             run("castle", *use.split())
         run("castle", "replay", min(folder.glob("games/**/*.json")), "--html", "game.html")
         typed = {marker.parent.name for marker in folder.glob("venv/**/castle_*/py.typed")}
-        if typed != {"castle_env", "castle_agents"} or "<html" not in (folder / "game.html").read_text(encoding="utf-8"):
+        if typed != {"castle_env", "castle_agents"} or "<html" not in (folder / "game.html").read_text(
+            encoding="utf-8"
+        ):
             raise SystemExit("the installed package lacks py.typed, or wrote no replay page")
 
 

@@ -12,8 +12,8 @@ from castle_agents.replay.gif import gif_bytes
 from castle_agents.replay.review import review
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
+from castle_env.files import write_new
 from castle_env.recording import Recording, record
-from castle_env.recording.files import write_new
 
 DEFAULT_OUT = Path(__file__).parents[1] / "docs" / "images" / "escape.gif"
 SEEDS = 1000

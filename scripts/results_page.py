@@ -14,7 +14,6 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from castle_agents.atomic import write_atomically
 from castle_agents.benchmark import plots, report_tables
 from castle_agents.benchmark.drawing import save_figure
 from castle_agents.benchmark.protocol import FORMAT, Report, pack_digest
@@ -23,6 +22,7 @@ from castle_agents.benchmark.tables import Cell, Table, markdown_text
 from castle_agents.solver.kinds import KINDS
 from castle_agents.solver.tasks import TASKS
 from castle_env.errors import CastleError
+from castle_env.files import write_atomically
 from castle_env.packs.loading import bundled_packs, load_pack
 
 _HEADLINE = re.compile(r"(<!-- results -->).*?(<!-- /?results -->)", re.DOTALL)

@@ -12,8 +12,8 @@ import sys
 import time
 from pathlib import Path
 
-from castle_agents.atomic import write_atomically
 from castle_agents.solver.tasks import TASKS
+from castle_env.files import write_atomically
 
 ROOT = Path(__file__).parents[1]
 # Regret is far less noisy than wins, and cross-play has many teams, so these play a share of the games.

@@ -1,7 +1,10 @@
 import sys
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from castle_agents.cli import main
 
 # Some scripts hold code that the tests share. Last on the path, so that they shadow nothing.
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
@@ -14,3 +17,15 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--record-playthroughs", action="store_true", help="play the recorded games anew and save them")
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `castle` in this process, and gives its exit status, stdout and stderr."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        return stop.value.code, *capsys.readouterr()
+
+    return run

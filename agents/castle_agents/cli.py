@@ -15,10 +15,7 @@ USER_MISTAKE = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _name in COMMANDS:
-    try:
-        app.command(_name)(getattr(import_module(f"castle_agents.commands.{_name}"), _name))
-    except ModuleNotFoundError:
-        continue
+    app.command(_name)(getattr(import_module(f"castle_agents.commands.{_name}"), _name))
 
 
 def _show_version(wanted: bool) -> None:

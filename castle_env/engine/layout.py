@@ -61,7 +61,7 @@ OUTLOOK = [
     Field("harm_one", "Health that a chosen prisoner, or the roller, loses.", 64, 4),
     Field("fight_harm", "Health that each loses in fights of the whole party, with nobody resting.", 64, 4),
     Field("worst_blow", "The largest single blow.", MAX_AMOUNT, 4),
-    Field("healing", "Health gained, over the party.", 64, 4),
+    Field("healing", "Health gained over the party, by resting too where a fight allows it.", 64, 4),
     Field("items_gained", "Items drawn.", 16, 2),
     Field("items_lost", "Items paid or discarded.", 16, 2),
     Field("enemy_dice", "Enemy dice to beat.", 64, 8),
@@ -170,6 +170,6 @@ def _read(fields: Sequence[Field], numbers: Iterator[float]) -> dict[str, Any]:
             return [_read(field.parts, numbers) for _ in range(field.repeats)]
         if field.parts:
             return _read(field.parts, numbers)
-        return {label: next(numbers) for label in field.labels} or next(numbers)
+        return {label: next(numbers) for label in field.labels} if field.labels else next(numbers)
 
     return {field.name: value(field) for field in fields}

@@ -128,6 +128,7 @@ def _of_fight(fight: Fight) -> Outlook:
     outlook = nothing()
     outlook[:, [FIGHT_HARM] if fight.who == "all" else _HARMED[fight.who]] = harm[:, None]
     outlook[:, WORST_BLOW] = fight.attack
+    outlook[:, HEALING] = (1 + blows) * (fighters > 1) * fight.rest
     outlook[:, ITEMS_GAINED] = fight.loot
     outlook[:, ENEMY_DICE] = len(fight.dice) + fight.per_player * _SIZES
     if fight.who == "you" and fight.dice:

@@ -20,8 +20,8 @@ from castle_env.envs.match import Match
 from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
+from castle_env.files import write_new
 from castle_env.packs.loading import pack_from_data
-from castle_env.recording.files import write_new
 from castle_env.recording.format import (
     FORMAT,
     GameName,

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,6 @@ from PIL import Image
 
 from castle_agents.balance.plot import plot_of
 from castle_agents.balance.report import balance_report
-from castle_agents.cli import main
 from castle_env.packs.loading import load_pack
 
 ROOT = Path(__file__).parents[2]
@@ -27,13 +27,8 @@ bosses: [{name: Boss}]
 
 
 @pytest.fixture
-def balance(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["balance", "--games", "5000", *map(str, arguments)])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+def balance(command):
+    return partial(command, "balance", "--games", "5000")
 
 
 def test_names_stay_text_in_tables_csv_and_plot(balance, tmp_path):

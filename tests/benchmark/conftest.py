@@ -1,22 +1,18 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
-from castle_agents.cli import main
 from castle_agents.policies.network import Layer, NetworkPolicy, save_network
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.layout import OBSERVATION_SIZE
 
 
 @pytest.fixture
-def castle(capsys):
+def castle(command):
     """Runs `castle benchmark`, and gives its exit status, stdout and stderr."""
 
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["benchmark", *map(str, arguments)])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return partial(command, "benchmark")
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from castle_agents.cli import main
-
 PACK = """\
 format: 1
 name: Faulty
@@ -25,15 +23,13 @@ bosses:
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(source, text=None):
         if text is not None:
             Path(source).write_text(text, encoding="utf-8")
-        with pytest.raises(SystemExit) as stop:
-            main(["check", source])
-        return stop.value.code, *capsys.readouterr()
+        return command("check", source)
 
     return run
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from castle_agents.cli import main
 from castle_env.packs.loading import dump_pack
 from castle_env.recording import load_recording
 from support.showing import REFERENCE, SPELLED_OUT, hostile_pack, own_party
@@ -35,14 +34,12 @@ def spawn(tmp_path):
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(typed, *arguments):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-        with pytest.raises(SystemExit) as stop:
-            main(["play", *arguments])
-        return stop.value.code, *capsys.readouterr()
+        return command("play", *arguments)
 
     return run
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from support.table import position
 
 from castle_agents.benchmark.statistics import wilson
 from castle_agents.playouts import play_out
@@ -8,6 +7,7 @@ from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_env.engine.actions import ACTIONS
 from castle_env.engine.batch import Batch
 from castle_env.engine.settings import Settings
+from support.table import position
 
 GUARD = "fight: {dice: [might, might], attack: 2}"
 
@@ -53,7 +53,8 @@ def test_the_best_die_takes_a_test(trait, action):
 
 
 def test_the_option_depends_on_who_is_hurt():
-    options = "choice: [{label: Me, steps: [{damage: {amount: 3}}]}, {label: Them, steps: [{damage: {who: others, amount: 3}}]}]"
+    mine, theirs = "[{damage: {amount: 3}}]", "[{damage: {who: others, amount: 3}}]"
+    options = f"choice: [{{label: Me, steps: {mine}}}, {{label: Them, steps: {theirs}}}]"
     assert choice(position(options, GUARD, health=[10, 4])) == "option_1"
     assert choice(position(options, GUARD, health=[4, 10])) == "option_2"
 
@@ -80,6 +81,8 @@ def test_a_playout_can_stop_between_cards_and_go_on():
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_the_standard_pack_is_hard_but_fair(players):
     games = 5000
-    sensible, careless = (wilson(play_out(dealt(games, num_players=players), name).sum(), games) for name in ("heuristic", "random"))
+    sensible, careless = (
+        wilson(play_out(dealt(games, num_players=players), name).sum(), games) for name in ("heuristic", "random")
+    )
     assert 0.25 < sensible.low < sensible.high < 0.55
     assert careless.high < 0.05

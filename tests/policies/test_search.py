@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from support.playing import REFERENCE
 
 from castle_agents.playouts import play_out
 from castle_agents.policies.search import SearchPolicy
 from castle_env.engine.batch import Batch
 from castle_env.engine.settings import Settings
 from castle_env.errors import CastleError
+from support.playing import REFERENCE
 
 
 def mid_game(games, **settings):

@@ -1,11 +1,11 @@
 """`castle replay`: the cost of mistakes, the terminal and the GIF."""
 
 import io
+from functools import partial
 
 import pytest
 from PIL import Image
 
-from castle_agents.cli import main
 from castle_agents.replay import terminal
 from castle_agents.replay.review import review, with_costs
 from castle_agents.solver import Oracle
@@ -17,16 +17,11 @@ from support.showing import SPELLED_OUT, hostile_pack, own_party, pack_of, recor
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch, blundering):
+def run(command, tmp_path, monkeypatch, blundering):
     monkeypatch.chdir(tmp_path)
     blundering.recording.save("game.json")
 
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["replay", *arguments])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return partial(command, "replay")
 
 
 @pytest.mark.parametrize(("option", "cost"), [("option_1", 0), ("option_2", 1 / 2), ("option_3", 5 / 6)])

@@ -1,23 +1,18 @@
 """`castle solve`, its progress and its refusals."""
 
 import json
+from functools import partial
 
 import pytest
 
 from castle_agents import solve
-from castle_agents.cli import main
 from castle_agents.solver import TooLargeError, budget, progress
 from castle_agents.solver.kinds import KINDS
 
 
 @pytest.fixture
-def run(capsys):
-    def run_solve(*arguments):
-        with pytest.raises(SystemExit) as ending:
-            main(["solve", *arguments])
-        return ending.value.code, *capsys.readouterr()
-
-    return run_solve
+def run(command):
+    return partial(command, "solve")
 
 
 def test_json_has_the_solution(run):

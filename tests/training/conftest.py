@@ -1,8 +1,8 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from castle_agents.cli import main
 from castle_agents.training.config import load_config
 from castle_env.packs.loading import load_pack
 
@@ -40,12 +40,7 @@ def setup_for(tiny):
 
 
 @pytest.fixture
-def castle_train(capsys):
+def castle_train(command):
     """Runs the command in this process, and gives its exit status, stdout and stderr."""
 
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["train", *map(str, arguments)])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return partial(command, "train")

@@ -10,7 +10,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from castle_agents.atomic import write_atomically
+from castle_env.files import write_atomically
 from castle_env.plain_text import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, less their faint yellow.

@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from castle_agents.atomic import write_atomically, writing
 from castle_agents.benchmark.report_tables import data_table, tables_of
 from castle_env.errors import CastleError
+from castle_env.files import write_atomically, writing
 
 Report = dict[str, Any]
 _FILES = {"results.json": "json", "results.csv": "csv", "results.md": "markdown"}

@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from castle_agents.atomic import writing
 from castle_agents.benchmark.entries import Entry, Lineup, learning_curve, read_entries
 from castle_agents.benchmark.figures import Figures, Grid, Series, by_party, figures_of, win_figures
 from castle_agents.benchmark.habits import Habits
@@ -25,6 +24,7 @@ from castle_agents.solver.budget import DEFAULT_MEMORY, parse_memory
 from castle_env.engine.settings import Settings, whole_number
 from castle_env.envs.common import ENV_NAME
 from castle_env.errors import CastleError
+from castle_env.files import writing
 from castle_env.packs.loading import PackSource, dump_pack
 from castle_env.packs.schema import Pack
 

@@ -25,11 +25,11 @@ def balance(
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write the JSON, the CSV and a plot here.")] = None,
 ) -> None:
     """Show how hard a pack is, and which cards, items and options make it so."""
-    from castle_agents.atomic import write_atomically
     from castle_agents.balance.report import balance_report
     from castle_agents.balance.tables import written_as
     from castle_agents.benchmark.output import claim_folder
     from castle_env.errors import CastleError
+    from castle_env.files import write_atomically
     from castle_env.packs.loading import load_pack
 
     if as_json and as_csv:

@@ -25,9 +25,9 @@ def replay(
     from castle_agents.replay.review import review, with_costs
     from castle_env.engine.settings import whole_number
     from castle_env.errors import CastleError
+    from castle_env.files import refuse_existing, write_new
     from castle_env.plain_text import printable
     from castle_env.recording import load_recording
-    from castle_env.recording.files import refuse_existing, write_new
     from castle_env.render.text import say
 
     recording = load_recording(file)

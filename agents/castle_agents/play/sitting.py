@@ -12,9 +12,9 @@ from castle_agents.policies.base import USER_FAULTS, describe_fault
 from castle_agents.policies.team import Team
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
+from castle_env.files import refuse_existing
 from castle_env.plain_text import printable
 from castle_env.recording import record
-from castle_env.recording.files import refuse_existing
 from castle_env.render.reading import scene_of
 from castle_env.render.scene import Scene
 from castle_env.render.text import event_lines, say, table_lines

@@ -22,7 +22,6 @@ BUILT_IN = ("random", "heuristic", "search", "optimal", "pretrained")
 PLANNERS = ("search", "optimal")
 PRETRAINED = Path(__file__).parent / "pretrained"
 MAX_SEED = 2**64 - 1
-MAX_BUDGET = 1_000_000
 _CODE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
 Spec = str | os.PathLike[str]
@@ -83,10 +82,9 @@ def _built_in(name: str, spec: str, seed: int, oracle: Any) -> Any:
 
         return HeuristicPolicy()
     if name == "search":
-        options = {"budget": _budget(spec)} if ":" in spec else {}
-        from castle_agents.policies.search import SearchPolicy
+        from castle_agents.policies.search import DEFAULT_BUDGET, MAX_BUDGET, SearchPolicy
 
-        return SearchPolicy(seed=seed, **options)
+        return SearchPolicy(_budget(spec, MAX_BUDGET) if ":" in spec else DEFAULT_BUDGET, seed)
     if name == "optimal":
         from castle_agents.policies.optimal import OptimalPolicy
 
@@ -94,14 +92,14 @@ def _built_in(name: str, spec: str, seed: int, oracle: Any) -> Any:
     return load_network(PRETRAINED) if name == "pretrained" else RandomPolicy(seed)
 
 
-def _budget(spec: str) -> int:
+def _budget(spec: str, most: int) -> int:
     text = spec.partition(":")[2].strip()
     number = int(text) if re.fullmatch(r"\d{1,18}", text) else text
-    return whole_number(f"{spec}: the budget", number, 1, MAX_BUDGET)
+    return whole_number(f"{spec}: the budget", number, 1, most)
 
 
 def _from_factory(spec: str) -> Any:
-    factory = _find_factory(spec)
+    factory = find_factory(spec)
     try:
         policy = factory()
     except USER_FAULTS as error:
@@ -111,7 +109,7 @@ def _from_factory(spec: str) -> Any:
     return policy
 
 
-def _find_factory(spec: str) -> Callable[[], Any]:
+def find_factory(spec: str) -> Callable[[], Any]:
     module_name, _, name = spec.partition(":")
     # As under `python -m`. The entry stays, because the module may import its neighbours later.
     if (here := str(Path.cwd())) not in sys.path:

@@ -12,10 +12,10 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from castle_agents.atomic import write_atomically
 from castle_env.dark_castle_v0 import ENV_NAME
 from castle_env.engine.layout import LAYOUT_DIGEST
 from castle_env.errors import CastleError
+from castle_env.files import write_atomically
 
 FORMAT = 1
 # One key, because safetensors writes several in any order and equal weights should make equal files.

@@ -9,7 +9,7 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from castle_agents.policies.base import USER_FAULTS, describe_fault
-from castle_agents.policies.loading import _find_factory
+from castle_agents.policies.loading import find_factory
 from castle_agents.training.games import Deal, Difficulty, Outcome
 from castle_env import dark_castle_v0
 from castle_env.engine.layout import OBSERVATION_SIZE
@@ -28,7 +28,7 @@ class PettingZooGames:
 
     def __init__(self, deal: Deal, difficulty: Difficulty, wrappers: Sequence[str]) -> None:
         self._deal, self._difficulty = deal, difficulty
-        self._wrappers: list[tuple[str, Any]] = [(name, _find_factory(name)) for name in wrappers]
+        self._wrappers: list[tuple[str, Any]] = [(name, find_factory(name)) for name in wrappers]
         self._envs: dict[int, tuple[Difficulty, Any]] = {}
         self._episodes = [deal.first_episode - 1] * deal.num_envs
         self._gather([self._start_game(row) for row in range(deal.num_envs)])

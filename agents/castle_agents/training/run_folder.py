@@ -16,10 +16,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from castle_agents.atomic import UNFINISHED, write_atomically, writing
 from castle_agents.training.config import Config, changed, load_config
 from castle_env.documents import dump_document
 from castle_env.errors import CastleError
+from castle_env.files import UNFINISHED, write_atomically, writing
 from castle_env.packs.loading import dump_pack, load_pack
 from castle_env.packs.schema import Pack
 from castle_env.plain_text import printable

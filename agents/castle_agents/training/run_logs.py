@@ -12,8 +12,8 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from castle_agents.atomic import writing
 from castle_agents.training.run_folder import EVENTS_FILE, PROGRESS_FILE
+from castle_env.files import writing
 
 FORMAT = 1
 

@@ -283,11 +283,11 @@ bosses:
   # A long fight: take turns to rest, and keep lasting items on those who stand.
   - name: The Mason of Bones
     text: He built these walls from those who tried to leave, and he is short of stone.
-    steps: [{fight: {dice: [might, might, might, might, might, cunning, cunning, cunning, wisdom], attack: 3}}]
+    steps: [{fight: {dice: [might, might, might, might, might, cunning, cunning, cunning, wisdom, wisdom], attack: 3}}]
   # A race: nobody rests or is shielded, so strikes and rerolls count for most.
   - name: The Widow of Hours
     text: She turns the glass. When it is empty, so are you.
-    steps: [{fight: {dice: [wisdom, wisdom, wisdom, cunning, cunning, might], attack: 2, rest: false, shields: false}}]
+    steps: [{fight: {dice: [wisdom, wisdom, wisdom, wisdom, cunning, cunning, might], attack: 2, rest: false, shields: false}}]
   # An ordeal for one, then heavy blows: pick the champion well, and bring wards.
   - name: The Hollow Regent
     text: The crown hangs in the air above an empty robe. It will receive one petitioner first.
@@ -295,4 +295,4 @@ bosses:
       - choice:
           - {label: Lay down a tribute, pay: true, steps: [{damage: {who: you, amount: 2}}]}
           - {label: Send a champion, steps: [{fight: {who: chosen, dice: [cunning, cunning], attack: 2, loot: 0}}]}
-      - fight: {dice: [cunning, cunning, cunning, might, might, wisdom], attack: 5}
+      - fight: {dice: [cunning, cunning, cunning, might, might, wisdom], attack: 4}

@@ -117,7 +117,7 @@ def outlook_cost(view: View, outlook: Outlook, one: int, weights: Weights) -> fl
         cost += _harm_cost(view, seat, outlook.harm_you if seat.you else outlook.harm_others, outlook, weights)
         # Resting can spare one prisoner a fight, and that will be whoever it would cost most.
         fight = fight_risk(view, seat, outlook.fight_harm * weights.fight_harm, outlook.worst_blow, weights)
-        cost, spared = cost + fight, max(spared, fight * (party_size(view) > 1))
+        cost, spared = cost + fight, max(spared, fight * (outlook.healing > 0))
         if one in (ANY_SEAT, place):
             least = min(least, _harm_cost(view, seat, outlook.harm_one, outlook, weights))
         neediest += gain(view, seat, 1.0, weights)

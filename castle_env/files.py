@@ -1,0 +1,55 @@
+"""Writes that either finish or leave the old file as it was."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from castle_env.errors import CastleError
+
+UNFINISHED = ".partial"
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path`, such as a full disk, into one message."""
+    try:
+        yield
+    except OSError as error:
+        raise CastleError(f"{path}: cannot be written: {error.strerror or error}") from None
+
+
+def refuse_existing(path: str | os.PathLike[str]) -> None:
+    if os.path.lexists(Path(path).expanduser()):
+        raise CastleError(f"{os.fspath(path)}: already exists; choose another name, or remove it")
+
+
+def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> None:
+    # A file that is replaced again and again reuses one draft, so that kills leave no litter.
+    draft = path.parent / f"{path.name if overwrite else secrets.token_hex(8)}{UNFINISHED}"
+    with writing(path):
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if not overwrite:
+                path.touch(exist_ok=False)  # claims the name, in case another process wants it too
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def write_new(path: str | os.PathLike[str], content: bytes, *, overwrite: bool = False) -> Path:
+    """Write a file that a user named, making its folder if need be."""
+    target = Path(path).expanduser()
+    if not overwrite:
+        refuse_existing(target)
+    with writing(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(target, content, overwrite=overwrite)
+    return target
