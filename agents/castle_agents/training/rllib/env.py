@@ -26,7 +26,7 @@ class RunnerEnv(PettingZooEnv):
         self.next_episode += 1
         return super().reset(seed=self.run_seed, options={"index": self.index, "episode": self.next_episode - 1})
 
-    def step(self, action: dict[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
+    def step(self, action: dict[Any, Any]) -> tuple[Any, Any, Any, Any, Any]:
         observations, rewards, terminated, truncated, infos = super().step(action)
         won = any(info.get("is_success") for info in infos.values())
         self.played += terminated["__all__"] or truncated["__all__"]

@@ -20,6 +20,10 @@ _ILLEGAL_LOGIT = -1e8
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
     """Holds the same layers as any other run, so that weights start, save and load in the same way."""
 
+    observation_space: Any
+    action_space: Any
+    model_config: Any
+
     def setup(self) -> None:
         self.layers = MaskableActorCriticPolicy(
             self.observation_space["observation"],

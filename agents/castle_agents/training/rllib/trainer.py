@@ -39,7 +39,8 @@ class RLlibTrainer(Trainer):
         self.run, self.config = run, run.config
         torch.set_num_threads(self.config.threads)
         saved, self.counters = read_saved(run.checkpoint) if run.checkpoint.exists() else ({}, Counters())
-        self.algorithm = ppo_config(self.config, rllib, run.pack, self.counters).build_algo()
+        settings: Any = ppo_config(self.config, rllib, run.pack, self.counters)
+        self.algorithm = settings.build_algo()
         (found,) = self.algorithm.learner_group.foreach_learner(lambda learner: learner)
         self.learner = found.get()
         self.layers = {name: self.learner.module[name].layers for name in module_names(self.config, rllib)}
