@@ -1,7 +1,6 @@
 """Episodes as small JSON files that replay exactly."""
 
-from castle_env.recording.making import record_game
 from castle_env.recording.recording import DivergenceError, Recording, load_recording
 from castle_env.recording.wrappers import record
 
-__all__ = ["DivergenceError", "Recording", "load_recording", "record", "record_game"]
+__all__ = ["DivergenceError", "Recording", "load_recording", "record"]

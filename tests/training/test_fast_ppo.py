@@ -27,6 +27,7 @@ def stock_plays(stock, callback, actions):
     [
         ((), None),
         (("network={shared: [], policy: [8, 8], value: 12, activation: tanh}", "ppo.gamma=0.9"), 5),
+        (("network={seat_encoder: {table: 8, seat: 4}, policy: [], value: []}",), None),
         (("ppo.target_kl=1e-4", "ppo.max_grad_norm=100"), None),
     ],
 )
@@ -89,7 +90,10 @@ def test_bfloat16_stays_close_to_float32(setup_for):
     assert 0 < (values[0] - values[1]).abs().max() < 0.05
 
 
-@pytest.mark.parametrize("network", ["{shared: 16, policy: [], value: 8}", "{policy: 8, value: 8, activation: tanh}"])
+@pytest.mark.parametrize(
+    "network",
+    ["{shared: 16, policy: [], value: 8}", "{policy: 8, value: 8, activation: tanh}", "{seat_encoder: {seat: 8}}"],
+)
 def test_the_numpy_network_agrees_with_torch(setup_for, network):
     config, pack = setup_for(f"network={network}", "ppo.learning_rate=0.05")
     model = build_model(config, pack)

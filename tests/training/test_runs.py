@@ -280,3 +280,14 @@ def test_twenty_kills_at_random_moments(tiny):
     process.join()
     assert process.exitcode == 0
     assert_finished(RUN, list(range(128, steps + 1, 128)), list(range(640, steps + 1, 640)))
+
+
+def test_a_seat_encoder_is_saved_and_started_from(castle_train, tiny):
+    encoder = "--set", "network.seat_encoder={table: 8, seat: 4}"
+    assert castle_train(tiny, *encoder, "--out", "first")[0] == 0
+    again = "--set", "start_from=first", "--set", "ppo.learning_rate=0"
+    assert "seat_encoder: {table: 8, seat: 4}" in castle_train(tiny, *again)[2]
+    assert castle_train(tiny, *encoder, *again, "--out", "second")[0] == 0
+    first, second = (load_network(run).named_layers() for run in ("first", "second"))
+    assert "encoder.gifts" in first
+    assert all((first[name].weight == second[name].weight).all() for name in first)

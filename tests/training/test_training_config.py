@@ -122,3 +122,9 @@ def test_reading_a_config_imports_neither_torch_nor_its_wrappers(tiny):
 def test_a_schedule_moves_only_inside_its_window(shape, quarter):
     schedule = Schedule(start=16, end=1, after=0.2, until=0.6, shape=shape)
     assert [schedule.at(done) for done in (0, 0.2, 0.3, 0.6, 1.5)] == pytest.approx([16, 16, quarter, 1, 1], abs=1e-4)
+
+
+def test_a_packs_own_party_plays_unless_the_config_names_another():
+    assert load_config("task", ["game.pack=chain_gang"]).game.party_sizes == (3,)
+    assert load_config("task", ["game.pack=guardroom"]).game.characters == ("Smith", "Tailor")
+    assert load_config("task", ["game.pack=chain_gang", "game.num_players=2"]).game.characters is None

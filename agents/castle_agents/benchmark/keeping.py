@@ -17,7 +17,7 @@ from castle_env.engine.batch import Batch
 from castle_env.engine.settings import Settings
 from castle_env.engine.state import Phase
 from castle_env.errors import CastleError
-from castle_env.recording import record_game
+from castle_env.recording.making import record_game
 
 KEPT = 3
 _ENDINGS = {"win": Phase.WON, "loss": Phase.LOST}

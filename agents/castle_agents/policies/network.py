@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from castle_agents.policies import seat_encoder
 from castle_agents.policies.tensor_file import read_tensors, write_tensors
 from castle_env.dark_castle_v0 import ACTIONS
 from castle_env.engine.layout import OBSERVATION_SIZE
@@ -29,6 +30,9 @@ class Layer(NamedTuple):
     weight: np.ndarray  # [outputs, inputs], as torch keeps it
     bias: np.ndarray
 
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return values @ self.weight.T + self.bias
+
 
 @dataclass(frozen=True, eq=False)
 class NetworkPolicy:
@@ -38,22 +42,40 @@ class NetworkPolicy:
     policy: Sequence[Layer]
     value: Sequence[Layer]
     activation: str = "relu"
+    encoder: Mapping[str, Layer] = field(default_factory=dict)  # a seat encoder, which comes before the shared layers
 
     def __post_init__(self) -> None:
         if not isinstance(self.activation, str) or self.activation not in _ACTIVATIONS:
             raise CastleError(f"the activation must be {' or '.join(_ACTIVATIONS)}, not {self.activation!r}")
+        layers = (*self.encoder.values(), *self.shared, *self.policy, *self.value)
+        if not all(np.isfinite(array).all() for layer in layers for array in layer):
+            raise CastleError("the network holds weights that are not finite")
         for name, head, outputs in (("policy", self.policy, len(ACTIONS)), ("value", self.value, 1)):
-            width = OBSERVATION_SIZE
+            width = self._encoded_size()
             for weight, bias in (*self.shared, *head):
                 if bias.ndim != 1 or weight.shape != (len(bias), width):
                     raise CastleError(
                         f"a layer of shape {weight.shape} in the {name} network cannot take {width} inputs"
                     )
-                if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
-                    raise CastleError(f"the {name} network holds weights that are not finite")
                 width = len(bias)
             if not head or width != outputs:
                 raise CastleError(f"the {name} network must end in a layer of {outputs}")
+
+    @property
+    def encoder_widths(self) -> dict[str, int] | None:
+        return {name: self.encoder[name].bias.size for name in ("table", "seat")} if self.encoder else None
+
+    def named_layers(self) -> dict[str, Layer]:
+        stacked = {f"{part}.{index}": layer for part in _PARTS for index, layer in enumerate(getattr(self, part))}
+        return {f"encoder.{name}": layer for name, layer in self.encoder.items()} | stacked
+
+    def _encoded_size(self) -> int:
+        if not (widths := self.encoder_widths):
+            return OBSERVATION_SIZE
+        for name, (inputs, outputs) in seat_encoder.layer_sizes(**widths).items():
+            if [array.shape for array in self.encoder[name]] != [(outputs, inputs), (outputs,)]:
+                raise CastleError(f"the seat encoder's layer {name!r} must take {inputs} inputs to {outputs} outputs")
+        return seat_encoder.output_size(widths["table"])
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The likeliest legal action for each observation, or for a single one."""
@@ -72,7 +94,12 @@ class NetworkPolicy:
                 f"an observation is an array of {OBSERVATION_SIZE} numbers, but these have shape "
                 f'{np.shape(observations)}; from a PettingZoo env, pass observation["observation"]'
             )
-        return self._hidden(self.shared, np.asarray(observations, dtype=np.float32))
+        values = np.asarray(observations, dtype=np.float32)
+        if self.encoder:
+            rows = values.reshape(-1, OBSERVATION_SIZE)
+            encoded = seat_encoder.encode(rows, self.encoder, _ACTIVATIONS[self.activation], np)
+            values = encoded.reshape(*values.shape[:-1], encoded.shape[1])
+        return self._hidden(self.shared, values)
 
     def _logits(self, features: np.ndarray, masks: np.ndarray) -> np.ndarray:
         logits = self._head(self.policy, features)
@@ -81,13 +108,12 @@ class NetworkPolicy:
         return np.where(masks, logits, -np.inf)
 
     def _hidden(self, layers: Sequence[Layer], values: np.ndarray) -> np.ndarray:
-        for weight, bias in layers:
-            values = _ACTIVATIONS[self.activation](values @ weight.T + bias)
+        for layer in layers:
+            values = _ACTIVATIONS[self.activation](layer(values))
         return values
 
     def _head(self, layers: Sequence[Layer], features: np.ndarray) -> np.ndarray:
-        weight, bias = layers[-1]
-        return self._hidden(layers[:-1], features) @ weight.T + bias
+        return layers[-1](self._hidden(layers[:-1], features))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +143,10 @@ def save_network(
         else dict(zip(_seat_prefixes(), network.seats, strict=False))
     )
     arrays = {
-        f"{prefix}{part}.{index}.{field}": np.asarray(array, dtype=np.float32)
+        f"{prefix}{name}.{kind}": np.asarray(array, dtype=np.float32)
         for prefix, each in networks.items()
-        for part in _PARTS
-        for index, layer in enumerate(getattr(each, part))
-        for field, array in zip(Layer._fields, layer, strict=True)
+        for name, layer in each.named_layers().items()
+        for kind, array in layer._asdict().items()
     }
     (activation,) = {each.activation for each in networks.values()}
     write_tensors(Path(path), _KIND, arrays, {"activation": activation, "notes": dict(notes or {})})
@@ -146,13 +171,18 @@ def load_weights(folder_or_file: str | Path) -> NetworkPolicy | SeatNetworks:
         path = _weights_in(path)
     arrays, details = read_tensors(path, _KIND)
 
+    def layer(name: str) -> Layer:
+        return Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"])
+
     def layers(part: str) -> list[Layer]:
         names = takewhile(lambda name: f"{name}.weight" in arrays, (f"{part}.{index}" for index in count()))
-        return [Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in names]
+        return list(map(layer, names))
 
     def network(prefix: str) -> NetworkPolicy:
         shared, policy, value = (layers(prefix + part) for part in _PARTS)
-        return NetworkPolicy(shared, policy, value, details["activation"])
+        names = seat_encoder.layer_sizes(1, 1) if f"{prefix}encoder.table.weight" in arrays else ()
+        encoder = {name: layer(f"{prefix}encoder.{name}") for name in names}
+        return NetworkPolicy(shared, policy, value, details["activation"], encoder)
 
     seats = list(takewhile(lambda prefix: f"{prefix}policy.0.weight" in arrays, _seat_prefixes()))
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -135,6 +136,12 @@ def load_config(
                 yield from problems_with_teammates(self.teammates)
 
     config = load_document(path, ConfigWithFiles if check_files else Config, overrides)
+    unseated = check_files and not (config.game.characters or config.game.num_players)
+    if unseated and (party := load_pack(pack_of(config.game)).castle.party):
+        # Read again with the pack's own party, so that every check that depends on the party sees it.
+        config = load_document(
+            path, ConfigWithFiles, [*overrides, f"game.characters={json.dumps(party, ensure_ascii=False)}"]
+        )
     values: dict[str, Any] = dict(config, game=changed(config.game, pack=pack_of(config.game)))
     if config.start_from:
         values["start_from"] = str(located(config.start_from, "start_from"))

@@ -48,9 +48,17 @@ class Game(Model):
             yield "num_players", f"`characters` makes a party of {len(self.characters)}; set num_players to null"
 
 
+class SeatEncoder(Model):
+    """The widths of a first stage that reads every seat with the same weights."""
+
+    table: int = Field(default=96, ge=1, le=MAX_WIDTH)
+    seat: int = Field(default=64, ge=1, le=MAX_WIDTH)
+
+
 class Network(Model):
     """The widths of the hidden layers: the shared ones feed both the policy's and the value's."""
 
+    seat_encoder: SeatEncoder | None = None
     shared: Widths = ()
     policy: Widths = (128, 128)
     value: Widths = (128, 128)
