@@ -36,10 +36,11 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Ray pins an older Gymnasium, so the other trainers get a venv of their own.
+# Ray pins an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
 test-trainers:
-	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,ray,torchrl
+	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,ray,torchrl,video
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -rs -m slow tests/trainers
+	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -rs tests/render -k record_video
 
 test-wheel: $(INSTALLED)
 	$(BIN)/python scripts/check_install.py wheel

@@ -13,7 +13,6 @@ env:
 
 game:
   pack: guardroom
-  characters: [Smith, Tailor]
 
 network:
   policy: [64, 64]

@@ -18,16 +18,6 @@ ROLLOUT, EPOCHS, MINIBATCH = 2048, 6, 256
 SEATS = "player"  # TorchRL stacks player_0 and player_1 under this key
 
 
-class WithoutOutcome(dark_castle_v0.parallel_env):
-    """TorchRL takes only the info keys that it saw at reset, and `is_success` comes with a game's last step."""
-
-    def step(self, actions: dict) -> tuple:
-        *results, infos = super().step(actions)
-        for info in infos.values():
-            info.pop("is_success", None)
-        return *results, infos
-
-
 class Actor(MLP):
     """Every seat shares it, and shows it only that seat's observation."""
 
@@ -50,7 +40,7 @@ class CentralCritic(nn.Module):
 
 def train(seed: int = 0) -> Actor:
     torch.manual_seed(seed)
-    game = WithoutOutcome(pack=TASK, reward="progress", flat=True)
+    game = dark_castle_v0.parallel_env(pack=TASK, reward="progress", flat=True)
     env = PettingZooWrapper(game, return_state=True, seed=seed)
     network = Actor(game.observation_space("player_0").shape[0], len(dark_castle_v0.ACTIONS), num_cells=[64, 64])
     # A seat that is not asked has `pass` alone in its mask, so it adds nothing to the policy's gradient.

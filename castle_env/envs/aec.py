@@ -63,7 +63,7 @@ class DarkCastleEnv(Seats, AECEnv):
     def _report(self) -> None:
         self.terminations = dict.fromkeys(self.agents, self.match.terminated)
         self.truncations = dict.fromkeys(self.agents, self.match.truncated)
-        self.infos = {agent: self.match.info() for agent in self.agents}
+        self.infos = self._new_infos()
         if self.flat:
             for seat, agent in enumerate(self.agents):
                 self.infos[agent]["action_mask"] = self.match.observe(seat)[1]

@@ -41,7 +41,7 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
 
     def _show(self) -> tuple[ByAgent, ByAgent]:
         observations: ByAgent = {}
-        infos = {agent: self.match.info() for agent in self.possible_agents}
+        infos = self._new_infos()
         for seat, agent in enumerate(self.possible_agents):
             observation, mask = self.match.observe(seat)
             if self.flat:

@@ -93,6 +93,10 @@ class Seats(OneGame):
         except KeyError:
             raise CastleError(f"there is no agent {agent!r}; the agents are {', '.join(self._seats)}") from None
 
+    def _new_infos(self) -> dict[str, dict[str, Any]]:
+        # The same keys on every step, since TorchRL refuses one that it did not see at reset.
+        return {agent: {"is_success": False} | self.match.info() for agent in self.possible_agents}
+
     def state(self) -> NDArray[np.float32]:
         """For centralised critics: the first seat's observation, then the `hands` of each other seat."""
         first, *others = (self.match.observe(seat)[0] for seat in self._seats.values())

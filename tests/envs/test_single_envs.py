@@ -32,7 +32,7 @@ def test_every_agent_collects_the_teams_reward_exactly_once(players, pack, rewar
     for step, agent in enumerate(env.agent_iter()):
         view, gained, terminated, truncated, info = env.last()
         collected[agent] += gained
-        assert not truncated and ("is_success" in info) == terminated
+        assert not truncated and (terminated or info["is_success"] is False)
         endings += [info["is_success"]] if terminated else []
         env.step(None if terminated else some_action(view["action_mask"], step))
     assert collected == dict.fromkeys(env.possible_agents, total)
@@ -108,7 +108,7 @@ def test_what_is_handed_out_may_be_kept_or_changed():
     assert legal(env.last()[0]["action_mask"]) == ["pass", "turn_card"]
     assert np.array_equal(env.last()[0]["observation"], before)
     env.step(TURN_CARD)
-    assert env.last()[4] == {"illegal_actions": 0}
+    assert env.last()[4] == {"illegal_actions": 0, "is_success": False}
     assert np.array_equal(kept, before)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, save_network
+from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, NetworkPolicy, SeatNetworks, save_network
 from castle_agents.training import torch_network
 from castle_agents.training.checkpoint import Counters, load_checkpoint, save_checkpoint
 from castle_agents.training.evaluation import evaluate
@@ -40,7 +40,7 @@ class Trainer:
                 statistics = self._update()
                 counters.seconds = time.monotonic() - began
                 every = config.evaluation.every
-                evaluating = counters.steps // every > before // every or counters.steps == config.steps
+                evaluating = counters.steps // every > before // every or counters.steps >= config.steps
                 if evaluating:
                     self._evaluate(statistics)
                     bar.announce(counters.latest)
@@ -67,9 +67,15 @@ class Trainer:
         self.logs.add_scalars("train", counters.steps, {**statistics, **wins})
         return statistics
 
+    def _export(self) -> NetworkPolicy | SeatNetworks:
+        return torch_network.export(self.model.policy, self.config.network)
+
+    def _write_checkpoint(self) -> None:
+        save_checkpoint(self.run.checkpoint, self.model, self.counters)
+
     def _evaluate(self, statistics: dict[str, float]) -> None:
         counters = self.counters
-        scores = evaluate(torch_network.export(self.model.policy, self.config.network), self.config, self.run.pack)
+        scores = evaluate(self._export(), self.config, self.run.pack)
         row = {"steps": counters.steps, "seconds": counters.seconds, **scores, "games": counters.games, **statistics}
         self.logs.add_row(row)
         self.logs.add_scalars("evaluation", counters.steps, scores)
@@ -81,8 +87,8 @@ class Trainer:
         """The checkpoint commits the logs written before it; the weights files are copies made after it."""
         counters, folder = self.counters, self.run.folder
         counters.log_sizes = self.logs.sync()
-        save_checkpoint(self.run.checkpoint, self.model, counters)
-        network = torch_network.export(self.model.policy, self.config.network)
+        self._write_checkpoint()
+        network = self._export()
         notes = {"steps": counters.steps, "seed": self.config.seed}
         save_network(network, folder / LAST_WEIGHTS, notes)
         if counters.best.get("steps") == counters.steps:

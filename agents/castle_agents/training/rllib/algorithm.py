@@ -1,6 +1,5 @@
 """Says a config in RLlib's terms."""
 
-# mypy: disable-error-code="import-not-found"
 from __future__ import annotations
 
 from collections.abc import Mapping

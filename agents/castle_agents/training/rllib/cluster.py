@@ -1,6 +1,5 @@
 """Starts a local Ray, or joins a cluster."""
 
-# mypy: disable-error-code="import-not-found"
 from __future__ import annotations
 
 import logging

@@ -1,6 +1,5 @@
 """The PettingZoo AEC env as RLlib's env runners play it."""
 
-# mypy: disable-error-code="import-not-found"
 from __future__ import annotations
 
 import time

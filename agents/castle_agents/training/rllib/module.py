@@ -1,6 +1,5 @@
 """The config's network as a masked RLlib module."""
 
-# mypy: disable-error-code="import-not-found"
 from __future__ import annotations
 
 from typing import Any

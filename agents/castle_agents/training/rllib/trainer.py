@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, SeatNetworks, save_network
+from castle_agents.policies.network import SeatNetworks
 from castle_agents.training import torch_network
 from castle_agents.training.checkpoint import Counters
-from castle_agents.training.evaluation import evaluate
 from castle_agents.training.rllib.algorithm import SHARED, follow_schedules, module_names, ppo_config, scheduled_values
 from castle_agents.training.rllib.checkpoint import read_saved, restore_learner, save_learner
 from castle_agents.training.rllib.env import Report, report
@@ -51,14 +50,11 @@ class RLlibTrainer(Trainer):
                 torch_network.start_from(self.config.start_from, layers, self.config.network)
         self.algorithm.env_runner_group.sync_weights(from_worker_or_learner_group=self.algorithm.learner_group)
         self._reports = self._ask_runners()
-        self._statistics: dict[str, float] = {}
         self.logs = RunLogs(run.folder, self.counters.log_sizes)
 
     def train(self) -> dict[str, float]:
         try:
-            super().train()
-            self._save()
-            return self.counters.best
+            return super().train()
         finally:
             self.algorithm.stop()
             with suppress(OSError):
@@ -86,42 +82,21 @@ class RLlibTrainer(Trainer):
         counters.games += played
         counters.next_episode = max(each.next_episode for each in reports)
         learned = [result["learners"][name] for name in self.layers if name in result["learners"]]
-        self._reports, self._statistics = (
-            reports,
-            {
-                **{ours: float(np.mean([each[theirs] for each in learned])) for ours, theirs in _STATISTICS.items()},
-                **scheduled,
-                "steps_per_second": steps / seconds,
-                "runner_steps_per_cpu_second": steps / max(runners_cpu, 1e-3),  # a coarse clock may not have moved
-                "learner_steps_per_cpu_second": steps / max(learner_cpu, 1e-3),
-                "nodes": len({each.node for each in reports if each.played}),
-            },
-        )
-        self.logs.add_scalars(
-            "train", counters.steps, self._statistics | ({"win_rate": won / played} if played else {})
-        )
-        return self._statistics
+        self._reports = reports
+        statistics = {
+            **{ours: float(np.mean([each[theirs] for each in learned])) for ours, theirs in _STATISTICS.items()},
+            **scheduled,
+            "steps_per_second": steps / seconds,
+            "runner_steps_per_cpu_second": steps / max(runners_cpu, 1e-3),  # a coarse clock may not have moved
+            "learner_steps_per_cpu_second": steps / max(learner_cpu, 1e-3),
+            "nodes": len({each.node for each in reports if each.played}),
+        }
+        self.logs.add_scalars("train", counters.steps, statistics | ({"win_rate": won / played} if played else {}))
+        return statistics
 
     def _export(self) -> Any:
         networks = {name: torch_network.export(layers, self.config.network) for name, layers in self.layers.items()}
         return networks[SHARED] if SHARED in networks else SeatNetworks(tuple(networks.values()))
 
-    def _evaluate(self, statistics: dict[str, float]) -> None:
-        counters, scores = self.counters, evaluate(self._export(), self.config, self.run.pack)
-        counters.latest = {"steps": counters.steps, "seconds": counters.seconds, **scores, "games": counters.games}
-        counters.latest |= statistics
-        self.logs.add_row(counters.latest)
-        self.logs.add_scalars("evaluation", counters.steps, scores)
-        if scores["win_rate"] >= counters.best.get("win_rate", 0):
-            counters.best = counters.latest
-
-    def _save(self) -> None:
-        counters = self.counters
-        # RLlib cannot cut a rollout short, so the last one passes the budget, and the loop does not see it as the end.
-        if counters.steps >= self.config.steps and counters.latest.get("steps") != counters.steps:
-            self._evaluate(self._statistics)
-        counters.log_sizes = self.logs.sync()
-        save_learner(self.run.checkpoint, self.learner, counters)
-        names = (LAST_WEIGHTS, BEST_WEIGHTS) if counters.best.get("steps") == counters.steps else (LAST_WEIGHTS,)
-        for name in names:
-            save_network(self._export(), self.run.folder / name, {"steps": counters.steps, "seed": self.config.seed})
+    def _write_checkpoint(self) -> None:
+        save_learner(self.run.checkpoint, self.learner, self.counters)
