@@ -1,11 +1,10 @@
 """Rewrite the tables in docs/environment.md from the code that declares the actions and the observation."""
 
 import argparse
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from pages import DOCS, rewrite, table
 
 from castle_env.engine import layout
 from castle_env.engine.actions import ACTION_COUNT, MEANINGS
@@ -13,13 +12,9 @@ from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.packs.limits import MAX_PLAYERS
 
-PAGE = Path(__file__).parents[1] / "docs" / "environment.md"
+PAGE = DOCS / "environment.md"
 GAMES = 10_000
 GROUPS = {"seat": layout.SEAT, "item": layout.ITEM, "outlook": layout.OUTLOOK}
-
-
-def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in (head, ["---"] * len(head), *rows))
 
 
 def _width(field: layout.Field) -> int:
@@ -78,21 +73,11 @@ def measured_table() -> str:
     return table(("Policy", *(f"Party of {size}" for size in sizes)), rows)
 
 
-def with_tables(page: str, tables: dict[str, str]) -> str:
-    """Put each table between the page's markers of that name."""
-    for name, text in tables.items():
-        place = re.search(rf"<!-- {name} -->\n(.*?)<!-- /{name} -->", page, re.DOTALL)
-        if not place:
-            raise LookupError(f"{PAGE.name} has no markers for the table {name!r}")
-        page = f"{page[: place.start(1)]}\n{text}\n{page[place.end(1) :]}"
-    return page
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--measure", action="store_true", help="also measure the mean number of decisions in a game")
     tables = declared_tables() | ({"decisions": measured_table()} if parser.parse_args().measure else {})
-    PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8"), tables), encoding="utf-8")
+    rewrite(PAGE, tables)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """Solves each task of the ladder, and rewrites the table in docs/solved-tasks.md."""
 
 import sys
-from pathlib import Path
 
 import numpy as np
+from pages import DOCS, rewrite, table
 
 from castle_agents.benchmark.statistics import share_of
 from castle_agents.playouts import play_out
@@ -13,8 +13,6 @@ from castle_agents.solver.tasks import TASKS
 from castle_env.engine.batch import Batch
 from castle_env.engine.settings import Settings
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "solved-tasks.md"
-BEGIN, END = "<!-- ladder -->\n", "<!-- end of ladder -->\n"
 GAMES, SEED = 100_000, 0
 COLUMNS = ("Task", "Prisoners", "Cards", "States", "Optimum", "Fall at random", "Heuristic", "Random")
 
@@ -38,17 +36,14 @@ def task_row(task: str) -> tuple[str, ...]:
     )
 
 
-def table() -> str:
-    rows: list[tuple[str, ...]] = [COLUMNS, ("---", "---:", "---:", "---:", "---:", "---", "---", "---:")]
+def ladder() -> str:
+    rows = []
     for task in TASKS:
         print(task, file=sys.stderr, flush=True)
         rows.append(task_row(task))
     note = f"The heuristic played {GAMES:,} games of each, and has a 95% interval. The other figures are exact.\n"
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + "\n" + note
+    return f"{table(COLUMNS, rows)}\n{note}"
 
 
 if __name__ == "__main__":
-    new_table = table()
-    before, rest = PAGE.read_text(encoding="utf-8").split(BEGIN)
-    PAGE.write_text(before + BEGIN + new_table + END + rest.split(END)[1], encoding="utf-8", newline="\n")
-    print(PAGE)
+    rewrite(DOCS / "solved-tasks.md", {"ladder": ladder()})

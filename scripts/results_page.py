@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import re
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ from statistics import fmean
 from typing import Any
 
 from matplotlib.figure import Figure
+from pages import with_parts
 
 from castle_agents.benchmark import plots, report_tables
 from castle_agents.benchmark.drawing import save_figure
@@ -25,7 +25,6 @@ from castle_env.errors import CastleError
 from castle_env.files import write_atomically
 from castle_env.packs.loading import bundled_packs, load_pack
 
-_HEADLINE = re.compile(r"(<!-- results -->).*?(<!-- /?results -->)", re.DOTALL)
 _SAME_GAMES = ("env", "pack_digest", "players", "characters", "health", "chapters", "seed", "baseline")
 _INTRODUCTION = """# Results
 
@@ -197,10 +196,7 @@ def update(root: Path, check: bool) -> None:
     if not (standard := merged(reports, "standard")):
         raise CastleError(f"{root / 'results'}: holds no standard.json; scripts/run_benchmarks.py makes it")
     page, readme = make_page(reports, standard), root / "README.md"
-    front = readme.read_text(encoding="utf-8") if readme.exists() else ""
-    front, found = _HEADLINE.subn(lambda marks: f"{marks[1]}\n\n{headline(standard)}\n{marks[2]}", front, count=1)
-    if not found:
-        raise CastleError(f"{readme}: needs two <!-- results --> lines, to put the headline table between")
+    front = with_parts(readme, {"results": headline(standard)})
     for path, text in {root / "docs" / "results.md": "\n\n".join(page.parts) + "\n", readme: front}.items():
         if not check:
             (root / "docs" / "images").mkdir(parents=True, exist_ok=True)

@@ -7,13 +7,14 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import torch
 import typer
+from pages import DOCS, rewrite, table
 
 from castle_agents.benchmark.evaluate import win_rate
 from castle_agents.policies.network import LAST_WEIGHTS, load_weights
@@ -22,12 +23,11 @@ from castle_agents.training import launch
 from castle_agents.training.run_folder import PROGRESS_FILE
 
 ROOT = Path(__file__).resolve().parents[1]
-BEGIN, END = "<!-- measured -->\n", "<!-- end of measured -->\n"
 TASK = "guardroom"
 GAMES, SEED = 20_000, 1  # not the series that a run is evaluated on while it trains
 EXAMPLES = {"maskable_ppo": "sb3-contrib MaskablePPO", "torchrl_mappo": "TorchRL MAPPO", "plain_ppo": "Plain PyTorch"}
 RUNS = {
-    "`castle train`": ("quick", f"game={{pack: {TASK}, characters: [Smith, Tailor]}}", "steps=2000000"),
+    "`castle train`": ("task", f"game.pack={TASK}", "steps=2000000"),
     "RLlib, shared policy": ("rllib",),
     "RLlib, a policy for each seat": ("rllib", "rllib.policies=per_seat"),
 }
@@ -98,19 +98,10 @@ def versions(*packages: str) -> str:
     return ", ".join(f"{name} {version(name)}" for name in packages)
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    rule = ["---", *["---:"] * (len(header) - 1)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
-
-
 def main(page: Annotated[Literal["trainers", "cluster"], typer.Argument()]) -> None:
     """Measure one page's table, and write it there."""
     torch.set_num_threads(1)
-    measured = wins() if page == "trainers" else cluster()
-    path = ROOT / "docs" / f"{page}.md"
-    before, rest = path.read_text(encoding="utf-8").split(BEGIN)
-    path.write_text(before + BEGIN + measured + END + rest.split(END)[1], encoding="utf-8", newline="\n")
-    print(path)
+    rewrite(DOCS / f"{page}.md", {"measured": wins() if page == "trainers" else cluster()})
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from castle_env.engine.state import Phase
 from castle_env.engine.threads import Threads
 
 _UNWANTED_LOG = np.zeros(1, LOG)
+_STEPS_WHILE_A_THREAD_WAKES = 160
 
 
 class Views(NamedTuple):
@@ -46,7 +47,7 @@ class Batch:
         """Hold a number of games that are yet to be dealt, or wrap an array of EPISODE records."""
         self.settings = settings
         self.episodes: Any = np.zeros(episodes, EPISODE) if isinstance(episodes, int) else episodes
-        self._threads = Threads(num_threads)
+        self._threads = Threads(num_threads, _STEPS_WHILE_A_THREAD_WAKES)
 
     def __len__(self) -> int:
         return len(self.episodes)

@@ -1,4 +1,4 @@
-"""The two decorators that compile this project's code, and the cache that keeps the result."""
+"""The decorators that compile this project's code, and the cache that keeps the result."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Nothing compiled here allocates, so reference counting (`_nrt`) would be pure cost.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ENGINE = Path(__file__).parent
+_TABLE_MODULES = ("codes", "limits", "outlook", "steps", "tables")
+_NEVER_COMPILED = ("batch", "settings", "threads")
 _kernels: set[Any] = set()
 
 
@@ -49,7 +51,8 @@ def kernel(function: Function) -> Function:
 
 def _source_digest(function: Callable[..., Any]) -> str:
     """Numba's own cache key misses edits to other files and the bounds check, so cover all that a kernel can call."""
-    files = {*_ENGINE.glob("*.py"), *(_ENGINE.parent / "packs" / f"{name}.py" for name in _TABLE_MODULES)}
+    files = {file for file in _ENGINE.glob("*.py") if file.stem not in _NEVER_COMPILED}
+    files |= {_ENGINE.parent / "packs" / f"{name}.py" for name in _TABLE_MODULES}
     modules = [inspect.getmodule(function)]
     seen = set()
     while modules:
@@ -61,9 +64,6 @@ def _source_digest(function: Callable[..., Any]) -> str:
         modules += [inspect.getmodule(value) for value in vars(module).values()]
     parts = [*sorted(map(_file_digest, files)), str(numba.config.BOUNDSCHECK), numba.__version__]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
-
-
-_TABLE_MODULES = ("codes", "limits", "outlook", "steps", "tables")
 
 
 @cache

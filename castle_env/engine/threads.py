@@ -14,21 +14,24 @@ from typing import Any
 class Threads:
     """Plain threads over serial kernels. Numba's own pool breaks forked workers and resets torch's thread count."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, head_start: int = 0) -> None:
+        """`head_start` is how many rows the calling thread gets through while another wakes up."""
+        self.count, self.head_start = count, head_start
         self._process: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Threads, (self.count,)
+        return Threads, (self.count, self.head_start)
 
     def run(self, kernel: Callable[..., None], arguments: tuple[Any, ...], rows: int) -> None:
         """Call `kernel(*arguments, first, stop)` over all rows."""
-        if self.count == 1:
+        if self.count == 1 or rows <= self.head_start:
             kernel(*arguments, 0, rows)
             return
         if self._process != os.getpid():  # threads do not survive a fork
             self._start()
-        own, *others = pairwise(rows * part // self.count for part in range(self.count + 1))
+        # With the larger share the caller finishes last, and so need not be woken in its turn.
+        stops = (self.head_start + (rows - self.head_start) * part // self.count for part in range(1, self.count + 1))
+        own, *others = pairwise((0, *stops))
         results: SimpleQueue[Any] = SimpleQueue()
         for jobs, span in zip(self._jobs, others, strict=True):
             jobs.put((kernel, (*arguments, *span), results))

@@ -11,7 +11,7 @@ from castle_agents.benchmark.protocol import run_benchmark
 from castle_env import CastleError
 
 ROOT = Path(__file__).parents[2]
-README = "Before\n<!-- results -->\nold\n<!-- results -->\nAfter\n"
+README = "Before\n<!-- results -->\nold\n<!-- /results -->\nAfter\n"
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     task = add(project, "task-guardroom", ["heuristic", "random"], pack="guardroom")
     results_page.update(project, check=False)
     readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
-    assert re.fullmatch(r"Before\n<!-- results -->\n\n(\|.*\n){5}\n<!-- results -->\nAfter\n", readme)
+    assert re.fullmatch(r"Before\n<!-- results -->\n\n(\|.*\n){5}\n<!-- /results -->\nAfter\n", readme)
     assert f"| heuristic | {standard['policies'][1]['win_rate']:.1%} (" in readme
     assert "| mine |" in readme
     assert f"| guardroom | random | {task['optimum']:.1%} |" in page

@@ -111,7 +111,7 @@ def test_no_array_shares_memory_with_another_or_with_the_env(mode):
 def test_results_do_not_depend_on_the_number_of_threads():
     results = []
     for threads in (1, 2, 3, 50):
-        envs = DarkCastleVectorEnv(17, num_players=SIZES, num_threads=threads)
+        envs = DarkCastleVectorEnv(401, num_players=SIZES, num_threads=threads)
         envs.reset(seed=0)
         results.append(run(envs))
         assert envs.episodes.max() > 0
@@ -121,7 +121,7 @@ def test_results_do_not_depend_on_the_number_of_threads():
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_threaded_batch_goes_on_in_a_forked_worker():
-    envs = DarkCastleVectorEnv(4, num_threads=2)
+    envs = DarkCastleVectorEnv(401, num_threads=2)  # a small batch is not shared out
     envs.reset(seed=0)
     run(envs, 3)
     context = multiprocessing.get_context("fork")

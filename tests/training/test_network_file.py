@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from safetensors.numpy import save
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from castle_agents.policies import tensor_file
 from castle_agents.policies.network import Layer, NetworkPolicy, load_network, save_network
@@ -69,3 +70,19 @@ def test_layers_and_observations_that_do_not_fit_are_refused():
         NetworkPolicy([], network.policy, network.policy)
     with pytest.raises(CastleError, match="PettingZoo"):
         network.act({"observation": np.zeros(OBSERVATION_SIZE)}, np.ones(len(ACTIONS)))
+
+
+def test_a_network_keeps_blas_to_one_thread(monkeypatch):
+    threads, multiply = set(), Layer.__call__
+
+    def watched(layer, values):
+        threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        return multiply(layer, values)
+
+    monkeypatch.setattr(Layer, "__call__", watched)
+    heads = ([Layer(np.ones((size, OBSERVATION_SIZE)), np.zeros(size))] for size in (len(ACTIONS), 1))
+    network, seen = NetworkPolicy([], *heads), (np.ones(OBSERVATION_SIZE), np.ones(len(ACTIONS), bool))
+    with threadpool_limits(2):
+        network.act(*seen)
+        network.explain(*seen)
+    assert threads <= {1}

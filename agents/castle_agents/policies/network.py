@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from castle_agents.policies import seat_encoder
 from castle_agents.policies.tensor_file import read_tensors, write_tensors
@@ -24,6 +25,8 @@ _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "relu": lambda values: np.maximum(values, 0, out=values),
     "tanh": np.tanh,
 }
+# On a busy machine BLAS's threads spin waiting for each other, and these small products take a hundred times as long.
+_BLAS = ThreadpoolController().select(user_api="blas")
 
 
 class Layer(NamedTuple):
@@ -79,14 +82,16 @@ class NetworkPolicy:
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The likeliest legal action for each observation, or for a single one."""
-        return self._logits(self._features(observations), masks).argmax(axis=-1)
+        with _BLAS.limit(limits=1):
+            return self._logits(self._features(observations), masks).argmax(axis=-1)
 
     def explain(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each action's probability, and the training reward that the network expects from here on."""
-        features = self._features(observations)
-        logits = self._logits(features, masks)
+        with _BLAS.limit(limits=1):
+            features = self._features(observations)
+            logits, values = self._logits(features, masks), self._head(self.value, features)[..., 0]
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        return odds / odds.sum(axis=-1, keepdims=True), self._head(self.value, features)[..., 0]
+        return odds / odds.sum(axis=-1, keepdims=True), values
 
     def _features(self, observations: np.ndarray) -> np.ndarray:
         if np.shape(observations)[-1:] != (OBSERVATION_SIZE,):
