@@ -1,5 +1,7 @@
 """The ecosystem's own checkers, for every party size."""
 
+import warnings
+
 import gymnasium
 import pettingzoo
 import pytest
@@ -20,6 +22,9 @@ both_forms = pytest.mark.parametrize("flat", [False, True])
 @every_size
 @both_forms
 def test_api(players, flat):
+    if not hasattr(pettingzoo, "register"):
+        # Older releases warn of any Dict observation outside their own list of envs.
+        warnings.filterwarnings("ignore", "Observation (space for each agent probably|is not a NumPy array)")
     checkers.api_test(dark_castle_v0.env(num_players=players, flat=flat, reward="progress"), num_cycles=150)
 
 

@@ -97,7 +97,7 @@ def test_bad_parties(pack, names, cause):
 @pytest.mark.parametrize(("name", "model_class"), [("pack", Pack), ("config", Config)])
 def test_the_published_schemas_are_current(name, model_class):
     jsonschema.Draft202012Validator.check_schema(json.loads(published(name)))
-    assert published(name) == json_schema(model_class), "run scripts/schemas.py"
+    assert json.loads(published(name)) == json.loads(json_schema(model_class)), "run scripts/schemas.py"
 
 
 def test_the_schemas_accept_the_clean_files():

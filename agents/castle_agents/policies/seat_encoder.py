@@ -41,7 +41,7 @@ def output_size(table: int) -> int:
 
 def encode(
     observations: Array,
-    layers: Mapping[str, Callable[[Array], Array]],
+    layers: Mapping[str, Any],
     activate: Callable[[Array], Array],
     library: Any,
 ) -> Array:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from castle_agents.benchmark.runner import VALIDATION_INDEX, play_games
 from castle_agents.benchmark.statistics import share_of
-from castle_agents.policies.network import NetworkPolicy
+from castle_agents.policies.network import NetworkPolicy, SeatNetworks
 from castle_agents.policies.team import Team
 from castle_agents.training.config import Config
 from castle_env.engine.settings import Settings
 from castle_env.packs.schema import Pack
 
 
-def evaluate(network: NetworkPolicy, config: Config, pack: Pack) -> dict[str, float]:
+def evaluate(network: NetworkPolicy | SeatNetworks, config: Config, pack: Pack) -> dict[str, float]:
     """The win rate over all party sizes with its interval, and each size's own."""
     game, seed = config.game, config.evaluation.seed
     episodes = -(-config.evaluation.episodes // len(game.party_sizes))
