@@ -1,7 +1,7 @@
 # A first agent for two prisoners, in about 3 minutes on 2 cores.
 format: 1
 seed: 0
-steps: 16_000_000
+steps: 14_000_000
 
 game:
   pack: standard
@@ -18,7 +18,8 @@ ppo:
   batch_size: 2048
   epochs: 2
   learning_rate: {start: 1.5e-3, end: 0}
-  entropy: {start: 0.01, end: 0.001}
+  entropy: {start: 0.03, end: 0.003, shape: geometric}
+  gae_lambda: 0.8
 
 evaluation:
   every: 2_000_000

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Views(NamedTuple):
 
 
 class Stepped(NamedTuple):
-    """What one step of a batch gave. Every array is new."""
+    """What one step of a batch gave. Every array but the last is new."""
 
     observations: NDArray[np.float32]
     masks: NDArray[np.int8]
@@ -39,7 +40,7 @@ class Stepped(NamedTuple):
     ended: NDArray[np.bool_]  # either of those
     success: NDArray[np.bool_]
     illegal_actions: NDArray[np.int64]  # so far in each game
-    final_observations: NDArray[np.float32]  # filled only for games that ended and were dealt again in this step
+    final_observations: NDArray[np.float32]  # of games that ended and were dealt again; good until the next step
 
 
 class Batch:
@@ -48,6 +49,14 @@ class Batch:
         self.settings = settings
         self.episodes: Any = np.zeros(episodes, EPISODE) if isinstance(episodes, int) else episodes
         self._threads = Threads(num_threads, _STEPS_WHILE_A_THREAD_WAKES)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_final_views"}
+
+    @cached_property
+    def _final_views(self) -> Any:
+        # Kept, since freeing two large arrays on every step makes the allocator hand their pages back each time.
+        return new_views(len(self))
 
     def __len__(self) -> int:
         return len(self.episodes)
@@ -90,7 +99,7 @@ class Batch:
         if actions.shape != (count,):
             raise ValueError(f"expected {count} actions, not shape {actions.shape}")
         views, masks = new_views(count), np.empty((count, ACTION_COUNT), np.int8)
-        final_views = new_views(count) if when_finished == kernels.DEAL_SAME_STEP else views
+        final_views = self._final_views if when_finished == kernels.DEAL_SAME_STEP else views
         flags = np.empty((kernels.FLAG_COUNT, count), bool)
         numbers = np.empty((kernels.NUMBER_COUNT, count))
         counts = np.empty((kernels.COUNT_COUNT, count), np.int64)

@@ -1,0 +1,38 @@
+import gymnasium
+import pytest
+
+import castle_agents
+from castle_agents.benchmark.protocol import run_benchmark
+from castle_agents.policies.loading import PRETRAINED
+from castle_agents.training.config import load_config
+from castle_env import dark_castle_v0
+
+
+def test_it_is_small_and_comes_with_the_config_that_made_it():
+    assert sum(file.stat().st_size for file in PRETRAINED.iterdir()) < 5_000_000
+    config = load_config(PRETRAINED / "config.yaml")
+    assert dict(config.network.seat_encoder) == castle_agents.load("pretrained").encoder_widths
+    assert config.start_from is None and config.teammates is None
+
+
+def test_it_plays_the_same_on_every_env():
+    policy, game = castle_agents.load("pretrained"), {"num_players": 3, "strict": True}
+    aec, parallel = dark_castle_v0.env(**game), dark_castle_v0.parallel_env(**game)
+    team = gymnasium.make("castle_env:DarkCastle-v0", **game)
+    vector = gymnasium.make_vec("castle_env:DarkCastle-v0", num_envs=1, **game)
+    aec.reset(seed=1)
+    (views, _), (one, info), (many, infos) = (env.reset(seed=1) for env in (parallel, team, vector))
+    while parallel.agents:
+        seen = aec.last()[0]
+        action = policy.act(seen["observation"], seen["action_mask"])
+        actions = {agent: policy.act(view["observation"], view["action_mask"]) for agent, view in views.items()}
+        assert actions[aec.agent_selection] == policy.act(one, info["action_mask"]) == action
+        assert policy.act(many, infos["action_mask"]).tolist() == [action]
+        aec.step(action)
+        views, (one, *_, info), (many, *_, infos) = parallel.step(actions)[0], team.step(action), vector.step([action])
+
+
+@pytest.mark.slow
+def test_it_is_ahead_of_the_heuristic():
+    report = run_benchmark(["pretrained", "heuristic"], num_players=[2, 3, 4], episodes=4000)
+    assert report["policies"][0]["difference"]["ci_low"] > 0
