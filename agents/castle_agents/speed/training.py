@@ -37,7 +37,7 @@ def _seconds(action: Callable[[], Any]) -> float:
 def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), seconds: float = 10) -> dict[str, float]:
     """`steps_per_second` of the whole loop, and the shares of its time in the `env`, in `acting` and in `learning`.
 
-    The env's share holds all that lies between an action and the next observation, joining the groups included.
+    The env's share holds all that lies between an action and the next observation.
     """
     config = load_config(config_name, overrides)
     model = _ready_model(config)

@@ -48,7 +48,8 @@ class FastMaskablePPO(MaskablePPO):
         draws = self._tensor(1 - self.generator.random((steps, games.num_envs, 1), dtype=np.float32))
         with torch.no_grad():
             for step in range(steps):
-                rollout.observations[step] = torch.from_numpy(games.observations)
+                for rows, observations in games.observations_by_group():
+                    rollout.observations[step, rows] = torch.from_numpy(observations)
                 rollout.masks[step] = torch.from_numpy(games.masks)
                 logits, rollout.values[step] = self._forward(rollout.observations[step], rollout.masks[step])
                 cumulative = logits.softmax(0).T.contiguous().cumsum(1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,15 @@ class CastleVecEnv(VecEnv):
         """An episode number that no env has reached."""
         return max((group.next_episode for group in self._groups), default=0)
 
+    @property
+    def observations(self) -> np.ndarray:
+        return _joined([group.observations for group in self._groups])
+
+    def observations_by_group(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """Each group's rows and observations, for a caller that would only copy the joined array again."""
+        for group, rows in zip(self._groups, self._rows, strict=True):
+            yield slice(rows.start, rows.stop), group.observations
+
     def follow_schedules(self, done: float) -> None:
         """Set the reward, and the difficulty of games dealt from now on, for that share of the run."""
         self._progress_weight = value_at(self._config.progress_reward, done)
@@ -65,21 +75,21 @@ class CastleVecEnv(VecEnv):
     def deal(self, first_episode: int) -> None:
         """Start a new game in every env."""
         self._groups = [self._new_group(number, first_episode) for number in range(len(self._rows))]
-        self._gather()
+        self._join_masks()
 
     def renew_a_copy(self, turn: int) -> None:
         """Replace the oldest varied pack. Its games are dropped, which is sound only between rollouts."""
         if copies := len(self._groups) - self._first_copy:
             number = self._first_copy + turn % copies
             self._groups[number] = self._new_group(number, self._groups[number].next_episode)
-            self._gather()
+            self._join_masks()
 
     def advance(self, actions: np.ndarray) -> Outcome:
         parts = [
             group.step(actions[rows.start : rows.stop]) for group, rows in zip(self._groups, self._rows, strict=True)
         ]
         outcome = Outcome(*map(_joined, zip(*parts, strict=True)))
-        self._gather()
+        self._join_masks()
         self.games_played += int(np.count_nonzero(outcome.done))
         self.games_won += int(np.count_nonzero(outcome.won))
         return outcome._replace(rewards=outcome.rewards + self._progress_weight * outcome.progress)
@@ -95,8 +105,7 @@ class CastleVecEnv(VecEnv):
             return GamesWithTeammates(deal, self._difficulty, config.teammates)
         return CompiledGames(deal, self._difficulty)
 
-    def _gather(self) -> None:
-        self.observations = _joined([group.observations for group in self._groups])
+    def _join_masks(self) -> None:
         self.masks = _joined([group.masks for group in self._groups])
 
     # SB3's own interface.
