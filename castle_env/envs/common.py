@@ -66,6 +66,11 @@ def not_an_action(action: Any) -> IllegalActionError:
     return IllegalActionError(f"an action is a whole number from 0 to {ACTION_COUNT - 1}, not {action!r}")
 
 
+def listed_actions(legal: int) -> str:
+    """A set of actions held as bits, for a message: 0 (pass), 2 (rest)."""
+    return ", ".join(f"{number} ({name})" for number, name in enumerate(ACTIONS) if legal >> number & 1)
+
+
 class Referee:
     """Answers an illegal action: with an error if strict, and otherwise with a warning, once."""
 
@@ -76,7 +81,7 @@ class Referee:
     def object_to(self, who: str, action: int, legal: int) -> None:
         if self.has_warned:
             return
-        allowed = ", ".join(f"{number} ({name})" for number, name in enumerate(ACTIONS) if legal >> number & 1)
+        allowed = listed_actions(legal)
         message = f"{who} cannot take action {action} ({ACTIONS[action]}) now; the legal actions are {allowed}"
         if self.strict:
             raise IllegalActionError(message)

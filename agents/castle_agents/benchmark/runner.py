@@ -69,7 +69,7 @@ def play_games(
         actions[rows] = chosen
         stepped = batch.step(actions)
         views = Views(stepped.observations, stepped.masks, stepped.seats)
-        done = stepped.terminated | stepped.truncated
+        done = stepped.ended
         if not done.any():
             continue
         finished = batch.select(done)

@@ -16,6 +16,7 @@ from castle_agents.policies.loading import make_policy, names_code
 from castle_agents.policies.network import SeatNetworks
 from castle_env.engine.actions import ACTION_COUNT, ACTIONS, PASS
 from castle_env.engine.batch import Batch, Views
+from castle_env.envs.common import listed_actions
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.packs.limits import MAX_PLAYERS
 
@@ -171,7 +172,7 @@ def _checked(member: _Member, batch: Batch, rows: Rows, answer: Any) -> NDArray[
         return actions
     first = allowed.argmin()
     chosen = f"{actions[first]} ({ACTIONS[actions[first]] if known[first] else 'no such action'})"
-    options = ", ".join(f"{number} ({name})" for number, name in enumerate(ACTIONS) if legal[first] >> number & 1)
+    options = listed_actions(int(legal[first]))
     raise IllegalActionError(
         f"{_where(member, batch, rows[first])}: chose the illegal action {chosen}; the legal actions are {options}"
     )
