@@ -1,36 +1,40 @@
 # One policy for every party size.
 format: 1
 seed: 0
-steps: 140_000_000
-threads: 2  # set it to 1 where anything else runs: two threads that wait for each other are far slower than one
+steps: 60_000_000
+threads: 2
 
 game:
   pack: standard
   num_players: [1, 2, 3, 4]
 
 network:
-  seat_encoder: {table: 96, seat: 64}
+  seat_encoder: {table: 96, seat: 48}
   policy: []
-  value: []
+  value: [64]
 
 ppo:
   num_envs: 2048
-  rollout_steps: 32
+  rollout_steps: 8
+  keep: 0.5
   batch_size: 4096
-  epochs: 2
-  learning_rate: {start: 3e-3, end: 0}
-  entropy: {start: 0.03, end: 0.003, shape: geometric}
-  gae_lambda: 0.75
-  value_weight: 2
+  epochs: 1
+  optimizer: soap
+  learning_rate: {start: 8e-3, end: 0}
+  entropy: {start: 0.02, end: 0.003, shape: geometric}
+  gae_lambda: 0.7
+  value_lambda: 0.85
+  value_weight: 30
 
 # Cleared cards show the way at first; in the end only the escape counts.
-progress_reward: {start: 0.5, end: 0, until: 0.8}
+progress_reward: {start: 2, end: 0, until: 0.6}
 
 variation:
-  share: 0.25
-  packs: 1
-  renew_every: 4
+  share: 0.375
+  packs: 3
+  invent: 0.7
+  renew_every: 16
 
 evaluation:
   every: 5_000_000
-  episodes: 8000
+  episodes: 4000

@@ -6,13 +6,21 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from castle_agents.training import games, torch_network
+from castle_agents.training import games, torch_network, workers
+from castle_agents.training.checkpoint import Counters, load_checkpoint, save_checkpoint
 from castle_agents.training.model import build_model, ppo_arguments, update
 from castle_agents.training.vec_env import CastleVecEnv
+from castle_env.errors import CastleError
 
 
 def weights(model):
     return torch.nn.utils.parameters_to_vector(model.policy.parameters()).detach().clone()
+
+
+def ready(config, pack):
+    model = build_model(config, pack)
+    model.games.reset()
+    return model
 
 
 def stock_plays(stock, callback, actions):
@@ -32,13 +40,14 @@ def stock_plays(stock, callback, actions):
     ],
 )
 def test_rollouts_and_updates_equal_stock(setup_for, monkeypatch, overrides, max_steps):
+    monkeypatch.setattr(workers, "_FEW_ROWS", 4)  # so that even these small batches go in pieces
+    monkeypatch.setattr(workers, "_MOST_ROWS", 10)
     if max_steps:
         env_class = games.DarkCastleVectorEnv
         monkeypatch.setattr(games, "DarkCastleVectorEnv", lambda *a, **k: env_class(*a, max_steps=max_steps, **k))
     config, pack = setup_for("ppo.epochs=3", "ppo.batch_size=48", "ppo.learning_rate=0.01", "ppo.clip=0.05", *overrides)
-    fast = build_model(config, pack)
-    fast.games.reset()
-    stock = MaskablePPO("MlpPolicy", CastleVecEnv(config, pack), **ppo_arguments(config))
+    fast = ready(config, pack)
+    stock = MaskablePPO(env=CastleVecEnv(config, pack), **ppo_arguments(config))
     stock.set_logger(Logger(None, []))
     _, callback = stock._setup_learn(config.steps)
     order = np.random.default_rng(0).permutation(128)
@@ -60,9 +69,62 @@ def test_rollouts_and_updates_equal_stock(setup_for, monkeypatch, overrides, max
     assert (weights(fast) - first).abs().max() > 0.01
 
 
+def test_the_weights_do_not_depend_on_the_threads(setup_for):
+    big = ("ppo={num_envs: 1500, rollout_steps: 4, batch_size: 5000, keep: 0.9}", "steps=6000")
+    results = []
+    for threads in (1, 3):
+        config, pack = setup_for(*big, f"threads={threads}")
+        model = ready(config, pack)
+        update(model, config)
+        results.append(weights(model))
+    assert torch.equal(*results)
+
+
+def test_the_value_has_a_lambda_of_its_own(setup_for):
+    def rollout(*overrides):
+        model = ready(*setup_for(*overrides))
+        model.collect(128)
+        return model.rollout
+
+    low, high = rollout("ppo.gae_lambda=0.5"), rollout("ppo.gae_lambda=1")
+    mixed = rollout("ppo.gae_lambda=0.5", "ppo.value_lambda=1")
+    assert torch.equal(mixed.advantages, low.advantages) and torch.equal(mixed.returns, high.returns)
+    assert not torch.equal(low.returns, high.returns)
+
+
+def test_keeping_part_of_a_rollout_leaves_the_mean_gradient_as_it_is(setup_for):
+    def mean_gradient(keep, draws):
+        model = ready(*setup_for(f"ppo.keep={keep}"))
+        model.collect(128)
+        parameters, kept, total = list(model.policy.parameters()), [], 0
+        for _ in range(draws):
+            kept.append(torch.as_tensor(model.shuffled()))
+            total += torch.cat([each.flatten() for each in model._gradients(kept[-1], 0.2, parameters)[1:]])
+        return total / draws, model.rollout.advantages.flatten()[torch.stack(kept)]
+
+    (whole, every), (part, kept) = mean_gradient(1, 1), mean_gradient(0.25, 300)
+    assert kept.shape == (300, 32) and kept.abs().mean() > 1.2 * every.abs().mean()
+    assert (part - whole).norm() < 0.1 * whole.norm()
+
+
+@pytest.mark.parametrize(("optimizer", "other"), [("adam", "soap"), ("soap", "adam")])
+def test_a_checkpoint_holds_the_whole_optimizer(setup_for, tmp_path, optimizer, other):
+    config, pack = setup_for(f"ppo.optimizer={optimizer}", "ppo.epochs=6")
+    first, second, path = ready(config, pack), ready(config, pack), tmp_path / "checkpoint"
+    update(first, config)
+    save_checkpoint(path, first, Counters())
+    load_checkpoint(path, second)
+    before, second.rollout = weights(first), first.rollout
+    first.train()
+    second.train()
+    assert (weights(first) - before).abs().max() > 1e-3
+    torch.testing.assert_close(weights(first), weights(second), atol=1e-5, rtol=0)
+    with pytest.raises(CastleError, match="does not fit the optimizer"):
+        load_checkpoint(path, build_model(*setup_for(f"ppo.optimizer={other}")))
+
+
 def test_actions_are_drawn_by_the_policys_odds(setup_for):
-    model = build_model(*setup_for("ppo.num_envs=4000", "ppo.rollout_steps=1"))
-    model.games.reset()
+    model = ready(*setup_for("ppo.num_envs=4000", "ppo.rollout_steps=1"))
     with torch.no_grad():
         model.policy.action_net.bias.normal_()
     model.collect(4000)
@@ -79,12 +141,12 @@ def test_learn_and_predict_work_as_in_sb3(setup_for):
     assert model.games.masks[np.arange(8), actions].all()
 
 
-def test_bfloat16_stays_close_to_float32(setup_for):
+@pytest.mark.parametrize("network", ["{}", "{seat_encoder: {table: 8, seat: 8}}"])
+def test_bfloat16_stays_close_to_float32(setup_for, network):
     values = []
     for precision in ("float32", "bfloat16"):
-        config, pack = setup_for(f"precision={precision}")
-        model = build_model(config, pack)
-        model.games.reset()
+        config, pack = setup_for(f"precision={precision}", f"network={network}")
+        model = ready(config, pack)
         update(model, config)
         values.append(model.rollout.values[0])
     assert 0 < (values[0] - values[1]).abs().max() < 0.05
@@ -96,8 +158,7 @@ def test_bfloat16_stays_close_to_float32(setup_for):
 )
 def test_the_numpy_network_agrees_with_torch(setup_for, network):
     config, pack = setup_for(f"network={network}", "ppo.learning_rate=0.05")
-    model = build_model(config, pack)
-    model.games.reset()
+    model = ready(config, pack)
     update(model, config)
     observations, masks = model.games.observations, model.games.masks
     exported = torch_network.export(model.policy, config.network)

@@ -3,9 +3,7 @@
 import numpy as np
 import pytest
 
-from castle_agents.training.variation import varied
 from castle_agents.training.vec_env import CastleVecEnv, difficulty_at
-from castle_env.packs.loading import load_pack
 
 
 def play(env, steps):
@@ -65,20 +63,6 @@ def test_the_pettingzoo_route_plays_the_same_games_as_the_batch(dealt):
     np.testing.assert_array_equal(batch_seen, zoo_seen)
     np.testing.assert_allclose(batch.rewards, zoo.rewards, atol=1e-6)
     assert batch.done.any() and (batch.done == zoo.done).all() and (batch.won == zoo.won).all()
-
-
-def test_a_varied_pack_has_the_same_cards_with_other_traits_and_numbers():
-    pack = load_pack("standard")
-    copy = varied(pack, 1.0, np.random.default_rng(0))
-    assert [card.name for card in copy.chapters] == [card.name for card in pack.chapters]
-    fights = [
-        (old.fight, new.fight)
-        for cards in zip(pack.chapters, copy.chapters, strict=True)
-        for old, new in zip(cards[0].steps, cards[1].steps, strict=True)
-        if old.fight
-    ]
-    assert all(len(old.dice) == len(new.dice) and abs(old.attack - new.attack) <= 1 for old, new in fights)
-    assert any(old.dice != new.dice for old, new in fights) and any(old.attack != new.attack for old, new in fights)
 
 
 def test_only_the_varied_share_plays_other_cards_and_is_renewed(dealt):

@@ -128,8 +128,13 @@ def losses_table(report: Report) -> Table:
 
 
 def party_table(report: Report) -> Table:
+    def games(results: tuple[Figures, ...]) -> str:
+        """Policies with several runs, or from another report, have played another number."""
+        counts = [f"{result['episodes']:,}" for result in results]
+        return counts[0] if len(set(counts)) == 1 else " / ".join(counts)
+
     rows = [
-        [" + ".join(results[0]["party"]), f"{results[0]['episodes']:,}", *map(win_cell, results)]
+        [" + ".join(results[0]["party"]), games(results), *map(win_cell, results)]
         for results in zip(*(policy["by_party"] for policy in report["policies"]), strict=True)
     ]
     columns = ["Party", "Games", *(policy["name"] for policy in report["policies"])]

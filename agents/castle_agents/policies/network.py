@@ -78,36 +78,39 @@ class NetworkPolicy:
         for name, (inputs, outputs) in seat_encoder.layer_sizes(**widths).items():
             if [array.shape for array in self.encoder[name]] != [(outputs, inputs), (outputs,)]:
                 raise CastleError(f"the seat encoder's layer {name!r} must take {inputs} inputs to {outputs} outputs")
-        return seat_encoder.output_size(widths["table"])
+        return widths["table"]
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The likeliest legal action for each observation, or for a single one."""
         with _BLAS.limit(limits=1):
-            return self._logits(self._features(observations), masks).argmax(axis=-1)
+            return self._logits(*self._features(observations), masks).argmax(axis=-1)
 
     def explain(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each action's probability, and the training reward that the network expects from here on."""
         with _BLAS.limit(limits=1):
-            features = self._features(observations)
-            logits, values = self._logits(features, masks), self._head(self.value, features)[..., 0]
+            features, scores = self._features(observations)
+            logits, values = self._logits(features, scores, masks), self._head(self.value, features)[..., 0]
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
         return odds / odds.sum(axis=-1, keepdims=True), values
 
-    def _features(self, observations: np.ndarray) -> np.ndarray:
+    def _features(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray | int]:
+        """What both heads read, and the seat encoder's scores."""
         if np.shape(observations)[-1:] != (OBSERVATION_SIZE,):
             raise CastleError(
                 f"an observation is an array of {OBSERVATION_SIZE} numbers, but these have shape "
                 f'{np.shape(observations)}; from a PettingZoo env, pass observation["observation"]'
             )
         values = np.asarray(observations, dtype=np.float32)
-        if self.encoder:
-            rows = values.reshape(-1, OBSERVATION_SIZE)
-            encoded = seat_encoder.encode(rows, self.encoder, _ACTIVATIONS[self.activation], np)
-            values = encoded.reshape(*values.shape[:-1], encoded.shape[1])
-        return self._hidden(self.shared, values)
+        if not self.encoder:
+            return self._hidden(self.shared, values), 0
+        encoded = seat_encoder.encode(
+            values.reshape(-1, OBSERVATION_SIZE), self.encoder, _ACTIVATIONS[self.activation], np
+        )
+        features, scores = (rows.reshape(*values.shape[:-1], rows.shape[1]) for rows in encoded)
+        return self._hidden(self.shared, features), scores
 
-    def _logits(self, features: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        logits = self._head(self.policy, features)
+    def _logits(self, features: np.ndarray, scores: np.ndarray | int, masks: np.ndarray) -> np.ndarray:
+        logits = self._head(self.policy, features) + scores
         if np.shape(masks) != logits.shape:
             raise CastleError(f"these observations need masks of shape {logits.shape}, not {np.shape(masks)}")
         return np.where(masks, logits, -np.inf)

@@ -1,7 +1,7 @@
-"""An optional first stage for a network, which reads every seat with the same weights.
+"""An optional first stage for a network, which reads every seat, item and option with the same weights.
 
-A plain network must learn what health or an item means four times over, once for each place at the table, and its
-value shifts whenever the next seat is asked. This one learns it once. It is written for NumPy and torch alike.
+A plain network must learn what health or an item means once for each place where it can stand, and again for each
+action that names that place. This one learns it once. It is written for NumPy and torch alike.
 """
 
 from __future__ import annotations
@@ -9,51 +9,97 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from castle_env.engine.actions import OTHER_SEATS, PLACES
+from castle_env.engine.actions import DISCARD, OPTION, PLACES, TURN_CARD, WARD
 from castle_env.engine.layout import NAMES, OBSERVATION_SIZE
-from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.packs.limits import MAX_OPTIONS, MAX_PLAYERS
 
 Array = Any  # NumPy's or torch's
 
-_SEAT_PLACES = [place for place, name in enumerate(NAMES) if name.startswith("seats[")]
-_START, _STOP = _SEAT_PLACES[0], _SEAT_PLACES[-1] + 1
-_SEAT_SIZE = len(_SEAT_PLACES) // MAX_PLAYERS
-_PRESENT = NAMES.index("seats[0].present") - _START
+
+def _columns(*prefixes: str) -> slice:
+    places = [place for place, name in enumerate(NAMES) if name.startswith(prefixes)]
+    return slice(places[0], places[-1] + 1)
+
+
+def _width(columns: slice) -> int:
+    return columns.stop - columns.start
+
+
+_SEATS, _ITEMS = _columns("seats["), _columns("hands[", "offered.")
+_OPTIONS, _OPTION_ODDS = _columns("branches["), _columns("branch_odds.")
+_SEAT_SIZE, _ITEM_SIZE = _width(_SEATS) // MAX_PLAYERS, _width(_ITEMS) // len(PLACES)
+_OPTION_SIZE = _width(_OPTIONS) // MAX_OPTIONS
+_PRESENT, _WAITING = (NAMES.index(f"seats[0].{name}") - _SEATS.start for name in ("present", "waiting"))
+_LARGEST_SCORE = 30  # keeps exp() finite
+
+SCORING_LAYERS = ("volunteer", "option", "eat", "spend", "keep", "receive")
 
 
 def layer_sizes(table: int, seat: int) -> dict[str, tuple[int, int]]:
     """Each layer's inputs and outputs."""
     return {
-        "table": (OBSERVATION_SIZE - len(_SEAT_PLACES), table),
+        "table": (OBSERVATION_SIZE - _width(_SEATS), table),
         "seat": (_SEAT_SIZE, seat),
         "table_to_seat": (table, seat),
-        "seat_again": (seat, seat),
-        "team_to_seat": (seat, seat),
-        "actor": (table + 2 * seat, table),
-        "gifts": (seat, len(PLACES)),
         "team": (table + seat, table),
+        "seat_again": (seat, seat),
+        "team_to_seat": (table, seat),
+        "volunteer": (seat, OPTION - TURN_CARD),
+        "option": (table, _OPTION_SIZE + 1),
+        "eat": (seat, _ITEM_SIZE),
+        "spend": (seat, 1 + DISCARD - WARD),
+        "keep": (seat, _ITEM_SIZE),
+        "receive": (seat, _ITEM_SIZE),
     }
 
 
-def output_size(table: int) -> int:
-    return 2 * table + OTHER_SEATS * len(PLACES)
-
-
 def encode(
-    observations: Array,
-    layers: Mapping[str, Any],
-    activate: Callable[[Array], Array],
-    library: Any,
-) -> Array:
-    """For a batch: features of the actor's place, of each other seat as a recipient, and of the team as a whole."""
+    observations: Array, layers: Mapping[str, Any], activate: Callable[[Array], Array], library: Any
+) -> tuple[Array, Array]:
+    """For a batch: `table` features of the whole game, and a score to add to each action's logit."""
     count = len(observations)
-    shown = observations[:, _START:_STOP].reshape(count, MAX_PLAYERS, _SEAT_SIZE).swapaxes(0, 1)
+    shown = observations[:, _SEATS].reshape(count, MAX_PLAYERS, _SEAT_SIZE).swapaxes(0, 1)
     shown = shown.reshape(-1, _SEAT_SIZE).reshape(MAX_PLAYERS, count, _SEAT_SIZE)  # a copy, seat by seat
-    present = shown[:, :, _PRESENT, None]
-    table = activate(layers["table"](library.concatenate([observations[:, :_START], observations[:, _STOP:]], axis=1)))
-    seats = activate(layers["seat"](shown) + layers["table_to_seat"](table / 2)) * present
-    seats = activate(layers["seat_again"](seats) + layers["team_to_seat"](seats.sum(0) / MAX_PLAYERS)) * present
-    team = library.concatenate([table, seats.sum(0) / 2], axis=1)
-    actor = activate(layers["actor"](library.concatenate([team, seats[0]], axis=1)))
-    gifts = layers["gifts"](seats[1:]).swapaxes(0, 1).reshape(count, OTHER_SEATS * len(PLACES))
-    return library.concatenate([actor, gifts, activate(layers["team"](team))], axis=1)
+    rest = library.concatenate([observations[:, : _SEATS.start], observations[:, _SEATS.stop :]], axis=1)
+    table = activate(layers["table"](rest))
+    seats = activate(layers["seat"](shown) + layers["table_to_seat"](table)) * (shown[:, :, _PRESENT, None] / 2)
+    team = activate(layers["team"](library.concatenate([table, seats.sum(0)], axis=1)))
+    seats = activate(layers["seat_again"](seats) + layers["team_to_seat"](team))
+    return team, _scores(observations, shown[1:, :, _WAITING], team, seats, layers, library).T
+
+
+def _scores(
+    observations: Array, waiting: Array, team: Array, seats: Array, layers: Mapping[str, Any], library: Any
+) -> Array:
+    """As [action, game]. The games run along every last axis here, since short last axes are slow."""
+    count, own = len(observations), seats[0]
+
+    def read(name: str, features: Array) -> Array:
+        weight, bias = layers[name].weight, layers[name].bias
+        outputs = weight @ features.reshape(-1, features.shape[-1]).T + bias[:, None]
+        return outputs.reshape(len(bias), *features.shape[:-1])
+
+    def each(columns: slice, size: int) -> Array:
+        return observations[:, columns].T.reshape(-1).reshape(_width(columns) // size, size, count)  # a copy
+
+    # To step up is to beat everyone who has yet to answer, and the choice of nobody.
+    fitness = read("volunteer", seats).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+    volunteer = fitness[:, 0] - library.log1p((library.exp(fitness[:, 1:]) * waiting).sum(1))
+    options = library.concatenate([each(_OPTIONS, _OPTION_SIZE), each(_OPTION_ODDS, 1)], axis=1)
+    items = each(_ITEMS, _ITEM_SIZE)
+    kept, eaten = ((items * read(name, own)).sum(1) for name in ("keep", "eat"))
+    # Seat 0 takes the offered item, and the other seats are given any.
+    moved = (items[:, :, None] * read("receive", seats)).sum(1) - kept[:, None]
+    spent = read("spend", own)
+    return library.concatenate(
+        [
+            spent[:1],
+            volunteer,
+            (options * read("option", team)).sum(1),
+            eaten - kept,
+            spent[1:],
+            -kept,
+            moved[-1, :1],
+            moved[:, 1:].reshape(len(PLACES) * (MAX_PLAYERS - 1), count),
+        ]
+    )

@@ -90,7 +90,7 @@ def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), ro
         **game.party,
     )
     envs = DummyVecEnv([make_env] * config.ppo.num_envs)
-    stock = MaskablePPO("MlpPolicy", envs, **ppo_arguments(config))
+    stock = MaskablePPO(env=envs, **ppo_arguments(config))
     stock.set_logger(Logger(None, []))
     _, callback = stock._setup_learn(config.steps)
     collectors = (

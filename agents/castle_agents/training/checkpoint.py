@@ -13,6 +13,7 @@ from castle_agents.training.fast_ppo import FastMaskablePPO
 from castle_env.errors import CastleError
 
 _KIND = "checkpoint"
+_WEIGHTS = "weights/"
 
 
 class Counters(BaseModel):
@@ -28,29 +29,33 @@ class Counters(BaseModel):
 
 
 def save_checkpoint(path: Path, model: FastMaskablePPO, counters: Counters) -> None:
-    tensors: dict[str, torch.Tensor] = {}
-    for name, parameter in model.policy.named_parameters():
-        tensors[f"{name}/weights"] = parameter
-        tensors |= {f"{name}/{key}": value for key, value in model.policy.optimizer.state.get(parameter, {}).items()}
-    details = {"counters": counters.model_dump(), "generator": model.generator.bit_generator.state}
-    write_tensors(path, _KIND, {name: tensor.numpy(force=True) for name, tensor in tensors.items()}, details)
+    tensors: dict[str, torch.Tensor] = {_WEIGHTS + name: each for name, each in model.policy.named_parameters()}
+    optimizer = model.policy.optimizer
+    details = {
+        "counters": counters.model_dump(),
+        "generator": model.generator.bit_generator.state,
+        "optimizer": _without_tensors(
+            {"kind": type(optimizer).__name__, **optimizer.state_dict()}, "optimizer", tensors
+        ),
+    }
+    arrays = {name: tensor.contiguous().numpy(force=True) for name, tensor in tensors.items()}
+    write_tensors(path, _KIND, arrays, details)
 
 
 def load_checkpoint(path: Path, model: FastMaskablePPO) -> Counters:
     arrays, details = read_tensors(path, _KIND)
-    saved: dict[str, dict[str, Any]] = {}
-    for key, array in arrays.items():
-        name, _, field = key.partition("/")
-        saved.setdefault(name, {})[field] = torch.tensor(array)
+    tensors = {name: torch.tensor(array) for name, array in arrays.items()}
     parameters = dict(model.policy.named_parameters())
-    weights = {name: fields.pop("weights") for name, fields in saved.items() if "weights" in fields}
+    weights = {name.removeprefix(_WEIGHTS): each for name, each in tensors.items() if name.startswith(_WEIGHTS)}
     if {name: each.shape for name, each in weights.items()} != {name: each.shape for name, each in parameters.items()}:
         raise CastleError(f"{path}: does not fit the network in the run's config")
     with torch.no_grad():
         for name, parameter in parameters.items():
             parameter.copy_(weights[name])
-    moments = {index: saved[name] for index, name in enumerate(parameters) if saved[name]}
-    model.policy.optimizer.load_state_dict({**model.policy.optimizer.state_dict(), "state": moments})
+    try:
+        _load_optimizer(model.policy.optimizer, _with_tensors(details["optimizer"], "optimizer", tensors))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise CastleError(f"{path}: does not fit the optimizer in the run's config") from None
     try:
         model.generator.bit_generator.state = details["generator"]
         counters = Counters.model_validate(details["counters"])
@@ -58,3 +63,34 @@ def load_checkpoint(path: Path, model: FastMaskablePPO) -> Counters:
         raise CastleError(f"{path}: is damaged: its counters cannot be read") from None
     model.num_timesteps = counters.steps
     return counters
+
+
+def _load_optimizer(optimizer: torch.optim.Optimizer, saved: dict[str, Any]) -> None:
+    """Only its memory: the settings are those of this release."""
+    (group,), (saved_group,) = optimizer.state_dict()["param_groups"], saved["param_groups"]
+    if saved["kind"] != type(optimizer).__name__:
+        raise ValueError
+    if "step" in saved_group:  # SOAP counts its steps here
+        group["step"] = int(saved_group["step"])
+    state = {int(index): memory for index, memory in saved["state"].items()}
+    optimizer.load_state_dict({"state": state, "param_groups": [group]})
+
+
+def _without_tensors(tree: Any, path: str, tensors: dict[str, torch.Tensor]) -> Any:
+    """The tree as JSON. Each tensor moves to `tensors` under its path, and leaves a null."""
+    if isinstance(tree, torch.Tensor):
+        tensors[path] = tree
+        return None
+    if isinstance(tree, dict):
+        return {str(key): _without_tensors(part, f"{path}/{key}", tensors) for key, part in tree.items()}
+    if isinstance(tree, list):
+        return [_without_tensors(part, f"{path}/{index}", tensors) for index, part in enumerate(tree)]
+    return tree
+
+
+def _with_tensors(tree: Any, path: str, tensors: dict[str, torch.Tensor]) -> Any:
+    if isinstance(tree, dict):
+        return {key: _with_tensors(part, f"{path}/{key}", tensors) for key, part in tree.items()}
+    if isinstance(tree, list):
+        return [_with_tensors(part, f"{path}/{index}", tensors) for index, part in enumerate(tree)]
+    return tensors.get(path, tree)

@@ -26,9 +26,11 @@ from castle_agents.training.settings import (
     Teammates,
     Variation,
 )
+from castle_agents.training.variation import common_traits
 from castle_env.documents import Model, Problems, check, load_document
 from castle_env.documents.words import fold_keyword, quote, suggest_or_list
 from castle_env.errors import CastleError
+from castle_env.packs.codes import TRAITS
 from castle_env.packs.loading import bundled_packs, find_characters, load_pack
 
 _Section = TypeVar("_Section", bound=Model)
@@ -171,6 +173,8 @@ def _problems_with_pack(config: Config, source: str) -> Problems:
             find_characters(pack, config.game.characters)
     except CastleError as error:
         yield "game.characters", str(error)
+    if config.variation.invent and (lacking := [trait for trait in TRAITS if trait not in common_traits(pack)]):
+        yield "variation.invent", f"invented fights can have any trait, but a die in the pack never shows {lacking[0]}"
     count = sum(card.copies for card in pack.chapters)
     for place, dealt in (("game.chapters", config.game.chapters), ("curriculum.chapters", config.curriculum.chapters)):
         if dealt is not None and round(most := max(ends_of(dealt))) > count:

@@ -9,8 +9,9 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from castle_agents.training.config import Config
 from castle_agents.training.fast_ppo import FastMaskablePPO
+from castle_agents.training.optimizers import optimizer_arguments
 from castle_agents.training.schedule import value_at
-from castle_agents.training.torch_network import policy_arguments
+from castle_agents.training.torch_network import TorchPolicy, policy_arguments
 from castle_agents.training.vec_env import CastleVecEnv
 from castle_env.errors import CastleError
 from castle_env.packs.schema import Pack
@@ -40,7 +41,8 @@ def ppo_arguments(config: Config) -> dict[str, Any]:
     """What stock MaskablePPO and the fast subclass both take, with each schedule at its start."""
     ppo = config.ppo
     return {
-        "policy_kwargs": policy_arguments(config.network),
+        "policy": TorchPolicy,
+        "policy_kwargs": policy_arguments(config.network) | optimizer_arguments(ppo.optimizer),
         "n_steps": ppo.rollout_steps,
         "batch_size": ppo.batch_size,
         "n_epochs": ppo.epochs,
@@ -59,11 +61,18 @@ def ppo_arguments(config: Config) -> dict[str, Any]:
 
 def build_model(config: Config, pack: Pack) -> FastMaskablePPO:
     """A new model. Its games have yet to be dealt."""
-    torch.set_num_threads(config.threads)
+    torch.set_num_threads(1)  # `Workers` uses the others
     # Freeing one large block teaches glibc to keep memory, instead of faulting it in again for every minibatch.
     torch.empty(30 * 2**20, dtype=torch.uint8)
     arguments = ppo_arguments(config)
-    return FastMaskablePPO(CastleVecEnv(config, pack), dtype=_dtype(config.precision, arguments["device"]), **arguments)
+    return FastMaskablePPO(
+        env=CastleVecEnv(config, pack),
+        dtype=_dtype(config.precision, arguments["device"]),
+        threads=config.threads,
+        keep=config.ppo.keep,
+        value_lambda=config.ppo.value_lambda,
+        **arguments,
+    )
 
 
 def update(model: FastMaskablePPO, config: Config) -> dict[str, float]:

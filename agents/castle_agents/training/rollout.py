@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from gymnasium import spaces
+
+_VALUE_PART = 0.3
+_FLOOR = 0.25  # of the mean size: it bounds the weights, and the entropy bonus needs every kind of decision
 
 
 class Minibatch(NamedTuple):
@@ -15,8 +17,8 @@ class Minibatch(NamedTuple):
     masks: torch.Tensor
     actions: torch.Tensor
     log_probs: torch.Tensor
-    advantages: torch.Tensor
     returns: torch.Tensor
+    weights: torch.Tensor
 
 
 class Rollout:
@@ -33,34 +35,53 @@ class Rollout:
         gae_lambda: float,
         n_envs: int,
         dtype: torch.dtype,
+        value_lambda: float | None,
     ) -> None:
         def table(*shape: Any, dtype: torch.dtype = torch.float32) -> torch.Tensor:
             return torch.zeros((steps, n_envs, *shape), dtype=dtype, device=device)
 
         self.gamma, self.gae_lambda = gamma, gae_lambda
+        self.value_lambda = gae_lambda if value_lambda is None else value_lambda
         self.observations = table(*observation_space.shape, dtype=dtype)
         self.masks = table(int(action_space.n), dtype=torch.bool)
         self.actions = table(dtype=torch.int64)
         self.log_probs, self.values, self.rewards, self.continues = table(), table(), table(), table()
         self.advantages, self.returns = table(), table()
+        self.weights = table() + 1  # what each decision counts for in the loss
         self.size = 0  # how many decisions the update learns from
 
     def finish(self, steps: int, last_values: torch.Tensor) -> None:
-        """Work out the generalised advantage estimates of the first `steps` steps."""
-        next_values, advantage = last_values, torch.zeros_like(last_values)
-        for step in reversed(range(steps)):
-            discount = self.gamma * self.continues[step]
-            surprise = self.rewards[step] + discount * next_values - self.values[step]
-            advantage = surprise + discount * self.gae_lambda * advantage
-            self.advantages[step], next_values = advantage, self.values[step]
-        torch.add(self.advantages, self.values, out=self.returns)
+        """Work out the generalised advantage estimates of the first `steps` steps, and the value's targets."""
+        discounts = self.gamma * self.continues[:steps]
+        next_values = torch.cat([self.values[1:steps], last_values[None]])
+        surprises = self.rewards[:steps] + discounts * next_values - self.values[:steps]
+        for table, fading in ((self.advantages, self.gae_lambda), (self.returns, self.value_lambda)):
+            total = torch.zeros_like(last_values)
+            for step in reversed(range(steps)):
+                table[step] = total = surprises[step] + fading * discounts[step] * total
+        self.returns[:steps] += self.values[:steps]
 
-    def minibatches(self, order: np.ndarray, size: int) -> Iterator[Minibatch]:
-        columns = [getattr(self, name).flatten(0, 1) for name in Minibatch._fields]
-        for rows in torch.as_tensor(order, device=self.values.device).split(size):
-            yield Minibatch(*(column.index_select(0, rows) for column in columns))
+    def played(self, table: torch.Tensor) -> torch.Tensor:
+        """A flat view of the part that the update learns from."""
+        return table.flatten()[: self.size]
+
+    def draw(self, count: int, generator: np.random.Generator) -> np.ndarray:
+        """Pick `count` decisions, each with odds like the size of its gradient, and weigh them to undo the bias."""
+        # A certain action teaches the policy nothing, but what follows it can still surprise the value.
+        pull = self.advantages.abs() * (1 - self.log_probs.exp()) + _VALUE_PART * (self.returns - self.values).abs()
+        sizes = self.played(pull).numpy(force=True).astype(np.float64)
+        sizes += _FLOOR * sizes.mean() + np.finfo(np.float32).tiny
+        self.played(self.weights)[:] = torch.from_numpy(sizes.mean() / sizes)
+        # Evenly spaced marks, so that a decision is drawn as near to its expected number of times as can be.
+        edges = sizes.cumsum()
+        marks = (np.arange(count) + generator.random()) / count * edges[-1]
+        return generator.permutation(edges[:-1].searchsorted(marks))
+
+    def select(self, rows: torch.Tensor) -> Minibatch:
+        return Minibatch(*(getattr(self, name).flatten(0, 1).index_select(0, rows) for name in Minibatch._fields))
 
     def explained_variance(self) -> float:
-        returns, errors = self.returns.flatten()[: self.size], self.advantages.flatten()[: self.size]
+        returns = self.played(self.returns)
+        errors = returns - self.played(self.values)
         spread = float(returns.var(correction=0))
         return 1 - float(errors.var(correction=0)) / spread if spread else 0.0

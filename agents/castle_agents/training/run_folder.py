@@ -41,6 +41,7 @@ _PACKAGES = (
     "numpy",
     "pettingzoo",
     "ray",
+    "pytorch-optimizer",
     "sb3-contrib",
     "stable-baselines3",
     "torch",

@@ -51,7 +51,7 @@ class Game(Model):
 class SeatEncoder(Model):
     """The widths of a first stage that reads every seat with the same weights."""
 
-    table: int = Field(default=96, ge=1, le=MAX_WIDTH)
+    table: int = Field(default=128, ge=1, le=MAX_WIDTH)
     seat: int = Field(default=64, ge=1, le=MAX_WIDTH)
 
 
@@ -70,11 +70,16 @@ class PPO(Model):
     rollout_steps: int = Field(default=64, ge=1, le=MAX_ROLLOUT)
     batch_size: int = Field(default=2048, ge=2, le=65_536)
     epochs: int = Field(default=2, ge=1, le=100)
+    keep: float = Field(default=1.0, ge=0.01, le=1)
+    """The share of a rollout that an epoch learns from. The decisions that teach most are likeliest to be in it."""
+    optimizer: Literal["adam", "soap"] = "adam"
     learning_rate: Annotated[float | Schedule, within(0, 1)] = 1e-3
     entropy: Annotated[float | Schedule, within(0, 10)] = 0.01
     clip: Annotated[float | Schedule, within(0, 1)] = 0.2
     gamma: Share = 1.0
     gae_lambda: Share = 0.9
+    value_lambda: Share | None = None
+    """The lambda of the value's targets, where it is to differ from that of the advantages."""
     value_weight: float = Field(default=0.5, ge=0, le=1000)
     max_grad_norm: float = Field(default=0.5, gt=0, le=1e6)
     target_kl: Annotated[float, Field(gt=0, le=1000)] | None = None
@@ -105,6 +110,8 @@ class Variation(Model):
     share: Share = 0.0
     packs: int = Field(default=2, ge=1, le=64)
     nudge: Share = 0.3
+    invent: Share = 0.0
+    """The chance that a card or an item gives way to one made at random."""
     renew_every: int = Field(default=8, ge=1, le=MAX_STEPS)
 
 

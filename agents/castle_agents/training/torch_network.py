@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import yaml
 from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, MlpExtractor
 from torch import nn
 
 from castle_agents.policies import seat_encoder
@@ -18,6 +19,12 @@ from castle_agents.training.settings import Network
 from castle_env.errors import CastleError
 
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+_FIRST_SCORE_GAIN = 0.01  # as SB3 gives the last policy layer, so that all actions start out about as likely
+
+
+class Features(NamedTuple):
+    hidden: torch.Tensor
+    scores: torch.Tensor | None  # a seat encoder's, which go past the later layers to the logits
 
 
 class SharedLayers(BaseFeaturesExtractor):
@@ -25,21 +32,52 @@ class SharedLayers(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: spaces.Box, network: Network) -> None:
         widths, activation = network.seat_encoder, _ACTIVATIONS[network.activation]
-        sizes = [seat_encoder.output_size(widths.table) if widths else observation_space.shape[0], *network.shared]
+        sizes = [widths.table if widths else observation_space.shape[0], *network.shared]
         super().__init__(observation_space, sizes[-1])
         encoder_sizes = seat_encoder.layer_sizes(**dict(widths)) if widths else {}
         self.encoder: Any = nn.ModuleDict({name: nn.Linear(*pair) for name, pair in encoder_sizes.items()})
         self.activate = torch.relu_ if network.activation == "relu" else torch.tanh_
         self.layers = nn.Sequential(*(part for pair in pairwise(sizes) for part in (nn.Linear(*pair), activation())))
 
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+    def forward(self, observations: torch.Tensor) -> Features:
+        scores = None
         if self.encoder:
-            observations = seat_encoder.encode(observations, self.encoder, self.activate, torch)
-        return self.layers(observations)
+            observations, scores = seat_encoder.encode(observations, self.encoder, self.activate, torch)
+        return Features(self.layers(observations), scores)
+
+
+class Heads(MlpExtractor):
+    def forward_actor(self, features: Any) -> Any:
+        return features._replace(hidden=self.policy_net(features.hidden))
+
+    def forward_critic(self, features: Any) -> torch.Tensor:
+        return self.value_net(features.hidden)
+
+
+class TorchPolicy(MaskableActorCriticPolicy):
+    """Takes `policy_arguments`, in stock MaskablePPO too."""
+
+    features_extractor: Any
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        for name, layer in self.features_extractor.encoder.items():
+            if name in seat_encoder.SCORING_LAYERS:
+                self.init_weights(layer, _FIRST_SCORE_GAIN)
+
+    def logits(self, actor: Features) -> torch.Tensor:
+        logits = self.action_net(actor.hidden)
+        return logits if actor.scores is None else logits + actor.scores
+
+    def _build_mlp_extractor(self) -> None:
+        self.mlp_extractor = Heads(self.features_dim, self.net_arch, self.activation_fn, self.device)
+
+    def _get_action_dist_from_latent(self, latent_pi: Any) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(action_logits=self.logits(latent_pi))
 
 
 def policy_arguments(network: Network) -> dict[str, Any]:
-    """The `policy_kwargs` that build this network, in stock MaskablePPO too."""
+    """The `policy_kwargs` that build this network."""
     return {
         "net_arch": {"pi": list(network.policy), "vf": list(network.value)},
         "activation_fn": _ACTIVATIONS[network.activation],

@@ -97,7 +97,7 @@ class CastleVecEnv(VecEnv):
     def _new_group(self, number: int, first_episode: int) -> Games:
         config, pack, rows = self._config, self._pack, self._rows[number]
         if number >= self._first_copy:
-            pack = varied(pack, config.variation.nudge, np.random.default_rng((config.seed, number, first_episode)))
+            pack = varied(pack, config.variation, np.random.default_rng((config.seed, number, first_episode)))
         deal = Deal(pack, config.game, len(rows), config.seed, rows.start, first_episode)
         if config.env.kind == "pettingzoo":
             return PettingZooGames(deal, self._difficulty, config.env.wrappers)

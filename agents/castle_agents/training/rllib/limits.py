@@ -17,6 +17,9 @@ def problems_with_rllib(config: Config, runners: int) -> Problems:
         "variation": config.variation != Variation(),
         "teammates": config.teammates is not None,
         "env.wrappers": bool(config.env.wrappers),
+        "ppo.keep": config.ppo.keep < 1,
+        "ppo.value_lambda": config.ppo.value_lambda is not None,
+        "ppo.optimizer": config.ppo.optimizer != "adam",
         "ppo.target_kl": config.ppo.target_kl is not None,
     }
     for key in filter(in_use.get, in_use):

@@ -7,11 +7,10 @@ from typing import Any
 from ray.rllib.core.columns import Columns
 from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.utils import ConstantSchedule
 from torch import Tensor
 
-from castle_agents.training.torch_network import policy_arguments
+from castle_agents.training.torch_network import TorchPolicy, policy_arguments
 
 _ILLEGAL_LOGIT = -1e8
 
@@ -24,7 +23,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
     model_config: Any
 
     def setup(self) -> None:
-        self.layers = MaskableActorCriticPolicy(
+        self.layers = TorchPolicy(
             self.observation_space["observation"],
             self.action_space,
             ConstantSchedule(0),  # RLlib brings its own optimiser
@@ -33,7 +32,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
     def _forward(self, batch: dict[str, Any], **_others: Any) -> dict[str, Tensor]:
         seen, layers = batch[Columns.OBS], self.layers
-        logits = layers.action_net(layers.mlp_extractor.forward_actor(layers.features_extractor(seen["observation"])))
+        logits = layers.logits(layers.mlp_extractor.forward_actor(layers.features_extractor(seen["observation"])))
         return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(seen["action_mask"] == 0, _ILLEGAL_LOGIT)}
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Tensor:
