@@ -115,6 +115,9 @@ def test_a_checkpoint_holds_the_whole_optimizer(setup_for, tmp_path, optimizer, 
     save_checkpoint(path, first, Counters())
     load_checkpoint(path, second)
     before, second.rollout = weights(first), first.rollout
+    for memory in first.policy.optimizer.state.values():
+        if "Q" in memory:  # a file keeps SOAP's bases row by row, and the order of a sum changes its rounding
+            memory["Q"] = [basis.contiguous() if len(basis) else basis for basis in memory["Q"]]
     first.train()
     second.train()
     assert (weights(first) - before).abs().max() > 1e-3

@@ -58,6 +58,7 @@ class TorchPolicy(MaskableActorCriticPolicy):
     """Takes `policy_arguments`, in stock MaskablePPO too."""
 
     features_extractor: Any
+    mlp_extractor: Heads
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
