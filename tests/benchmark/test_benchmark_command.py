@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from castle_agents.benchmark.report_tables import party_table
 from castle_agents.benchmark.tables import Table
 from castle_env.recording import load_recording
 
@@ -61,6 +62,13 @@ def test_a_folder_of_runs_is_one_row(report, runs):
     assert group["ci_low"] < group["win_rate"] == pytest.approx(np.mean(rates))
     assert group["difference"]["value"] == pytest.approx(np.mean(rates) - baseline["win_rate"])
     assert group["runs"][2]["curve"]["win_rate"] == [0.1, 0.5]
+
+
+def test_the_party_table_gives_each_policy_its_own_count_of_games(report):
+    short, long = (report("random", "--episodes", episodes) for episodes in (200, 400))
+    table = party_table(short | {"policies": short["policies"] + long["policies"]})
+    counts = np.array([row[1].split(" / ") for row in table.rows], dtype=int)
+    assert counts.sum(axis=0).tolist() == [200, 400]
 
 
 def test_runs_that_never_win_still_get_an_interval(report, runs):

@@ -129,7 +129,7 @@ def losses_table(report: Report) -> Table:
 
 def party_table(report: Report) -> Table:
     def games(results: tuple[Figures, ...]) -> str:
-        """Policies with several runs, or from another report, have played another number."""
+        """A policy from another report may have played another number."""
         counts = [f"{result['episodes']:,}" for result in results]
         return counts[0] if len(set(counts)) == 1 else " / ".join(counts)
 
