@@ -1,7 +1,7 @@
 # One policy for every party size.
 format: 1
 seed: 0
-steps: 100_000_000
+steps: 120_000_000
 threads: 2
 
 game:
@@ -14,14 +14,14 @@ network:
   value: [64]
 
 ppo:
-  num_envs: 2048
+  num_envs: 4096
   rollout_steps: 8
   keep: 0.5
-  batch_size: 4096
+  batch_size: 8192
   epochs: 1
   optimizer: soap
   learning_rate: {start: 8e-3, end: 0}
-  entropy: {start: 0.02, end: 0.003, shape: geometric}
+  entropy: {start: 0.03, end: 0.003, shape: geometric}
   gae_lambda: 0.7
   value_lambda: 0.85
   value_weight: 30
@@ -30,10 +30,10 @@ ppo:
 progress_reward: {start: 2, end: 0, until: 0.6}
 
 variation:
-  share: 0.375
-  packs: 3
+  share: 0.25
+  packs: 2
   invent: 0.7
-  renew_every: 16
+  renew_every: 8
 
 evaluation:
   every: 5_000_000

@@ -40,7 +40,7 @@ class Field:
     repeats: int = 0  # makes it a list of such groups
 
 
-def _item(items: int) -> list[Field]:
+def _item(items: int, hands: int) -> list[Field]:
     amounts = (Effect.HEAL, Effect.ARMOUR, Effect.MEND)
     return [
         *(
@@ -50,11 +50,11 @@ def _item(items: int) -> list[Field]:
             for effect in Effect
         ),
         Field("trait", "Of a strike or a second chance.", items, labels=TRAITS),
-        Field("hands", "Hands that it takes.", HANDS, 2),
+        Field("hands", "Hands that it takes.", hands, 2),
     ]
 
 
-ITEM = _item(1)
+ITEM = _item(1, HANDS)
 OUTLOOK = [
     Field("harm_you", "Health that YOU loses.", 64, 4),
     Field("harm_others", "Health that each other prisoner loses.", 64, 4),
@@ -82,8 +82,8 @@ SEAT = [
     Field("roll", "A roll that can still be changed: 1 for a single, 2 for a double.", 2, labels=TRAITS),
     Field("blow", "What this fight or damage step takes, after armour.", MAX_AMOUNT, 2),
     Field("fatal", "That blow would be the end."),
-    Field("incoming", "Hands needed by the items sent here in this trade.", HANDS * INBOX_SIZE, 2),
-    Field("kit", "Both hands, added up.", parts=_item(HANDS)),
+    Field("kit", "Both hands, added up.", parts=_item(HANDS, HANDS)),
+    Field("incoming", "The items sent here in this trade, added up.", parts=_item(INBOX_SIZE, HANDS * INBOX_SIZE)),
 ]
 SHOWN_KINDS = int(Kind.DRAW)
 DECISIONS = [Phase(phase).name.lower() for phase in range(DECISION_COUNT)]

@@ -12,9 +12,8 @@ from castle_env.engine.dice import ANY_DOUBLE, is_double, trait_of
 from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount, standing, symbols_on
 from castle_env.engine.health import blow_to
-from castle_env.engine.items import hands_needed
 from castle_env.engine.layout import HIGHS, OBSERVATION_SIZE, SCALES, SHOWN_KINDS
-from castle_env.engine.state import HANDS, Game, Pack, Phase, Row, asked, is_decision, seat_after
+from castle_env.engine.state import HANDS, INBOX_SIZE, Game, Pack, Phase, Row, asked, is_decision, seat_after
 from castle_env.engine.trade import offered
 from castle_env.engine.vectors import add, copy
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
@@ -198,6 +197,9 @@ def _show_seats(game: Game, pack: Pack, observer: int, need: int, view: View) ->
         if blows:
             shown.blow = blow_to(game, pack, seat)
             shown.fatal = shown.blow >= shown.health
-        shown.incoming = hands_needed(game.inbox[seat], pack)
         add(shown.kit.values, pack.items[game.hands[seat, 0]].features, pack.items[game.hands[seat, 1]].features)
+        for slot in range(INBOX_SIZE):
+            if game.inbox[seat, slot] == NO_ITEM:
+                break
+            add(shown.incoming.values, shown.incoming.values, pack.items[game.inbox[seat, slot]].features)
     view.full_health, view.least_health, view.total_health = game.full_health, least, total

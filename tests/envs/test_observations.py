@@ -114,7 +114,7 @@ def test_a_trade():
     assert view["items_left"] == {"food": 2, "spent": 1, "lasting": 0}
     view = table.do("give_offered_to_1", "take_offered").view(1)
     assert (lit(view["decision"]), lit(view["offered"])) == ({"trade": 1}, {"mend": 2, "hands": 2})
-    assert of_seats(view, "incoming") == [[2, 1]]
+    assert [lit(sent) for sent in of_seats(view, "incoming")[0]] == [{"mend": 2, "hands": 2}, {"ward": 1, "hands": 1}]
 
 
 def test_what_lies_ahead_follows_the_cards_that_are_left():

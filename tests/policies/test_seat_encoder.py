@@ -57,3 +57,12 @@ def test_only_a_seat_that_has_yet_to_answer_is_a_rival(layers, seen):
     layers["seat"].weight[:, NAMES.index("seats[0].waiting") - NAMES.index("seats[0].present")] = 0
     before, after = scores(seen, layers), scores(seen | {"seats[2].waiting": 0}, layers)
     assert [name for name in ACTIONS if after[name] > before[name]] == ["turn_card", "rest", "step_forward"]
+
+
+def test_an_item_on_its_way_is_read_as_one_that_is_held(layers, seen):
+    held, sent, absent = (
+        scores(seen | {"seats[1].kit.armour": kit, "seats[1].incoming.armour": incoming}, layers)
+        for kit, incoming in ((1, 0), (0, 1), (0, 0))
+    )
+    assert sent == pytest.approx(held)
+    assert sent != pytest.approx(absent)

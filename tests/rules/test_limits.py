@@ -90,7 +90,8 @@ def test_one_seat_can_be_sent_every_item_on_the_table():
     table.draw(*["big armour"] * 3).do(*["take_offered"] * 4, "pass")
     table.do(*(f"give_[ward]_to_{seats}" for seats in (3, 3, 2, 2, 1, 1)))
     assert np.count_nonzero(table.game["inbox"][0]) == INBOX_SIZE
-    assert table.view(0)["seats"][0]["incoming"] == 4 * 2 + 6
+    incoming = table.view(0)["seats"][0]["incoming"]
+    assert (incoming["armour"], incoming["ward"], incoming["hands"]) == (4, 6, 4 * 2 + 6)
     assert table.do(*["discard_offered"] * INBOX_SIZE).hands == [["ward"] * 2, [], [], []]
 
 

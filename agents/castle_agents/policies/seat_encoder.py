@@ -30,6 +30,8 @@ _OPTIONS, _OPTION_ODDS = _columns("branches["), _columns("branch_odds.")
 _SEAT_SIZE, _ITEM_SIZE = _width(_SEATS) // MAX_PLAYERS, _width(_ITEMS) // len(PLACES)
 _OPTION_SIZE = _width(_OPTIONS) // MAX_OPTIONS
 _PRESENT, _WAITING = (NAMES.index(f"seats[0].{name}") - _SEATS.start for name in ("present", "waiting"))
+# A seat ends with `kit` and then `incoming`, and each of those with its `hands`.
+_KIT = _SEAT_SIZE - 2 * _ITEM_SIZE
 _LARGEST_SCORE = 30  # keeps exp() finite
 
 SCORING_LAYERS = ("volunteer", "option", "eat", "spend", "keep", "receive")
@@ -39,7 +41,7 @@ def layer_sizes(table: int, seat: int) -> dict[str, tuple[int, int]]:
     """Each layer's inputs and outputs."""
     return {
         "table": (OBSERVATION_SIZE - _width(_SEATS), table),
-        "seat": (_SEAT_SIZE, seat),
+        "seat": (_KIT + _ITEM_SIZE + 1, seat),
         "table_to_seat": (table, seat),
         "team": (table + seat, table),
         "seat_again": (seat, seat),
@@ -62,7 +64,10 @@ def encode(
     shown = shown.reshape(-1, _SEAT_SIZE).reshape(MAX_PLAYERS, count, _SEAT_SIZE)  # a copy, seat by seat
     rest = library.concatenate([observations[:, : _SEATS.start], observations[:, _SEATS.stop :]], axis=1)
     table = activate(layers["table"](rest))
-    seats = activate(layers["seat"](shown) + layers["table_to_seat"](table)) * (shown[:, :, _PRESENT, None] / 2)
+    # An item on its way to a seat is read as one that is there, or the value would drop with every good gift.
+    weight, bias = layers["seat"].weight, layers["seat"].bias
+    weight = library.concatenate([weight[:, :-1], weight[:, _KIT:-2], weight[:, -1:]], axis=1)
+    seats = activate(shown @ weight.T + (layers["table_to_seat"](table) + bias)) * (shown[:, :, _PRESENT, None] / 2)
     team = activate(layers["team"](library.concatenate([table, seats.sum(0)], axis=1)))
     seats = activate(layers["seat_again"](seats) + layers["team_to_seat"](team))
     return team, _scores(observations, shown[1:, :, _WAITING], team, seats, layers, library).T

@@ -29,7 +29,7 @@ def _added_worth(view: View, item: Item, place: int, held: bool, weights: Weight
 @inlined
 def _overload(view: View, place: int, hands: float) -> float:
     seat = view.seats[place]
-    return max(seat.kit.hands + seat.incoming + hands - HANDS, 0.0)
+    return max(seat.kit.hands + seat.incoming.hands + hands - HANDS, 0.0)
 
 
 @compiled
@@ -37,7 +37,7 @@ def _worth_of_sending(view: View, item: Item, place: int, may_pass_on: bool, wei
     """What an item adds to a seat, less what it pushes out of their hands."""
     seat, spare = view.seats[place], 0.0
     for other in range(party_size(view)):
-        spare += HANDS - view.seats[other].kit.hands - view.seats[other].incoming
+        spare += HANDS - view.seats[other].kit.hands - view.seats[other].incoming.hands
     pushed_out = _overload(view, place, item.hands) - _overload(view, place, 0.0)
     each = (weights.overload + worth(view, seat.kit, place, weights) / HANDS) / 2
     if may_pass_on and spare >= item.hands * (view.to_share > 0) and seat.kit.hands:

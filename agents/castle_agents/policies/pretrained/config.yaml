@@ -1,6 +1,6 @@
 format: 1
 seed: 0
-steps: 140000000
+steps: 120000000
 game:
   pack: standard
   num_players: [1, 2, 3, 4]
@@ -10,19 +10,21 @@ game:
 network:
   seat_encoder:
     table: 96
-    seat: 64
+    seat: 48
   shared: []
   policy: []
-  value: []
+  value: [64]
   activation: relu
 start_from: null
 ppo:
-  num_envs: 2048
-  rollout_steps: 32
-  batch_size: 4096
-  epochs: 2
+  num_envs: 4096
+  rollout_steps: 8
+  batch_size: 8192
+  epochs: 1
+  keep: 0.5
+  optimizer: soap
   learning_rate:
-    start: 0.003
+    start: 0.008
     end: 0.0
     after: 0.0
     until: 1.0
@@ -35,24 +37,26 @@ ppo:
     shape: geometric
   clip: 0.2
   gamma: 1.0
-  gae_lambda: 0.75
-  value_weight: 2.0
+  gae_lambda: 0.7
+  value_lambda: 0.85
+  value_weight: 30.0
   max_grad_norm: 0.5
   target_kl: null
 progress_reward:
-  start: 0.5
+  start: 2.0
   end: 0.0
   after: 0.0
-  until: 0.8
+  until: 0.6
   shape: linear
 curriculum:
   extra_health: 0.0
   chapters: null
 variation:
   share: 0.25
-  packs: 1
+  packs: 2
   nudge: 0.3
-  renew_every: 4
+  invent: 0.7
+  renew_every: 8
 teammates: null
 env:
   kind: vector
@@ -60,9 +64,9 @@ env:
 rllib: null
 evaluation:
   every: 5000000
-  episodes: 8000
+  episodes: 4000
   seed: 0
 checkpoint_seconds: 60.0
 device: cpu
-threads: 1
+threads: 2
 precision: auto
