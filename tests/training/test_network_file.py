@@ -76,7 +76,8 @@ def test_a_network_keeps_blas_to_one_thread(monkeypatch):
     threads, multiply = set(), Layer.__call__
 
     def watched(layer, values):
-        threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        pools = (pool for pool in threadpool_info() if "scipy.libs" not in pool["filepath"])  # not NumPy's copy
+        threads.update(pool["num_threads"] for pool in pools if pool["user_api"] == "blas")
         return multiply(layer, values)
 
     monkeypatch.setattr(Layer, "__call__", watched)

@@ -289,5 +289,5 @@ def test_a_seat_encoder_is_saved_and_started_from(castle_train, tiny):
     assert "seat_encoder: {table: 8, seat: 4}" in castle_train(tiny, *again)[2]
     assert castle_train(tiny, *encoder, *again, "--out", "second")[0] == 0
     first, second = (load_network(run).named_layers() for run in ("first", "second"))
-    assert "encoder.gifts" in first
+    assert "encoder.receive" in first
     assert all((first[name].weight == second[name].weight).all() for name in first)
