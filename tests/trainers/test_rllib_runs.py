@@ -91,7 +91,8 @@ def test_a_local_run_stops_resumes_and_learns(offline, tmp_path, benchmark_and_r
 
 def test_a_cluster_plays_on_both_nodes_and_trains_a_network_for_each_seat(offline, tmp_path, benchmark_and_replay):
     run = tmp_path / "run"
-    cluster = settings("rllib={policies: per_seat, runners: 2, address: '127.0.0.2:6379'}", "steps=20000")
+    # Each seat's network gets the 24,000 steps that the shared one does: learning takes off at about half of that.
+    cluster = settings("rllib={policies: per_seat, runners: 2, address: '127.0.0.2:6379'}", "steps=48000")
     finish(offline(*ON_TWO_NODES, *TRAIN, "rllib", "--out", run, *cluster))
     assert progress(run)[-1]["nodes"] == 2
     first, second = load_weights(run).seats
