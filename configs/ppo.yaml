@@ -1,7 +1,7 @@
 # One policy for every party size.
 format: 1
 seed: 0
-steps: 120_000_000
+steps: 100_000_000
 threads: 2
 
 game:
