@@ -106,10 +106,10 @@ class Page:
     def add_standard(self, report: Report) -> None:
         self.add("## The standard pack")
         self.add_win_rates("standard", report)
-        if any(run["curve"] for policy in report["policies"] for run in policy["runs"]):
+        if (training := training_table("Each run, over all party sizes", [report])).rows:
             self.add("## Training")
             self.plot("learning-curves", "Learning curves", plots.learning_curves(report))
-            self.add(training_table(report))
+            self.add(training)
         self.add("## Where games are lost")
         self.plot("survival", "Survival by depth", plots.survival(report))
         self.add(report_tables.losses_table(report), "## How they play", report_tables.habits_table(report))
@@ -139,6 +139,8 @@ class Page:
         ]
         if bars:
             self.plot("regret", "Regret by kind of decision", plots.regret(bars))
+        if (training := training_table("The run behind each task's figures", list(tasks.values()))).rows:
+            self.add(training)
 
     def add_commands(self, reports: dict[str, Report]) -> None:
         made = {stem: report for stem, report in reports.items() if "command" in report}
@@ -148,20 +150,22 @@ class Page:
             self.add("## Commands", f"Run on {markdown_text(machines)}.", "\n".join(f"    {line}" for line in lines))
 
 
-def training_table(report: Report) -> Table:
+def training_table(title: str, reports: list[Report]) -> Table:
     rows = [
         [
+            report["pack"],
             run["name"],
             f"{run['curve']['steps'][-1]:,.0f}",
             f"{run['curve']['seconds'][-1] / 60:.1f}",
             win_cell(run),
             f"{run['episodes']:,}",
         ]
+        for report in reports
         for policy in report["policies"]
         for run in policy["runs"]
         if run["curve"]
     ]
-    return Table("Each run, over all party sizes", ["Run", "Steps", "Minutes", "Win rate", "Games"], rows)
+    return Table(title, ["Pack", "Run", "Steps", "Minutes", "Win rate", "Games"], rows, name_columns=2)
 
 
 def mean_regret_table(tasks: dict[str, Report]) -> Table:

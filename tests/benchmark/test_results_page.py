@@ -31,7 +31,7 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     standard = add(project, "standard", [f"ppo={runs}", "heuristic"])
     add(project, "standard-mine", ["mine=random", "heuristic"])
     add(project, "cross-play", ["random", "heuristic"], cross_play=True)
-    task = add(project, "task-guardroom", ["heuristic", "random"], pack="guardroom")
+    task = add(project, "task-guardroom", ["heuristic", "random", f"one={runs / 'seed-0'}"], pack="guardroom")
     results_page.update(project, check=False)
     readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
     assert re.fullmatch(r"Before\n<!-- results -->\n\n(\|.*\n){5}\n<!-- /results -->\nAfter\n", readme)
@@ -39,6 +39,7 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     assert "| mine |" in readme
     assert f"| guardroom | random | {task['optimum']:.1%} |" in page
     assert f"| random | 1 | {100 * task['policies'][1]['regret']['value']:.2f} |" in page
+    assert "| guardroom | one | 200 | 0.0 |" in page
     pictures = re.findall(r"!\[.*\]\((.*)\)", page)
     assert len(pictures) == 5
     assert all((project / "docs" / picture).is_file() for picture in pictures)
