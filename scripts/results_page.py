@@ -31,6 +31,8 @@ _INTRODUCTION = """# Results
 `python scripts/results_page.py` makes this page from the files in [results/](../results), and
 `python scripts/run_benchmarks.py` makes those. Brackets hold 95% intervals. Every policy plays the same castles, so
 differences are paired. [Benchmarking](benchmarking.md) explains the figures, and how to add a row."""
+_CURVES = """A curve counts every party size that its run trained on. For `configs/ppo.yaml` that includes a lone
+prisoner, who almost never escapes, so the curve lies below the tables."""
 
 
 def read_reports(folder: Path) -> dict[str, Report]:
@@ -106,8 +108,8 @@ class Page:
     def add_standard(self, report: Report) -> None:
         self.add("## The standard pack")
         self.add_win_rates("standard", report)
-        if (training := training_table("Each run, over all party sizes", [report])).rows:
-            self.add("## Training")
+        if (training := training_table("Each run, on the games above", [report])).rows:
+            self.add("## Training", _CURVES)
             self.plot("learning-curves", "Learning curves", plots.learning_curves(report))
             self.add(training)
         self.add("## Where games are lost")

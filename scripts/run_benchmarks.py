@@ -34,7 +34,7 @@ def plan(options: argparse.Namespace) -> dict[str, list[str]]:
         game = "--pack", pack, "--players", "2,3,4"
         commands[pack] = command(trained, "heuristic", "random", *game)
         if "search" not in options.without:
-            episodes = options.search_episodes or options.episodes
+            episodes = min(options.search_episodes, options.episodes)
             commands[f"{pack}-search"] = command({}, options.search, "heuristic", *game, episodes=episodes)
     commands["cross-play"] = command(trained, "heuristic", "random", "--cross-play", "--players", "2", episodes=fewer)
     for task in TASKS:
@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("--task-runs", default="runs/tasks", metavar="DIR", help="holds a run named after each task")
     parser.add_argument("--episodes", type=int, default=20_000, help="games for each policy and party size")
     parser.add_argument("--search", default="search", metavar="SPEC", help="such as search:200")
-    parser.add_argument("--search-episodes", type=int, metavar="N", help="if search is to play fewer")
+    parser.add_argument("--search-episodes", type=int, default=1000, metavar="N", help="the most that search plays")
     parser.add_argument("--without", action="append", default=[], choices=["pretrained", "ppo", "search"])
     parser.add_argument("--out", type=Path, default=ROOT / "results", metavar="DIR", help="where the files go")
     options = parser.parse_args()
