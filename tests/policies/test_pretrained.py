@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium
 import pytest
 
@@ -8,11 +10,13 @@ from castle_agents.training.config import load_config
 from castle_env import dark_castle_v0
 
 
-def test_it_is_small_and_comes_with_the_config_that_made_it():
+def test_it_is_small_and_comes_with_the_configs_that_made_it():
     assert sum(file.stat().st_size for file in PRETRAINED.iterdir()) < 5_000_000
-    config = load_config(PRETRAINED / "config.yaml")
-    assert dict(config.network.seat_encoder) == castle_agents.load("pretrained").encoder_widths
-    assert config.start_from is None and config.teammates is None
+    first, second = (load_config(PRETRAINED / name) for name in ("first_stage.yaml", "config.yaml"))
+    assert first.start_from is None and Path(second.start_from).name == "first_stage"
+    for config in (first, second):
+        assert dict(config.network.seat_encoder) == castle_agents.load("pretrained").encoder_widths
+        assert config.game.pack == "standard" and config.teammates is None
 
 
 def test_it_plays_the_same_on_every_env():

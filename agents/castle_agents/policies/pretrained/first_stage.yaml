@@ -1,0 +1,72 @@
+format: 1
+seed: 0
+steps: 120000000
+game:
+  pack: standard
+  num_players: [1, 2, 3, 4]
+  characters: null
+  health: null
+  chapters: null
+network:
+  seat_encoder:
+    table: 96
+    seat: 48
+  shared: []
+  policy: []
+  value: [64]
+  activation: relu
+start_from: null
+ppo:
+  num_envs: 4096
+  rollout_steps: 8
+  batch_size: 8192
+  epochs: 1
+  keep: 0.5
+  optimizer: soap
+  learning_rate:
+    start: 0.008
+    end: 0.0
+    after: 0.0
+    until: 1.0
+    shape: linear
+  entropy:
+    start: 0.03
+    end: 0.003
+    after: 0.0
+    until: 1.0
+    shape: geometric
+  clip: 0.2
+  gamma: 1.0
+  gae_lambda: 0.7
+  value_lambda: 0.85
+  value_weight: 30.0
+  max_grad_norm: 0.5
+  target_kl: null
+progress_reward:
+  start: 2.0
+  end: 0.0
+  after: 0.0
+  until: 0.6
+  shape: linear
+curriculum:
+  extra_health: 0.0
+  chapters: null
+variation:
+  share: 0.25
+  packs: 2
+  nudge: 0.3
+  invent: 0.7
+  renew_every: 8
+teammates: null
+env:
+  kind: vector
+  wrappers: []
+rllib: null
+evaluation:
+  every: 5000000
+  episodes: 4000
+  seed: 0
+checkpoint_seconds: 60.0
+device: cpu
+threads: 2
+precision: auto
