@@ -6,6 +6,7 @@ import json
 import multiprocessing
 import os
 import random
+import re
 import shutil
 import signal
 import sys
@@ -204,12 +205,12 @@ def test_a_damaged_checkpoint_is_refused_and_nothing_changes(tiny, castle_train)
         ("env={kind: pettingzoo, wrappers: 'no_such_module:Wrapper'}", "no_such_module"),
         ("env={kind: pettingzoo, wrappers: 'builtins:repr'}", "must return an AEC env"),
         ("teammates.policies=no_such_module:make", "no_such_module"),
-        ("start_from=nowhere", "nowhere"),
+        ("start_from=nowhere", "start_from: .*nowhere: no such file or folder$"),
     ],
 )
 def test_a_refused_start_leaves_the_folder_free(tiny, castle_train, override, message):
     status, _, err = castle_train(tiny, "--out", RUN, "--set", override)
-    assert status == 2 and message in err and not contents()
+    assert status == 2 and re.search(message, err) and not contents()
 
 
 def test_a_run_can_start_from_another_and_play_beside_it(tiny, castle_train):

@@ -47,6 +47,8 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a mapping)
     except CastleError:
         raise
+    except FileNotFoundError:
+        raise CastleError(f"{path}: no such file or folder") from None
     except OSError as error:
         raise CastleError(f"{path}: cannot be read: {error.strerror or error}") from None
     except (SafetensorError, ValueError, TypeError, RecursionError) as error:

@@ -113,7 +113,10 @@ def export(policy: MaskableActorCriticPolicy, network: Network) -> NetworkPolicy
 
 def start_from(source: str, policy: MaskableActorCriticPolicy, network: Network) -> None:
     """Give `policy` the weights of an earlier run with the same network."""
-    saved = load_network(source)
+    try:
+        saved = load_network(source)
+    except CastleError as error:
+        raise CastleError(f"start_from: {error}") from None
     shape = {
         **({"seat_encoder": saved.encoder_widths} if saved.encoder else {}),
         "shared": [len(layer.bias) for layer in saved.shared],
