@@ -91,6 +91,11 @@ def test_a_run_keeps_all_that_made_it(tiny, castle_train):
     assert str(Path("runs/tiny-2")) in castle_train(tiny)[1]
 
 
+def test_an_evaluation_shows_the_speed_of_the_run_and_not_of_its_last_update(tiny, castle_train):
+    err = castle_train(tiny, "--out", str(RUN))[2]
+    assert f" {1000 / float(rows()[-1]['seconds']):,.0f} steps/s" in err.splitlines()[-1]
+
+
 def test_the_same_seed_gives_the_same_weights(tiny, castle_train):
     varied = ("--set", "variation={share: 0.5, renew_every: 2}", "--set", "precision=auto")
     castle_train(tiny, "--out", "both", "--seeds", "0,1", *varied)

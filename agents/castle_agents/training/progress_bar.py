@@ -46,7 +46,8 @@ class ProgressBar:
         self._bar.update(self._task, completed=steps, description=f"{speed:,.0f} steps/s{win_rate}")
 
     def announce(self, row: Mapping[str, float]) -> None:
+        # The run's mean, since the last update is cut to end on the budget and its own speed misleads.
+        speed = row["steps"] / max(row["seconds"], 1e-3)
         self._console.print(
-            f"step {row['steps']:>13,}  {row['seconds']:>6,.0f} s  {row['steps_per_second']:>8,.0f} steps/s  "
-            f"wins {describe_rate(row)}"
+            f"step {row['steps']:>13,}  {row['seconds']:>6,.0f} s  {speed:>8,.0f} steps/s  wins {describe_rate(row)}"
         )
