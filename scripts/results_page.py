@@ -32,7 +32,8 @@ _INTRODUCTION = """# Results
 `python scripts/run_benchmarks.py` makes those. Brackets hold 95% intervals. Every policy plays the same castles, so
 differences are paired. [Benchmarking](benchmarking.md) explains the figures, and how to add a row."""
 _CURVES = """A curve counts every party size that its run trained on. For `configs/ppo.yaml` that includes a lone
-prisoner, who almost never escapes, so the curve lies below the tables."""
+prisoner, who almost never escapes, so the curve lies below the tables. Minutes depend on
+[the processor](training.md#how-long-a-run-takes)."""
 
 
 def read_reports(folder: Path) -> dict[str, Report]:
