@@ -1,0 +1,94 @@
+"""Every name, argument and flag that the released manual or examples use."""
+
+import inspect
+import pkgutil
+import shlex
+
+import gymnasium
+import pytest
+import typer
+
+import castle_agents
+from castle_agents.cli import app
+from castle_env import dark_castle_v0
+from castle_env.recording import record
+
+GAME = "num_players characters pack reward render_mode strict health chapters flat max_steps"
+# Each name, with the arguments that it takes.
+NAMES = {
+    "castle_env:CastleError": "",
+    "castle_env:IllegalActionError": "",
+    "castle_env.errors:CastleError": "",
+    "castle_env.dark_castle_v0:env": GAME,
+    "castle_env.dark_castle_v0:raw_env": GAME,
+    "castle_env.dark_castle_v0:parallel_env": GAME,
+    "castle_env.dark_castle_v0:ACTIONS": "",
+    "castle_env.dark_castle_v0:ENV_NAME": "",
+    "castle_env.dark_castle_v0:decode": "observation",
+    "castle_env.packs.loading:load_pack": "source",
+    "castle_env.packs.loading:pack_from_data": "data where",
+    "castle_env.packs.loading:dump_pack": "pack",
+    "castle_env.packs.loading:bundled_packs": "",
+    "castle_env.packs.loading:find_characters": "pack names",
+    "castle_env.packs.loading:Pack.cast": "",
+    "castle_env.recording:record": "env folder policy keep rows",
+    "castle_env.recording:load_recording": "path",
+    "castle_env.recording:DivergenceError": "",
+    "castle_env.recording:Recording.save": "path overwrite",
+    "castle_env.recording:Recording.restore": "step kind render_mode",
+    "castle_agents:load": "spec env seed",
+    "castle_agents:solve": "pack characters health chapters memory progress",
+    "castle_agents.solver:TooLargeError": "",
+    "castle_agents.cli:main": "arguments",
+    "castle_agents.benchmark.evaluate:Rate.episodes": "",
+    "castle_agents.benchmark.evaluate:win_rate": "policy pack num_players characters health chapters episodes seed",
+}
+COMMANDS = [
+    "train quick --out d --set a=1 --set b=2 --seeds 0,1 --resume",
+    "benchmark a b --pack p --players 2,3 --characters A,B --episodes 9 --seed 1 --health 5 --chapters 2 --baseline a",
+    "benchmark a --cross-play --regret --no-regret --memory 1GiB --details --json --csv --markdown --out d --record d",
+    "solve p --characters A,B --health 5 --chapters 2 --memory 1GiB --skills --json",
+    "check p",
+    "balance p --players 2 --characters A,B --games 1000 --seed 1 --all --json --csv --out d",
+    "play human a --policy a --players 3 --characters A,B --pack p --health 5 --chapters 2 --seed 1 --hints a",
+    "play --record f",
+    "replay f --html h --gif g --fps 2.5 --step 3 --print --solve --no-solve --memory 1GiB --force",
+]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_is_there_with_its_arguments(name):
+    found = pkgutil.resolve_name(name)
+    assert found is not None
+    if arguments := NAMES[name].split():
+        assert [each for each in inspect.signature(found).parameters if each in arguments] == arguments
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_a_commands_flags_parse(line):
+    name, *words = shlex.split(line)
+    assert typer.main.get_command(app).commands[name].make_context(name, words).params
+
+
+def test_the_version_flag_parses(command):
+    assert command("--version")[1].startswith("castle ")
+
+
+def test_objects_have_their_members():
+    game = "castle_env:DarkCastle-v0"
+    vector = gymnasium.make_vec(game, 2, autoreset_mode="SameStep", num_threads=1, flat=True)
+    members = [
+        (dark_castle_v0.env(), "clone state state_space render observe"),
+        (dark_castle_v0.parallel_env(), "clone state state_space render"),
+        (gymnasium.make(game).unwrapped, "clone action_masks render"),
+        (vector, "action_masks episodes set_difficulty render"),
+        (record(gymnasium.make(game)), "note recording saved clone action_masks"),
+        (castle_agents.load("pretrained"), "act explain"),
+        (castle_agents.solve("guardroom"), "win_probability states win_probability_at_random action_values"),
+    ]
+    assert [name for owner, names in members for name in names.split() if not hasattr(owner, name)] == []
+
+
+@pytest.mark.parametrize("spec", ["random", "heuristic", "search", "search:200", "optimal", "pretrained"])
+def test_a_built_in_policy_loads(spec):
+    assert callable(castle_agents.load(spec, env=dark_castle_v0.env(pack="guardroom"), seed=1).act)
