@@ -8,9 +8,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import platformdirs
+
 from castle_env.errors import CastleError
 
 UNFINISHED = ".partial"
+_CACHE_NAME = "dark-castle-env"
+
+
+def cache_folder() -> Path:
+    """Where what can be made again is kept."""
+    if home := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(home, _CACHE_NAME).expanduser()
+    return platformdirs.user_cache_path(_CACHE_NAME, appauthor=False)
 
 
 @contextmanager

@@ -51,8 +51,7 @@ def test_the_cache_is_used_until_any_file_of_the_engine_changes(install):
 
 def test_the_engine_runs_with_nowhere_to_write(install):
     # A file where each folder would go stops even a superuser, as permissions would not.
-    for blocked in (install / "home", install / "castle_env" / "engine" / "__pycache__"):
-        blocked.touch()
+    (install / "home").touch()
     before = set(install.rglob("*"))
     assert deal(install, install / "home") == (17, True)
     assert set(install.rglob("*")) == before
