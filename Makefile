@@ -43,4 +43,4 @@ test-trainers:
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -rs tests/render -k record_video
 
 test-wheel: $(INSTALLED)
-	$(BIN)/python scripts/check_install.py wheel
+	$(BIN)/python scripts/checks/check_install.py wheel

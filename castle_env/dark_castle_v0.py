@@ -1,10 +1,10 @@
 """The PettingZoo environments, in PettingZoo's usual form."""
 
 from castle_env.engine.actions import ACTIONS
-from castle_env.engine.layout import decode
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.common import ENV_NAME
 from castle_env.envs.parallel import DarkCastleParallelEnv
+from castle_env.versions.v0.layout import decode
 
 __all__ = ["ACTIONS", "ENV_NAME", "decode", "env", "parallel_env", "raw_env"]
 

@@ -1,13 +1,7 @@
-import sys
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 from castle_agents.cli import main
-
-# Some scripts hold code that the tests share. Last on the path, so that they shadow nothing.
-sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 
 # Seeded, and untimed because a first call may compile. `--hypothesis-profile thorough` searches further.
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)

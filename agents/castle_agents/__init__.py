@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from castle_agents.policies.loading import load
-    from castle_agents.solver import solve
+    from castle_agents.evaluation.loading import load
+    from castle_agents.planning.solver import solve
 
 __all__ = ["load", "solve"]
 
 # Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
-_HOMES = {"load": "castle_agents.policies.loading", "solve": "castle_agents.solver"}
+_HOMES = {"load": "castle_agents.evaluation.loading", "solve": "castle_agents.planning.solver"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,10 +7,10 @@ from typing import Any
 
 from pettingzoo import AECEnv
 
-from castle_env.engine.kernels import RUNNING
 from castle_env.envs.common import GAME_OVER
 from castle_env.envs.seats import Seats
 from castle_env.errors import CastleError, IllegalActionError
+from castle_env.versions.v0.kernels import RUNNING
 
 
 class DarkCastleEnv(Seats, AECEnv):

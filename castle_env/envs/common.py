@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from castle_env.arguments import LARGEST, one_of, whole_number
 from castle_env.documents import suggest
 from castle_env.engine.actions import ACTION_COUNT, ACTIONS
-from castle_env.engine.layout import HIGHS
-from castle_env.engine.settings import LARGEST, Settings, one_of, whole_number
 from castle_env.errors import CastleError, IllegalActionError
+from castle_env.games import Settings
+from castle_env.versions.v0.layout import HIGHS
 
 ENV_NAME = "dark_castle_v0"
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -36,7 +37,7 @@ def checked_render_mode(render_mode: str | None) -> str | None:
 
 def game_settings(arguments: dict[str, Any]) -> Settings:
     """The settings among an env's arguments. Gymnasium's observations are always flat, so `flat` changes nothing."""
-    known = [*inspect.signature(Settings).parameters, "flat", "strict", "render_mode"]
+    known = [*list(inspect.signature(Settings).parameters)[1:], "flat", "strict", "render_mode"]
     for name in sorted(arguments.keys() - set(known)):
         raise CastleError(f"there is no argument {name!r}{suggest(name, known)}")
     return Settings(**{name: value for name, value in arguments.items() if name != "flat"})

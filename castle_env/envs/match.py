@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.engine import kernels
+from castle_env.arguments import whole_number
 from castle_env.engine.actions import ACTION_COUNT, PASS
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import Settings, whole_number
 from castle_env.envs.common import GAME_OVER, NOT_RESET, Name, Referee, next_name, not_an_action
 from castle_env.errors import CastleError
+from castle_env.games import Batch, Settings
+from castle_env.versions.v0 import kernels
 
 _UNDEALT = -1
 

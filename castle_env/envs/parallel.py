@@ -7,9 +7,9 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
-from castle_env.engine.kernels import RUNNING
 from castle_env.envs.seats import Seats
 from castle_env.errors import IllegalActionError
+from castle_env.versions.v0.kernels import RUNNING
 
 ByAgent = dict[str, Any]
 

@@ -9,9 +9,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from castle_env.arguments import one_of
 from castle_env.engine.actions import ACTION_COUNT
-from castle_env.engine.layout import HIGHS, NAMES
-from castle_env.engine.settings import DEFAULT_MAX_STEPS, Health, one_of
 from castle_env.envs.common import (
     ENV_NAME,
     RENDER_FPS,
@@ -22,8 +21,10 @@ from castle_env.envs.common import (
 )
 from castle_env.envs.match import Match, OneGame
 from castle_env.errors import CastleError
+from castle_env.games import DEFAULT_MAX_STEPS, Health
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.loading import PackSource
+from castle_env.versions.v0.layout import HIGHS, NAMES
 
 _HANDS = np.array([name.startswith("hands[") for name in NAMES])
 _STATE_HIGHS = np.concatenate([HIGHS, *[HIGHS[_HANDS]] * (MAX_PLAYERS - 1)])

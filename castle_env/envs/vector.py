@@ -10,11 +10,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import ArrayLike, NDArray
 
-from castle_env.engine import kernels
+from castle_env.arguments import whole_number
 from castle_env.engine.actions import ACTION_COUNT
-from castle_env.engine.batch import Batch, Stepped
-from castle_env.engine.layout import HIGHS
-from castle_env.engine.settings import Health, whole_number
 from castle_env.envs.common import (
     GAME_OVER,
     NOT_RESET,
@@ -29,6 +26,9 @@ from castle_env.envs.common import (
     observation_box,
 )
 from castle_env.errors import CastleError, IllegalActionError
+from castle_env.games import Batch, Health, Stepped
+from castle_env.versions.v0 import kernels
+from castle_env.versions.v0.layout import HIGHS
 
 MAX_ENVS = 1 << 20
 MAX_THREADS = 256

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from castle_env.engine.actions import ACTIONS
-from castle_env.engine.batch import Batch
 from castle_env.engine.state import Phase
+from castle_env.games import Batch
 from castle_env.packs.codes import BETWEEN_CARDS, FACES
 
 FORMAT = 1

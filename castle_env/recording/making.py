@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from castle_env.engine.actions import ACTION_COUNT, ACTIONS
-from castle_env.engine.settings import Settings
 from castle_env.envs.common import ENV_NAME, Name
 from castle_env.envs.match import Match
 from castle_env.errors import CastleError
+from castle_env.games import Settings
 from castle_env.recording.format import FORMAT, GameName, Step, legal_names, outcome_of, party_of, position_of
 from castle_env.recording.recording import Recording
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from pydantic import PrivateAttr, ValidationError
 
+from castle_env.arguments import one_of, whole_number
 from castle_env.engine.actions import ACTIONS
-from castle_env.engine.settings import Settings, one_of, whole_number
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.common import ENV_NAME, checked_render_mode, game_settings
 from castle_env.envs.match import Match
@@ -21,6 +21,7 @@ from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
 from castle_env.files import write_new
+from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
 from castle_env.recording.format import (
     FORMAT,

@@ -14,11 +14,11 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import whole_number
+from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
+from castle_env.games import Batch
+from castle_env.recording.recorder import Tapes
 from castle_env.recording.recording import Recording
-from castle_env.recording.tapes import Tapes
 
 
 class _Recorder:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
-from castle_env.engine.batch import Batch
 from castle_env.engine.events import Log
+from castle_env.games import Batch
 from castle_env.render.reading import scene_of
 from castle_env.render.text import say, scene_text
 

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from castle_env.engine.batch import Batch
 from castle_env.engine.events import Event, Log
-from castle_env.engine.layout import decode
 from castle_env.engine.state import Game, Phase
+from castle_env.games import Batch
 from castle_env.packs.codes import BETWEEN_CARDS, FACES, TRAITS
 from castle_env.packs.tables import Tables
 from castle_env.plain_text import printable
@@ -17,6 +16,7 @@ from castle_env.render.scene import Card, Item, Outcome, Prisoner, Scene, Situat
 from castle_env.render.words import cards as words
 from castle_env.render.words.decisions import Decision
 from castle_env.render.words.events import Entry, entries_of, story
+from castle_env.versions.v0.layout import decode
 
 _TRADING = (Phase.SHARE, Phase.TRADE, Phase.MAKE_ROOM)
 _ENDINGS = {Phase.WON: "won", Phase.LOST: "lost"}

@@ -7,8 +7,8 @@ from castle_agents.balance.estimates import gap_between
 from castle_agents.balance.games import Series, play_series
 from castle_agents.balance.options import verdict_on
 from castle_agents.balance.report import balance_report
-from castle_agents.benchmark.statistics import Rate, wilson
-from castle_env.engine.settings import Settings
+from castle_agents.evaluation.statistics import Rate, wilson
+from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
 
 DEATH = {"damage": {"who": "all", "amount": 99}}

@@ -5,7 +5,7 @@ import pytest
 
 from castle_agents.policies.network import Layer, NetworkPolicy, save_network
 from castle_env.engine.actions import ACTION_COUNT
-from castle_env.engine.layout import OBSERVATION_SIZE
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from castle_agents.benchmark.report_tables import party_table
-from castle_agents.benchmark.tables import Table
+from castle_agents.reports.report_tables import party_table
+from castle_agents.reports.tables import Table
 from castle_env.recording import load_recording
 
 ROOT = Path(__file__).parents[2]

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-import results_page
 
 from castle_agents.benchmark.protocol import run_benchmark
 from castle_env import CastleError
+from scripts.pages import results as results_page
 
 ROOT = Path(__file__).parents[2]
 README = "Before\n<!-- results -->\nold\n<!-- /results -->\nAfter\n"
@@ -60,13 +60,13 @@ def test_rows_from_other_games_are_not_merged(project):
 @pytest.mark.slow
 def test_the_two_scripts_work_together(project, runs):
     def script(name, *arguments):
-        subprocess.run([sys.executable, ROOT / "scripts" / name, *arguments], check=True)
+        subprocess.run([sys.executable, ROOT / "scripts" / "pages" / name, *arguments], check=True)
 
     agents = "--ppo", runs, "--without", "pretrained", "--search", "search:2"
     script(
         "run_benchmarks.py", "standard", "standard-search", *agents, "--episodes", "20", "--out", project / "results"
     )
-    script("results_page.py", "--root", project)
+    script("results.py", "--root", project)
     page = (project / "docs" / "results.md").read_text("utf-8")
     assert "| search:2 |" in page
     assert "castle benchmark search:2 heuristic --pack standard --players 2,3,4 --episodes 20 --json" in page

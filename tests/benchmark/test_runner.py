@@ -7,10 +7,10 @@ import pytest
 import castle_agents
 from castle_agents.benchmark.evaluate import win_rate
 from castle_agents.benchmark.protocol import run_benchmark
-from castle_agents.benchmark.runner import play_games
-from castle_agents.policies.team import Team
+from castle_agents.evaluation.runner import play_games
+from castle_agents.evaluation.team import Team
 from castle_env import dark_castle_v0
-from castle_env.engine.settings import Settings
+from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
 
 REFERENCE = Path(__file__).parents[1] / "reference"

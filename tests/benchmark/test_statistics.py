@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from castle_agents.benchmark.statistics import (
+from castle_agents.evaluation.statistics import (
     across_runs,
     interquartile_mean,
     mean_of,

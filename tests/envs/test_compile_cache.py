@@ -14,8 +14,8 @@ pytestmark = pytest.mark.slow
 # Dealing is the smallest kernel, and it calls code in other files.
 DEAL = """
 import castle_env
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import Settings
+from castle_env.games import Batch
+from castle_env.games import Settings
 
 batch = Batch(Settings(num_players=2), 1)
 batch.deal(0, 0, 0)

@@ -1,8 +1,8 @@
 """The env's page says what the code does."""
 
-from environment_page import PAGE, declared_tables
-from pages import with_parts
+from scripts.pages.environment import PAGE, declared_tables
+from scripts.pages.parts import with_parts
 
 
 def test_the_tables_are_current():
-    assert with_parts(PAGE, declared_tables()) == PAGE.read_text(encoding="utf-8"), "run scripts/environment_page.py"
+    assert with_parts(PAGE, declared_tables()) == PAGE.read_text(encoding="utf-8"), "run scripts/pages/environment.py"

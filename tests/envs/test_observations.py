@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from castle_env.engine.layout import NAMES, OBSERVATION_SIZE
+from castle_env.versions.v0.layout import NAMES, OBSERVATION_SIZE
 from support.table import PARTY, Table, make_pack, position
 
 FIGHT = "fight: {dice: [might, might, might, cunning], attack: 3, loot: 2}"

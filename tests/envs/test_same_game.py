@@ -10,11 +10,11 @@ import pytest
 import yaml
 
 from castle_env import dark_castle_v0
-from castle_env.engine import kernels
 from castle_env.engine.events import Event
 from castle_env.engine.state import Phase
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
+from castle_env.versions.v0 import kernels
 from support.playing import REFERENCE, SIZES, play_out, some_action, team_trace
 from support.table import make_pack
 

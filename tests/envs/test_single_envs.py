@@ -6,8 +6,8 @@ import pytest
 
 from castle_env import dark_castle_v0
 from castle_env.dark_castle_v0 import ACTIONS, decode
-from castle_env.engine.layout import OBSERVATION_SIZE
 from castle_env.envs.team import DarkCastleTeamEnv
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
 from support.playing import SIZES, some_action, team_trace
 from support.table import make_pack
 

@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from invariants import random_actions
 
 from castle_env import CastleError
 from castle_env.dark_castle_v0 import ACTIONS, decode
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
+from scripts.checks.invariants import random_actions
 from support.playing import SIZES
 from support.table import make_pack
 

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 import yaml
 
-from castle_agents.training.config import Config, bundled_configs
+from castle_agents.runs.config import Config, bundled_configs
 from castle_env.documents.json_schema import json_schema
 from castle_env.errors import CastleError
 from castle_env.packs.loading import BUNDLED, bundled_packs, dump_pack, find_characters, load_pack, pack_from_data
@@ -97,7 +97,7 @@ def test_bad_parties(pack, names, cause):
 @pytest.mark.parametrize(("name", "model_class"), [("pack", Pack), ("config", Config)])
 def test_the_published_schemas_are_current(name, model_class):
     jsonschema.Draft202012Validator.check_schema(json.loads(published(name)))
-    assert json.loads(published(name)) == json.loads(json_schema(model_class)), "run scripts/schemas.py"
+    assert json.loads(published(name)) == json.loads(json_schema(model_class)), "run scripts/pages/editor_schemas.py"
 
 
 def test_the_schemas_accept_the_clean_files():

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from castle_agents.benchmark.statistics import wilson
-from castle_agents.playouts import play_out
+from castle_agents.evaluation.statistics import wilson
+from castle_agents.planning.playouts import play_out
 from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_env.engine.actions import ACTIONS
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import Settings
+from castle_env.games import Batch, Settings
 from support.table import position
 
 GUARD = "fight: {dice: [might, might], attack: 2}"

@@ -9,7 +9,7 @@ import pytest
 import castle_agents
 from castle_agents.policies.network import Layer, NetworkPolicy, save_network
 from castle_env import CastleError, dark_castle_v0
-from castle_env.engine.layout import OBSERVATION_SIZE
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
 
 ACTIONS = dark_castle_v0.ACTIONS
 

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from castle_agents.playouts import play_out
-from castle_agents.policies.search import SearchPolicy
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import Settings
+from castle_agents.planning.playouts import play_out
+from castle_agents.planning.search import SearchPolicy
 from castle_env.errors import CastleError
+from castle_env.games import Batch, Settings
 from support.playing import REFERENCE
 
 

@@ -6,7 +6,7 @@ import pytest
 from castle_agents.policies import seat_encoder
 from castle_agents.policies.network import Layer
 from castle_env.engine.actions import ACTIONS
-from castle_env.engine.layout import NAMES
+from castle_env.versions.v0.layout import NAMES
 
 
 @pytest.fixture

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
+from castle_agents.evaluation.team import Team
 from castle_agents.policies.random_policy import RandomPolicy
-from castle_agents.policies.team import Team
 from castle_env import CastleError, IllegalActionError
 from castle_env.engine.actions import ACTIONS, PASS, REST
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import Settings
+from castle_env.games import Batch, Settings
 from support import own_policies
 from support.own_policies import First, Remembers
 

@@ -10,9 +10,9 @@ import pytest
 from castle_env import dark_castle_v0
 from castle_env.engine.actions import MEANINGS
 from castle_env.engine.events import LOG_SIZE
-from castle_env.engine.layout import DECISIONS
 from castle_env.render import scene_of
 from castle_env.render.scene import Card, Line
+from castle_env.versions.v0.layout import DECISIONS
 from support.showing import DIE, SPELLED_OUT, crowded_pack, hostile_pack, own_party, pack_of, random_game
 
 TURN_CARD = dark_castle_v0.ACTIONS.index("turn_card")

@@ -1,7 +1,7 @@
 import pytest
 
+from castle_agents.planning.solver import Oracle
 from castle_agents.replay.review import review, with_costs
-from castle_agents.solver import Oracle
 from support.showing import REFERENCE, recorded
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from castle_agents.replay.page import page_html
 from castle_agents.replay.review import points, review
-from castle_env.engine.layout import OBSERVATION_SIZE
-from castle_env.engine.settings import Settings
+from castle_env.games import Settings
 from castle_env.recording.making import record_game
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
 from support.showing import SPELLED_OUT, crowded_pack, hostile_pack, own_party, recorded
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")

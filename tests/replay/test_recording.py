@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from castle_env import CastleError, dark_castle_v0
-from castle_env.engine.settings import Settings
+from castle_env.games import Settings
 from castle_env.recording import DivergenceError, load_recording, record
 from castle_env.recording.making import record_game
 from support.showing import REFERENCE, crowded_pack, random_game, recorded

@@ -6,11 +6,11 @@ from functools import partial
 import pytest
 from PIL import Image
 
+from castle_agents.planning.solver import Oracle
 from castle_agents.replay import terminal
 from castle_agents.replay.review import review, with_costs
-from castle_agents.solver import Oracle
 from castle_env import dark_castle_v0
-from castle_env.engine.settings import Settings
+from castle_env.games import Settings
 from castle_env.recording.making import record_game
 from castle_env.render.picture import SIZE
 from support.showing import SPELLED_OUT, hostile_pack, own_party, pack_of, recorded

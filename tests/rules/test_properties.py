@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from invariants import check
 
-from castle_env.engine.batch import Batch
 from castle_env.engine.events import Event
-from castle_env.engine.settings import Settings
+from castle_env.games import Batch, Settings
 from castle_env.packs.loading import bundled_packs
+from scripts.checks.invariants import check
 from support.generated import packs
 from support.playing import REFERENCE, SIZES, play_out
 from support.table import Table

@@ -1,8 +1,9 @@
 """The two long checks of the rules still work."""
 
 import pytest
-from break_rules import BREAKS, broken_source
-from soak import soak
+
+from scripts.checks.break_rules import BREAKS, broken_source
+from scripts.checks.soak import soak
 
 
 @pytest.mark.parametrize("change", BREAKS, ids=lambda change: change.wrong_rule)

@@ -5,8 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import Settings
+from castle_env.games import Batch, Settings
 from castle_env.packs.codes import FACES
 from support.table import PARTY, Table, make_pack, position
 

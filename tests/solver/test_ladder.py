@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from castle_agents import solve
-from castle_agents.solver.kinds import KINDS
-from castle_agents.solver.tasks import TASKS
+from castle_agents.planning.solver.kinds import KINDS
+from castle_agents.planning.solver.tasks import TASKS
 from castle_env import dark_castle_v0
 from castle_env.errors import CastleError
 from castle_env.packs.loading import load_pack
@@ -41,7 +41,7 @@ def test_the_ladder_covers_each_kind_and_party_size():
 
 
 def test_listing_the_tasks_does_not_load_the_engine():
-    code = "import sys, castle_agents.solver.tasks; sys.exit('numba' in sys.modules)"
+    code = "import sys, castle_agents.planning.solver.tasks; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

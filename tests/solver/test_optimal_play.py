@@ -8,13 +8,12 @@ import numpy as np
 import pytest
 
 from castle_agents import load, solve
-from castle_agents.playouts import play_out
-from castle_agents.solver import Oracle
-from castle_agents.solver.kinds import KINDS
+from castle_agents.planning.playouts import play_out
+from castle_agents.planning.solver import Oracle
+from castle_agents.planning.solver.kinds import KINDS
 from castle_env import dark_castle_v0
-from castle_env.engine.batch import Batch
-from castle_env.engine.settings import Settings
 from castle_env.errors import CastleError
+from castle_env.games import Batch, Settings
 
 LARDER = Path(__file__).parents[1] / "reference" / "larder.yaml"
 GAMBLE = """\

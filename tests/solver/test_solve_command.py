@@ -6,8 +6,8 @@ from functools import partial
 import pytest
 
 from castle_agents import solve
-from castle_agents.solver import TooLargeError, budget, progress
-from castle_agents.solver.kinds import KINDS
+from castle_agents.planning.solver import TooLargeError, budget, progress
+from castle_agents.planning.solver.kinds import KINDS
 
 
 @pytest.fixture

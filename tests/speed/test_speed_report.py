@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from castle_agents.speed import loops, report, timing
 from castle_env.packs.loading import load_pack
+from scripts.speed import loops, report, timing
 
 
 def test_loops_take_turns_and_a_rate_is_steps_over_seconds(monkeypatch):

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from invariants import check, random_actions
 
 from castle_env.envs.vector import DarkCastleVectorEnv
+from scripts.checks.invariants import check, random_actions
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "tests" / "reference"

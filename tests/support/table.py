@@ -6,13 +6,12 @@ import numpy as np
 import yaml
 
 from castle_env.engine.actions import ACTIONS
-from castle_env.engine.batch import Batch
 from castle_env.engine.events import LOG, LOG_SIZE, Event
-from castle_env.engine.layout import decode
-from castle_env.engine.settings import Settings
 from castle_env.engine.state import DECISION_COUNT, Phase
+from castle_env.games import Batch, Settings
 from castle_env.packs.codes import TRAITS
 from castle_env.packs.loading import pack_from_data
+from castle_env.versions.v0.layout import decode
 from support.moves import advance
 
 PARTY = ("Smith", "Tailor", "Abbot", "Miller")

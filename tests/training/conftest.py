@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from castle_agents.training.config import load_config
+from castle_agents.runs.config import load_config
 from castle_env.packs.loading import load_pack
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -6,10 +6,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from castle_agents.training import games, torch_network, workers
-from castle_agents.training.checkpoint import Counters, load_checkpoint, save_checkpoint
-from castle_agents.training.model import build_model, ppo_arguments, update
-from castle_agents.training.vec_env import CastleVecEnv
+from castle_agents.trainers import games, torch_network, workers
+from castle_agents.trainers.checkpoint import Counters, load_checkpoint, save_checkpoint
+from castle_agents.trainers.model import build_model, ppo_arguments, update
+from castle_agents.trainers.vec_env import CastleVecEnv
 from castle_env.errors import CastleError
 
 

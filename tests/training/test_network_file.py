@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from safetensors.numpy import save
@@ -6,8 +8,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from castle_agents.policies import tensor_file
 from castle_agents.policies.network import Layer, NetworkPolicy, load_network, save_network
 from castle_env.dark_castle_v0 import ACTIONS
-from castle_env.engine.layout import OBSERVATION_SIZE
 from castle_env.errors import CastleError
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
 
 
 def preferring(action):
@@ -54,7 +56,7 @@ def test_damaged_or_foreign_weights_are_refused_by_name(tmp_path, damage):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("ENV_NAME", "dark_castle_v9"), ("LAYOUT_DIGEST", "other"), ("FORMAT", 77)]
+    ("name", "value"), [("ENV_NAME", "dark_castle_v9"), ("V0", SimpleNamespace(digest="other")), ("FORMAT", 77)]
 )
 def test_weights_of_another_version_are_refused_by_name(tmp_path, monkeypatch, name, value):
     with monkeypatch.context() as patch:

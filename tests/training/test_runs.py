@@ -19,11 +19,12 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 from castle_agents.cli import main
 from castle_agents.policies.network import load_network
 from castle_agents.policies.tensor_file import read_tensors
-from castle_agents.speed.training import rollout_speeds, training_profile
-from castle_agents.training import checkpoint, trainer
-from castle_agents.training.config import load_config
-from castle_agents.training.model import build_model
-from castle_agents.training.run_folder import open_run
+from castle_agents.runs import loop as trainer
+from castle_agents.runs.config import load_config
+from castle_agents.runs.folder import open_run
+from castle_agents.trainers import checkpoint
+from castle_agents.trainers.model import build_model
+from scripts.speed.training import rollout_speeds, training_profile
 
 RUN = Path("run")
 UPDATES = [128, 256, 384, 512, 640, 768, 896, 1000]
@@ -260,7 +261,7 @@ def test_twenty_kills_at_random_moments(tiny):
     settings = ["--set", f"steps={steps}", "--set", "checkpoint_seconds=0", "--set", "evaluation.every=640"]
     # Forked from a server that has imported torch, which would otherwise take most of the test's time.
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["castle_agents.training.trainer", "torch._dynamo"])
+    context.set_forkserver_preload(["castle_agents.runs.loop", "torch._dynamo"])
 
     def start():
         process = context.Process(target=main, args=(["train", str(tiny), "--out", "run", "--resume", *settings],))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from castle_agents.training.config import bundled_configs, load_config
-from castle_agents.training.schedule import Schedule
+from castle_agents.runs.config import bundled_configs, load_config
+from castle_agents.runs.schedule import Schedule
 from castle_env.documents import dump_document
 from castle_env.errors import CastleError
 
@@ -111,7 +111,7 @@ def test_bundled_configs_load_by_name_and_survive_being_written(tmp_path):
 
 def test_reading_a_config_imports_neither_torch_nor_its_wrappers(tiny):
     code = (
-        "import sys; from castle_agents.training.config import load_config; import castle_agents.policies.network;"
+        "import sys; from castle_agents.runs.config import load_config; import castle_agents.policies.network;"
         "load_config(sys.argv[1], ['env={kind: pettingzoo, wrappers: \"this:s\"}']);"
         "print({'torch', 'this'} & set(sys.modules))"
     )

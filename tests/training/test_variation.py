@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from castle_agents.benchmark.evaluate import win_rate
-from castle_agents.training.config import load_config
-from castle_agents.training.settings import Variation
-from castle_agents.training.variation import varied
+from castle_agents.runs.config import load_config
+from castle_agents.runs.settings import Variation
+from castle_agents.trainers.variation import varied
 from castle_env.errors import CastleError
 from castle_env.packs.codes import Effect
 from castle_env.packs.loading import load_pack

@@ -6,7 +6,7 @@ import numpy as np
 
 from castle_agents.balance.estimates import Row, gap_between, stored
 from castle_agents.balance.games import Played
-from castle_agents.benchmark.statistics import mean_of, wilson
+from castle_agents.evaluation.statistics import mean_of, wilson
 from castle_env.packs.tables import Tables
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from castle_agents.benchmark.statistics import Rate
+from castle_agents.evaluation.statistics import Rate
 
 Row = dict[str, Any]
 

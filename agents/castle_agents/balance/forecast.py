@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.balance.games import Series, finish
-from castle_env.engine.batch import Batch
+from castle_env.games import Batch
 
 _NEWTON_STEPS = 8
 _MOST_POSITIONS = 100_000

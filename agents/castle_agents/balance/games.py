@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.benchmark.progress import GamesBar
-from castle_agents.playouts import TO_THE_END, play_out
+from castle_agents.evaluation.progress import GamesBar
+from castle_agents.planning.playouts import TO_THE_END, play_out
 from castle_env.engine import streams
-from castle_env.engine.batch import Batch
 from castle_env.engine.cards import is_boss, possible_cards, reveal
 from castle_env.engine.compiling import kernel
 from castle_env.engine.events import LOG
-from castle_env.engine.settings import Settings
 from castle_env.engine.state import Phase
+from castle_env.games import Batch, Settings
 
 Array = Any
 _BATCH_SIZE = 8192

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from castle_agents.balance.estimates import Row, stored
 from castle_agents.balance.games import Array, Series, finish
-from castle_agents.benchmark.progress import GamesBar
-from castle_agents.benchmark.statistics import paired_difference
+from castle_agents.evaluation.progress import GamesBar
+from castle_agents.evaluation.statistics import paired_difference
 from castle_env.engine.bits import bit
 from castle_env.engine.compiling import kernel
 from castle_env.engine.items import insert

@@ -9,8 +9,8 @@ from castle_agents.balance.forecast import Forecast
 from castle_agents.balance.games import Series
 from castle_agents.balance.positions import Choice, choices_in, heuristic_picks, sample_positions
 from castle_agents.balance.trials import Trials
-from castle_agents.benchmark.progress import GamesBar
-from castle_agents.benchmark.statistics import Rate, wilson
+from castle_agents.evaluation.progress import GamesBar
+from castle_agents.evaluation.statistics import Rate, wilson
 from castle_env.packs.codes import NO_ITEM
 
 NEGLIGIBLE = 0.02

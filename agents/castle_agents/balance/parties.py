@@ -6,7 +6,7 @@ import numpy as np
 
 from castle_agents.balance.estimates import Row, stored
 from castle_agents.balance.games import Played, Series, finish
-from castle_agents.benchmark.statistics import wilson
+from castle_agents.evaluation.statistics import wilson
 
 
 def size_rows(series: Series, played: Played, random_games: int) -> list[Row]:

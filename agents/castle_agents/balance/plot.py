@@ -11,7 +11,7 @@ from castle_agents.balance.estimates import Row
 from castle_agents.balance.options import NEVER
 from castle_agents.balance.report import Report
 from castle_agents.balance.tables import heading, name_of, shortened
-from castle_agents.benchmark.drawing import colour, label
+from castle_agents.reports.drawing import colour, label
 
 _MOST_OPTIONS = 14
 _ROW_INCHES, _FRAME_ROWS = 0.22, 4

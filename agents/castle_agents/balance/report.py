@@ -10,8 +10,9 @@ from castle_agents.balance.games import Series, play_series
 from castle_agents.balance.items import item_rows
 from castle_agents.balance.options import option_rows
 from castle_agents.balance.parties import party_rows, size_rows
-from castle_agents.benchmark.statistics import CONFIDENCE
-from castle_env.engine.settings import Settings, whole_number
+from castle_agents.evaluation.statistics import CONFIDENCE
+from castle_env.arguments import whole_number
+from castle_env.games import Settings
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.loading import PackSource, load_pack
 

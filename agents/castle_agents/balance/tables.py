@@ -9,7 +9,7 @@ from itertools import groupby
 from castle_agents.balance.estimates import Row
 from castle_agents.balance.options import NEVER, WORTH_TAKING
 from castle_agents.balance.report import Report
-from castle_agents.benchmark.tables import Cell, Table, percent, points
+from castle_agents.reports.tables import Cell, Table, percent, points
 from castle_env.plain_text import printable
 
 _SECTIONS = ("sizes", "parties", "start", "chapters", "bosses", "items", "options")

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from castle_agents.policies.loading import built_in_name, path_of
+from castle_agents.evaluation.loading import built_in_name, path_of
 from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS
-from castle_agents.training.run_folder import PROGRESS_FILE, holds_run
+from castle_agents.runs.folder import PROGRESS_FILE, holds_run
 from castle_env.documents.words import quote
 from castle_env.errors import CastleError
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from castle_agents.benchmark.runner import VALIDATION_INDEX, play_games
-from castle_agents.benchmark.statistics import Rate, share_of
-from castle_agents.policies.team import Team
-from castle_env.engine.settings import Health, Settings
+from castle_agents.evaluation.runner import VALIDATION_INDEX, play_games
+from castle_agents.evaluation.statistics import Rate, share_of
+from castle_agents.evaluation.team import Team
+from castle_env.games import Health, Settings
 from castle_env.packs.loading import PackSource
 
 __all__ = ["Rate", "win_rate"]

@@ -11,20 +11,21 @@ from pathlib import Path
 from typing import Any
 
 from castle_agents.benchmark.entries import Entry, Lineup, learning_curve, read_entries
-from castle_agents.benchmark.figures import Figures, Grid, Series, by_party, figures_of, win_figures
-from castle_agents.benchmark.habits import Habits
-from castle_agents.benchmark.keeping import Keeper
-from castle_agents.benchmark.progress import GamesBar
-from castle_agents.benchmark.regret import Regret, find_oracle
-from castle_agents.benchmark.runner import BENCHMARK_INDEX, MAX_EPISODES, play_games
-from castle_agents.benchmark.statistics import share_of
-from castle_agents.policies.loading import MAX_SEED
-from castle_agents.policies.team import Team
-from castle_agents.solver.budget import DEFAULT_MEMORY, parse_memory
-from castle_env.engine.settings import Settings, whole_number
+from castle_agents.evaluation.figures import Figures, Grid, Series, by_party, figures_of, win_figures
+from castle_agents.evaluation.habits import Habits
+from castle_agents.evaluation.keeping import Keeper
+from castle_agents.evaluation.loading import MAX_SEED
+from castle_agents.evaluation.progress import GamesBar
+from castle_agents.evaluation.regret import Regret, find_oracle
+from castle_agents.evaluation.runner import BENCHMARK_INDEX, MAX_EPISODES, play_games
+from castle_agents.evaluation.statistics import share_of
+from castle_agents.evaluation.team import Team
+from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
+from castle_env.arguments import whole_number
 from castle_env.envs.common import ENV_NAME
 from castle_env.errors import CastleError
 from castle_env.files import writing
+from castle_env.games import Settings
 from castle_env.packs.loading import PackSource, dump_pack
 from castle_env.packs.schema import Pack
 

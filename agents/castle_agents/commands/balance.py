@@ -27,7 +27,7 @@ def balance(
     """Show how hard a pack is, and which cards, items and options make it so."""
     from castle_agents.balance.report import balance_report
     from castle_agents.balance.tables import written_as
-    from castle_agents.benchmark.output import claim_folder
+    from castle_agents.reports.output import claim_folder
     from castle_env.errors import CastleError
     from castle_env.files import write_atomically
     from castle_env.packs.loading import load_pack
@@ -41,7 +41,7 @@ def balance(
     typer.echo(written_as("json" if as_json else "csv" if as_csv else "text", report, everything=everything), nl=False)
     if out:
         from castle_agents.balance.plot import plot_of
-        from castle_agents.benchmark.drawing import save_figure
+        from castle_agents.reports.drawing import save_figure
 
         for style in ("json", "csv"):
             write_atomically(out / f"results.{style}", written_as(style, report).encode())

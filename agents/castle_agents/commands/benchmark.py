@@ -41,8 +41,8 @@ def benchmark(
     record: Annotated[Path | None, Option(metavar="DIR", help="Keep each policy's first wins and losses here.")] = None,
 ) -> None:
     """Compare policies on the same seeded castles."""
-    from castle_agents.benchmark import output
     from castle_agents.benchmark.protocol import run_benchmark
+    from castle_agents.reports import output
     from castle_env.errors import CastleError
 
     styles = [style for style, wanted in (("json", as_json), ("csv", as_csv), ("markdown", as_markdown)) if wanted]

@@ -22,7 +22,7 @@ def check(
 
 def _is_config(source: str) -> bool:
     """A file is whichever it shares more keys with, misspelt ones included."""
-    from castle_agents.training.config import Config, bundled_configs
+    from castle_agents.runs.config import Config, bundled_configs
     from castle_env.documents.nodes import Mapping
     from castle_env.documents.syntax import parse_yaml
     from castle_env.documents.text import read_text
@@ -46,7 +46,7 @@ def _is_config(source: str) -> bool:
 
 
 def _check_config(source: str) -> str:
-    from castle_agents.training.config import load_config
+    from castle_agents.runs.config import load_config
 
     config = load_config(source)
     return f"a valid training config: {config.steps:,} steps on the pack {config.game.pack}"

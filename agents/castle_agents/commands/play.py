@@ -25,7 +25,7 @@ def play(
     ] = None,
 ) -> None:
     """Play in the terminal, with policies in the other seats."""
-    from castle_agents.play.sitting import HUMAN, Sitting
+    from castle_agents.play.session import HUMAN, Sitting
     from castle_env.envs.team import DarkCastleTeamEnv
     from castle_env.packs.limits import MAX_PLAYERS
 

@@ -23,7 +23,7 @@ def replay(
     from castle_agents.replay.gif import gif_bytes
     from castle_agents.replay.page import page_html
     from castle_agents.replay.review import review, with_costs
-    from castle_env.engine.settings import whole_number
+    from castle_env.arguments import whole_number
     from castle_env.errors import CastleError
     from castle_env.files import refuse_existing, write_new
     from castle_env.plain_text import printable
@@ -42,7 +42,7 @@ def replay(
 
     reviewed = review(recording)
     if solve and (html or not gif):
-        from castle_agents.solver import Oracle, TooLargeError
+        from castle_agents.planning.solver import Oracle, TooLargeError
 
         try:
             reviewed = with_costs(reviewed, Oracle(memory=memory))

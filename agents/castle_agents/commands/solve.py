@@ -21,8 +21,8 @@ def solve(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Work out the best possible win probability of a small pack."""
-    from castle_agents import solver
-    from castle_agents.solver.kinds import KINDS
+    from castle_agents.planning import solver
+    from castle_agents.planning.solver.kinds import KINDS
     from castle_env.plain_text import printable
 
     began = time.perf_counter()

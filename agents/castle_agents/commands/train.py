@@ -27,9 +27,9 @@ def train(
     ] = False,
 ) -> None:
     """Train a policy with PPO."""
-    from castle_agents.training import launch
-    from castle_agents.training.progress_bar import describe_rate
-    from castle_agents.training.stopping import RunStopped
+    from castle_agents.runs.progress_bar import describe_rate
+    from castle_agents.runs.stopping import RunStopped
+    from castle_agents.trainers import launch
     from castle_env.errors import CastleError
     from castle_env.plain_text import printable
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from castle_env.engine.actions import ACTION_COUNT
-from castle_env.engine.batch import Batch
-from castle_env.engine.layout import OBSERVATION_SIZE
 from castle_env.errors import CastleError
+from castle_env.games import Batch
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
 
 # A call of sys.exit in a user's code must not pass for a finished benchmark.
 USER_FAULTS = (Exception, SystemExit)

@@ -14,8 +14,8 @@ from threadpoolctl import ThreadpoolController
 from castle_agents.policies import seat_encoder
 from castle_agents.policies.tensor_file import read_tensors, write_tensors
 from castle_env.dark_castle_v0 import ACTIONS
-from castle_env.engine.layout import OBSERVATION_SIZE
 from castle_env.errors import CastleError
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
 
 BEST_WEIGHTS = "best.safetensors"
 LAST_WEIGHTS = "last.safetensors"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.engine.batch import Batch
 from castle_env.engine.streams import mix
+from castle_env.games import Batch
 
 
 class RandomPolicy:

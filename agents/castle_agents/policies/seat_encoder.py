@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from castle_env.engine.actions import DISCARD, OPTION, PLACES, TURN_CARD, WARD
-from castle_env.engine.layout import NAMES, OBSERVATION_SIZE
 from castle_env.packs.limits import MAX_OPTIONS, MAX_PLAYERS
+from castle_env.versions.v0.layout import NAMES, OBSERVATION_SIZE
 
 Array = Any  # NumPy's or torch's
 

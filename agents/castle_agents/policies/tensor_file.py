@@ -13,9 +13,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from castle_env.dark_castle_v0 import ENV_NAME
-from castle_env.engine.layout import LAYOUT_DIGEST
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
+from castle_env.versions import V0
 
 FORMAT = 1
 # One key, because safetensors writes several in any order and equal weights should make equal files.
@@ -31,7 +31,7 @@ def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> st
 
 
 def write_tensors(path: Path, kind: str, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any]) -> None:
-    header = {"format": FORMAT, "kind": kind, "env": ENV_NAME, "layout": LAYOUT_DIGEST, "details": details}
+    header = {"format": FORMAT, "kind": kind, "env": ENV_NAME, "layout": V0.digest, "details": details}
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     metadata = json.dumps({**header, "sha256": _checksum(arrays, header)})
     write_atomically(path, save(arrays, {_METADATA_KEY: metadata}))
@@ -60,9 +60,9 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str
         raise CastleError(f"{path}: is damaged: its checksum does not match")
     if header.get("kind") != kind:
         raise CastleError(f"{path}: is a {header.get('kind')} file, not a {kind} file")
-    if (header.get("env"), header.get("layout")) != (ENV_NAME, LAYOUT_DIGEST):
+    if (header.get("env"), header.get("layout")) != (ENV_NAME, V0.digest):
         raise CastleError(
             f"{path}: was trained on {header.get('env')} with layout {header.get('layout')}, "
-            f"and this is {ENV_NAME} with layout {LAYOUT_DIGEST}"
+            f"and this is {ENV_NAME} with layout {V0.digest}"
         )
     return arrays, header.get("details", {})

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from castle_agents.replay.review import Moment, Review, points
-from castle_env.engine.layout import FIELDS, NAMES, Field
 from castle_env.render import art
 from castle_env.render.scene import Card
 from castle_env.render.words.cards import dice_words, need_words
+from castle_env.versions.v0.layout import FIELDS, NAMES, Field
 
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("dom.js", "table.js", "thoughts.js", "timeline.js", "controls.js")

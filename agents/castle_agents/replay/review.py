@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.engine.batch import Batch
-from castle_env.engine.layout import NAMES, UNITS
+from castle_env.games import Batch
 from castle_env.plain_text import printable
 from castle_env.recording import Recording
 from castle_env.render.reading import scene_of
 from castle_env.render.scene import Choice, Scene
+from castle_env.versions.v0.layout import NAMES, UNITS
 
 NEGLIGIBLE = 1e-9  # below this, two win probabilities differ only by rounding
 

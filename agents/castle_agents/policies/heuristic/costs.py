@@ -7,10 +7,10 @@ from typing import Any
 
 from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine.compiling import compiled, inlined
-from castle_env.engine.observation import View
 from castle_env.engine.state import HANDS
 from castle_env.packs.codes import TRAIT_COUNT
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions.v0.observation import View
 
 Seat = Any  # layout.SEAT
 Item = Any  # layout.ITEM

@@ -16,10 +16,10 @@ from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, has, lowest
 from castle_env.engine.compiling import compiled, inlined
-from castle_env.engine.observation import View
 from castle_env.engine.state import Phase
 from castle_env.packs.codes import FAILURE, SUCCESS, TRAIT_COUNT, Kind
 from castle_env.packs.limits import MAX_OPTIONS
+from castle_env.versions.v0.observation import View
 
 _ANY_DOUBLE = TRAIT_COUNT
 

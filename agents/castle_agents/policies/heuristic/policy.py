@@ -11,7 +11,7 @@ from castle_agents.policies.heuristic.deciding import decide
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.compiling import kernel
-from castle_env.engine.layout import UNITS, new_views
+from castle_env.versions.v0.layout import UNITS, new_views
 
 
 @kernel

@@ -5,8 +5,8 @@ from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine import actions
 from castle_env.engine.bits import has
 from castle_env.engine.compiling import compiled, inlined
-from castle_env.engine.observation import View
 from castle_env.engine.state import HANDS
+from castle_env.versions.v0.observation import View
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""The heuristic's numbers. `scripts/tune_heuristic.py` writes the file that they are read from."""
+"""The heuristic's numbers. `scripts/tuning/tune_heuristic.py` writes the file that they are read from."""
 
 from functools import cache
 from pathlib import Path

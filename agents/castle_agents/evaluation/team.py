@@ -1,0 +1,188 @@
+"""Seats policies at the games of a batch, and holds each to the rules."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from castle_agents.evaluation.loading import make_policy, names_code
+from castle_agents.policies.base import USER_FAULTS, LoadedPolicy, describe_fault
+from castle_agents.policies.network import SeatNetworks
+from castle_env.engine.actions import ACTION_COUNT, ACTIONS, PASS
+from castle_env.envs.common import listed_actions
+from castle_env.errors import CastleError, IllegalActionError
+from castle_env.games import Batch, Views
+from castle_env.packs.limits import MAX_PLAYERS
+
+Rows = NDArray[np.int64]
+_PASS_ONLY = np.arange(ACTION_COUNT) == PASS
+
+
+@dataclass
+class _Member:
+    """One policy object, and the seats that it plays."""
+
+    name: str
+    policy: Any
+    plans: bool
+    seats: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(MAX_PLAYERS, bool))
+
+    @property
+    def remembers(self) -> bool:
+        return not self.plans and callable(getattr(self.policy, "reset", None))
+
+    def act(self, observations: NDArray[np.float32], masks: NDArray[Any]) -> Any:
+        return self.policy.act(observations, masks.astype(bool))
+
+
+class Team:
+    """A policy for each seat, given as a spec or an object. Seats with the same one share it, and one call a step.
+
+    The exceptions are module:name, whose factory is called for each seat; an object with memory, which is copied; and
+    weights with a network for each seat.
+    """
+
+    def __init__(self, policies: Sequence[Any], seed: int = 0, *, oracle: Any = None) -> None:
+        if not 1 <= len(policies) <= MAX_PLAYERS:
+            raise CastleError(f"a team has 1 to {MAX_PLAYERS} seats, not {len(policies)}")
+        self._members: list[_Member] = []
+        self.by_seat: list[Any] = []
+        shared: dict[Any, _Member] = {}
+        for seat, given in enumerate(policies):
+            key = given if isinstance(given, str | os.PathLike) else id(given)
+            member = shared.get(key)
+            is_new = member is None or names_code(given)
+            if member is None or is_new:
+                member = shared[key] = _new_member(given, seed, oracle)
+            if isinstance(member.policy, SeatNetworks):
+                member = _Member(member.name, member.policy.for_seat(seat), plans=False)
+                self._members.append(member)
+            elif is_new:
+                self._members.append(member)
+            elif member.remembers:
+                member = _Member(member.name, copy.deepcopy(member.policy), plans=False)
+                self._members.append(member)
+            member.seats[seat] = True
+            self.by_seat.append(member.policy)
+
+    @property
+    def has_memory(self) -> bool:
+        """If so, each game must keep its row, and the batch its size."""
+        return any(member.remembers for member in self._members)
+
+    def reset(self, done: ArrayLike) -> None:
+        """Tell the policies with memory which rows start a new game."""
+        for member in self._members:
+            if member.remembers:
+                try:
+                    member.policy.reset(np.array(done, bool))
+                except USER_FAULTS as error:
+                    raise CastleError(f"policy {member.name}: reset raised {describe_fault(error)}") from error
+
+    def act(self, batch: Batch, rows: ArrayLike, views: Views | None = None) -> NDArray[np.int64]:
+        """A legal action for each of these rows. `views` is `batch.observe()`, for a caller that has it already."""
+        rows = np.asarray(rows, np.int64)
+        if views is None:
+            views, places = batch.select(rows).observe(), np.arange(len(rows))
+        else:
+            places = rows
+        seats = views.seats[places]
+        if len(rows) and seats.max() >= len(self.by_seat):
+            raise CastleError(f"a team of {len(self.by_seat)} has no policy for player_{seats.max()}")
+        actions = np.zeros(len(rows), np.int64)
+        for member in self._members:
+            own = member.seats[seats]
+            if member.remembers:
+                actions[own] = _ask_with_memory(member, batch, rows[own])
+            elif own.any() and member.plans:
+                actions[own] = _checked(member, batch, rows[own], member.policy.plan(batch.select(rows[own])))
+            elif own.any():
+                actions[own] = _ask(member, batch, rows[own], views, places[own])
+        return actions
+
+
+def _new_member(given: Any, seed: int, oracle: Any) -> _Member:
+    if isinstance(given, str | os.PathLike):
+        name, policy = os.fspath(given), make_policy(given, seed, oracle)
+    elif isinstance(given, LoadedPolicy):
+        name, policy = given.name, given.policy
+    else:
+        name, policy = type(given).__name__, given
+    # A user's factory gets observations only, whatever its other methods are called: a position holds the dice to come.
+    plans = hasattr(policy, "plan") and not names_code(name)
+    if not plans and not hasattr(policy, "act"):
+        raise CastleError(f"a policy needs act(observations, masks), which {name} does not have")
+    return _Member(name, policy, plans)
+
+
+def _ask(member: _Member, batch: Batch, rows: Rows, views: Views, places: Rows) -> NDArray[np.int64]:
+    try:
+        answer = member.act(views.observations[places], views.masks[places])
+    except USER_FAULTS as error:
+        at_fault = (row for row, place in zip(rows, places, strict=True) if _raises_alone(member, views, place))
+        raise _fault(member, batch, next(at_fault, rows[0]), error) from error
+    return _checked(member, batch, rows, answer)
+
+
+def _raises_alone(member: _Member, views: Views, place: int) -> bool:
+    try:
+        member.act(views.observations[[place]], views.masks[[place]])
+    except USER_FAULTS:
+        return True
+    return False
+
+
+def _ask_with_memory(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]:
+    """It sees every game on every step, so that its rows keep their meaning and it can watch the other seats."""
+    views = batch.observe(member.seats.argmax())
+    masks = np.tile(_PASS_ONLY, (len(batch), 1))
+    masks[rows] = views.masks[rows]
+    shown = rows[0] if len(rows) else 0
+    try:
+        answer = member.act(views.observations, masks)
+    except USER_FAULTS as error:
+        raise _fault(member, batch, shown, error) from error
+    return _checked(member, batch, rows, _whole_numbers(member, batch, shown, answer, len(batch))[rows])
+
+
+def _whole_numbers(member: _Member, batch: Batch, row: int, answer: Any, count: int) -> NDArray[Any]:
+    try:
+        actions = np.asarray(answer)
+        if actions.shape == (count,) and actions.dtype.kind in "iu":
+            return actions
+        given = "None" if answer is None else f"{actions.dtype} of shape {actions.shape}"
+    except (ValueError, TypeError, RuntimeError):
+        given = f"a {type(answer).__name__} that is not an array"
+    raise IllegalActionError(f"{_where(member, batch, row)}: act must return {count} whole numbers, not {given}")
+
+
+def _checked(member: _Member, batch: Batch, rows: Rows, answer: Any) -> NDArray[np.int64]:
+    """Checked against the game and not the mask, which the policy may have written to."""
+    actions = _whole_numbers(member, batch, rows[0] if len(rows) else 0, answer, len(rows))
+    legal = batch.episodes["legal"][rows]
+    known = (actions >= 0) & (actions < ACTION_COUNT)
+    allowed = known & (legal >> np.where(known, actions, 0).astype(np.int64) & 1 == 1)
+    if allowed.all():
+        return actions
+    first = allowed.argmin()
+    chosen = f"{actions[first]} ({ACTIONS[actions[first]] if known[first] else 'no such action'})"
+    options = listed_actions(int(legal[first]))
+    raise IllegalActionError(
+        f"{_where(member, batch, rows[first])}: chose the illegal action {chosen}; the legal actions are {options}"
+    )
+
+
+def _fault(member: _Member, batch: Batch, row: int, error: BaseException) -> CastleError:
+    return CastleError(f"{_where(member, batch, row)}: act raised {describe_fault(error)}")
+
+
+def _where(member: _Member, batch: Batch, row: int) -> str:
+    episode = batch.episodes[row]
+    game = f"seed {episode['seed']}, index {episode['index']}, episode {episode['number']}"
+    return f"policy {member.name}, at step {episode['steps']} of the {episode['game']['size']}-player game with {game}"

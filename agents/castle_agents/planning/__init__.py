@@ -1,0 +1,1 @@
+"""What reads positions: playouts, search, the solver and the expert."""

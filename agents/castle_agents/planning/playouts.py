@@ -1,0 +1,97 @@
+"""Whole games of `random` or `heuristic` inside compiled code, for benchmarks, search and balancing."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_agents.policies.heuristic.deciding import decide
+from castle_agents.policies.heuristic.weights import Weights, as_record, tuned_weights
+from castle_env.arguments import one_of
+from castle_env.engine.bits import count, nth
+from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.episode import Episode, Setup, is_finished, play
+from castle_env.engine.events import LOG
+from castle_env.engine.state import Pack, Phase, asked
+from castle_env.engine.streams import below, mix
+from castle_env.games import Batch
+from castle_env.games.threads import Threads
+from castle_env.packs.limits import MAX_DEALT
+from castle_env.versions.v0.layout import VIEW
+from castle_env.versions.v0.observation import Outlooks, look
+
+Array = Any
+Scratch = Any  # SCRATCH
+
+POLICIES = ("random", "heuristic")
+TO_THE_END = MAX_DEALT + 2
+SCRATCH = np.dtype([("seen", VIEW), ("log", LOG)], align=True)
+_RANDOM_POLICY = 1 << 62  # sets its numbers apart from the game's own streams
+
+
+@inlined
+def heuristic_action(episode: Episode, pack: Pack, outlooks: Outlooks, weights: Weights, scratch: Scratch) -> int:
+    # The heuristic is written once, against the observation. Here that is one scratch record that stays in cache.
+    look(episode, pack, outlooks, asked(episode.game), scratch.seen)
+    return decide(scratch.seen, episode.legal, weights)
+
+
+@inlined
+def is_at_turn(episode: Episode, setup: Setup, depth: int) -> bool:
+    """Whether a playout stops here: at the end, or on deciding who turns a card once `depth` are cleared."""
+    return is_finished(episode, setup) or (episode.game.cleared >= depth and episode.game.phase == Phase.TURN)
+
+
+@kernel
+def _play_out(
+    episodes: Array,
+    packs: Array,
+    outlooks: Outlooks,
+    setups: Array,
+    weights: Array,
+    scratches: Array,
+    at_random: bool,
+    depth: int,
+    first: int,
+    stop: int,
+) -> None:
+    pack, scratch = packs[0], scratches[0]
+    for row in range(first, stop):
+        episode = episodes[row]
+        while not is_at_turn(episode, setups[0], depth):
+            if at_random:
+                luck = mix(episode.streams.key, _RANDOM_POLICY + episode.steps)
+                action = nth(episode.legal, below(luck, count(episode.legal)))
+            else:
+                action = heuristic_action(episode, pack, outlooks, weights[0], scratch)
+            play(episode, pack, scratch.log, action)
+
+
+def play_out(
+    batch: Batch,
+    policy: str = "heuristic",
+    *,
+    depth: int = TO_THE_END,
+    num_threads: int = 1,
+    weights: dict[str, float] | None = None,
+) -> NDArray[np.bool_]:
+    """Play a batch's games on from where they stand, and return which are won.
+
+    With `depth`, each stops once that many cards are cleared and it is being settled who turns the next.
+    """
+    tables, at_random = batch.settings.tables, one_of("policy", policy, POLICIES) == "random"
+    shared = (
+        batch.episodes,
+        tables.record,
+        tables.outlooks,
+        batch.settings.record,
+        as_record(weights or tuned_weights()),
+    )
+
+    def play_rows(first: int, stop: int) -> None:
+        _play_out(*shared, np.zeros(1, SCRATCH), at_random, depth, first, stop)
+
+    Threads(num_threads).run(play_rows, (), len(batch))
+    return batch.games["phase"] == Phase.WON

@@ -1,0 +1,135 @@
+"""A solved game, and the exact value of each action in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_agents.planning.solver.budget import DEFAULT_MEMORY, Budget, parse_memory
+from castle_agents.planning.solver.graph import ROOT, Graph
+from castle_agents.planning.solver.keys import EMPTY
+from castle_agents.planning.solver.kinds import KINDS, PHASES_OF_KIND
+from castle_agents.planning.solver.progress import reporting
+from castle_agents.planning.solver.values import evaluate
+from castle_env.arguments import one_of
+from castle_env.engine.state import Phase
+from castle_env.errors import CastleError
+from castle_env.games import Batch, Health, Settings
+from castle_env.packs.codes import NO_CARD
+from castle_env.packs.loading import PackSource
+
+
+class Solution:
+    """The best play of one pack by one party."""
+
+    win_probability: float
+    states: int  # decisions and chance events
+    characters: list[str]
+
+    def __init__(self, settings: Settings, memory: int, progress: bool) -> None:
+        if settings.party is None:
+            raise CastleError(f"the pack {settings.pack.name!r} names no party, so give the characters to solve it for")
+        budget = Budget(settings, memory)
+        budget.check_sample()
+        first = Batch(settings, 1)
+        first.deal(0, 0, 0)
+        self.characters = settings.arguments()["characters"]
+        self._pack, self._progress = settings.pack, progress
+        self._graph = graph = Graph(settings.tables, first.games)
+        with reporting(progress) as report:
+
+            def allow(more_bytes: int) -> None:
+                budget.check_graph(graph, more_bytes)
+                report("Exploring", graph.deepest / first.games["length"][0], len(graph))
+
+            graph.explore(allow)
+        self._values = self._evaluate("Valuing", ())
+        self.states = len(graph) - ROOT
+        self.win_probability = float(self._values[ROOT])
+        self.nbytes = graph.nbytes + self._values.nbytes
+
+    def action_values(self, env: Any) -> NDArray[np.float64]:
+        """The win probability after each action, with the best play from then on; NaN for an illegal action.
+
+        Takes any of the envs. A vector env gives a row for each game.
+        """
+        values = self.batch_values(env.unwrapped.batch)
+        return values if hasattr(env.unwrapped, "num_envs") else values[0]
+
+    def batch_values(self, batch: Batch) -> NDArray[np.float64]:
+        if batch.settings.pack != self._pack:
+            raise CastleError(f"this solution is for another pack than the env's {batch.settings.pack.name!r}")
+        masks, phases = batch.masks(), batch.games["phase"]
+        live = phases < Phase.WON
+        nodes = self._graph.find(batch.games[live])
+        if (nodes == EMPTY).any():
+            party = ", ".join(self.characters)
+            raise CastleError(
+                "this position is not in the solved game: "
+                f"reset the env with the same party ({party}), health and chapters"
+            )
+        values = np.where(masks, (phases == Phase.WON)[:, None], np.nan)
+        rows, actions = masks[live].nonzero()
+        edges = self._graph.starts[nodes[rows]] + np.arange(len(rows)) - np.searchsorted(rows, rows)
+        values[live.nonzero()[0][rows], actions] = self._values[self._graph.edges[edges]]
+        return values
+
+    def win_probability_at_random(self, *kinds: str) -> float:
+        """The best win probability when some kinds of decision pick evenly among their legal actions.
+
+        The kinds are resting, giving, using, choosing and turning. With all five, it is that of random play.
+        """
+        phases = [phase for kind in kinds for phase in PHASES_OF_KIND[one_of("a kind of decision", kind, KINDS)]]
+        return float(self._evaluate(f"Valuing with {', '.join(kinds)} at random", phases)[ROOT])
+
+    def _evaluate(self, stage: str, at_random: Sequence[Phase]) -> NDArray[np.float64]:
+        nodes = len(self._graph)
+        with reporting(self._progress) as report:
+            return evaluate(self._graph, at_random, lambda finished: report(stage, finished / nodes, nodes))
+
+
+def solve(
+    pack: PackSource,
+    characters: str | Sequence[str] | None = None,
+    *,
+    health: Health = None,
+    chapters: int | None = None,
+    memory: int | str = DEFAULT_MEMORY,
+    progress: bool = False,
+) -> Solution:
+    """Solve a pack for a party in seat order. Raises TooLargeError where that would take more than `memory`."""
+    settings = Settings(pack=pack, characters=characters, health=health, chapters=chapters)
+    return Solution(settings, parse_memory(memory), progress)
+
+
+class Oracle:
+    """Action values for any games, solving each party when it is first met. The solutions share one budget."""
+
+    def __init__(self, memory: int | str = DEFAULT_MEMORY, progress: bool = True) -> None:
+        self._memory, self._progress = parse_memory(memory), progress
+        self._solutions: dict[tuple[Any, ...], Solution] = {}
+
+    def action_values(self, batch: Batch) -> NDArray[np.float64]:
+        games = batch.games
+        deals = np.column_stack([games[name] for name in ("full_health", "length", "size", "character")])
+        if (deals == deals[0]).all():
+            return self._solution(batch.settings, *deals[0].tolist()).batch_values(batch)
+        values = np.empty(batch.masks().shape)
+        distinct, groups = np.unique(deals, axis=0, return_inverse=True)
+        for group, deal in enumerate(distinct.tolist()):
+            rows = groups.ravel() == group
+            values[rows] = self._solution(batch.settings, *deal).batch_values(batch.select(rows))
+        return values
+
+    def _solution(self, settings: Settings, health: int, length: int, size: int, *characters: int) -> Solution:
+        key = settings.tables, health, length, characters[:size]
+        if key not in self._solutions:
+            names = [settings.pack.cast[number].name for number in characters[:size]]
+            chapters = length - 1 - int(settings.tables.record["start"][0] != NO_CARD)
+            dealt = Settings(pack=settings.pack, characters=names, health=health, chapters=chapters)
+            left = self._memory - sum(solution.nbytes for solution in self._solutions.values())
+            self._solutions[key] = Solution(dealt, left, self._progress)
+        return self._solutions[key]

@@ -1,0 +1,1 @@
+"""Tables and plots, written once for every command and page."""

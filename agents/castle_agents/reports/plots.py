@@ -1,0 +1,139 @@
+"""The plots of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from castle_agents.reports.drawing import add_legend, colour, label, line_style, panels
+
+Report = dict[str, Any]
+Figures = dict[str, Any]
+_GRID: dict[str, Any] = {"color": "#e3e3e3"}
+
+
+def plots_of(report: Report) -> dict[str, Figure]:
+    """Each plot that the report has the figures for, by name."""
+    policies = report["policies"]
+    plots = {"win-rates": win_rates(report), "survival": survival(report)}
+    if report["cross_play"]:
+        plots["cross-play"] = cross_play(report)
+    if any(run["curve"] for policy in policies for run in policy["runs"]):
+        plots["learning-curves"] = learning_curves(report)
+    if report["optimum"] is not None:
+        plots["regret"] = regret([(policy["name"], policy) for policy in policies])
+    return plots
+
+
+def _players(size: int) -> str:
+    return f"{size} player{'s' * (size > 1)}"
+
+
+def win_rates(report: Report) -> Figure:
+    policies = report["policies"]
+    title = f"Win rates on {label(report['pack'])}, with 95% intervals"
+    figure, row = panels(len(report["players"]), 2.9, 1.5 + 0.36 * len(policies), title)
+    highest = max(max(size["ci_high"], size["optimum"] or 0) for policy in policies for size in policy["by_size"])
+    for place, axes in enumerate(row):
+        for number, policy in enumerate(policies):
+            value, low, high = (policy["by_size"][place][name] for name in ("win_rate", "ci_low", "ci_high"))
+            axes.barh(number, value, 0.6, color=colour(number), alpha=0.75)
+            axes.plot([low, high], [number, number], color="black", marker="|", linewidth=1.2)
+            backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+            axes.annotate(f"{value:.1%}", (high, number), (5, 0), textcoords="offset points", va="center", bbox=backing)
+        heading = _players(report["players"][place])
+        if (optimum := policies[0]["by_size"][place]["optimum"]) is not None:
+            axes.axvline(optimum, color="black", linestyle="--", linewidth=1)
+            heading += f" (dashed: the optimum, {optimum:.1%})"
+        axes.set_title(heading, fontsize=10)
+        axes.set_xlim(0, highest * 1.28)
+        axes.set_xticks(
+            [
+                tick
+                for tick in MaxNLocator(5, steps=[1, 2, 5]).tick_values(0, highest)
+                if 0 <= tick <= min(1, highest * 1.28)
+            ]
+        )
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="x", **_GRID)
+    row[0].set_yticks(range(len(policies)), [label(policy["name"]) for policy in policies])
+    row[0].invert_yaxis()
+    return figure
+
+
+def survival(report: Report) -> Figure:
+    policies = report["policies"]
+    figure, row = panels(len(report["players"]), 3.0, 3.6, f"Survival by depth on {label(report['pack'])}", 2.2)
+    for place, axes in enumerate(row):
+        for number, policy in enumerate(policies):
+            axes.plot(policy["by_size"][place]["survival"], marker=".", **line_style(number))
+        axes.set_title(_players(report["players"][place]), fontsize=10)
+        axes.set(xlabel="Cards cleared", ylim=(0, 1.03))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(**_GRID)
+    row[0].set_ylabel("Games that get this far")
+    add_legend(figure, list(row[0].lines), [policy["name"] for policy in policies])
+    return figure
+
+
+def cross_play(report: Report) -> Figure:
+    matrices = [np.array([[cell["win_rate"] for cell in row] for row in c["matrix"]]) for c in report["cross_play"]]
+    names = [label(name) for name in report["cross_play"][0]["names"]]
+    side, highest = 1.0 + 0.62 * len(names), max(float(np.max(matrices)), 0.01)
+    figure, row = panels(len(matrices), side, side + 1.7, f"Cross-play win rates on {label(report['pack'])}")
+    for axes, matrix, cross in zip(row, matrices, report["cross_play"], strict=True):
+        axes.imshow(matrix, cmap="Blues", vmin=0, vmax=highest, aspect="auto")
+        for (first, others), rate in np.ndenumerate(matrix):
+            ink = "white" if rate > 0.6 * highest else "black"
+            axes.text(others, first, f"{rate:.1%}", ha="center", va="center", color=ink, fontsize=9)
+        axes.set_xticks(range(len(names)), names, rotation=35, ha="right")
+        axes.set_title(_players(cross["players"]), fontsize=10)
+        axes.set_xlabel("Other seats")
+        axes.spines[:].set_visible(False)
+    row[0].set_yticks(range(len(names)), names)
+    row[0].set_ylabel("First seat")
+    return figure
+
+
+def learning_curves(report: Report) -> Figure:
+    title = "Learning curves. A band spans the runs, or is a single run's 95% interval."
+    figure, (axes,) = panels(1, 6.0, 3.8, title)
+    names = []
+    for number, policy in enumerate(report["policies"]):
+        if not (curves := [run["curve"] for run in policy["runs"] if run["curve"]]):
+            continue
+        steps = min((curve["steps"] for curve in curves), key=lambda each: each[-1])
+        rates = np.array([np.interp(steps, curve["steps"], curve["win_rate"]) for curve in curves])
+        band = (
+            (rates.min(axis=0), rates.max(axis=0)) if len(curves) > 1 else (curves[0]["ci_low"], curves[0]["ci_high"])
+        )
+        axes.fill_between(steps, band[0], band[1], color=colour(number), alpha=0.2, linewidth=0)
+        axes.plot(steps, rates.mean(axis=0), marker=".", **line_style(number))
+        names.append(policy["name"] + (f" (mean of {len(curves)})" if len(curves) > 1 else ""))
+    axes.set(xlabel="Training steps", ylabel="Win rate in the run's own evaluation", xlim=(0, None), ylim=(0, None))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(**_GRID)
+    add_legend(figure, list(axes.lines), names)
+    return figure
+
+
+def regret(rows: Sequence[tuple[str, Figures]]) -> Figure:
+    """A stacked bar for each name and its figures."""
+    figure, (axes,) = panels(1, 6.4, max(2.4, 1.3 + 0.3 * len(rows)), "Regret by kind of decision")
+    kinds = list(rows[0][1]["regret"]["by_kind"])
+    parts = 100 * np.array([list(figures["regret"]["by_kind"].values()) for _, figures in rows])
+    starts = parts.cumsum(axis=1) - parts
+    bars = [axes.barh(range(len(rows)), parts[:, n], 0.65, starts[:, n], color=colour(n)) for n in range(len(kinds))]
+    axes.bar_label(bars[-1], [f"{total:.2f}" for total in parts.sum(axis=1)], padding=4)
+    axes.set_yticks(range(len(rows)), [label(name) for name, _ in rows])
+    axes.set(xlabel="Points of win probability given up in a game", xlim=(0, max(1.15 * parts.sum(axis=1).max(), 0.1)))
+    axes.invert_yaxis()
+    axes.grid(axis="x", **_GRID)
+    add_legend(figure, bars, kinds)
+    return figure

@@ -1,0 +1,169 @@
+"""The tables of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from castle_agents.reports.tables import Cell, Table, percent, points
+
+Report = dict[str, Any]
+Figures = dict[str, Any]
+CARDS_SHOWN = 3
+STAGES_SHOWN = 6
+
+
+def tables_of(report: Report, *, details: bool) -> list[Table]:
+    tables = [win_table(report), regret_table(report), runs_table(report), *map(cross_table, report["cross_play"])]
+    if details:
+        tables += [habits_table(report), survival_table(report), losses_table(report), party_table(report)]
+    return [table for table in tables if table.rows]
+
+
+def win_cell(figures: Figures) -> str:
+    return percent(figures["win_rate"], figures["ci_low"], figures["ci_high"])
+
+
+def difference_cell(figures: Figures) -> str:
+    gain = figures["difference"]
+    return points(gain["value"], gain["ci_low"], gain["ci_high"]) if gain else "baseline"
+
+
+def regret_cell(figures: Figures) -> str:
+    regret = figures["regret"]
+    return points(regret["value"], regret["ci_low"], regret["ci_high"], "z.2f")
+
+
+def name_of(policy: Figures) -> str:
+    runs = len(policy["runs"])
+    return policy["name"] + (f" (IQM of {runs} runs)" if runs > 1 else "")
+
+
+def _by_size(report: Report) -> Iterator[tuple[Figures, Cell, Figures]]:
+    """Each policy at each party size, and then over all of them if there are several."""
+    for place, size in enumerate(report["players"]):
+        yield from ((policy, size, policy["by_size"][place]) for policy in report["policies"])
+    if len(report["players"]) > 1:
+        yield from ((policy, "all", policy) for policy in report["policies"])
+
+
+def win_table(report: Report) -> Table:
+    setting = [f"Pack {report['pack']}", *([" + ".join(report["characters"])] if report["characters"] else [])]
+    setting += [f"{name} {report[name]}" for name in ("health", "chapters", "seed") if report[name] is not None]
+    columns: dict[str, Any] = {"Win rate": win_cell}
+    if len(report["policies"]) > 1:
+        columns[f"Points over {report['baseline']}"] = difference_cell
+    columns["Mean depth"] = lambda figures: f"{figures['mean_depth']:.1f}"
+    if any(policy["truncated"] for policy in report["policies"]):
+        columns["Cut short"] = lambda figures: figures["truncated"]
+    games = f"{report['episodes']:,} games" + (" for each party size" if len(report["players"]) > 1 else "")
+    return Table(
+        f"{', '.join(setting)}: {games}, with 95% intervals",
+        ["Policy", "Players", *columns],
+        [[name_of(policy), size, *(cell(row) for cell in columns.values())] for policy, size, row in _by_size(report)],
+    )
+
+
+def regret_table(report: Report) -> Table:
+    found = [(policy, size, row) for policy, size, row in _by_size(report) if row["regret"]]
+    kinds = list(found[0][2]["regret"]["by_kind"]) if found else []
+    rows = [
+        [name_of(policy), size, f"{row['optimum']:.2%}", regret_cell(row), *kind_cells(row)]
+        for policy, size, row in found
+    ]
+    title = "Regret: points of win probability given up in a game, by kind of decision"
+    return Table(title, ["Policy", "Players", "Optimum", "Regret", *map(str.capitalize, kinds)], rows)
+
+
+def kind_cells(figures: Figures) -> list[str]:
+    return [f"{100 * given_up:z.2f}" for given_up in figures["regret"]["by_kind"].values()]
+
+
+def runs_table(report: Report) -> Table:
+    runs = [run for policy in report["policies"] if len(policy["runs"]) > 1 for run in policy["runs"]]
+    rows = [[run["name"], win_cell(run), f"{run['episodes']:,}"] for run in runs]
+    return Table("Each run by itself", ["Run", "Win rate", "Games"], rows)
+
+
+def cross_table(cross: Figures) -> Table:
+    rows = [[name, *map(win_cell, row)] for name, row in zip(cross["names"], cross["matrix"], strict=True)]
+    title = f"Cross-play with {cross['players']} players: the row has the first seat, and the column every other"
+    return Table(title, ["First seat", *cross["names"]], rows)
+
+
+def habits_table(report: Report) -> Table:
+    def cell(habit: Figures) -> str:
+        share = habit["share_of_chances"]
+        return "no chance" if share is None else f"{habit['per_game']:.1f} ({share:.0%})"
+
+    rows = [
+        [policy["name"], size, f"{row['mean_steps']:.0f}", *map(cell, row["habits"].values())]
+        for policy, size, row in _by_size(report)
+    ]
+    columns = ["Policy", "Players", "Decisions", *map(str.capitalize, report["policies"][0]["habits"])]
+    return Table("Habits: times in a game, and the share of chances taken", columns, rows)
+
+
+def survival_table(report: Report) -> Table:
+    last = len(report["policies"][0]["survival"]) - 1
+    stages = sorted({round(stage * (last - 1) / (STAGES_SHOWN - 1)) for stage in range(STAGES_SHOWN)} - {0} | {last})
+    rows = [
+        [policy["name"], size, *(f"{row['survival'][depth]:.1%}" for depth in stages)]
+        for policy, size, row in _by_size(report)
+    ]
+    return Table(
+        "Survival: the share of games that clear so many cards", ["Policy", "Players", *map(str, stages)], rows
+    )
+
+
+def losses_table(report: Report) -> Table:
+    rows: list[list[Cell]] = []
+    for policy in report["policies"]:
+        losses = sum(card["losses"] for card in policy["losses_by_card"])
+        rows += [
+            [policy["name"], card["card"], f"{card['losses']:,}", f"{card['losses'] / losses:.1%}"]
+            for card in policy["losses_by_card"][:CARDS_SHOWN]
+        ]
+    return Table("The cards that end the most games", ["Policy", "Card", "Losses", "Share of losses"], rows, 2)
+
+
+def party_table(report: Report) -> Table:
+    def games(results: tuple[Figures, ...]) -> str:
+        """A policy from another report may have played another number."""
+        counts = [f"{result['episodes']:,}" for result in results]
+        return counts[0] if len(set(counts)) == 1 else " / ".join(counts)
+
+    rows = [
+        [" + ".join(results[0]["party"]), games(results), *map(win_cell, results)]
+        for results in zip(*(policy["by_party"] for policy in report["policies"]), strict=True)
+    ]
+    columns = ["Party", "Games", *(policy["name"] for policy in report["policies"])]
+    return Table("Win rate by party", columns, rows if len(rows) > 1 else [])
+
+
+def data_table(report: Report) -> Table:
+    """Plain numbers for CSV: a row for each policy and party size, and one for each mixed team of cross-play."""
+    rows = [
+        {"policy": policy["name"], "teammates": None, "players": size, "runs": len(policy["runs"]), **_flat(row)}
+        for policy, size, row in _by_size(report)
+    ]
+    for cross in report["cross_play"]:
+        for first, cells in zip(cross["names"], cross["matrix"], strict=True):
+            rows += [
+                {"policy": first, "teammates": others, "players": cross["players"], "runs": 1, **cell}
+                for others, cell in zip(cross["names"], cells, strict=True)
+                if others != first
+            ]
+    rows = [row | {name: report[name] for name in ("baseline", "pack", "seed", "format")} for row in rows]
+    return Table("", list(rows[0]), [[row.get(column) for column in rows[0]] for row in rows])
+
+
+def _flat(figures: Figures) -> dict[str, Cell]:
+    plain = ("episodes", "win_rate", "ci_low", "ci_high", "mean_depth", "mean_steps", "truncated", "optimum")
+    flat = {name: figures[name] for name in plain}
+    for name in ("difference", "regret"):
+        estimate = figures[name] or {}
+        flat |= {name: estimate.get("value")} | {f"{name}_{end}": estimate.get(end) for end in ("ci_low", "ci_high")}
+    if figures["regret"]:
+        flat |= {f"regret_{kind}": given_up for kind, given_up in figures["regret"]["by_kind"].items()}
+    return flat | {f"{habit}_per_game": times["per_game"] for habit, times in figures["habits"].items()}

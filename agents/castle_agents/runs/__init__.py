@@ -1,0 +1,1 @@
+"""A run's config, folder, logs, checkpoints and loop, whatever the algorithm."""

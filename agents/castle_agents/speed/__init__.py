@@ -1,1 +1,0 @@
-"""Measures how fast the environment and its training run."""

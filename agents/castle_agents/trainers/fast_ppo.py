@@ -1,0 +1,173 @@
+"""MaskablePPO with the same updates as the stock class, and none of its work for each env in Python."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnv
+from torch import Tensor
+
+from castle_agents.trainers.rollout import Minibatch, Rollout
+from castle_agents.trainers.torch_network import TorchPolicy
+from castle_agents.trainers.vec_env import CastleVecEnv
+from castle_agents.trainers.workers import Workers
+
+_ILLEGAL_LOGIT = -1e8
+_STATISTICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+
+
+class FastMaskablePPO(MaskablePPO):
+    """Needs a `CastleVecEnv`. With `dtype=torch.bfloat16` the layers run in it; weights and losses stay float32."""
+
+    policy: TorchPolicy
+
+    def __init__(
+        self,
+        *,
+        env: CastleVecEnv,
+        dtype: torch.dtype = torch.float32,
+        threads: int = 1,
+        keep: float = 1.0,
+        value_lambda: float | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(
+            env=env,
+            rollout_buffer_class=cast(Any, Rollout),
+            rollout_buffer_kwargs={"dtype": dtype, "value_lambda": value_lambda},
+            **settings,
+        )
+        self.set_logger(Logger(None, []))
+        self.games, self.dtype, self.keep = env, dtype, keep
+        self._workers = Workers(threads, self.device)
+        self.rollout = cast(Rollout, self.rollout_buffer)
+        # All of training's chance after the first weights, so that a checkpoint has one state to keep.
+        self.generator = np.random.default_rng(self.seed)
+        self.statistics: dict[str, float] = {}
+
+    def collect(self, decisions: int) -> None:
+        """Play on from where the games stand, for `decisions` in all: at most one full rollout."""
+        games, rollout = self.games, self.rollout
+        steps = -(-decisions // games.num_envs)
+        # In (0, 1], so that a draw never lands on an action whose probability is 0.
+        draws = self._tensor(1 - self.generator.random((steps, games.num_envs, 1), dtype=np.float32))
+        for step in range(steps):
+            for rows, observations in games.observations_by_group():
+                rollout.observations[step, rows] = torch.from_numpy(observations)
+            rollout.masks[step] = torch.from_numpy(games.masks)
+            self._workers.map(partial(self._choose, step, draws[step]), games.num_envs)
+            outcome = games.advance(rollout.actions[step].numpy(force=True))
+            rollout.rewards[step] = torch.from_numpy(outcome.rewards)
+            rollout.continues[step] = torch.from_numpy(~outcome.done)
+            if outcome.truncated.any():
+                cut_short = self._values(np.stack(outcome.final_observations[outcome.truncated].tolist()))
+                rollout.rewards[step, self._tensor(outcome.truncated)] += self.gamma * cut_short
+        rollout.finish(steps, self._values(games.observations))
+        rollout.size = decisions
+        self.num_timesteps += decisions
+
+    def collect_rollouts(
+        self, env: VecEnv, callback: BaseCallback, rollout_buffer: Any, n_rollout_steps: int, use_masking: bool = True
+    ) -> bool:
+        """For `learn`. A callback's `on_step` is called once a rollout."""
+        callback.on_rollout_start()
+        self.collect(n_rollout_steps * env.num_envs)
+        carry_on = callback.on_step()
+        callback.on_rollout_end()
+        return carry_on
+
+    def train(self) -> None:
+        self._update_learning_rate(self.policy.optimizer)
+        clip = cast(Any, self.clip_range)(self._current_progress_remaining)
+        parameters = list(self.policy.parameters())
+        size = self.batch_size or self.rollout.size
+        minibatches = (rows for _ in range(self.n_epochs) for rows in self._tensor(self.shuffled()).split(size))
+        history = []
+        for rows in minibatches:
+            statistics, *gradients = self._gradients(rows, clip, parameters)
+            history.append(statistics)
+            if self.target_kl is not None and statistics[_STATISTICS.index("approx_kl")] > 1.5 * self.target_kl:
+                break
+            for parameter, gradient in zip(parameters, gradients, strict=True):
+                parameter.grad = gradient.contiguous()
+            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+            self.policy.optimizer.step()
+        self.statistics = dict(zip(_STATISTICS, torch.stack(history).mean(0).tolist(), strict=True))
+        self.statistics["explained_variance"] = self.rollout.explained_variance()
+
+    def shuffled(self) -> np.ndarray:
+        """The order in which one epoch meets the rollout's decisions."""
+        if self.keep < 1:
+            return self.rollout.draw(math.ceil(self.keep * self.rollout.size), self.generator)
+        return self.generator.permutation(self.rollout.size)
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "_workers"]
+
+    @torch.no_grad()
+    def _choose(self, step: int, draws: Tensor, envs: slice) -> None:
+        rollout, here = self.rollout, (step, envs)
+        logits, rollout.values[here] = self._forward(rollout.observations[here], rollout.masks[here])
+        cumulative = logits.softmax(0).T.contiguous().cumsum(1)
+        actions = torch.searchsorted(cumulative, draws[envs] * cumulative[:, -1:])[:, 0]
+        rollout.actions[here] = actions
+        rollout.log_probs[here] = logits.log_softmax(0).gather(0, actions[None])[0]
+
+    def _gradients(self, rows: Tensor, clip: float, parameters: Sequence[Tensor]) -> list[Tensor]:
+        """One minibatch's statistics, and then each parameter's gradient."""
+        advantages = self.rollout.advantages.flatten()[rows]
+        # Drawn rows have larger advantages than the rest, so they are no guide to the usual size.
+        usual = self.rollout.played(self.rollout.advantages) if self.keep < 1 else advantages
+        if self.normalize_advantage and len(rows) > 1:
+            advantages = (advantages - usual.mean()) / (usual.std() + 1e-8)
+
+        def of_piece(piece: slice) -> list[Tensor]:
+            loss, statistics = self._loss(self.rollout.select(rows[piece]), advantages[piece], clip)
+            share = len(rows[piece]) / len(rows)
+            return [statistics * share, *torch.autograd.grad(loss * share, parameters)]
+
+        totals, *others = self._workers.map(of_piece, len(rows))
+        for other in others:
+            totals = list(torch._foreach_add(totals, other))
+        return totals
+
+    def _loss(self, batch: Minibatch, advantages: Tensor, clip: float) -> tuple[Tensor, Tensor]:
+        logits, values = self._forward(batch.observations, batch.masks)
+        log_probs = logits.log_softmax(0)
+        # A second softmax, because exp() is slow on the illegal actions' huge negative numbers.
+        entropy = -(logits.softmax(0) * log_probs).sum(0)
+        log_ratio = log_probs.gather(0, batch.actions[None])[0] - batch.log_probs
+        ratio = log_ratio.exp()
+        policy_loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip))
+        value_loss = (values - batch.returns).square()
+        with torch.no_grad():
+            approx_kl, clipped = ratio - 1 - log_ratio, ((ratio - 1).abs() > clip).float()
+            statistics = (torch.stack((policy_loss, value_loss, entropy, approx_kl, clipped)) * batch.weights).mean(1)
+        losses = policy_loss - self.ent_coef * entropy + self.vf_coef * value_loss
+        return (losses * batch.weights).mean(), statistics
+
+    def _forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """Values, and masked logits as [action, env]: torch reduces along a short last axis slowly."""
+        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
+            actor, critic = self.policy.mlp_extractor(self.policy.features_extractor(observations))
+            logits = self.policy.logits(actor)
+        # Advantages are small differences between values, so the last value layer keeps full precision.
+        values = self.policy.value_net(critic.float())[:, 0]
+        illegal = (~masks).view(torch.uint8).float()  # adding is several times as fast as torch.where
+        return logits.float().add(illegal, alpha=_ILLEGAL_LOGIT).T.contiguous(), values
+
+    def _values(self, observations: np.ndarray) -> Tensor:
+        seen, all_legal = self._tensor(observations), self._tensor(np.ones(1, dtype=bool))
+        of_piece = torch.no_grad()(lambda piece: self._forward(seen[piece], all_legal)[1])
+        return torch.cat(self._workers.map(of_piece, len(seen)))
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self.device)

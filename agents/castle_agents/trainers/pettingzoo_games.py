@@ -1,0 +1,96 @@
+"""A group of training games played through the PettingZoo AEC env, inside the user's own wrappers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pettingzoo import AECEnv
+
+from castle_agents.evaluation.loading import find_factory
+from castle_agents.policies.base import USER_FAULTS, describe_fault
+from castle_agents.trainers.games import Deal, Difficulty, Outcome
+from castle_env import dark_castle_v0
+from castle_env.errors import CastleError
+from castle_env.versions.v0.layout import OBSERVATION_SIZE
+
+_SHAPES = {"observation": (OBSERVATION_SIZE,), "action_mask": (len(dark_castle_v0.ACTIONS),)}
+
+
+def _share_cleared(env: AECEnv) -> float:
+    game = env.unwrapped.batch.episodes["game"][0]
+    return game["cleared"] / game["length"]
+
+
+class PettingZooGames:
+    """Each env keeps one party size, and is built anew between games when the curriculum has moved."""
+
+    def __init__(self, deal: Deal, difficulty: Difficulty, wrappers: Sequence[str]) -> None:
+        self._deal, self._difficulty = deal, difficulty
+        self._wrappers: list[tuple[str, Any]] = [(name, find_factory(name)) for name in wrappers]
+        self._envs: dict[int, tuple[Difficulty, Any]] = {}
+        self._episodes = [deal.first_episode - 1] * deal.num_envs
+        self._gather([self._start_game(row) for row in range(deal.num_envs)])
+
+    @property
+    def next_episode(self) -> int:
+        return max(self._episodes) + 1
+
+    def set_difficulty(self, difficulty: Difficulty) -> None:
+        self._difficulty = difficulty
+
+    def step(self, actions: np.ndarray) -> Outcome:
+        views, results, finals = [], [], np.full(len(actions), None)
+        for row, action in enumerate(actions.tolist()):
+            env = self._envs[row][1]
+            agent, cleared = env.agent_selection, _share_cleared(env)
+            env.step(action)
+            view, info = self._view(env), env.infos[agent]
+            ended, cut = env.terminations[agent], env.truncations[agent]
+            won = info.get("is_success", False)
+            results.append((env.rewards[agent], _share_cleared(env) - cleared, won, ended or cut, cut and not ended))
+            if ended or cut:
+                finals[row], view = view["observation"], self._start_game(row)
+            views.append(view)
+        self._gather(views)
+        rewards, progress, won, done, truncated = np.array(results, dtype=np.float32).T
+        return Outcome(rewards, progress, won > 0, done > 0, truncated > 0, finals)
+
+    def _start_game(self, row: int) -> dict[str, np.ndarray]:
+        index = self._deal.first_index + row
+        if row not in self._envs or self._envs[row][0] != self._difficulty:
+            self._envs[row] = (self._difficulty, self._build(index))
+        self._episodes[row] += 1
+        env = self._envs[row][1]
+        env.reset(seed=self._deal.seed, options={"index": index, "episode": self._episodes[row]})
+        return self._view(env)
+
+    def _build(self, index: int) -> Any:
+        game = self._deal.game
+        size = game.party_sizes[index % len(game.party_sizes)]
+        env = dark_castle_v0.env(
+            num_players=size,
+            characters=game.characters,
+            pack=self._deal.pack,
+            health=self._difficulty.health[size],
+            chapters=self._difficulty.chapters,
+        )
+        for name, wrapper in self._wrappers:
+            try:
+                env = wrapper(env)
+            except USER_FAULTS as error:
+                raise CastleError(f"env.wrappers: {name} raised {describe_fault(error)}") from None
+            if not isinstance(env, AECEnv):
+                raise CastleError(f"env.wrappers: {name} must return an AEC env, not {type(env).__name__}")
+        return env
+
+    def _view(self, env: Any) -> dict[str, np.ndarray]:
+        view = env.observe(env.agent_selection)
+        if not isinstance(view, dict) or any(np.shape(view.get(key, ())) != shape for key, shape in _SHAPES.items()):
+            raise CastleError(f"env.wrappers: the weights must fit the bare env, so observations must stay {_SHAPES}")
+        return view
+
+    def _gather(self, views: list[dict[str, np.ndarray]]) -> None:
+        self.observations = np.array([view["observation"] for view in views], dtype=np.float32)
+        self.masks = np.array([view["action_mask"] for view in views], dtype=bool)

@@ -1,1 +1,0 @@
-"""PPO training: the config, the run's folder and the trainer."""

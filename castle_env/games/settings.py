@@ -1,0 +1,92 @@
+"""The arguments that say which game is played, checked once for every env, the solver and the benchmark."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from castle_env.arguments import one_of, whole_number
+from castle_env.engine.episode import ANYONE, SETUP
+from castle_env.errors import CastleError
+from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
+from castle_env.packs.loading import PackSource, find_characters, load_pack
+from castle_env.packs.tables import tables_of
+from castle_env.versions import V0, EnvVersion
+
+DEFAULT_PLAYERS = 2
+DEFAULT_MAX_STEPS = 100_000
+REWARDS = {"win": 0.0, "progress": 1.0}
+
+Health = int | Mapping[int, int] | None
+
+
+class Settings:
+    """A pack's tables, and the record that says how to deal games from it."""
+
+    def __init__(
+        self,
+        version: EnvVersion = V0,
+        *,
+        num_players: int | Sequence[int] | None = None,
+        characters: str | Sequence[str] | None = None,
+        pack: PackSource = "standard",
+        reward: str = "win",
+        health: Health = None,
+        chapters: int | None = None,
+        max_steps: int = DEFAULT_MAX_STEPS,
+    ) -> None:
+        self.version = version
+        self.pack = load_pack(pack)
+        self.tables = tables_of(self.pack)
+        if characters is None and num_players is None:
+            characters = self.pack.castle.party or None
+        self.party = None if characters is None else find_characters(self.pack, characters)
+        self.sizes = _party_sizes(num_players, self.party)
+        self.record: Any = np.zeros(1, SETUP)
+        setup = self.record[0]
+        setup["max_steps"] = whole_number("max_steps", max_steps, 1)
+        setup["progress_reward"] = REWARDS[one_of("reward", reward, list(REWARDS))]
+        setup["size_count"], setup["sizes"][: len(self.sizes)] = len(self.sizes), self.sizes
+        setup["party"] = ANYONE
+        if self.party:
+            setup["party"][: len(self.party)] = self.party
+        self.set_difficulty(health=health, chapters=chapters)
+
+    def set_difficulty(self, *, health: Health, chapters: int | None) -> None:
+        """Override the pack for the games dealt from now on. None is the pack's own value."""
+        by_size = dict(self.pack.castle.health)
+        if isinstance(health, Mapping):
+            for size, value in health.items():
+                by_size[whole_number("a party size in health", size, 1, MAX_PLAYERS)] = value
+        elif health is not None:
+            by_size = dict.fromkeys(by_size, health)
+        healths = [whole_number("health", by_size[size], 1, MAX_AMOUNT) for size in sorted(by_size)]
+        most = min(MAX_DEALT, sum(card.copies for card in self.pack.chapters))
+        dealt = self.pack.castle.chapters if chapters is None else chapters
+        self.record[0]["chapters"] = whole_number(f"chapters, for the pack {self.pack.name!r},", dealt, 0, most)
+        self.record[0]["health"][1:] = healths
+
+    def arguments(self) -> dict[str, Any]:
+        """Keyword arguments, all but `pack`, that make these settings again."""
+        setup = self.record[0]
+        healths = {size: int(setup["health"][size]) for size in self.sizes}
+        return {
+            "num_players": self.sizes[0] if len(self.sizes) == 1 else list(self.sizes),
+            "characters": None if self.party is None else [self.pack.cast[number].name for number in self.party],
+            "reward": "progress" if setup["progress_reward"] else "win",
+            "health": healths[self.sizes[0]] if len(self.sizes) == 1 else healths,
+            "chapters": int(setup["chapters"]),
+            "max_steps": int(setup["max_steps"]),
+        }
+
+
+def _party_sizes(num_players: Any, party: tuple[int, ...] | None) -> tuple[int, ...]:
+    if num_players is None:
+        return (len(party) if party else DEFAULT_PLAYERS,)
+    listed = isinstance(num_players, list | tuple | range) and len(num_players) > 0
+    sizes = {whole_number("num_players", size, 1, MAX_PLAYERS) for size in (num_players if listed else [num_players])}
+    if party and sizes != {len(party)}:
+        raise CastleError(f"num_players is {num_players!r}, but characters names {len(party)}; leave num_players out")
+    return tuple(sorted(sizes))

@@ -1,0 +1,1 @@
+"""What a seat of `dark_castle_v0` sees. It is released, and frozen."""

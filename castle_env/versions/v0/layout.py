@@ -1,0 +1,99 @@
+"""The fields of v0's observation."""
+
+from castle_env.engine.state import DECISION_COUNT, HANDS, INBOX_SIZE, Phase
+from castle_env.packs.codes import NEEDS, TRAITS, Effect, Kind
+from castle_env.packs.limits import (
+    MAX_AMOUNT,
+    MAX_ATTEMPTS,
+    MAX_DEALT,
+    MAX_DRAW,
+    MAX_ENEMY_DICE,
+    MAX_ITEMS,
+    MAX_OPTIONS,
+    MAX_PLAYERS,
+)
+from castle_env.versions.layout import Field, Layout
+
+
+def _item(items: int, hands: int) -> list[Field]:
+    amounts = (Effect.HEAL, Effect.ARMOUR, Effect.MEND)
+    return [
+        *(
+            Field(effect.name.lower(), "Its amount.", items * MAX_AMOUNT, 2)
+            if effect in amounts
+            else Field(effect.name.lower(), "Has this effect.", items)
+            for effect in Effect
+        ),
+        Field("trait", "Of a strike or a second chance.", items, labels=TRAITS),
+        Field("hands", "Hands that it takes.", hands, 2),
+    ]
+
+
+ITEM = _item(1, HANDS)
+OUTLOOK = [
+    Field("harm_you", "Health that YOU loses.", 64, 4),
+    Field("harm_others", "Health that each other prisoner loses.", 64, 4),
+    Field("harm_one", "Health that a chosen prisoner, or the roller, loses.", 64, 4),
+    Field("fight_harm", "Health that each loses in fights of the whole party, with nobody resting.", 64, 4),
+    Field("worst_blow", "The largest single blow.", MAX_AMOUNT, 4),
+    Field("healing", "Health gained over the party, by resting too where a fight allows it.", 64, 4),
+    Field("items_gained", "Items drawn.", 16, 2),
+    Field("items_lost", "Items paid or discarded.", 16, 2),
+    Field("enemy_dice", "Enemy dice to beat.", 64, 8),
+]
+SEAT = [
+    Field("present", "The seat is taken."),
+    Field("asked", "It is this seat's decision."),
+    Field("you", "Turned the current or last card."),
+    Field("waiting", "Has yet to answer in this lap."),
+    Field("health", "Health.", MAX_AMOUNT, 8),
+    Field("peril", "1 divided by health.", 1, 0.5),
+    Field("die", "Mean symbols of each trait in one roll.", 2, labels=TRAITS),
+    Field("doubles", "The chance of rolling a double."),
+    Field("odds", "The chance that a roll hits the enemy, passes the test, or meets the next card's stakes.", 1, 0.5),
+    Field("fighting", "Is in the fight."),
+    Field("resting", "Sits this round out."),
+    Field("shielded", "Is shielded in this round."),
+    Field("roll", "A roll that can still be changed: 1 for a single, 2 for a double.", 2, labels=TRAITS),
+    Field("blow", "What this fight or damage step takes, after armour.", MAX_AMOUNT, 2),
+    Field("fatal", "That blow would be the end."),
+    Field("kit", "Both hands, added up.", parts=_item(HANDS, HANDS)),
+    Field("incoming", "The items sent here in this trade, added up.", parts=_item(INBOX_SIZE, HANDS * INBOX_SIZE)),
+]
+SHOWN_KINDS = int(Kind.DRAW)
+DECISIONS = [Phase(phase).name.lower() for phase in range(DECISION_COUNT)]
+FIELDS = [
+    Field("decision", "What is being asked.", labels=DECISIONS),
+    Field("step", "The kind of step under way.", labels=[Kind(kind).name.lower() for kind in range(SHOWN_KINDS)]),
+    Field("amount", "The step's attack, damage or healing; or what is being mended.", MAX_AMOUNT, 2),
+    Field("enemy", "Enemy dice standing; the printed ones while the fighter is chosen.", MAX_ENEMY_DICE, 2, TRAITS),
+    Field("enemy_after", "Enemy dice left if the open rolls are kept.", MAX_ENEMY_DICE, 2, TRAITS),
+    Field("may_rest", "The fight allows resting."),
+    Field("shields", "Doubles shield in this fight."),
+    Field("loot", "Items that the fight gives.", MAX_DRAW),
+    Field("need", "What the test needs.", labels=NEEDS),
+    Field("attempts", "Attempts left, this one included.", MAX_ATTEMPTS, 2),
+    Field("new_roll", "What a second chance brought: 1 for a single, 2 for a double.", 2, labels=TRAITS),
+    Field("to_share", "Drawn items that are still to be sent.", MAX_DRAW, 2),
+    Field("full_health", "Starting health.", MAX_AMOUNT, 16),
+    Field("least_health", "The weakest prisoner's health.", MAX_AMOUNT, 8),
+    Field("total_health", "The whole party's health.", MAX_PLAYERS * MAX_AMOUNT, 32),
+    Field("cards_left", "Cards not yet cleared, this one included.", MAX_DEALT + 2, 8),
+    Field("last_card", "Only the boss is left."),
+    Field("seats", "The observer, then the seats after theirs.", parts=SEAT, repeats=MAX_PLAYERS),
+    Field("hands", "The observer's first and second item.", parts=ITEM, repeats=HANDS),
+    Field("offered", "The item being shared out, or the next one sent to the observer.", parts=ITEM),
+    Field("branches", "A choice's options; or a test's success, then its failure.", parts=OUTLOOK, repeats=MAX_OPTIONS),
+    Field("branch_odds", "The chance of passing, or hitting in, each option's first test or fight.", labels="1234"),
+    Field("later", "The rest of this card.", parts=OUTLOOK),
+    Field("next_card", "The mean over the cards that could come next.", parts=OUTLOOK),
+    Field("stakes", "Health that hangs on YOU rolling each trait on the next card.", 64, 2, TRAITS),
+    Field("toll_ahead", "Health that the cards not yet turned will cost each prisoner.", 256, 16),
+    Field("items_left", "Items in the deck.", MAX_ITEMS, 16, ("food", "spent", "lasting")),
+]
+
+
+LAYOUT = Layout(FIELDS)
+# Compiled code reads constants, and not an object's attributes.
+VIEW, OBSERVATION_SIZE, HIGHS, SCALES = LAYOUT.view, LAYOUT.size, LAYOUT.highs, 1 / LAYOUT.units
+NAMES, UNITS, new_views, decode = LAYOUT.names, LAYOUT.units, LAYOUT.new_views, LAYOUT.decode

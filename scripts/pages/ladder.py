@@ -1,0 +1,48 @@
+"""Solves each task of the ladder, and rewrites the table in docs/solved-tasks.md."""
+
+import sys
+
+import numpy as np
+
+from castle_agents.evaluation.statistics import share_of
+from castle_agents.planning.playouts import play_out
+from castle_agents.planning.solver import solve
+from castle_agents.planning.solver.kinds import KINDS
+from castle_agents.planning.solver.tasks import TASKS
+from castle_env.games import Batch, Settings
+from scripts.pages.parts import DOCS, rewrite, table
+
+GAMES, SEED = 100_000, 0
+COLUMNS = ("Task", "Prisoners", "Cards", "States", "Optimum", "Fall at random", "Heuristic", "Random")
+
+
+def task_row(task: str) -> tuple[str, ...]:
+    solution = solve(task, progress=True)
+    best = solution.win_probability
+    falls = [f"{kind} {100 * (best - solution.win_probability_at_random(kind)):.1f}" for kind in TASKS[task]]
+    batch = Batch(Settings(pack=task), GAMES)
+    batch.deal(SEED, 0, np.arange(GAMES))
+    heuristic = share_of(play_out(batch))
+    return (
+        f"`{task}`",
+        str(len(solution.characters)),
+        str(batch.games["length"][0]),
+        f"{solution.states:,}",
+        f"{best:.2%}",
+        ", ".join(falls),
+        f"{heuristic.value:.1%} ({100 * heuristic.low:.1f} to {100 * heuristic.high:.1f})",
+        f"{solution.win_probability_at_random(*KINDS):.2%}",
+    )
+
+
+def ladder() -> str:
+    rows = []
+    for task in TASKS:
+        print(task, file=sys.stderr, flush=True)
+        rows.append(task_row(task))
+    note = f"The heuristic played {GAMES:,} games of each, and has a 95% interval. The other figures are exact.\n"
+    return f"{table(COLUMNS, rows)}\n{note}"
+
+
+if __name__ == "__main__":
+    rewrite(DOCS / "solved-tasks.md", {"ladder": ladder()})

@@ -1,0 +1,113 @@
+"""Runs the speed benchmark, and words it as Markdown."""
+
+from __future__ import annotations
+
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from castle_env.engine.episode import EPISODE
+from scripts.speed import loops, peers
+from scripts.speed.startup import startup_seconds
+from scripts.speed.timing import Loop, Spread, rates, spread
+
+SMALL, LARGE = 1024, 16_384
+AEC, TICTACTOE, HANABI = "AEC", "PettingZoo tictactoe", "OpenSpiel Hanabi"
+PGX, TENFOLD = "Pgx connect_four, 1,024 games", "Vector, 1,024 games, a pack ten times the size"
+ONE_THREAD = {games: f"Vector, {games:,} games, 1 thread" for games in (SMALL, LARGE)}
+TWO_THREADS = {games: f"Vector, {games:,} games, 2 threads" for games in (SMALL, LARGE)}
+FLOOR = {games: f"Floor, {games:,} games" for games in (SMALL, LARGE)}
+PEERS: dict[str, Callable[[], Loop]] = {
+    TICTACTOE: peers.tictactoe,
+    "PettingZoo Hanabi": peers.pettingzoo_hanabi,
+    HANABI: peers.openspiel_hanabi,
+    PGX: partial(peers.pgx_connect_four, SMALL),
+}
+RATIOS = (
+    (AEC, TICTACTOE),
+    (AEC, HANABI),
+    (ONE_THREAD[SMALL], TICTACTOE),
+    (ONE_THREAD[SMALL], PGX),
+    (TWO_THREADS[SMALL], PGX),
+    (FLOOR[SMALL], TWO_THREADS[SMALL]),
+    (FLOOR[LARGE], TWO_THREADS[LARGE]),
+    (ONE_THREAD[SMALL], ONE_THREAD[LARGE]),
+    (FLOOR[SMALL], FLOOR[LARGE]),
+    (TENFOLD, ONE_THREAD[SMALL]),
+)
+
+
+def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds: int, seconds: float) -> Iterator[str]:
+    yield f"{_machine()} Medians of {rounds} interleaved rounds of {seconds:g} s, with the lowest and highest."
+    measured = rates(_our_loops() | (dict(_installed_peers()) if with_peers else {}), rounds, seconds)
+    yield _table(("Loop", "Steps a second"), [(name, _shown(spread(each), ",.0f")) for name, each in measured.items()])
+    ratios = [
+        (first, second, _shown(spread([a / b for a, b in zip(measured[first], measured[second], strict=True)]), ".2f"))
+        for first, second in RATIOS
+        if second in measured
+    ]
+    yield _table(("This", "Against this", "Times as fast, round by round"), ratios)
+    games = rates({policy: loops.whole_games(policy) for policy in ("random", "heuristic")}, rounds, seconds)
+    rows = [(f"`{policy}`", _shown(spread(each), ",.0f")) for policy, each in games.items()]
+    yield _table(("Compiled playouts, 1 thread", "Whole games a second"), rows)
+    yield f"A game takes {EPISODE.itemsize} bytes in a batch, its random streams and counters included."
+    if with_training:
+        yield _training()
+    if with_startup:
+        yield _table(("Start-up", "Seconds"), [(name, _shown(s, ".2f")) for name, s in startup_seconds(rounds).items()])
+
+
+def _our_loops() -> dict[str, Loop]:
+    ours = {AEC: loops.our_aec(), "Parallel": loops.parallel(), "Gymnasium": loops.team()}
+    for games in (SMALL, LARGE):
+        ours |= {ONE_THREAD[games]: loops.vector(games), TWO_THREADS[games]: loops.vector(games, 2)}
+        ours[FLOOR[games]] = loops.floor(games)
+    return ours | {TENFOLD: loops.vector(SMALL, pack=loops.tenfold_pack())}
+
+
+def _installed_peers() -> Iterator[tuple[str, Loop]]:
+    for name, make in PEERS.items():
+        try:
+            yield name, make()
+        except ImportError as error:
+            print(f"{name} is left out ({error}); the `peers` extra installs it.", file=sys.stderr)
+
+
+def _training() -> str:
+    from scripts.speed.training import rollout_speeds, training_profile
+
+    profile, rollouts = training_profile(), rollout_speeds()
+    rows = [
+        ("`ppo`: steps a second, whole loop", f"{profile['steps_per_second']:,.0f}"),
+        *((f"`ppo`: share of the time in {part}", f"{profile[part]:.1%}") for part in ("env", "acting", "learning")),
+        ("`quick`: rollout steps a second", f"{rollouts['ours']:,.0f}"),
+        ("`quick`: the same by stock MaskablePPO on a `DummyVecEnv`", f"{rollouts['stock']:,.0f}"),
+        ("`quick`: times as fast as stock", f"{rollouts['ratio']:.1f}"),
+    ]
+    return _table(("Training", "Figure"), rows)
+
+
+def _machine() -> str:
+    cpu_info = Path("/proc/cpuinfo")
+    lines = cpu_info.read_text(encoding="utf-8").splitlines() if cpu_info.exists() else []
+    cpu = next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
+    versions = [f"Python {platform.python_version()}"]
+    for package in ("numba", "pettingzoo", "open_spiel", "pgx", "jax", "torch"):
+        try:
+            versions.append(f"{package} {version(package)}")
+        except PackageNotFoundError:
+            continue
+    return f"{cpu}, {os.cpu_count()} cores, {platform.system()}; {', '.join(versions)}."
+
+
+def _shown(values: Spread, style: str) -> str:
+    middle = f"{values.median:{style}}"
+    return middle if values.low == values.high else f"{middle} ({values.low:{style}} to {values.high:{style}})"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))

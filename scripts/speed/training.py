@@ -1,0 +1,102 @@
+"""Where training's time goes, and how its rollouts compare with stock MaskablePPO's."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from statistics import median
+from typing import Any
+
+import gymnasium
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from castle_agents.runs.config import Config, load_config
+from castle_agents.trainers.fast_ppo import FastMaskablePPO
+from castle_agents.trainers.model import build_model, ppo_arguments, update
+from castle_env.packs.loading import load_pack
+
+
+def _ready_model(config: Config) -> FastMaskablePPO:
+    """A model that has had one update, so that compiling and first allocations are behind it."""
+    model = build_model(config, load_pack(config.game.pack))
+    model.games.reset()
+    update(model, config)
+    return model
+
+
+def _seconds(action: Callable[[], Any]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), seconds: float = 10) -> dict[str, float]:
+    """`steps_per_second` of the whole loop, and the shares of its time in the `env`, in `acting` and in `learning`.
+
+    The env's share holds all that lies between an action and the next observation.
+    """
+    config = load_config(config_name, overrides)
+    model = _ready_model(config)
+    spent: Counter[str] = Counter()
+
+    def clock(owner: object, method: str) -> None:
+        original = getattr(owner, method)
+
+        def timed(*arguments: Any) -> Any:
+            began = time.perf_counter_ns()
+            result = original(*arguments)
+            spent[method] += time.perf_counter_ns() - began
+            return result
+
+        setattr(owner, method, timed)
+
+    clock(model.games, "advance")
+    clock(model, "collect")
+    clock(model, "train")
+    total, steps = 0.0, 0
+    while not steps or total < seconds:
+        model.num_timesteps %= config.steps
+        before = model.num_timesteps
+        total += _seconds(partial(update, model, config))
+        steps += model.num_timesteps - before
+    share = {method: nanoseconds / 1e9 / total for method, nanoseconds in spent.items()}
+    return {
+        "steps_per_second": steps / total,
+        "env": share["advance"],
+        "acting": share["collect"] - share["advance"],
+        "learning": share["train"],
+    }
+
+
+def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), rounds: int = 3) -> dict[str, float]:
+    """Median steps a second of `ours` and of `stock` on a `DummyVecEnv`, timed in turn, and their `ratio`.
+
+    Both have the config's network, number of envs, threads and game.
+    """
+    config = load_config(config_name, overrides)
+    ours, game = _ready_model(config), config.game
+    make_env = partial(
+        gymnasium.make,
+        "castle_env:DarkCastle-v0",
+        pack=load_pack(game.pack),
+        reward="progress",
+        disable_env_checker=True,
+        health=game.health,
+        chapters=game.chapters,
+        **game.party,
+    )
+    envs = DummyVecEnv([make_env] * config.ppo.num_envs)
+    stock = MaskablePPO(env=envs, **ppo_arguments(config))
+    stock.set_logger(Logger(None, []))
+    _, callback = stock._setup_learn(config.steps)
+    collectors = (
+        partial(ours.collect, config.ppo.rollout_size),
+        partial(stock.collect_rollouts, envs, callback, stock.rollout_buffer, stock.n_steps),
+    )
+    times = [[_seconds(collect) for collect in collectors] for _ in range(rounds)]
+    fast, slow = (config.ppo.rollout_size / median(each) for each in zip(*times, strict=True))
+    return {"ours": fast, "stock": slow, "ratio": fast / slow}
