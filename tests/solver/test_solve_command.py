@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
-from castle_agents import solve
-from castle_agents.planning.solver import TooLargeError, budget, progress
+from castle_agents import progress, solve
+from castle_agents.planning.solver import TooLargeError, budget
 from castle_agents.planning.solver.kinds import KINDS
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.evaluation.progress import GamesBar
 from castle_agents.planning.playouts import TO_THE_END, play_out
+from castle_agents.progress import Progress
 from castle_env.engine import streams
 from castle_env.engine.cards import is_boss, possible_cards, reveal
 from castle_env.engine.compiling import kernel
@@ -60,11 +60,10 @@ def finish(batch: Batch, policy: str = "heuristic", depth: int = TO_THE_END) -> 
 
 def play_series(series: Series, games: int) -> Played:
     parts = []
-    with GamesBar(games) as bar:
-        bar.describe("Cards")
+    with Progress("Cards", games) as bar:
         for batch in series.batches(games):
             parts.append(_play_card_by_card(batch))
-            bar.after_games(batch)
+            bar.advance(len(batch))
     return Played(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -9,8 +9,8 @@ from castle_agents.balance.forecast import Forecast
 from castle_agents.balance.games import Series
 from castle_agents.balance.positions import Choice, choices_in, heuristic_picks, sample_positions
 from castle_agents.balance.trials import Trials
-from castle_agents.evaluation.progress import GamesBar
 from castle_agents.evaluation.statistics import Rate, wilson
+from castle_agents.progress import Progress
 from castle_env.packs.codes import NO_ITEM
 
 NEGLIGIBLE = 0.02
@@ -29,19 +29,19 @@ def option_rows(series: Series, playouts: int) -> list[Row]:
     choices = choices_in(series.settings.tables)
     if not choices:
         return []
-    forecast = Forecast(series, _GAMES_FOR_A_POSITION * playouts)
-    met = sample_positions(series, choices, _GAMES_FOR_A_POSITION * playouts, playouts)
     rows = []
-    with GamesBar(sum(map(len, met.values()))) as bar:
-        bar.describe("Options")
+    with Progress("Options", sum(len(choice.labels) for choice in choices)) as bar:
+        forecast = Forecast(series, _GAMES_FOR_A_POSITION * playouts)
+        bar.update(0)
+        met = sample_positions(series, choices, _GAMES_FOR_A_POSITION * playouts, playouts)
         for place, choice in enumerate(choices):
             trials = None
             if choice.step in met:
                 generator = np.random.default_rng([series.seed, place])
                 trials = Trials(met[choice.step], len(choice.labels), playouts, forecast, generator)
-            rows += [_option_row(choice, option, trials) for option in range(len(choice.labels))]
-            if trials:
-                bar.after_games(trials.positions)
+            for option in range(len(choice.labels)):
+                bar.update(len(rows))
+                rows.append(_option_row(choice, option, trials))
     return sorted(rows, key=lambda row: VERDICTS.index(row["verdict"]))
 
 

@@ -15,12 +15,12 @@ from castle_agents.evaluation.figures import Figures, Grid, Series, by_party, fi
 from castle_agents.evaluation.habits import Habits
 from castle_agents.evaluation.keeping import Keeper
 from castle_agents.evaluation.loading import MAX_SEED
-from castle_agents.evaluation.progress import GamesBar
 from castle_agents.evaluation.regret import Regret, find_oracle
 from castle_agents.evaluation.runner import BENCHMARK_INDEX, MAX_EPISODES, play_games
 from castle_agents.evaluation.statistics import share_of
 from castle_agents.evaluation.team import Team
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
+from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
 from castle_env.envs.common import ENV_NAME
 from castle_env.errors import CastleError
@@ -69,7 +69,7 @@ def run_benchmark(
             record.mkdir(parents=True, exist_ok=True)
 
     pairs = len(lineups) * (len(lineups) - 1) if cross_play else 0
-    with GamesBar((len(lineups) + pairs) * len(by_size) * episodes) as bar:
+    with Progress("Games", (len(lineups) + pairs) * len(by_size) * episodes) as bar:
         arena = _Arena(episodes, seed, oracle, regret is not False, record, bar)
         for lineup, team in teams.items():
             arena.played[lineup] = [arena.play(lineup.name, team, settings) for settings in by_size]
@@ -120,7 +120,7 @@ class _Arena:
     oracle: Any
     wants_regret: bool
     record: Path | None
-    bar: GamesBar
+    bar: Progress
     played: dict[Lineup, list[Series]] = field(default_factory=dict)
 
     def play(self, name: str, team: Team, settings: Settings) -> Series:
@@ -148,8 +148,8 @@ class _Arena:
         }
 
     def _outcomes(self, name: str, team: Team, settings: Settings, *watchers: Any) -> Any:
-        self.bar.describe(f"{name}, party of {settings.sizes[0]}")
-        return play_games(team, settings, self.episodes, self.seed, watchers=[*watchers, self.bar])
+        self.bar.description = f"{name}, party of {settings.sizes[0]}"
+        return play_games(team, settings, self.episodes, self.seed, watchers=watchers, progress=self.bar)
 
 
 def _result(entry: Entry, grid: Grid, baseline: Grid | None, whole: Settings, curves: dict[Lineup, Any]) -> Figures:

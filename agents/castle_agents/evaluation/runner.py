@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from castle_agents.evaluation.loading import MAX_SEED
 from castle_agents.evaluation.team import Team
+from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
 from castle_env.engine.state import Phase
 from castle_env.games import Batch, Settings, Views
@@ -54,6 +55,7 @@ def play_games(
     index: int = BENCHMARK_INDEX,
     watchers: Sequence[Watcher] = (),
     at_once: int = GAMES_AT_ONCE,
+    progress: Progress | None = None,
 ) -> np.ndarray:
     """The OUTCOME of each game from (seed, index, 0) on. A row whose game ends takes up the next one."""
     outcomes = np.zeros(whole_number("episodes", episodes, 1, MAX_EPISODES), OUTCOME)
@@ -70,6 +72,8 @@ def play_games(
         stepped = batch.step(actions)
         views = Views(stepped.observations, stepped.masks, stepped.seats)
         done = stepped.ended
+        if progress:
+            progress.advance(np.count_nonzero(done))
         if not done.any():
             continue
         finished = batch.select(done)

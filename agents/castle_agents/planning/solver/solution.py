@@ -12,8 +12,8 @@ from castle_agents.planning.solver.budget import DEFAULT_MEMORY, Budget, parse_m
 from castle_agents.planning.solver.graph import ROOT, Graph
 from castle_agents.planning.solver.keys import EMPTY
 from castle_agents.planning.solver.kinds import KINDS, PHASES_OF_KIND
-from castle_agents.planning.solver.progress import reporting
 from castle_agents.planning.solver.values import evaluate
+from castle_agents.progress import Progress
 from castle_env.arguments import one_of
 from castle_env.engine.state import Phase
 from castle_env.errors import CastleError
@@ -39,11 +39,11 @@ class Solution:
         self.characters = settings.arguments()["characters"]
         self._pack, self._progress = settings.pack, progress
         self._graph = graph = Graph(settings.tables, first.games)
-        with reporting(progress) as report:
+        with Progress("Exploring", int(first.games["length"][0]), shown=progress) as bar:
 
             def allow(more_bytes: int) -> None:
                 budget.check_graph(graph, more_bytes)
-                report("Exploring", graph.deepest / first.games["length"][0], len(graph))
+                bar.update(graph.deepest, f"{len(graph):,} states")
 
             graph.explore(allow)
         self._values = self._evaluate("Valuing", ())
@@ -87,8 +87,8 @@ class Solution:
 
     def _evaluate(self, stage: str, at_random: Sequence[Phase]) -> NDArray[np.float64]:
         nodes = len(self._graph)
-        with reporting(self._progress) as report:
-            return evaluate(self._graph, at_random, lambda finished: report(stage, finished / nodes, nodes))
+        with Progress(stage, nodes, shown=self._progress) as bar:
+            return evaluate(self._graph, at_random, lambda finished: bar.update(finished, f"{nodes:,} states"))
 
 
 def solve(

@@ -1,0 +1,39 @@
+import pytest
+
+from castle_agents import progress
+from castle_agents.progress import Progress
+
+
+@pytest.fixture(autouse=True)
+def in_a_pipe(monkeypatch):
+    for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def test_short_work_leaves_no_trace_in_a_pipe(capsys):
+    with Progress("Fitting", 4) as bar:
+        bar.update(1)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_long_work_prints_plain_lines_unless_hidden(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
+    with Progress("\x1b[2J[red]", 4) as bar, Progress("Hidden", 4, shown=False) as hidden:
+        bar.update(1, "7 states")
+        bar.advance(2)
+        hidden.update(1)
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert [line.rpartition(", ")[0] for line in err.splitlines()] == [
+        r"\x1b[2J[red]: 25%, 7 states",
+        r"\x1b[2J[red]: 75%",
+    ]
+
+
+def test_a_terminal_gets_a_bar_that_keeps_names_as_text(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with Progress("[red]mine", 4) as bar:
+        bar.update(2, "[/oops]")
+    err = capsys.readouterr().err
+    assert all(text in err for text in ("[red]mine", "50%", "[/oops]"))
