@@ -1,8 +1,12 @@
 """Checks of the arguments that users pass."""
 
 import operator
+import reprlib
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from castle_env.errors import CastleError
 
@@ -18,6 +22,20 @@ def whole_number(name: str, value: Any, least: int, most: int = LARGEST) -> int:
         pass
     span = f"from {least} to {most}" if most != LARGEST else f"of {least} or more"
     raise CastleError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def real_numbers(name: str, given: Any) -> NDArray[np.float64]:
+    """A new array from numbers in any form, such as tensors that carry gradients or sit on a GPU."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, list | tuple):
+            return [plain(each) for each in part]
+        return part.tolist() if hasattr(part, "tolist") and not isinstance(part, np.ndarray) else part
+
+    try:
+        return np.array(plain(given), float)
+    except (TypeError, ValueError):
+        raise CastleError(f"{name} must be numbers, not {reprlib.repr(given)}") from None
 
 
 def one_of(name: str, value: Any, known: Sequence[Any]) -> Any:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from castle_env.engine.actions import ACTIONS
 from castle_env.engine.state import Phase
@@ -18,8 +19,14 @@ Outcome = Literal["won", "lost", "truncated", "unfinished"]
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
 
 
+def _probability(number: float) -> float:
+    if math.isfinite(number) and not 0 <= number <= 1:
+        raise ValueError("a probability lies between 0 and 1")
+    return number
+
+
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class GameName(Part):
@@ -43,7 +50,7 @@ class Step(Part):
 
     position: Position
     action: str
-    probabilities: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
+    probabilities: dict[str, Annotated[float, AfterValidator(_probability)]] | None = None
     value: float | None = None
     chance: Unsigned | None = None  # where the game was cloned: the key of its chance from this step on
 

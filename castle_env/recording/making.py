@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import math
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from castle_env.arguments import real_numbers
 from castle_env.engine.actions import ACTION_COUNT, ACTIONS
 from castle_env.envs.common import ENV_NAME, Name
 from castle_env.envs.match import Match
@@ -68,17 +69,21 @@ def record_game(
 
 
 def checked_probabilities(given: Any) -> np.ndarray | None:
-    """One step's probabilities, or None where there are none or they are not finite."""
+    """One step's probabilities, or None where there are none. NaN and infinities are kept."""
     if given is None:
         return None
-    odds = np.array(given, float).reshape(-1)
+    odds = real_numbers("probabilities", given).reshape(-1)
     if len(odds) != ACTION_COUNT:
         raise CastleError(f"probabilities are one number for each of the {ACTION_COUNT} actions, not {len(odds)}")
-    if not np.isfinite(odds).all():
-        return None
-    if not np.allclose(odds, odds.clip(0, 1), atol=1e-5):
-        raise CastleError("probabilities lie between 0 and 1; pass logits through a softmax first")
-    return odds.clip(0, 1)
+    finite = np.isfinite(odds)
+    clipped = np.where(finite, odds.clip(0, 1), odds)
+    if np.allclose(odds, clipped, atol=1e-5, equal_nan=True) or not (odds < np.inf).all():
+        return clipped
+    advice = "probabilities lie between 0 and 1; pass logits through a softmax first"
+    if finite.all():
+        raise CastleError(advice)
+    warnings.warn(f"{advice}. These look like masked logits, and are not recorded.", stacklevel=1)
+    return None
 
 
 def _by_name(odds: np.ndarray | None, legal: int) -> dict[str, float] | None:
@@ -87,9 +92,11 @@ def _by_name(odds: np.ndarray | None, legal: int) -> dict[str, float] | None:
     return {name: round(float(odds[ACTIONS.index(name)]), _DIGITS) for name in legal_names(legal)}
 
 
-def _rounded(value: Any) -> float | None:
-    number = float(np.asarray(value).item())
-    return round(number, _DIGITS) if math.isfinite(number) else None
+def _rounded(value: Any) -> float:
+    numbers = real_numbers("a value", value)
+    if numbers.size != 1:
+        raise CastleError(f"a step's value is one number, not {numbers.size}")
+    return round(numbers.item(), _DIGITS)
 
 
 def _as_in_json(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.arguments import real_numbers
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.envs.common import Name
 from castle_env.errors import CastleError
@@ -106,6 +107,6 @@ class Tapes:
 
 def _per_game(noun: str, given: Any, shape: tuple[int, ...]) -> np.ndarray:
     try:
-        return np.asarray(given, float).reshape(shape)
-    except (TypeError, ValueError):
+        return real_numbers(noun, given).reshape(shape)
+    except ValueError:
         raise CastleError(f"{noun} must be numbers of shape {shape}") from None

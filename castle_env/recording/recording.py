@@ -60,16 +60,20 @@ class Recording(Part):
     _where: str = PrivateAttr("the recording")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Recording) and vars(self) == vars(other)  # wherever each was read from
+        return isinstance(other, Recording) and self._as_json() == other._as_json()  # so NaN equals NaN
 
     def __repr__(self) -> str:
         return f"<Recording of {self.party}, {self.outcome} after {len(self.steps)} steps>"
 
     __str__ = __repr__
 
+    def _as_json(self) -> Any:
+        # JSON has no numbers for a diverged policy's figures, so they become "NaN", "Infinity" and "-Infinity".
+        return json.loads(json.dumps(self.model_dump(exclude_none=True)), parse_constant=str)
+
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write the file, and any folders that it needs. An existing file is refused unless `overwrite` is set."""
-        content = json.dumps(self.model_dump(mode="json", exclude_none=True), separators=(",", ":"))
+        content = json.dumps(self._as_json(), separators=(",", ":"))
         return write_new(path, content.encode() + b"\n", overwrite=overwrite)
 
     def save_in(self, folder: str | os.PathLike[str]) -> Path:

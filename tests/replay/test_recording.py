@@ -5,6 +5,7 @@ import json
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 from castle_env import CastleError, dark_castle_v0
 from castle_env.games import Settings
@@ -116,6 +117,36 @@ def test_a_pettingzoo_recorder_clones_without_sharing_its_tape(make):
     assert (len(env.recording().steps), [step.chance is None for step in twin.recording().steps]) == (0, [False])
 
 
+def test_tensors_with_gradients_are_noted():
+    odds, value = torch.full((1, len(ACTIONS)), 0.5, requires_grad=True), torch.ones(1, 1, requires_grad=True)
+    env = record(gymnasium.make(ENV_ID))
+    env.reset(seed=0)
+    env.note(odds.bfloat16(), [value[0]])
+    env.step(0)
+    made = record_game(Settings(), (0, 0, 0), [0], probabilities=odds, values=value)
+    assert made == env.recording()
+    assert (made.steps[0].probabilities, made.steps[0].value) == ({"pass": 0.5, "turn_card": 0.5}, 1)
+
+
+@pytest.mark.parametrize("number", [np.nan, np.inf, -np.inf])
+def test_figures_that_are_not_finite_are_kept_in_valid_json(tmp_path, number):
+    env = record(gymnasium.make(ENV_ID))
+    env.reset(seed=0)
+    env.note([number] + [0.25] * (len(ACTIONS) - 1), number)
+    env.step(0)
+    path = env.recording().save(tmp_path / "game.json")
+    json.loads(path.read_bytes(), parse_constant=pytest.fail)
+    loaded = load_recording(path)
+    assert loaded == env.recording()
+    np.testing.assert_equal([loaded.steps[0].value, *loaded.steps[0].probabilities.values()], [number, number, 0.25])
+
+
+def test_masked_logits_are_left_out_with_a_warning():
+    with pytest.warns(UserWarning, match="softmax"):
+        made = record_game(Settings(), (0, 0, 0), [0], probabilities=[[2, -1] + [-np.inf] * (len(ACTIONS) - 2)])
+    assert made.steps[0].probabilities is None
+
+
 def test_a_game_whose_start_was_not_seen_is_refused():
     env = record(recorded(0, **SMALL).restore(2, "gymnasium").clone())
     with pytest.raises(CastleError, match="has not seen all of this game"):
@@ -161,7 +192,8 @@ def test_a_divergence_names_its_step():
         (lambda data: data.update(format=2), "format 1, not 2"),
         (lambda data: data.update(env="dark_castle_v9"), "recorded on 'dark_castle_v9'"),
         (lambda data: data.pop("env"), "not a recording"),
-        (lambda data: data["steps"][1].update(value=float("nan")), "steps.1.value"),
+        (lambda data: data["steps"][1].update(value="high"), "steps.1.value"),
+        (lambda data: data["steps"][1].update(probabilities={"pass": 2}), "between 0 and 1"),
         (lambda data: data["steps"][1].update(action="fly"), "step 1: the action 'fly' is not legal"),
         (lambda data: data["end"].update(health=[9, 9]), r"health was \[9, 9\]"),
         (lambda data: data["settings"].update(health=0), "settings: health must be"),

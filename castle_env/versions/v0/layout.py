@@ -14,18 +14,31 @@ from castle_env.packs.limits import (
 )
 from castle_env.versions.layout import Field, Layout
 
+_EFFECT_MEANINGS = {
+    "heal": "Food: the health that eating it restores.",
+    "ward": "Can be spent to cancel one blow.",
+    "strike": "Can be spent to remove an enemy die, or pass a test, of its trait.",
+    "reroll": "Can be spent to roll again.",
+    "transmute": "Can be spent to change an enemy die's trait before a fight.",
+    "armour": "Taken off each blow to its holder, down to 1.",
+    "extra_die": "Its holder rolls one more die in fights.",
+    "echo": "Its holder's singles hit twice in fights.",
+    "second_chance": "Its holder may roll its trait again in fights, and keep either face.",
+    "mend": "Health that its holder's double in a fight gives to any one prisoner.",
+}
+
 
 def _item(items: int, hands: int) -> list[Field]:
     amounts = (Effect.HEAL, Effect.ARMOUR, Effect.MEND)
     return [
         *(
-            Field(effect.name.lower(), "Its amount.", items * MAX_AMOUNT, 2)
+            Field(effect.name.lower(), _EFFECT_MEANINGS[effect.name.lower()], items * MAX_AMOUNT, 2)
             if effect in amounts
-            else Field(effect.name.lower(), "Has this effect.", items)
+            else Field(effect.name.lower(), _EFFECT_MEANINGS[effect.name.lower()], items)
             for effect in Effect
         ),
-        Field("trait", "Of a strike or a second chance.", items, labels=TRAITS),
-        Field("hands", "Hands that it takes.", hands, 2),
+        Field("trait", "The trait that a strike or a second chance works on.", items, labels=TRAITS),
+        Field("hands", "Hands needed to hold it.", hands, 2),
     ]
 
 
@@ -45,25 +58,25 @@ SEAT = [
     Field("present", "The seat is taken."),
     Field("asked", "It is this seat's decision."),
     Field("you", "Turned the current or last card."),
-    Field("waiting", "Has yet to answer in this lap."),
-    Field("health", "Health.", MAX_AMOUNT, 8),
-    Field("peril", "1 divided by health.", 1, 0.5),
+    Field("waiting", "Has yet to be asked in this team decision."),
+    Field("health", "Health left. The party loses when anyone's reaches 0.", MAX_AMOUNT, 8),
+    Field("peril", "1 divided by health, so it climbs as death nears.", 1, 0.5),
     Field("die", "Mean symbols of each trait in one roll.", 2, labels=TRAITS),
     Field("doubles", "The chance of rolling a double."),
     Field("odds", "The chance that a roll hits the enemy, passes the test, or meets the next card's stakes.", 1, 0.5),
     Field("fighting", "Is in the fight."),
     Field("resting", "Sits this round out."),
-    Field("shielded", "Is shielded in this round."),
+    Field("shielded", "Rolled a double that stops this round's blow."),
     Field("roll", "A roll that can still be changed: 1 for a single, 2 for a double.", 2, labels=TRAITS),
     Field("blow", "What this fight or damage step takes, after armour.", MAX_AMOUNT, 2),
-    Field("fatal", "That blow would be the end."),
-    Field("kit", "Both hands, added up.", parts=_item(HANDS, HANDS)),
+    Field("fatal", "That blow would kill, and lose the game."),
+    Field("kit", "The items in both hands, added up.", parts=_item(HANDS, HANDS)),
     Field("incoming", "The items sent here in this trade, added up.", parts=_item(INBOX_SIZE, HANDS * INBOX_SIZE)),
 ]
 SHOWN_KINDS = int(Kind.DRAW)
 DECISIONS = [Phase(phase).name.lower() for phase in range(DECISION_COUNT)]
 FIELDS = [
-    Field("decision", "What is being asked.", labels=DECISIONS),
+    Field("decision", "Which kind of decision is being asked.", labels=DECISIONS),
     Field("step", "The kind of step under way.", labels=[Kind(kind).name.lower() for kind in range(SHOWN_KINDS)]),
     Field("amount", "The step's attack, damage or healing; or what is being mended.", MAX_AMOUNT, 2),
     Field("enemy", "Enemy dice standing; the printed ones while the fighter is chosen.", MAX_ENEMY_DICE, 2, TRAITS),
@@ -71,8 +84,8 @@ FIELDS = [
     Field("may_rest", "The fight allows resting."),
     Field("shields", "Doubles shield in this fight."),
     Field("loot", "Items that the fight gives.", MAX_DRAW),
-    Field("need", "What the test needs.", labels=NEEDS),
-    Field("attempts", "Attempts left, this one included.", MAX_ATTEMPTS, 2),
+    Field("need", "The rolls that pass the test.", labels=NEEDS),
+    Field("attempts", "Attempts left at the test, this one included.", MAX_ATTEMPTS, 2),
     Field("new_roll", "What a second chance brought: 1 for a single, 2 for a double.", 2, labels=TRAITS),
     Field("to_share", "Drawn items that are still to be sent.", MAX_DRAW, 2),
     Field("full_health", "Starting health.", MAX_AMOUNT, 16),
@@ -85,7 +98,7 @@ FIELDS = [
     Field("offered", "The item being shared out, or the next one sent to the observer.", parts=ITEM),
     Field("branches", "A choice's options; or a test's success, then its failure.", parts=OUTLOOK, repeats=MAX_OPTIONS),
     Field("branch_odds", "The chance of passing, or hitting in, each option's first test or fight.", labels="1234"),
-    Field("later", "The rest of this card.", parts=OUTLOOK),
+    Field("later", "What the rest of this card will bring.", parts=OUTLOOK),
     Field("next_card", "The mean over the cards that could come next.", parts=OUTLOOK),
     Field("stakes", "Health that hangs on YOU rolling each trait on the next card.", 64, 2, TRAITS),
     Field("toll_ahead", "Health that the cards not yet turned will cost each prisoner.", 256, 16),
