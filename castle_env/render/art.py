@@ -9,7 +9,7 @@ BLACK, WHITE, ACCENT = "#0c0c0c", "#f4f4f4", "#e8452c"
 SIDE = 100
 
 
-class Shape(NamedTuple):
+class Polygon(NamedTuple):
     points: tuple[tuple[float, float], ...]
     ink: Literal["fore", "back", "accent"] = "fore"
 
@@ -30,8 +30,8 @@ def _flipped(points: Points) -> Points:
     return tuple((SIDE - x, y) for x, y in points)
 
 
-def _pair(points: Points, ink: Literal["fore", "back", "accent"] = "fore") -> list[Shape]:
-    return [Shape(points, ink), Shape(_flipped(points), ink)]
+def _pair(points: Points, ink: Literal["fore", "back", "accent"] = "fore") -> list[Polygon]:
+    return [Polygon(points, ink), Polygon(_flipped(points), ink)]
 
 
 def _arc(x: float, y: float, radius: float, start: int = 0, stop: int = 360) -> Points:
@@ -52,107 +52,107 @@ def _wedge(x: float, y: float, degrees: float, length: float, spread: float) -> 
     return ((x, y), *((round(x + length * math.cos(e), 1), round(y + length * math.sin(e), 1)) for e in edges))
 
 
-def _moved(shapes: list[Shape], scale: float, right: float, down: float) -> list[Shape]:
+def _moved(shapes: list[Polygon], scale: float, right: float, down: float) -> list[Polygon]:
     def move(points: Points) -> Points:
         return tuple((round(x * scale + right, 1), round(y * scale + down, 1)) for x, y in points)
 
-    return [Shape(move(shape.points), shape.ink) for shape in shapes]
+    return [Polygon(move(shape.points), shape.ink) for shape in shapes]
 
 
 _GATE = [
-    Shape(_arch(42)),
-    *(Shape(_wedge(50, 44, degrees, 45, 1.3), "back") for degrees in range(180, 361, 30)),
-    *(Shape(_box(0, top, 100, top + 1.6), "back") for top in (61, 79)),
-    Shape(_arch(30, 100), "back"),
+    Polygon(_arch(42)),
+    *(Polygon(_wedge(50, 44, degrees, 45, 1.3), "back") for degrees in range(180, 361, 30)),
+    *(Polygon(_box(0, top, 100, top + 1.6), "back") for top in (61, 79)),
+    Polygon(_arch(30, 100), "back"),
 ]
 _TRAITS = {
     "might": [  # a hammer
-        Shape(_mirrored(44, 12, 30, 12, 12, 6, 12, 50, 30, 44, 42, 44, 42, 84, 37, 96)),
+        Polygon(_mirrored(44, 12, 30, 12, 12, 6, 12, 50, 30, 44, 42, 44, 42, 84, 37, 96)),
     ],
     "cunning": [  # an eye
-        Shape(_arc(50, 76, 55, 210, 330) + _arc(50, 24, 55, 30, 150)),
-        Shape(_arc(50, 50, 21), "back"),
-        Shape(_mirrored(50, 31, 42, 50, 50, 69)),
+        Polygon(_arc(50, 76, 55, 210, 330) + _arc(50, 24, 55, 30, 150)),
+        Polygon(_arc(50, 50, 21), "back"),
+        Polygon(_mirrored(50, 31, 42, 50, 50, 69)),
     ],
     "wisdom": [  # a star
-        Shape(_mirrored(50, 0, 37, 37, 0, 50, 37, 63, 50, 100)),
+        Polygon(_mirrored(50, 0, 37, 37, 0, 50, 37, 63, 50, 100)),
     ],
 }
-_DIE = Shape(_mirrored(12, 0, 4, 4, 0, 12, 0, 88, 4, 96, 12, 100))
+_DIE = Polygon(_mirrored(12, 0, 4, 4, 0, 12, 0, 88, 4, 96, 12, 100))
 _SHIELD = _mirrored(50, 2, 32, 11, 10, 13, 11, 50, 24, 78, 50, 98)
 
 
-def _face(*symbols: list[Shape]) -> list[Shape]:
+def _face(*symbols: list[Polygon]) -> list[Polygon]:
     swapped: dict[str, Literal["fore", "back"]] = {"fore": "back", "back": "fore"}
-    return [_DIE, *(Shape(shape.points, swapped[shape.ink]) for symbol in symbols for shape in symbol)]
+    return [_DIE, *(Polygon(shape.points, swapped[shape.ink]) for symbol in symbols for shape in symbol)]
 
 
-ART: dict[str, list[Shape]] = {
+ART: dict[str, list[Polygon]] = {
     **{trait: _face(_moved(symbol, 0.72, 14, 14)) for trait, symbol in _TRAITS.items()},
     **{f"double {t}": _face(_moved(s, 0.48, 6, 6), _moved(s, 0.48, 46, 46)) for t, s in _TRAITS.items()},
-    "double": _face(*(_moved([Shape(_arc(50, 50, 50))], 0.3, at, at) for at in (15, 55))),
-    "shield": [Shape(_SHIELD), Shape(_mirrored(50, 22, 45, 40, 26, 45, 45, 50, 50, 80), "back")],
-    "rest": [Shape(_arc(50, 50, 44)), Shape(_arc(68, 38, 36), "back")],
+    "double": _face(*(_moved([Polygon(_arc(50, 50, 50))], 0.3, at, at) for at in (15, 55))),
+    "shield": [Polygon(_SHIELD), Polygon(_mirrored(50, 22, 45, 40, 26, 45, 45, 50, 50, 80), "back")],
+    "rest": [Polygon(_arc(50, 50, 44)), Polygon(_arc(68, 38, 36), "back")],
     "prisoner": [
-        Shape(_mirrored(50, 0, 28, 16, 18, 44, 22, 66, 6, 78, 0, 100)),
-        Shape(_mirrored(50, 22, 35, 32, 30, 52, 38, 70, 50, 84), "back"),
+        Polygon(_mirrored(50, 0, 28, 16, 18, 44, 22, 66, 6, 78, 0, 100)),
+        Polygon(_mirrored(50, 22, 35, 32, 30, 52, 38, 70, 50, 84), "back"),
         *_pair(_path(37, 46, 47, 48, 46, 53, 39, 52)),
     ],
     "door": [
         *_GATE,
-        Shape(_arch(27)),
-        *(Shape(_box(left, 14, left + 1.5, 100), "back") for left in (35, 49.2, 63.5)),
-        *(Shape(_box(22, top, 78, top + 3), "back") for top in (38, 82)),
-        Shape(_arc(57, 58, 6), "accent"),
-        Shape(_path(55, 58, 59, 58, 62, 74, 52, 74), "accent"),
+        Polygon(_arch(27)),
+        *(Polygon(_box(left, 14, left + 1.5, 100), "back") for left in (35, 49.2, 63.5)),
+        *(Polygon(_box(22, top, 78, top + 3), "back") for top in (38, 82)),
+        Polygon(_arc(57, 58, 6), "accent"),
+        Polygon(_path(55, 58, 59, 58, 62, 74, 52, 74), "accent"),
     ],
     "fight": [
         *_pair(_path(30, 40, 12, 34, 3, 19, 9, 1, 13, 17, 22, 24, 38, 25)),
-        Shape(_mirrored(50, 20, 34, 23, 22, 36, 19, 54, 28, 68, 33, 88, 42, 98)),
+        Polygon(_mirrored(50, 20, 34, 23, 22, 36, 19, 54, 28, 68, 33, 88, 42, 98)),
         *_pair(_path(26, 42, 46, 53, 41, 60, 30, 56), "back"),
         *_pair(_path(32, 49, 41, 54, 39, 57, 33, 55), "accent"),
-        Shape(_mirrored(50, 59, 45, 69), "back"),
-        Shape(_mirrored(50, 80, 46, 74, 41, 85, 35, 72, 38, 91, 43, 87, 46, 93, 50, 87), "back"),
+        Polygon(_mirrored(50, 59, 45, 69), "back"),
+        Polygon(_mirrored(50, 80, 46, 74, 41, 85, 35, 72, 38, 91, 43, 87, 46, 93, 50, 87), "back"),
     ],
     "test": [
-        *(Shape(_box(16, top, 84, top + 7)) for top in (2, 91)),
-        Shape(_mirrored(23, 12, 26, 32, 45, 50, 26, 68, 23, 88)),
-        Shape(_mirrored(28, 16, 31, 30, 49, 50, 31, 70, 28, 84), "back"),
-        Shape(_mirrored(34, 29, 49, 46, 49, 68, 32, 82), "accent"),
+        *(Polygon(_box(16, top, 84, top + 7)) for top in (2, 91)),
+        Polygon(_mirrored(23, 12, 26, 32, 45, 50, 26, 68, 23, 88)),
+        Polygon(_mirrored(28, 16, 31, 30, 49, 50, 31, 70, 28, 84), "back"),
+        Polygon(_mirrored(34, 29, 49, 46, 49, 68, 32, 82), "accent"),
     ],
     "choice": [
-        Shape(_mirrored(50, 0, 45, 7, 45, 90, 26, 99)),
-        Shape(_path(16, 13, 72, 13, 72, 35, 16, 35, 2, 24)),
-        Shape(_path(28, 44, 84, 44, 98, 55, 84, 66, 28, 66), "accent"),
-        Shape(_box(20, 22.5, 62, 25.5), "back"),
-        Shape(_box(38, 53.5, 80, 56.5), "back"),
+        Polygon(_mirrored(50, 0, 45, 7, 45, 90, 26, 99)),
+        Polygon(_path(16, 13, 72, 13, 72, 35, 16, 35, 2, 24)),
+        Polygon(_path(28, 44, 84, 44, 98, 55, 84, 66, 28, 66), "accent"),
+        Polygon(_box(20, 22.5, 62, 25.5), "back"),
+        Polygon(_box(38, 53.5, 80, 56.5), "back"),
     ],
     "trade": [
-        Shape(_mirrored(22, 18, 10, 26, 5, 44, 5, 88)),
-        Shape(_box(0, 46, 100, 50), "back"),
+        Polygon(_mirrored(22, 18, 10, 26, 5, 44, 5, 88)),
+        Polygon(_box(0, 46, 100, 50), "back"),
         *_pair(_box(23, 10, 26, 92), "back"),
-        Shape(_mirrored(39, 38, 39, 62, 50, 70), "accent"),
-        Shape(_mirrored(50, 46, 46, 50, 48.5, 53, 47, 61), "back"),
+        Polygon(_mirrored(39, 38, 39, 62, 50, 70), "accent"),
+        Polygon(_mirrored(50, 46, 46, 50, 48.5, 53, 47, 61), "back"),
     ],
     "peril": [
-        Shape(_path(8, 98, 8, 78, 24, 30, 34, 78, 50, 40, 66, 78, 76, 30, 92, 78, 92, 98)),
-        Shape(_arc(50, 23, 9, -30, 210) + _path(50, 2), "accent"),
-        Shape(_box(0, 84, 100, 87), "back"),
+        Polygon(_path(8, 98, 8, 78, 24, 30, 34, 78, 50, 40, 66, 78, 76, 30, 92, 78, 92, 98)),
+        Polygon(_arc(50, 23, 9, -30, 210) + _path(50, 2), "accent"),
+        Polygon(_box(0, 84, 100, 87), "back"),
     ],
     "won": [
         *_GATE,
-        *(Shape(_wedge(50, 76, degrees, 26 + 26 * math.sin(math.radians(degrees - 180)) ** 6, 4), "accent")
+        *(Polygon(_wedge(50, 76, degrees, 26 + 26 * math.sin(math.radians(degrees - 180)) ** 6, 4), "accent")
           for degrees in range(198, 343, 24)),
-        Shape(_arc(50, 76, 16, 180, 360), "back"),
-        Shape(_arc(50, 76, 13, 180, 360), "accent"),
-        Shape(_mirrored(45, 79, 26, 98)),
+        Polygon(_arc(50, 76, 16, 180, 360), "back"),
+        Polygon(_arc(50, 76, 13, 180, 360), "accent"),
+        Polygon(_mirrored(45, 79, 26, 98)),
     ],
     "lost": [
-        Shape(_arc(50, 42, 38, 140, 400) + _path(71, 74, 69, 94, 31, 94, 29, 74)),
+        Polygon(_arc(50, 42, 38, 140, 400) + _path(71, 74, 69, 94, 31, 94, 29, 74)),
         *_pair(_arc(34, 49, 11), "back"),
-        Shape(_mirrored(50, 58, 44, 72), "back"),
-        *(Shape(_box(left, 81, left + 2.5, 96), "back") for left in (39, 48.8, 58.5)),
-        Shape(_path(56, 4, 62, 5, 56, 17, 62, 24, 51, 36, 55, 25, 50, 18), "accent"),
+        Polygon(_mirrored(50, 58, 44, 72), "back"),
+        *(Polygon(_box(left, 81, left + 2.5, 96), "back") for left in (39, 48.8, 58.5)),
+        Polygon(_path(56, 4, 62, 5, 56, 17, 62, 24, 51, 36, 55, 25, 50, 18), "accent"),
     ],
 }  # fmt: skip
 ART["truncated"] = ART["test"]

@@ -12,11 +12,10 @@ from castle_env.games import Batch
 from castle_env.packs.codes import BETWEEN_CARDS, FACES, TRAITS
 from castle_env.packs.tables import Tables
 from castle_env.plain_text import printable
-from castle_env.render.scene import Card, Item, Outcome, Prisoner, Scene, Situation
+from castle_env.render.scene import Ending, Prisoner, Scene, ShownCard, ShownItem, Situation
 from castle_env.render.words import cards as words
 from castle_env.render.words.decisions import Decision
-from castle_env.render.words.events import Entry, entries_of, story
-from castle_env.versions.v0.layout import decode
+from castle_env.render.words.events import LoggedEvent, entries_of, story
 
 _TRADING = (Phase.SHARE, Phase.TRADE, Phase.MAKE_ROOM)
 _ENDINGS = {Phase.WON: "won", Phase.LOST: "lost"}
@@ -35,7 +34,8 @@ def scene_of(batch: Batch, row: int, log: Log | None = None, earlier: Scene | No
     """One game's table. With the scene of the decision before, final rolls and a cleared card stay in view."""
     one = batch.select([row])
     game, tables, views = one.games[0], batch.settings.tables, one.observe()
-    seat, view, entries = int(views.seats[0]), decode(views.observations[0]), entries_of(log)
+    version = batch.settings.version
+    seat, view, entries = int(views.seats[0]), version.layout.decode(views.observations[0]), entries_of(log)
     names = [printable(tables.pack.cast[number].name) for number in game["character"][: game["size"]]]
     outcome: Any = _ENDINGS.get(game["phase"], "truncated" if one.finished[0] else None)
     situation, headline = _situation(game, tables, view, outcome)
@@ -58,7 +58,7 @@ def scene_of(batch: Batch, row: int, log: Log | None = None, earlier: Scene | No
             for place, name in enumerate(names)
         ),
         question=decision.question() if decision else _ending(game, names, outcome),
-        choices=decision.choices(int(one.episodes["legal"][0])) if decision else (),
+        choices=decision.choices(version.actions, views.masks[0]) if decision else (),
         events=story(log, tables, names),
         outcome=outcome,
     )
@@ -70,7 +70,7 @@ def _place(game: Game) -> str:
     return where + (", the boss" if number == game["length"] else "")
 
 
-def _situation(game: Game, tables: Tables, view: dict[str, Any], outcome: Outcome | None) -> tuple[Situation, str]:
+def _situation(game: Game, tables: Tables, view: dict[str, Any], outcome: Ending | None) -> tuple[Situation, str]:
     step: Any = tables.sources[game["step"]]
     if outcome:
         return outcome, {"won": "Escaped", "lost": "Lost", "truncated": "Out of steps"}[outcome]
@@ -89,13 +89,13 @@ def _situation(game: Game, tables: Tables, view: dict[str, Any], outcome: Outcom
     return "peril", words.step_words(step)
 
 
-def _ending(game: Game, names: Sequence[str], outcome: Outcome) -> str:
+def _ending(game: Game, names: Sequence[str], outcome: Ending) -> str:
     if outcome == "lost":
         return f"The game is lost: {names[int(game['health'][: len(names)].argmin())]} has died."
     return "The game is won: everyone escapes." if outcome == "won" else "The game stopped at its step limit."
 
 
-def _card(game: Game, tables: Tables, entries: Sequence[Entry], earlier: Scene | None) -> Card | None:
+def _card(game: Game, tables: Tables, entries: Sequence[LoggedEvent], earlier: Scene | None) -> ShownCard | None:
     row = int(game["step"])
     number = int(tables.record[0]["steps"][row]["card"])
     if row == BETWEEN_CARDS:
@@ -104,15 +104,17 @@ def _card(game: Game, tables: Tables, entries: Sequence[Entry], earlier: Scene |
             return earlier.card if earlier else None
         number = cleared[-1]
     source = tables.cards[number]
-    card = Card(printable(source.name), printable(" ".join(source.text.split())), words.card_lines(tables, number, row))
+    card = ShownCard(
+        printable(source.name), printable(" ".join(source.text.split())), words.card_lines(tables, number, row)
+    )
     return replace(card, cleared=bool(row == BETWEEN_CARDS or game["phase"] == Phase.WON))
 
 
-def _items(numbers: Any, tables: Tables) -> tuple[Item, ...]:
+def _items(numbers: Any, tables: Tables) -> tuple[ShownItem, ...]:
     return tuple(words.item_words(tables.items[number]) for number in numbers.tolist() if number)
 
 
-def _last_rounds(size: int, entries: Sequence[Entry], earlier: Scene | None) -> list[_LastRound]:
+def _last_rounds(size: int, entries: Sequence[LoggedEvent], earlier: Scene | None) -> list[_LastRound]:
     rounds = [_LastRound() for _ in range(size)]
     if earlier:
         rounds = [_LastRound(each.roll, each.shielded, each.resting) for each in earlier.prisoners]

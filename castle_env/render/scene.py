@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-Outcome = Literal["won", "lost", "truncated"]
+Ending = Literal["won", "lost", "truncated"]
 Situation = Literal["door", "fight", "test", "choice", "trade", "peril", "won", "lost", "truncated"]
 
 
@@ -22,7 +22,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Card:
+class ShownCard:
     name: str
     text: str
     lines: tuple[Line, ...] = ()
@@ -39,7 +39,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Item:
+class ShownItem:
     name: str
     effect: str  # in words
     hands: int
@@ -51,8 +51,8 @@ class Prisoner:
     die: tuple[str, ...]
     health: int
     full_health: int
-    hands: tuple[Item, ...]
-    incoming: tuple[Item, ...]  # sent here in this trade, and not yet taken
+    hands: tuple[ShownItem, ...]
+    incoming: tuple[ShownItem, ...]  # sent here in this trade, and not yet taken
     roll: str  # the latest face, or ""
     shielded: bool  # in the round of that roll
     resting: bool
@@ -62,7 +62,7 @@ class Prisoner:
 
 
 @dataclass(frozen=True)
-class Choice:
+class LegalAction:
     action: int
     name: str
     words: str
@@ -75,13 +75,13 @@ class Scene:
     place: str
     cleared: int
     length: int
-    card: Card | None  # None while nothing is face up
+    card: ShownCard | None  # None while nothing is face up
     enemy: tuple[str, ...]  # a trait for each die
     need: tuple[str, ...]
     options: tuple[str, ...]
-    drawn: tuple[Item, ...]
+    drawn: tuple[ShownItem, ...]
     prisoners: tuple[Prisoner, ...]
     question: str  # or how the game ended
-    choices: tuple[Choice, ...]
+    choices: tuple[LegalAction, ...]
     events: tuple[str, ...]
-    outcome: Outcome | None
+    outcome: Ending | None

@@ -6,7 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterator
 
-from castle_env.render.scene import Item, Scene
+from castle_env.render.scene import Scene, ShownItem
 from castle_env.render.words.cards import dice_words, need_words
 
 WIDTH = 100
@@ -48,11 +48,12 @@ def table_lines(scene: Scene) -> Iterator[str]:
         health = f"[{'#' * filled:.<{_BAR}}] {prisoner.health:>2}/{prisoner.full_health}"
         notes = ", ".join(filter(None, ["YOU" * prisoner.you, prisoner.status]))
         yield f"{'>' if prisoner.asked else ' '} {prisoner.name:<{width}}  {health}  {notes}".rstrip()
+        yield f"      die: {', '.join(prisoner.die)}"
         yield from (f"      holds {_item(item)}" for item in prisoner.hands)
         yield from (f"      is sent {_item(item)}" for item in prisoner.incoming)
     yield ""
     yield scene.question
 
 
-def _item(item: Item) -> str:
+def _item(item: ShownItem) -> str:
     return f"{item.name} ({item.effect})"

@@ -92,6 +92,14 @@ def test_faces_differ_by_shape_in_one_ink():
     assert min((a != b).mean() for a, b in combinations(shapes, 2)) > 0.05
 
 
+def test_every_face_of_a_prisoners_die_is_drawn():
+    scene = scenes(0, num_players=4, max_steps=1)[0]
+    *others, last = scene.prisoners
+    dice = [("might",) * 6, *(tuple("wisdom" if n == odd else "might" for n in range(6)) for odd in range(6))]
+    pictures = {draw_table(replace(scene, prisoners=(*others, replace(last, die=die)))).image.tobytes() for die in dice}
+    assert len(pictures) == len(dice)
+
+
 def test_frames_have_one_size_and_follow_the_game():
     env = dark_castle_v0.env(chapters=1, render_mode="rgb_array")
     frames = [env.render() for _ in random_game(env, 0)]

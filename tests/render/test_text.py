@@ -11,7 +11,7 @@ from castle_env import dark_castle_v0
 from castle_env.engine.actions import MEANINGS
 from castle_env.engine.events import LOG_SIZE
 from castle_env.render import scene_of
-from castle_env.render.scene import Card, Line
+from castle_env.render.scene import Line, ShownCard
 from castle_env.versions.v0.layout import DECISIONS
 from support.showing import DIE, SPELLED_OUT, crowded_pack, hostile_pack, own_party, pack_of, random_game
 
@@ -56,6 +56,16 @@ def test_a_loss_shows_who_died_and_the_dice_left():
     assert text.endswith("The game is lost: Ox has died.")
 
 
+def test_each_prisoners_die_stands_under_their_name():
+    env = dark_castle_v0.env(characters=["Cook", "Abbot"], render_mode="ansi")
+    env.reset(seed=0)
+    lines = env.render().splitlines()
+    dice = {character.name: character.die for character in env.batch.settings.pack.cast}
+    for name in ("Cook", "Abbot"):
+        place = next(place for place, line in enumerate(lines) if name in line)
+        assert lines[place + 1].strip() == f"die: {', '.join(dice[name])}"
+
+
 def test_a_choice_lists_its_options_and_only_the_open_ones_as_actions():
     test = {"test": {"need": ["wisdom", "double"], "attempts": 2, "failure": [{"discard": {}}]}}
     options = [{"label": "Bribe", "pay": True}, {"label": "Pray", "steps": [test]}, {"label": "Run"}]
@@ -86,7 +96,7 @@ def test_an_overfull_log_says_what_it_left_out():
 
 
 def test_a_long_card_is_shown_around_its_current_step():
-    card = Card("", "", tuple(Line(str(number), current=number == 70) for number in range(100)))
+    card = ShownCard("", "", tuple(Line(str(number), current=number == 70) for number in range(100)))
     assert [line.text for line in card.excerpt(6)] == ["68", "69", "70", "71", "72", "(lines 69 to 73 of 100)"]
 
 

@@ -25,12 +25,12 @@ def play(
     ] = None,
 ) -> None:
     """Play in the terminal, with policies in the other seats."""
-    from castle_agents.play.session import HUMAN, Sitting
+    from castle_agents.play.session import HUMAN, Session
     from castle_env.envs.team import DarkCastleTeamEnv
     from castle_env.packs.limits import MAX_PLAYERS
 
     if players is None and characters is None and seats and len(seats) > 1:
         players = min(len(seats), MAX_PLAYERS)
     env = DarkCastleTeamEnv(pack=pack, num_players=players, characters=characters, health=health, chapters=chapters)
-    sitting = Sitting(env, seats or [HUMAN], policy, hints, secrets.randbelow(10**6) if seed is None else seed)
-    sitting.play(record)
+    session = Session(env, seats or [HUMAN], policy, hints, secrets.randbelow(10**6) if seed is None else seed)
+    session.play(record)

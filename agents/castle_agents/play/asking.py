@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from castle_agents.play.rules import RULES
-from castle_env.render.scene import Choice, Scene
+from castle_env.render.scene import LegalAction, Scene
 from castle_env.render.text import say, table_lines
 
 
-def ask(scene: Scene, hint: Callable[[Scene], str]) -> Choice:
+def ask(scene: Scene, hint: Callable[[Scene], str]) -> LegalAction:
     """Ask until there is an answer. Leaving raises EOFError or KeyboardInterrupt."""
     numbered = {str(number): choice for number, choice in enumerate(scene.choices, 1)}
     table = "\n".join(["", *table_lines(scene), *(f"  {number}. {each.words}" for number, each in numbered.items())])
@@ -28,14 +28,10 @@ def ask(scene: Scene, hint: Callable[[Scene], str]) -> Choice:
             case "h" | "hint":
                 say(hint(scene))
             case "r" | "rules" | "?" | "help":
-                say(f"{RULES}\n{dice_text(scene)}")
+                say(RULES)
             case "t" | "table":
                 say(table)
             case "q" | "quit" | "exit":
                 raise EOFError
             case _:
                 say("That is not one of the choices.")
-
-
-def dice_text(scene: Scene) -> str:
-    return "\n".join(f"{prisoner.name}'s die: {', '.join(prisoner.die)}" for prisoner in scene.prisoners)

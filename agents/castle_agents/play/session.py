@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from castle_agents.evaluation.team import Team
-from castle_agents.play.asking import ask, dice_text
+from castle_agents.play.asking import ask
 from castle_agents.policies.base import USER_FAULTS, describe_fault
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
@@ -24,7 +24,7 @@ DEFAULT_FOLDER = Path("runs", "played")
 _STAND_IN = "random"  # holds a person's place in the team, and is never asked
 
 
-class Sitting:
+class Session:
     def __init__(self, env: DarkCastleTeamEnv, seats: Sequence[str], others: str, hints: str, seed: int) -> None:
         size = env.batch.settings.sizes[0]
         if len(seats) > size:
@@ -54,7 +54,7 @@ class Sitting:
         match = self._match
         scene = scene_of(match.batch, 0, match.log)
         seating = ", ".join(f"{each.name} ({name})" for each, name in zip(scene.prisoners, self._seats, strict=True))
-        say(printable(f"{match.settings.pack.name}, seed {self._seed}: {seating}") + f"\n{dice_text(scene)}")
+        say(printable(f"{match.settings.pack.name}, seed {self._seed}: {seating}"))
         while not scene.outcome:
             self._env.step(self._person_acts(scene) if self._seats[match.seat] == HUMAN else self._policy_acts())
             scene = scene_of(match.batch, 0, match.log, scene)

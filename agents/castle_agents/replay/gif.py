@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import GifImagePlugin, Image, ImageColor
 
+from castle_agents.progress import Progress
 from castle_agents.replay.review import Moment
 from castle_env.render.art import ACCENT, BLACK, WHITE
 from castle_env.render.picture import draw_table
@@ -16,16 +17,32 @@ from castle_env.render.picture import draw_table
 _LAST_FRAME_MS = 4000
 _LONGEST_FRAME_MS = 60_000
 _SHORTEST_FRAME_MS = 20  # browsers slow down anything shorter
+_UNCHANGED = 15  # a place in the palette that no ink has
+_KEEP_FRAME = 1  # GIF's code for drawing the next frame over this one
+_TRAILER = b";"
 
 
 def gif_bytes(moments: Sequence[Moment], fps: float) -> bytes:
-    """A frame for each moment, with the answer that was given after the question."""
-    palette = _palette()
-    frames = (_frame(moment).quantize(palette=palette, dither=Image.Dither.NONE) for moment in moments)
+    """A frame for each moment, with the answer that was given after the question.
+
+    Each frame is encoded as it is drawn. Pillow's `save_all` would hold them all, at 0.8 MB each.
+    """
+    palette, file, before = _palette(), io.BytesIO(), None
     each = min(max(round(1000 / fps), _SHORTEST_FRAME_MS), _LONGEST_FRAME_MS)
-    durations = [each] * (len(moments) - 1) + [_LAST_FRAME_MS]
-    file = io.BytesIO()
-    next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=True)
+    with Progress("Drawing", len(moments)) as bar:
+        for number, moment in enumerate(moments, 1):
+            frame = _frame(moment).quantize(palette=palette, dither=Image.Dither.NONE)
+            pixels = np.asarray(frame)
+            if before is None:
+                file.writelines(GifImagePlugin.getheader(frame, info={"loop": 0})[0])
+            else:
+                frame.frombytes(np.where(pixels == before, np.uint8(_UNCHANGED), pixels).tobytes())
+            duration = each if number < len(moments) else _LAST_FRAME_MS
+            encoded = GifImagePlugin.getdata(frame, duration=duration, transparency=_UNCHANGED, disposal=_KEEP_FRAME)
+            file.writelines(encoded)
+            before = pixels
+            bar.update(number)
+    file.write(_TRAILER)
     return file.getvalue()
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from castle_agents.replay.review import Moment, Review, points
 from castle_env.render import art
-from castle_env.render.scene import Card
+from castle_env.render.scene import ShownCard
 from castle_env.render.words.cards import dice_words, need_words
 from castle_env.versions.v0.layout import FIELDS, NAMES, Field
 
@@ -45,7 +45,7 @@ def _symbols() -> Iterator[str]:
 
 
 def _data(review: Review) -> dict[str, Any]:
-    cards: dict[Card, int] = {}  # each is stored once
+    cards: dict[ShownCard, int] = {}  # each is stored once
     places = {name: place for place, name in enumerate(NAMES)}
     moments = [_moment(moment, cards, places) for moment in review.moments]
     return {
@@ -60,9 +60,9 @@ def _data(review: Review) -> dict[str, Any]:
     }
 
 
-def _moment(moment: Moment, cards: dict[Card, int], places: dict[str, int]) -> dict[str, Any]:
+def _moment(moment: Moment, cards: dict[ShownCard, int], places: dict[str, int]) -> dict[str, Any]:
     scene, card = moment.scene, moment.scene.card
-    shown = card and Card(card.name, card.text, card.excerpt(), card.cleared)
+    shown = card and ShownCard(card.name, card.text, card.excerpt(), card.cleared)
     return {
         **vars(scene),
         "card": None if shown is None else cards.setdefault(shown, len(cards)),

@@ -12,7 +12,7 @@ from castle_env.games import Batch
 from castle_env.plain_text import printable
 from castle_env.recording import Recording
 from castle_env.render.reading import scene_of
-from castle_env.render.scene import Choice, Scene
+from castle_env.render.scene import LegalAction, Scene
 from castle_env.versions.v0.layout import NAMES, UNITS
 
 NEGLIGIBLE = 1e-9  # below this, two win probabilities differ only by rounding
@@ -22,7 +22,7 @@ NEGLIGIBLE = 1e-9  # below this, two win probabilities differ only by rounding
 class Moment:
     scene: Scene
     observation: NDArray[np.float32]  # of the seat that is asked
-    taken: Choice | None = None  # None at the end
+    taken: LegalAction | None = None  # None at the end
     probabilities: dict[str, float] = field(default_factory=dict)  # by action name
     value: float | None = None
     win_after: dict[str, float] = field(default_factory=dict)  # with the best play from then on

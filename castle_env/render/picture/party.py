@@ -12,6 +12,8 @@ from castle_env.render.words.cards import counted
 _GAP = 10
 _WIDEST = 491
 _ICON = 44
+_FACE = 28
+_FACE_INK = "#a6a6a6"  # dimmer than the face that was rolled
 _PIP = 7  # the narrowest pitch at which health is drawn point by point
 
 
@@ -23,6 +25,8 @@ def draw_party(canvas: Canvas, room: Box, prisoners: Sequence[Prisoner]) -> None
         canvas.rectangle(panel, outline=ACCENT if prisoner.asked else WHITE, width=4 if prisoner.asked else 1)
         inside = panel.inset(10)
         _draw_head(canvas, inside.first(_ICON), prisoner)
+        _draw_die(canvas, inside.below(_ICON + 4), prisoner)
+        inside = inside.below(_FACE + 4)
         _draw_health(canvas, inside.below(_ICON + 5).first(20), prisoner)
         _draw_status(canvas, inside.below(_ICON + 28).first(26), prisoner)
         canvas.rectangle(inside.below(_ICON + 57).first(1), WHITE)
@@ -38,6 +42,12 @@ def _draw_head(canvas: Canvas, room: Box, prisoner: Prisoner) -> None:
         canvas.art("prisoner" if prisoner.health else "lost", room.left, room.top, _ICON)
         room = room.beside(_ICON + 8)
     canvas.text(room, 22, name, middle=True)
+
+
+def _draw_die(canvas: Canvas, room: Box, prisoner: Prisoner) -> None:
+    canvas.text(room._replace(width=28, height=_FACE), 13, Paragraph("die"), middle=True)
+    for place, face in enumerate(prisoner.die):
+        canvas.art(face, room.left + 32 + place * (_FACE + 3), room.top, _FACE, _FACE_INK)
 
 
 def _draw_health(canvas: Canvas, room: Box, prisoner: Prisoner) -> None:

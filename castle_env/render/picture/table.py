@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from castle_env.render.art import ACCENT, BLACK, WHITE
 from castle_env.render.picture.canvas import Box, Canvas, Paragraph, fits
 from castle_env.render.picture.party import draw_party
-from castle_env.render.scene import Card, Scene
+from castle_env.render.scene import Scene, ShownCard
 from castle_env.render.words.cards import dice_words, need_words
 
 SIZE = (1024, 720)  # multiples of 16, which video encoders want
 _PLACE = Box(16, 12, 290, 36)
 _PROGRESS = Box(312, 14, 696, 32)
-_CARD = Box(16, 60, 384, 440)
+_CARD = Box(16, 60, 384, 408)
 _STAGE = Box(416, 60, 592, 196)
-_EVENTS = Box(416, 268, 592, 166)
-_QUESTION = Box(416, 442, 592, 58)
-_PARTY = Box(16, 512, 992, 196)
+_EVENTS = Box(416, 264, 592, 142)
+_QUESTION = Box(416, 410, 592, 58)
+_PARTY = Box(16, 480, 992, 228)
 _EMBLEM = 140
 _READABLE = 11
 
@@ -51,7 +51,7 @@ def _draw_progress(canvas: Canvas, scene: Scene) -> None:
             canvas.rectangle(merlon, ACCENT if number == scene.cleared else WHITE)
 
 
-def _draw_card(canvas: Canvas, card: Card) -> None:
+def _draw_card(canvas: Canvas, card: ShownCard) -> None:
     ink, paper = (WHITE, BLACK) if card.cleared else (BLACK, WHITE)
     canvas.rectangle(_CARD, paper, WHITE)
     canvas.rectangle(_CARD.inset(6), outline=ink, width=2)

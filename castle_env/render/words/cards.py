@@ -9,7 +9,7 @@ from castle_env.packs import schema
 from castle_env.packs.codes import Kind
 from castle_env.packs.tables import Tables
 from castle_env.plain_text import printable
-from castle_env.render.scene import Item, Line
+from castle_env.render.scene import Line, ShownItem
 
 _WHO = {
     "you": "YOU",
@@ -49,9 +49,9 @@ def need_words(need: Iterable[str]) -> str:
     return listed(("any double" if each == "double" else each for each in dict.fromkeys(need)), "or")
 
 
-def item_words(item: schema.Item) -> Item:
+def item_words(item: schema.Item) -> ShownItem:
     effect = _EFFECTS[item.effect].format(amount=item.amount, trait=item.trait)
-    return Item(printable(item.name), effect + ("; both hands" if item.hands > 1 else ""), item.hands)
+    return ShownItem(printable(item.name), effect + ("; both hands" if item.hands > 1 else ""), item.hands)
 
 
 def option_words(option: schema.Option) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from castle_env.engine.actions import ACTIONS, MEANINGS, PLACES
+from castle_env.engine.actions import MEANINGS, PLACES
 from castle_env.engine.state import HANDS, Game, Phase
 from castle_env.packs.codes import FACES
 from castle_env.packs.tables import Tables
 from castle_env.plain_text import printable
-from castle_env.render.scene import Choice
+from castle_env.render.scene import LegalAction
 from castle_env.render.words.cards import item_words, need_words, option_words
 
 # For each decision: the question, and what passing means.
@@ -62,8 +62,8 @@ class Decision:
     def question(self) -> str:
         return f"{self._names[self._seat]}: {_DECISIONS[self._phase][0].format_map(self._facts)}"
 
-    def choices(self, legal: int) -> tuple[Choice, ...]:
-        return tuple(Choice(n, name, self._answer(name)) for n, name in enumerate(ACTIONS) if legal >> n & 1)
+    def choices(self, actions: Sequence[str], mask: Any) -> tuple[LegalAction, ...]:
+        return tuple(LegalAction(n, name, self._answer(name)) for n, name in enumerate(actions) if mask[n])
 
     def _answer(self, action: str) -> str:
         if action in _ANSWERS:

@@ -14,20 +14,20 @@ from castle_env.render.words.cards import fight_terms, listed, need_words
 _FALLEN = ("no die falls", "one die falls", "two dice fall")
 
 
-class Entry(NamedTuple):
+class LoggedEvent(NamedTuple):
     event: Event
     seat: int
     what: int
     amount: int
 
 
-def entries_of(log: Log | None) -> list[Entry]:
+def entries_of(log: Log | None) -> list[LoggedEvent]:
     """The log's entries, oldest first."""
     if log is None:
         return []
     count = int(log["count"])
     kept = log["entries"][[place % LOG_SIZE for place in range(max(0, count - LOG_SIZE), count)]]
-    return [Entry(Event(event), *rest) for event, *rest in kept[list(Entry._fields)].tolist()]
+    return [LoggedEvent(Event(event), *rest) for event, *rest in kept[list(LoggedEvent._fields)].tolist()]
 
 
 def story(log: Log | None, tables: Tables, names: Sequence[str]) -> tuple[str, ...]:
@@ -44,7 +44,7 @@ def story(log: Log | None, tables: Tables, names: Sequence[str]) -> tuple[str, .
     return tuple(lines)
 
 
-def _ending(last: Entry, entry: Entry, tables: Tables) -> str:
+def _ending(last: LoggedEvent, entry: LoggedEvent, tables: Tables) -> str:
     if entry.event == Event.SHIELDED:
         return ", shielded"
     if entry.event == last.event == Event.ENEMY_DIE:
@@ -55,7 +55,7 @@ def _ending(last: Entry, entry: Entry, tables: Tables) -> str:
     return ""
 
 
-def _sentence(entry: Entry, tables: Tables, names: Sequence[str]) -> str:
+def _sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
     event, seat, what, amount = entry
     who = names[seat]
     sources: Any = tables.sources
@@ -113,7 +113,7 @@ def _sentence(entry: Entry, tables: Tables, names: Sequence[str]) -> str:
             return f"{who} dies"
 
 
-def _item_sentence(entry: Entry, tables: Tables, names: Sequence[str]) -> str:
+def _item_sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
     item, who = tables.items[entry.what], names[entry.seat]
     name = printable(item.name)
     if entry.event == Event.GAVE:
