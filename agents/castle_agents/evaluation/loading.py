@@ -20,7 +20,7 @@ from castle_env.errors import CastleError
 
 BUILT_IN = ("random", "heuristic", "search", "optimal", "pretrained")
 PLANNERS = ("search", "optimal")
-PRETRAINED = Path(__file__).parent / "pretrained"
+PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
 MAX_SEED = 2**64 - 1
 _CODE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
