@@ -12,7 +12,7 @@ from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.episode import EPISODE
 from castle_env.engine.events import LOG
 from castle_env.engine.state import Phase
-from castle_env.games.positions import Positions
+from castle_env.games.positions import Positions, as_masks
 from castle_env.games.settings import Settings
 from castle_env.games.threads import Threads
 from castle_env.versions.v0 import kernels
@@ -93,8 +93,7 @@ class Batch:
         return Views(views["values"], masks, seats)
 
     def masks(self) -> NDArray[np.bool_]:
-        legal = self.episodes["legal"].astype("<i8").view(np.uint8).reshape(len(self), -1)
-        return np.unpackbits(legal, axis=1, count=ACTION_COUNT, bitorder="little").view(bool)
+        return as_masks(self.episodes["legal"], ACTION_COUNT)
 
     def step(self, actions: NDArray[np.int64], when_finished: int = kernels.LEAVE_IT) -> Stepped:
         """Take one action in each game. An illegal one is counted, and the first legal one is played instead."""

@@ -1,22 +1,258 @@
-"""Games without their chance."""
+"""Games without their random streams, so that nothing which reads one can see what is to come."""
 
 from __future__ import annotations
 
-from typing import Any
+import operator
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from castle_env.engine.state import GAME
+from castle_env.arguments import whole_number
+from castle_env.engine.episode import EPISODE
+from castle_env.engine.state import GAME, Phase
+from castle_env.errors import CastleError, IllegalActionError
+from castle_env.games.moves import NOBODY, move_each, move_one, survey
 from castle_env.games.settings import Settings
+from castle_env.versions.v0 import kernels
+
+_WHOLE = np.dtype((np.void, GAME.itemsize))  # NumPy copies a record field by field, and these in one go
+
+
+class Position:
+    """One game at a decision, a chance event or its end. It never changes, and is equal when the game is the same."""
+
+    __slots__ = ("_bytes", "_legal", "_outcomes", "_phase", "_seat", "_settings")
+
+    def __init__(self, settings: Settings, record: bytes, phase: int, seat: int, legal: int, outcomes: int) -> None:
+        """Not for users, who get one from `env.unwrapped.position()`."""
+        self._settings, self._bytes, self._phase = settings, record, phase
+        self._seat, self._legal, self._outcomes = seat, legal, outcomes
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def game(self) -> Any:
+        """The engine's record, read-only. Its fields may change from release to release."""
+        return np.frombuffer(self._bytes, GAME)[0]
+
+    @property
+    def is_over(self) -> bool:
+        return not (self._legal or self._outcomes)
+
+    @property
+    def won(self) -> bool:
+        return self._phase == Phase.WON
+
+    @property
+    def is_chance(self) -> bool:
+        return self._outcomes > 0
+
+    @property
+    def seat(self) -> int | None:
+        """Who decides. None at a chance event or the end."""
+        return None if self._seat == NOBODY else self._seat
+
+    def legal_actions(self) -> list[int]:
+        """In rising order. Empty at a chance event or the end."""
+        legal = self._legal
+        return [action for action in range(legal.bit_length()) if legal >> action & 1]
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each outcome with its probability. Empty at a decision or the end."""
+        return [(outcome, 1 / self._outcomes) for outcome in range(self._outcomes)]
+
+    def child(self, move: int) -> Position:
+        """The position after an action or an outcome, and the forced moves that follow."""
+        try:
+            number = operator.index(move)
+        except TypeError:
+            number = -1
+        if number < 0 or not (number < self._outcomes or self._legal >> number & 1):
+            raise IllegalActionError(self._objection_to(move))
+        record, settings = bytearray(self._bytes), self._settings
+        after = move_one(np.frombuffer(record, GAME), settings.tables.record, number)
+        return Position(settings, bytes(record), *after)
+
+    def observation(self, seat: int | None = None) -> NDArray[np.float32]:
+        """The array that the env would show a seat: by default, the one that decides or rolls."""
+        return Positions.stack([self]).observations(seat)[0]
+
+    def _objection_to(self, move: object) -> str:
+        if self.is_over:
+            return f"the game is over, so there is no move {move!r}"
+        if self.is_chance:
+            return f"{move!r} is no outcome of this chance event; its outcomes are 0 to {self._outcomes - 1}"
+        allowed = ", ".join(f"{action} ({self._settings.version.actions[action]})" for action in self.legal_actions())
+        return f"seat {self._seat} cannot take action {move!r} here; the legal actions are {allowed}"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Position):
+            return NotImplemented
+        return self._bytes == other._bytes and _same_cards(self._settings, other._settings)
+
+    def __hash__(self) -> int:
+        return hash(self._bytes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Position, (self._settings, self._bytes, self._phase, self._seat, self._legal, self._outcomes)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        game, state = self.game, Phase(self._phase).name.lower()
+        if self.is_chance:
+            state = f"chance ({state}) with {self._outcomes} outcomes"
+        elif not self.is_over:
+            actions = " | ".join(self._settings.version.actions[action] for action in self.legal_actions())
+            state = f"seat {self._seat} decides {actions}"
+        cards, health = f"{game['cleared']} of {game['length']} cards cleared", game["health"][: game["size"]].tolist()
+        return f"<Position in {self._settings.pack.name!r}: {cards}, health {health}, {state}>"
+
+
+class Expansion(NamedTuple):
+    """Every move of some positions, one to a row, in the order of the parents and then of their moves."""
+
+    children: Positions
+    parents: NDArray[np.intp]
+    moves: NDArray[np.int64]
+    probabilities: NDArray[np.float64]  # of a chance outcome; 1 for an action
 
 
 class Positions:
-    """Positions of one pack. They hold no random stream, so nothing that reads them can see what is to come."""
+    """Many positions of one pack, in one array. Each answer has a row for each of them."""
 
     def __init__(self, settings: Settings, games: Any) -> None:
         self.settings = settings
         self.games: Any = np.zeros(len(games), GAME)  # NumPy leaves a copy's padding unset
         self.games[:] = games
 
+    @classmethod
+    def stack(cls, positions: Iterable[Position]) -> Positions:
+        positions = list(positions)
+        if not positions or not all(isinstance(each, Position) for each in positions):
+            raise CastleError("stack takes a list of one or more positions")
+        settings = positions[0].settings
+        if not all(_same_cards(settings, each.settings) for each in positions):
+            raise CastleError("positions of different packs or env versions cannot be stacked")
+        return cls._holding(settings, np.frombuffer(bytearray().join(each._bytes for each in positions), GAME))
+
+    @classmethod
+    def _holding(cls, settings: Settings, games: Any) -> Positions:
+        """Without a copy, of an array that nothing else holds."""
+        positions = cls.__new__(cls)
+        positions.settings, positions.games = settings, games
+        return positions
+
     def __len__(self) -> int:
         return len(self.games)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} positions in {self.settings.pack.name!r}>"
+
+    @overload
+    def __getitem__(self, rows: int | np.integer[Any]) -> Position: ...
+    @overload
+    def __getitem__(self, rows: slice | list[int] | NDArray[Any]) -> Positions: ...
+    def __getitem__(self, rows: Any) -> Position | Positions:
+        """A whole number gives one position. A slice, a mask or a list of rows gives a batch."""
+        chosen = self.games.view(_WHOLE)[rows]
+        if chosen.ndim > 1:
+            raise IndexError(f"positions have one dimension, and that index would give them {chosen.ndim}")
+        positions = self._holding(self.settings, np.array(chosen, ndmin=1).view(GAME))
+        return positions if chosen.ndim else next(iter(positions))
+
+    def __iter__(self) -> Iterator[Position]:
+        columns = self.games.view(_WHOLE), self.games["phase"], *self._survey()
+        return (Position(self.settings, *row) for row in zip(*(column.tolist() for column in columns), strict=True))
+
+    @property
+    def is_over(self) -> NDArray[np.bool_]:
+        return self.won | (self.games["phase"] == Phase.LOST)
+
+    @property
+    def won(self) -> NDArray[np.bool_]:
+        return self.games["phase"] == Phase.WON
+
+    @property
+    def is_chance(self) -> NDArray[np.bool_]:
+        return self.outcome_counts > 0
+
+    @property
+    def seats(self) -> NDArray[np.int64]:
+        """Who decides. -1 at a chance event or the end."""
+        return self._survey()[0]
+
+    @property
+    def outcome_counts(self) -> NDArray[np.int64]:
+        """How many equally likely outcomes each chance event has. 0 at a decision or the end."""
+        return self._survey()[2]
+
+    def masks(self) -> NDArray[np.bool_]:
+        """The legal actions. A row is all False at a chance event or the end."""
+        return as_masks(self._survey()[1], len(self.settings.version.actions))
+
+    def children(self, moves: ArrayLike) -> Positions:
+        """Each position after its move: an action at a decision, and an outcome at a chance event."""
+        moves = np.asarray(moves)
+        if moves.shape != (len(self),) or (len(self) and moves.dtype.kind not in "iu"):
+            given = f"{moves.dtype} of shape {moves.shape}"
+            raise IllegalActionError(f"expected a whole number for each of the {len(self)} positions, not {given}")
+        numbers, (_, legal, outcomes) = moves.astype(np.int64), self._survey()
+        allowed = (numbers >= 0) & ((numbers < outcomes) | (legal >> numbers.clip(0, 63) & 1 == 1))
+        if not allowed.all():
+            row = int(allowed.argmin())
+            raise IllegalActionError(f"position {row}: {self[row]._objection_to(moves[row].item())}")
+        return self._after(np.arange(len(self)), numbers)
+
+    def expand(self) -> Expansion:
+        """Make every legal action and every chance outcome. A finished game has none."""
+        _, legal, outcomes = self._survey()
+        actions = len(self.settings.version.actions)
+        is_open = np.arange(max(actions, outcomes.max(initial=0))) < outcomes[:, None]
+        is_open[:, :actions] |= as_masks(legal, actions)
+        parents, moves = np.array(is_open.nonzero(), np.int64)
+        return Expansion(self._after(parents, moves), parents, moves, 1 / np.maximum(outcomes, 1)[parents])
+
+    def observations(self, seat: ArrayLike | None = None) -> NDArray[np.float32]:
+        """What the env would show one seat, or a seat for each row: by default, the one that decides or rolls."""
+        seats = np.full(len(self), kernels.WHOEVER_IS_ASKED) if seat is None else self._checked_seats(seat)
+        episodes, tables, version = np.zeros(len(self), EPISODE), self.settings.tables, self.settings.version
+        episodes["game"] = self.games
+        views, masks = version.layout.new_views(len(self)), np.empty((len(self), len(version.actions)), np.int8)
+        kernels.show_games(episodes, tables.record, tables.outlooks, seats, views, masks)
+        return views["values"]
+
+    def _checked_seats(self, seat: ArrayLike) -> NDArray[np.int64]:
+        if np.shape(seat) not in ((), (len(self),)):
+            raise CastleError(f"expected one seat, or one for each of the {len(self)} positions, not {np.shape(seat)}")
+        seats, sizes = np.broadcast_to(seat, len(self)), self.games["size"]
+        known = (seats >= 0) & (seats < sizes) if seats.dtype.kind in "iu" else np.zeros(len(self), bool)
+        for row in np.flatnonzero(~known):
+            whole_number("seat", seats.tolist()[row], 0, int(sizes[row]) - 1)
+        return seats.astype(np.int64)
+
+    def _survey(self) -> NDArray[np.int64]:
+        found = np.empty((3, len(self)), np.int64)
+        survey(self.games, self.settings.tables.record, *found)
+        return found
+
+    def _after(self, rows: NDArray[np.intp], moves: NDArray[np.int64]) -> Positions:
+        games = self.games.view(_WHOLE)[rows].view(GAME)
+        move_each(games, self.settings.tables.record, moves)
+        return self._holding(self.settings, games)
+
+
+def as_masks(legal: NDArray[np.int64], actions: int) -> NDArray[np.bool_]:
+    """Sets of actions held as bits, as rows of a mask."""
+    octets = legal.astype("<i8").view(np.uint8).reshape(len(legal), 8)
+    return np.unpackbits(octets, axis=1, count=actions, bitorder="little").view(bool)
+
+
+def _same_cards(first: Settings, second: Settings) -> bool:
+    """The other settings say how games are dealt, rewarded and cut short, which is nothing to a position."""
+    return first.version is second.version and (first.tables is second.tables or first.pack == second.pack)
