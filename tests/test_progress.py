@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from castle_agents import progress
@@ -37,3 +39,14 @@ def test_a_terminal_gets_a_bar_that_keeps_names_as_text(capsys, monkeypatch):
         bar.update(2, "[/oops]")
     err = capsys.readouterr().err
     assert all(text in err for text in ("[red]mine", "50%", "[/oops]"))
+
+
+def test_one_long_call_still_prints_lines(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LOOKS", 0.01)
+    said, deadline = "", time.monotonic() + 30
+    with Progress("Cards", 4):
+        while not said and time.monotonic() < deadline:
+            time.sleep(0.01)
+            said = capsys.readouterr().err
+    assert said.startswith("Cards: 0%")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
+import threading
 import time
+from contextlib import suppress
 from typing import Self
 
 from rich import progress as rich
@@ -12,13 +14,14 @@ from rich.console import Console
 from castle_env.plain_text import printable
 
 SECONDS_BETWEEN_LINES = 10.0
+_SECONDS_BETWEEN_LOOKS = 1.0
 
 
 class Progress:
     """`with Progress("Fitting", total) as bar: bar.update(completed)`. Short work leaves no trace."""
 
     def __init__(self, description: str, total: float, *, shown: bool = True) -> None:
-        self.description, self.completed = description, 0.0
+        self.description, self.completed, self._note = description, 0.0, ""
         self._total, console = total, Console(stderr=True)
         self._in_lines = shown and not console.is_terminal
         self._bar = rich.Progress(
@@ -33,26 +36,41 @@ class Progress:
         )
         self._task = self._bar.add_task(printable(description), total=total, note="")
         self._began = self._said = time.monotonic()
+        self._over = threading.Event()
 
     def __enter__(self) -> Self:
         self._bar.start()
+        if self._in_lines:
+            threading.Thread(target=self._keep_talking, daemon=True).start()
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._over.set()
         if not self._bar.disable:  # or it would print an empty line
             self._bar.stop()
 
     def update(self, completed: float, note: str = "") -> None:
-        """Cheap enough to call on every step. A line is only ever printed from here."""
-        self.completed = completed
+        """Cheap enough to call on every step."""
+        self.completed, self._note = completed, note
         if not self._bar.disable:
             self._bar.update(
                 self._task, completed=completed, description=printable(self.description), note=printable(note)
             )
-        elif self._in_lines and (now := time.monotonic()) - self._said >= SECONDS_BETWEEN_LINES:
-            self._said = now
-            parts = f"{completed / self._total if self._total else 1:.0%}", note, f"{now - self._began:.0f} s"
-            print(printable(f"{self.description}: {', '.join(filter(None, parts))}"), file=sys.stderr, flush=True)
+        elif self._in_lines:
+            self._say_if_due()
 
     def advance(self, amount: float, note: str = "") -> None:
         self.update(self.completed + amount, note)
+
+    def _keep_talking(self) -> None:
+        """One compiled call can last for minutes, with no update."""
+        while not self._over.wait(_SECONDS_BETWEEN_LOOKS):
+            self._say_if_due()
+
+    def _say_if_due(self) -> None:
+        if (now := time.monotonic()) - self._said < SECONDS_BETWEEN_LINES:
+            return
+        self._said = now
+        parts = f"{self.completed / self._total if self._total else 1:.0%}", self._note, f"{now - self._began:.0f} s"
+        with suppress(OSError):  # a log that is full or closed is no reason to lose the work
+            print(printable(f"{self.description}: {', '.join(filter(None, parts))}"), file=sys.stderr, flush=True)

@@ -1,17 +1,15 @@
 """Rewrites the parts of the manual that commands make. Each stands between `<!-- NAME -->` and `<!-- /NAME -->`."""
 
 import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from castle_agents.reports.tables import markdown_table as table
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
 
+__all__ = ["DOCS", "rewrite", "table", "with_parts"]
+
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in (header, ["---"] * len(header), *rows))
 
 
 def with_parts(page: Path, parts: dict[str, str]) -> str:

@@ -11,6 +11,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from castle_env.engine.episode import EPISODE
+from scripts.pages.parts import table
 from scripts.speed import loops, peers
 from scripts.speed.startup import startup_seconds
 from scripts.speed.timing import Loop, Spread, rates, spread
@@ -110,4 +111,4 @@ def _shown(values: Spread, style: str) -> str:
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    return table(header, rows).rstrip()

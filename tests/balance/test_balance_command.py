@@ -93,3 +93,11 @@ def test_the_worked_example_has_the_faults_that_its_page_mends():
     assert all(row["verdict"] == "worth taking" for row in finished["options"])
     assert all(row["effect"]["ci_low"] > 0 for row in finished["items"])
     assert all(0.4 < row["heuristic"]["value"] < 0.7 for row in finished["sizes"])
+
+
+def test_each_stage_of_long_work_prints_to_a_pipe(balance, monkeypatch):
+    monkeypatch.setattr("castle_agents.progress.SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setenv("TTY_COMPATIBLE", "0")
+    _, text, said = balance(DRAFT, "--json", "--players", 2)
+    assert json.loads(text)["games"] == 5000
+    assert {"Cards", "Random play", "Items", "Options"} <= {line.partition(":")[0] for line in said.splitlines()}

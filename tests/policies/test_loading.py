@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import castle_agents
+from castle_agents.evaluation.loading import BUILT_IN
 from castle_agents.policies.network import Layer, NetworkPolicy, save_network
 from castle_env import CastleError, dark_castle_v0
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
@@ -131,3 +132,15 @@ def test_misshapen_input_is_refused():
         policy.act(seen, seen["action_mask"])
     with pytest.raises(CastleError, match="need masks of shape"):
         policy.act(seen["observation"], [seen["action_mask"]])
+
+
+@pytest.mark.parametrize("spec", BUILT_IN)
+def test_a_mask_that_allows_nothing_is_refused(spec):
+    env = dark_castle_v0.env(pack="guardroom")
+    env.reset(seed=0)
+    (seen, mask), policy = env.last()[0].values(), castle_agents.load(spec, env=env)
+    for method in filter(None, (policy.act, getattr(policy, "explain", None))):
+        with pytest.raises(CastleError, match=f"policy {spec}: the mask in row 1 allows no action"):
+            method([seen] * 3, [mask, 0 * mask, mask])
+        with pytest.raises(CastleError, match="allows no action"):
+            method(seen, 0 * mask)

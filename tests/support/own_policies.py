@@ -59,6 +59,35 @@ class Exits:
         sys.exit(0)
 
 
+class Greedy:
+    def act(self, observations, masks):
+        return bytearray(2**60)
+
+
+class Learning(First):
+    """Answers in tensors, which still carry their gradients."""
+
+    def act(self, observations, masks):
+        import torch
+
+        return torch.as_tensor(masks.argmax(axis=1))
+
+    def explain(self, observations, masks):
+        import torch
+
+        one = torch.ones(len(masks), 1, requires_grad=True, dtype=torch.bfloat16)
+        return torch.as_tensor(masks / masks.sum(axis=1, keepdims=True)) * one, one / 4
+
+
+class ReadsPositions:
+    def __init__(self):
+        self.seen = []
+
+    def act_on_positions(self, positions):
+        self.seen.append(positions)
+        return positions.masks().argmax(axis=1)
+
+
 class AlwaysPasses:
     def act(self, observations, masks):
         masks[:] = True

@@ -7,11 +7,16 @@ import numpy as np
 from castle_agents.balance.estimates import Row, stored
 from castle_agents.balance.games import Played, Series, finish
 from castle_agents.evaluation.statistics import wilson
+from castle_agents.progress import Progress
 
 
 def size_rows(series: Series, played: Played, random_games: int) -> list[Row]:
-    by_luck = np.concatenate([finish(batch, "random") for batch in series.batches(random_games)])
-    rows = []
+    parts = []
+    with Progress("Random play", random_games) as bar:
+        for batch in series.batches(random_games):
+            parts.append(finish(batch, "random"))
+            bar.advance(len(batch))
+    by_luck, rows = np.concatenate(parts), []
     for size in series.settings.sizes:
         row: Row = {"players": size}
         for policy, won in (("heuristic", played.won), ("random", by_luck)):

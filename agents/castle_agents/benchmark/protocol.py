@@ -22,7 +22,6 @@ from castle_agents.evaluation.team import Team
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
-from castle_env.envs.common import ENV_NAME
 from castle_env.errors import CastleError
 from castle_env.files import writing
 from castle_env.games import Settings
@@ -82,7 +81,7 @@ def run_benchmark(
     ]
     return {
         "format": FORMAT,
-        "env": ENV_NAME,
+        "env": whole.version.name,
         "version": version("dark-castle-env"),
         "pack": pack.name if isinstance(pack, Pack) else os.fspath(pack),
         "pack_digest": pack_digest(whole.pack),
@@ -124,7 +123,7 @@ class _Arena:
     played: dict[Lineup, list[Series]] = field(default_factory=dict)
 
     def play(self, name: str, team: Team, settings: Settings) -> Series:
-        habits = Habits()
+        habits = Habits(settings.version)
         regret = Regret(self.oracle, self.episodes) if self.oracle and self.wants_regret else None
         keeper = Keeper() if self.record else None
         outcomes = self._outcomes(name, team, settings, *filter(None, (habits, regret, keeper)))

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.evaluation.runner import Watcher
-from castle_env.engine.actions import ACTIONS
 from castle_env.games import Batch
+from castle_env.versions import EnvVersion
 
 _ACTIONS_BEGINNING = {
     "rests": ("rest",),
@@ -15,20 +15,20 @@ _ACTIONS_BEGINNING = {
     "uses": ("eat_", "ward", "reroll", "second_chance", "strike_", "transmute_"),
 }
 HABITS = tuple(_ACTIONS_BEGINNING)
-_ACTION_SETS = np.array(
-    [
-        [sum(1 << action for action, name in enumerate(ACTIONS) if name.startswith(beginnings))]
-        for beginnings in _ACTIONS_BEGINNING.values()
-    ],
-    np.int64,
-)
 
 
 class Habits(Watcher):
-    def __init__(self) -> None:
+    def __init__(self, version: EnvVersion) -> None:
+        self._sets = np.array(
+            [
+                [sum(1 << action for action, name in enumerate(version.actions) if name.startswith(beginnings))]
+                for beginnings in _ACTIONS_BEGINNING.values()
+            ],
+            np.int64,
+        )
         self.taken = np.zeros(len(HABITS), np.int64)
         self.offered = np.zeros(len(HABITS), np.int64)  # decisions at which it was legal
 
     def before_step(self, batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
-        self.taken += np.count_nonzero(_ACTION_SETS >> actions & 1, axis=1)
-        self.offered += np.count_nonzero(_ACTION_SETS & batch.episodes["legal"][rows], axis=1)
+        self.taken += np.count_nonzero(self._sets >> actions & 1, axis=1)
+        self.offered += np.count_nonzero(self._sets & batch.episodes["legal"][rows], axis=1)

@@ -11,7 +11,7 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
-from castle_agents.policies.base import USER_FAULTS, BoundPlanner, LoadedPolicy, describe_fault
+from castle_agents.policies.base import USER_FAULTS, BoundPlanner, LoadedPolicy, describe_fault, plans, reads_positions
 from castle_agents.policies.network import load_network, load_weights
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_env.arguments import whole_number
@@ -21,6 +21,7 @@ from castle_env.errors import CastleError
 BUILT_IN = ("random", "heuristic", "search", "optimal", "pretrained")
 PLANNERS = ("search", "optimal")
 PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
+METHODS = "act(observations, masks) or act_on_positions(positions)"
 MAX_SEED = 2**64 - 1
 _CODE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
@@ -34,7 +35,7 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0) -> LoadedPolicy:
     module:name. `search` and `optimal` plan on the position, so they need the `env` that they will play in.
     """
     policy = make_policy(spec, seed)
-    if built_in_name(spec) in PLANNERS:
+    if built_in_name(spec) in PLANNERS or reads_positions(policy):
         return BoundPlanner(os.fspath(spec), policy, env)
     return LoadedPolicy(os.fspath(spec), policy)
 
@@ -75,6 +76,10 @@ def make_policy(spec: Spec, seed: int = 0, oracle: Any = None) -> Any:
     )
 
 
+def is_policy(policy: Any) -> bool:
+    return plans(policy) or callable(getattr(policy, "act", None))
+
+
 def _built_in(name: str, spec: str, seed: int, oracle: Any) -> Any:
     # Each is imported when asked for, since importing may compile it.
     if name == "heuristic":
@@ -104,8 +109,8 @@ def _from_factory(spec: str) -> Any:
         policy = factory()
     except USER_FAULTS as error:
         raise CastleError(f"{spec}: called with no arguments, it raised {describe_fault(error)}") from error
-    if not callable(getattr(policy, "act", None)):
-        raise CastleError(f"{spec}: must return an object with act(observations, masks), not {type(policy).__name__}")
+    if not is_policy(policy):
+        raise CastleError(f"{spec}: must return an object with {METHODS}, not {type(policy).__name__}")
     return policy
 
 

@@ -11,10 +11,8 @@ from castle_agents.evaluation.loading import MAX_SEED
 from castle_agents.evaluation.team import Team
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
-from castle_env.engine.state import Phase
-from castle_env.games import Batch, Settings, Views
+from castle_env.games import SIT_OUT, Batch, Phase, Settings, Views
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.versions.v0 import kernels
 
 # A game is named (seed, index, episode). Training keeps to the indices below these.
 BENCHMARK_INDEX = 2**32
@@ -67,7 +65,7 @@ def play_games(
         chosen = team.act(batch, rows, views)
         for watcher in watchers:
             watcher.before_step(batch, rows, chosen)
-        actions = np.full(len(batch), kernels.SIT_OUT)
+        actions = np.full(len(batch), SIT_OUT)
         actions[rows] = chosen
         stepped = batch.step(actions)
         views = Views(stepped.observations, stepped.masks, stepped.seats)

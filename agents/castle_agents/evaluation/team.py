@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from castle_agents.evaluation.loading import make_policy, names_code
-from castle_agents.policies.base import USER_FAULTS, LoadedPolicy, describe_fault
+from castle_agents.evaluation.loading import METHODS, is_policy, make_policy, names_code
+from castle_agents.policies.base import USER_FAULTS, LoadedPolicy, as_actions, describe_fault, is_bundled, plan, plans
 from castle_agents.policies.network import SeatNetworks
-from castle_env.engine.actions import ACTION_COUNT, ACTIONS, PASS
-from castle_env.envs.common import listed_actions
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Batch, Views
 from castle_env.packs.limits import MAX_PLAYERS
 
 Rows = NDArray[np.int64]
-_PASS_ONLY = np.arange(ACTION_COUNT) == PASS
 
 
 @dataclass
@@ -36,6 +33,10 @@ class _Member:
     @property
     def remembers(self) -> bool:
         return not self.plans and callable(getattr(self.policy, "reset", None))
+
+    @property
+    def method(self) -> str:
+        return "act_on_positions" if self.plans else "act"
 
     def act(self, observations: NDArray[np.float32], masks: NDArray[Any]) -> Any:
         return self.policy.act(observations, masks.astype(bool))
@@ -101,7 +102,7 @@ class Team:
             if member.remembers:
                 actions[own] = _ask_with_memory(member, batch, rows[own])
             elif own.any() and member.plans:
-                actions[own] = _checked(member, batch, rows[own], member.policy.plan(batch.select(rows[own])))
+                actions[own] = _ask_planner(member, batch, rows[own])
             elif own.any():
                 actions[own] = _ask(member, batch, rows[own], views, places[own])
         return actions
@@ -114,25 +115,38 @@ def _new_member(given: Any, seed: int, oracle: Any) -> _Member:
         name, policy = given.name, given.policy
     else:
         name, policy = type(given).__name__, given
-    # A user's factory gets observations only, whatever its other methods are called: a position holds the dice to come.
-    plans = hasattr(policy, "plan") and not names_code(name)
-    if not plans and not hasattr(policy, "act"):
-        raise CastleError(f"a policy needs act(observations, masks), which {name} does not have")
-    return _Member(name, policy, plans)
+    if isinstance(policy, type):
+        raise CastleError(f"{policy.__name__} is a class; a policy is an object, such as {policy.__name__}()")
+    if not is_policy(policy):
+        raise CastleError(f"a policy needs {METHODS}, which {name} does not have")
+    return _Member(name, policy, plans(policy))
+
+
+def _ask_planner(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]:
+    """Where a user's planner raises, the game that is named is the first on which it raises alone."""
+    try:
+        answer = plan(member.policy, batch.select(rows))
+    except USER_FAULTS as error:
+        if is_bundled(member.policy):
+            raise
+        at_fault = (row for row in rows if _raises(plan, member.policy, batch.select([row])))
+        raise _fault(member, batch, next(at_fault, rows[0]), error) from error
+    return _checked(member, batch, rows, answer)
 
 
 def _ask(member: _Member, batch: Batch, rows: Rows, views: Views, places: Rows) -> NDArray[np.int64]:
     try:
         answer = member.act(views.observations[places], views.masks[places])
     except USER_FAULTS as error:
-        at_fault = (row for row, place in zip(rows, places, strict=True) if _raises_alone(member, views, place))
+        alone = zip(rows, places[:, None], strict=True)
+        at_fault = (row for row, one in alone if _raises(member.act, views.observations[one], views.masks[one]))
         raise _fault(member, batch, next(at_fault, rows[0]), error) from error
     return _checked(member, batch, rows, answer)
 
 
-def _raises_alone(member: _Member, views: Views, place: int) -> bool:
+def _raises(function: Callable[..., Any], *arguments: Any) -> bool:
     try:
-        member.act(views.observations[[place]], views.masks[[place]])
+        function(*arguments)
     except USER_FAULTS:
         return True
     return False
@@ -141,7 +155,8 @@ def _raises_alone(member: _Member, views: Views, place: int) -> bool:
 def _ask_with_memory(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]:
     """It sees every game on every step, so that its rows keep their meaning and it can watch the other seats."""
     views = batch.observe(member.seats.argmax())
-    masks = np.tile(_PASS_ONLY, (len(batch), 1))
+    masks = np.zeros(views.masks.shape, bool)
+    masks[:, batch.settings.version.actions.index("pass")] = True
     masks[rows] = views.masks[rows]
     shown = rows[0] if len(rows) else 0
     try:
@@ -153,33 +168,35 @@ def _ask_with_memory(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.in
 
 def _whole_numbers(member: _Member, batch: Batch, row: int, answer: Any, count: int) -> NDArray[Any]:
     try:
-        actions = np.asarray(answer)
+        actions = as_actions(answer)
         if actions.shape == (count,) and actions.dtype.kind in "iu":
             return actions
         given = "None" if answer is None else f"{actions.dtype} of shape {actions.shape}"
     except (ValueError, TypeError, RuntimeError):
         given = f"a {type(answer).__name__} that is not an array"
-    raise IllegalActionError(f"{_where(member, batch, row)}: act must return {count} whole numbers, not {given}")
+    raise IllegalActionError(
+        f"{_where(member, batch, row)}: {member.method} must return {count} whole numbers, not {given}"
+    )
 
 
 def _checked(member: _Member, batch: Batch, rows: Rows, answer: Any) -> NDArray[np.int64]:
     """Checked against the game and not the mask, which the policy may have written to."""
     actions = _whole_numbers(member, batch, rows[0] if len(rows) else 0, answer, len(rows))
-    legal = batch.episodes["legal"][rows]
-    known = (actions >= 0) & (actions < ACTION_COUNT)
-    allowed = known & (legal >> np.where(known, actions, 0).astype(np.int64) & 1 == 1)
+    names, masks = batch.settings.version.actions, batch.masks()
+    known = (actions >= 0) & (actions < len(names))
+    allowed = known & masks[rows, np.where(known, actions, 0)]
     if allowed.all():
         return actions
     first = allowed.argmin()
-    chosen = f"{actions[first]} ({ACTIONS[actions[first]] if known[first] else 'no such action'})"
-    options = listed_actions(int(legal[first]))
+    chosen = f"{actions[first]} ({names[actions[first]] if known[first] else 'no such action'})"
+    options = ", ".join(f"{action} ({names[action]})" for action in np.flatnonzero(masks[rows[first]]))
     raise IllegalActionError(
         f"{_where(member, batch, rows[first])}: chose the illegal action {chosen}; the legal actions are {options}"
     )
 
 
 def _fault(member: _Member, batch: Batch, row: int, error: BaseException) -> CastleError:
-    return CastleError(f"{_where(member, batch, row)}: act raised {describe_fault(error)}")
+    return CastleError(f"{_where(member, batch, row)}: {member.method} raised {describe_fault(error)}")
 
 
 def _where(member: _Member, batch: Batch, row: int) -> str:

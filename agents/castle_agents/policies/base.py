@@ -8,25 +8,57 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from castle_env.engine.actions import ACTION_COUNT
+from castle_env.arguments import real_numbers
 from castle_env.errors import CastleError
 from castle_env.games import Batch
-from castle_env.versions.v0.layout import OBSERVATION_SIZE
+from castle_env.versions import V0, EnvVersion
 
 # A call of sys.exit in a user's code must not pass for a finished benchmark.
 USER_FAULTS = (Exception, SystemExit)
 
 
 class Policy(Protocol):
-    """One action for each row. A policy with memory also has `reset(done)`."""
+    """One action for each row. A policy with memory also has `reset(done)`.
+
+    One that plans has `act_on_positions(positions)` in place of `act`.
+    """
 
     def act(self, observations: Any, masks: Any) -> Any: ...
 
 
-class Planner(Protocol):
-    """A policy that needs the position itself: one action for each game of a batch."""
+def plans(policy: Any) -> bool:
+    """Whether it reads more than observations. A batch holds the dice to come, so a user's `plan` is never called."""
+    return reads_positions(policy) or (is_bundled(policy) and hasattr(policy, "plan"))
 
-    def plan(self, batch: Batch) -> Any: ...
+
+def plan(policy: Any, batch: Batch) -> Any:
+    return policy.act_on_positions(batch.positions()) if reads_positions(policy) else policy.plan(batch)
+
+
+def reads_positions(policy: Any) -> bool:
+    return callable(getattr(policy, "act_on_positions", None))
+
+
+def is_bundled(policy: Any) -> bool:
+    return type(policy).__module__.startswith("castle_agents.")
+
+
+def as_actions(answer: Any) -> NDArray[Any]:
+    """An array from what a policy returned, which may be a tensor on any device."""
+    return np.asarray(answer.tolist() if hasattr(answer, "tolist") and not isinstance(answer, np.ndarray) else answer)
+
+
+def explanation(name: str, policy: Any, observation: NDArray[np.float32], mask: NDArray[Any]) -> tuple[Any, Any]:
+    """What `explain` says of one observation: its probabilities and its value, each an array or None."""
+    try:
+        odds, values = policy.explain(observation[None], mask[None].astype(bool))
+        parts = {"probabilities": odds, "values": values}
+        odds, value = (None if part is None else real_numbers(noun, part)[0] for noun, part in parts.items())
+    except USER_FAULTS as error:
+        raise CastleError(
+            f"policy {name}: explain must give (probabilities, values), but raised {describe_fault(error)}"
+        ) from error
+    return odds, value
 
 
 def describe_fault(error: BaseException) -> str:
@@ -42,9 +74,8 @@ def describe_fault(error: BaseException) -> str:
 class LoadedPolicy:
     """Takes a batch or one observation, with masks of any type. Other attributes are those of `policy`."""
 
-    def __init__(self, name: str, policy: Any) -> None:
-        self.name = name
-        self.policy = policy
+    def __init__(self, name: str, policy: Any, version: EnvVersion = V0) -> None:
+        self.name, self.policy, self.version = name, policy, version
 
     def __repr__(self) -> str:
         return f"<policy {self.name}>"
@@ -52,23 +83,36 @@ class LoadedPolicy:
     def __getattr__(self, name: str) -> Any:
         if name == "policy" or name.startswith("__"):  # asked for while a copy is still empty
             raise AttributeError(name)
-        return getattr(self.policy, name)
+        found = getattr(self.policy, name)
+        if name == "for_seat":
+            return lambda seat: LoadedPolicy(self.name, found(seat), self.version)
+        if name == "explain":
+            return lambda observations, masks: found(observations, self._checked_masks(observations, masks))
+        return found
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
         """An array of actions for a batch, or an int for one observation."""
-        shape = np.shape(observations)
-        if len(shape) not in (1, 2) or shape[-1] != OBSERVATION_SIZE:
+        allowed = self._checked_masks(observations, masks)
+        rows = np.array(observations, np.float32, ndmin=2, order="C", copy=None)
+        actions = as_actions(self._choose(rows, np.atleast_2d(allowed)))
+        return actions if allowed.ndim == 2 else actions.item()
+
+    def _checked_masks(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.bool_]:
+        shape, size = np.shape(observations), self.version.layout.size
+        if len(shape) not in (1, 2) or shape[-1] != size:
             raise CastleError(
-                f"an observation is an array of {OBSERVATION_SIZE} numbers, but these have shape {shape}; "
+                f"an observation is an array of {size} numbers, but these have shape {shape}; "
                 'from a PettingZoo env, pass observation["observation"] and observation["action_mask"]'
             )
-        if np.shape(masks) != (*shape[:-1], ACTION_COUNT):
+        if np.shape(masks) != (wanted := (*shape[:-1], len(self.version.actions))):
+            raise CastleError(f"these observations need masks of shape {wanted}, not {np.shape(masks)}")
+        allowed = np.asarray(masks, bool, order="C")
+        if not (some := allowed.any(axis=-1)).all():
             raise CastleError(
-                f"these observations need masks of shape {(*shape[:-1], ACTION_COUNT)}, not {np.shape(masks)}"
+                f"policy {self.name}: the mask in row {some.argmin()} allows no action; 1 marks a legal action, "
+                "and an env's mask is never empty, since a seat that is not asked may pass"
             )
-        rows = np.array(observations, np.float32, ndmin=2, order="C", copy=None)
-        actions = np.asarray(self._choose(rows, np.array(masks, bool, ndmin=2, order="C", copy=None)))
-        return actions if len(shape) == 2 else actions.item()
+        return allowed
 
     def _choose(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> Any:
         return self.policy.act(observations, masks)
@@ -77,11 +121,11 @@ class LoadedPolicy:
 class BoundPlanner(LoadedPolicy):
     """A planner that reads the position from an env."""
 
-    def __init__(self, name: str, planner: Planner, env: Any) -> None:
-        super().__init__(name, planner)
+    def __init__(self, name: str, planner: Any, env: Any) -> None:
         self._env = getattr(env, "unwrapped", env)
         if env is not None and not isinstance(getattr(self._env, "batch", None), Batch):
             raise CastleError(f"env must be a Dark Castle env, or a wrapper of one, not {type(self._env).__name__}")
+        super().__init__(name, planner, V0 if env is None else self._env.batch.settings.version)
 
     def _choose(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> Any:
         if self._env is None:
@@ -96,10 +140,10 @@ class BoundPlanner(LoadedPolicy):
         actions = masks.argmax(axis=1)
         open_rows = np.flatnonzero((masks.sum(axis=1) > 1) & ~batch.finished[games])
         if len(open_rows):
-            positions = batch.select(games[open_rows])
-            if not np.array_equal(positions.masks(), masks[open_rows]):
+            asked = batch.select(games[open_rows])
+            if not np.array_equal(asked.masks(), masks[open_rows]):
                 raise CastleError(
                     f"{self.name} was given a mask that is not the current one of the env that it plans on"
                 )
-            actions[open_rows] = self.policy.plan(positions)
+            actions[open_rows] = as_actions(plan(self.policy, asked))
         return actions

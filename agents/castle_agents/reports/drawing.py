@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
 
 from castle_env.files import write_atomically
 from castle_env.plain_text import printable
@@ -18,6 +21,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _DASHES = ("-", "--", ":", "-.")
 _LONGEST_LABEL = 28
 _DOTS_PER_INCH = 130
+_FONT = "DejaVu Sans"
 
 
 def colour(number: int) -> str:
@@ -29,9 +33,20 @@ def line_style(number: int) -> dict[str, Any]:
 
 
 def label(name: str) -> str:
-    """A user's name for something: short enough to fit, and never read as mathtext."""
-    text, half = printable(name), _LONGEST_LABEL // 2
+    """A user's name for something: short enough to fit, never read as mathtext, and with no letter left blank."""
+    text = "".join(letter if _font_with(letter) else ascii(letter)[1:-1] for letter in printable(name))
+    half = _LONGEST_LABEL // 2
     return (text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}").replace("$", r"\$")
+
+
+@cache
+def _font_with(letter: str) -> str | None:
+    """The usual font if it can draw the letter, or else an installed one that can."""
+    plain = {font.name for font in fontManager.ttflist if (font.style, font.weight) == ("normal", 400)}
+    for name in (_FONT, *sorted(name for name in plain if not name.startswith("Last Resort"))):
+        if get_font(findfont(FontProperties(family=[name]))).get_char_index(ord(letter)):
+            return name
+    return None
 
 
 def panels(count: int, width: float, height: float, title: str, margin: float = 1.6) -> tuple[Figure, list[Axes]]:
@@ -51,6 +66,9 @@ def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> 
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    for text in figure.findobj(Text):
+        if others := sorted({_font_with(letter) or _FONT for letter in text.get_text()} - {_FONT}):
+            text.set_fontfamily([_FONT, *others])
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
     write_atomically(path, picture.getvalue())

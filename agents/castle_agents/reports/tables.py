@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
@@ -39,10 +39,9 @@ class Table:
         return "\n".join([printable(self.title), *body] if self.title else body) + "\n"
 
     def markdown(self) -> str:
-        lines = [[markdown_text(cell) for cell in line] for line in self._lines()]
-        lines.insert(1, ["---" if place < self.name_columns else "---:" for place in range(len(self.columns))])
+        header, *rows = ([markdown_text(cell) for cell in line] for line in self._lines())
         title = f"{markdown_text(self.title)}\n\n" if self.title else ""
-        return title + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        return title + markdown_table(header, rows, self.name_columns)
 
     def csv(self) -> str:
         """Numbers stay numbers. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
@@ -52,6 +51,12 @@ class Table:
 
     def _lines(self) -> list[list[str]]:
         return [["" if cell is None else str(cell) for cell in line] for line in (self.columns, *self.rows)]
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]], name_columns: int | None = None) -> str:
+    """For cells that are Markdown already. Columns after the names, if those are counted, are set to the right."""
+    rules = ["---" if name_columns is None or place < name_columns else "---:" for place in range(len(header))]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in (header, rules, *rows))
 
 
 def markdown_text(text: str) -> str:
