@@ -9,7 +9,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from castle_agents.benchmark.evaluate import win_rate
 
 TASK = "guardroom"
-STEPS = 98_304
+STEPS, ENVS = 98_304, 32
 
 
 class Greedy:
@@ -24,11 +24,12 @@ class Greedy:
 
 def train(seed: int = 0) -> Greedy:
     # MaskablePPO finds the env's `action_masks()` by itself, so no wrapper is needed.
-    envs = make_vec_env(lambda: gymnasium.make("castle_env:DarkCastle-v0", pack=TASK, reward="progress"), n_envs=32)
+    envs = make_vec_env(lambda: gymnasium.make("castle_env:DarkCastle-v0", pack=TASK, reward="progress"), ENVS)
     model = MaskablePPO(
         "MlpPolicy", envs, n_steps=64, batch_size=256, n_epochs=4, learning_rate=1e-3, gamma=1, gae_lambda=0.9,
         ent_coef=0.01, seed=seed, device="cpu",
     )  # fmt: skip
+    envs.seed(seed * ENVS)  # SB3 seeds env i with seed + i, so runs 0 and 1 would share all but one env's games
     return Greedy(model.learn(STEPS))
 
 

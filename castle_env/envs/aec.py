@@ -8,67 +8,101 @@ from typing import Any
 from pettingzoo import AECEnv
 
 from castle_env.envs.common import GAME_OVER
+from castle_env.envs.match import RUNNING
 from castle_env.envs.seats import Seats
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.versions.v0.kernels import RUNNING
+
+Infos = dict[str, dict[str, Any]]
 
 
 class DarkCastleEnv(Seats, AECEnv):
-    """One decision at a time, by whichever seat the game asks."""
+    """One decision at a time, by whichever seat the game asks.
+
+    Wrappers edit its dicts. `rewards` and `infos` describe one step, and are new after each. A flag that is set in
+    `terminations` or `truncations` stays set.
+    """
+
+    _infos: Infos | None = None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.match.reset(seed, options)
-        self.agents = self.possible_agents[:]
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self._skip_agent_selection = None
-        self._rewarded = False
-        self._report()
-        self._hand_over()
+        self.agents = agents = self.possible_agents[:]
+        self._no_rewards = dict.fromkeys(agents, 0.0)
+        self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
+        self.terminations, self.truncations = dict.fromkeys(agents, False), dict.fromkeys(agents, False)
+        self._infos = self._skip_agent_selection = None
+        self.agent_selection = agents[self.match.seat]
+        if self.render_mode == "human":
+            self.render()
+
+    @property
+    def infos(self) -> Infos:
+        # Made on demand, since most steps' infos are never read.
+        if self._infos is None:
+            self._infos = {agent: self._new_info(self._seats[agent]) for agent in self.agents}
+        return self._infos
+
+    @infos.setter
+    def infos(self, infos: Infos) -> None:
+        self._infos = infos
+
+    def _new_info(self, seat: int) -> dict[str, Any]:
+        info = self.match.info()
+        if self.flat:
+            info["action_mask"] = self.match.mask(seat)
+        return info
 
     def observe(self, agent: str) -> Any:
         observation, mask = self.match.observe(self._seat_of(agent))
         return observation if self.flat else {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self.match.require_game()
         if not self.agents:
-            raise CastleError(GAME_OVER)
-        observation, reward, terminated, truncated, info = super().last(observe)
-        return observation, reward, terminated, truncated, dict(info)  # `infos` outlives a step, and trainers edit it
+            raise self._no_game()
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.match.info() if self._infos is None and not self.flat else dict(self.infos[agent]),
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
         self.match.require_game()
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
-        match = self.match
-        if match.status != RUNNING and self.agents:
-            if action is not None:
-                raise IllegalActionError(f"the game is over, so {self.agent_selection} must step None, not {action!r}")
-            self._was_dead_step(action)
+        if not self.agents:
+            raise self._no_game()
+        match, agent = self.match, self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._leave(action)
             return
-        illegal_actions = match.illegal_actions
         reward = match.step(action)
-        self._cumulative_rewards[self.agent_selection] = 0.0
-        # Most steps change no reward, flag or info, and leaving those dicts alone is most of this env's speed.
-        if reward or self._rewarded:
-            self._rewarded = reward != 0
+        self._cumulative_rewards[agent], self._infos = 0.0, None
+        if reward:
             self.rewards = dict.fromkeys(self.agents, reward)
             self._accumulate_rewards()
-        if self.flat or match.status != RUNNING or match.illegal_actions != illegal_actions:
-            self._report()
-        self._hand_over()
-
-    def _report(self) -> None:
-        self.terminations = dict.fromkeys(self.agents, self.match.terminated)
-        self.truncations = dict.fromkeys(self.agents, self.match.truncated)
-        self.infos = self._new_infos()
-        if self.flat:
-            for seat, agent in enumerate(self.agents):
-                self.infos[agent]["action_mask"] = self.match.observe(seat)[1]
-
-    def _hand_over(self) -> None:
-        self.agent_selection = self.possible_agents[self.match.seat]
+        else:
+            self.rewards = self._no_rewards.copy()
+        if match.status != RUNNING:
+            self.terminations = {each: flag or match.terminated for each, flag in self.terminations.items()}
+            self.truncations = {each: flag or match.truncated for each, flag in self.truncations.items()}
+        self.agent_selection = self.possible_agents[match.seat]
         if self.render_mode == "human":
             self.render()
+
+    def _leave(self, action: Any) -> None:
+        if action is not None:
+            raise IllegalActionError(f"the game is over, so {self.agent_selection} must step None, not {action!r}")
+        # The game cannot go on with an empty seat, so a wrapper that ends it for one agent cuts it short for the rest.
+        self.truncations = {each: flag or not self.terminations[each] for each, flag in self.truncations.items()}
+        # PettingZoo empties these in place, and the user may have kept the last step's.
+        self.rewards, self.terminations, self.infos = dict(self.rewards), dict(self.terminations), dict(self.infos)
+        self.agents = self.agents[:]
+        self._was_dead_step(None)
+
+    def _no_game(self) -> CastleError:
+        self.match.require_game()
+        return CastleError(GAME_OVER)

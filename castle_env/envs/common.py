@@ -1,97 +1,101 @@
-"""What all of the envs share: spaces, the naming of games, and the handling of illegal actions."""
+"""What all of the envs share: their arguments and spaces, and the handling of illegal actions."""
 
 from __future__ import annotations
 
 import inspect
-import secrets
+import traceback
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from castle_env.arguments import LARGEST, one_of, whole_number
+from castle_env.arguments import one_of
 from castle_env.documents import suggest
-from castle_env.engine.actions import ACTION_COUNT, ACTIONS
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Settings
-from castle_env.versions.v0.layout import HIGHS
+from castle_env.versions import V0, EnvVersion, find_version
 
-ENV_NAME = "dark_castle_v0"
-RENDER_MODES = ["ansi", "human", "rgb_array"]
-RENDER_FPS = 2
+ENV_NAME = V0.name
 NOT_RESET = "there is no game yet: call reset() first"
 GAME_OVER = "the game is over: call reset() to start another"
 
-Name = tuple[int, int, int]  # seed, env index, episode
+_RENDER_MODES = ("ansi", "human", "rgb_array")
+_GAME_ARGUMENTS = list(inspect.signature(Settings).parameters)[1:]
+_LIBRARIES = ("castle_env", "gymnasium", "pettingzoo")
 
 
-def observation_box() -> spaces.Space[Any]:
-    return spaces.Box(np.zeros_like(HIGHS), HIGHS.copy(), dtype=np.float32)
+class UnknownArgumentError(CastleError, TypeError):
+    """Also Python's own error, in Python's own words: libraries such as TorchRL try an argument, and look for those."""
+
+
+def game_settings(version: str, arguments: Mapping[str, Any], env: type | None = None) -> Settings:
+    """The settings among the arguments of an env's class."""
+    for name in sorted(arguments.keys() - _GAME_ARGUMENTS):
+        own = inspect.signature(env).parameters.values() if env else ()
+        known = [*_GAME_ARGUMENTS, *(each.name for each in own if each.kind != each.VAR_KEYWORD)]
+        pythons = f": {env.__name__}.__init__() got an unexpected keyword argument {name!r}" if env else ""
+        raise UnknownArgumentError(f"there is no argument {name!r}{suggest(name, known)}{pythons}")
+    settings = Settings(find_version(version), **arguments)
+    if isinstance(arguments.get("characters"), set | frozenset) and settings.sizes != (1,):
+        warn("characters is a set, so who sits where changes from one run to the next; give a list")
+    return settings
+
+
+def new_metadata(**more: Any) -> dict[str, Any]:
+    return {"render_modes": list(_RENDER_MODES), "render_fps": 2, **more}
 
 
 def checked_render_mode(render_mode: str | None) -> str | None:
-    return one_of("render_mode", render_mode, [None, *RENDER_MODES])
+    return one_of("render_mode", render_mode, [None, *_RENDER_MODES])
 
 
-def game_settings(arguments: dict[str, Any]) -> Settings:
-    """The settings among an env's arguments. Gymnasium's observations are always flat, so `flat` changes nothing."""
-    known = [*list(inspect.signature(Settings).parameters)[1:], "flat", "strict", "render_mode"]
-    for name in sorted(arguments.keys() - set(known)):
-        raise CastleError(f"there is no argument {name!r}{suggest(name, known)}")
-    return Settings(**{name: value for name, value in arguments.items() if name != "flat"})
+def flag(name: str, value: bool) -> bool:
+    return one_of(name, value, [False, True])
 
 
-def checked_options(options: Mapping[str, Any] | None) -> Mapping[str, Any]:
-    if not isinstance(options, Mapping | None):
-        raise CastleError(f"options must be a dict, such as {{'episode': 3}}, not {options!r}")
-    return options or {}
+def observation_space(version: EnvVersion, with_mask: bool, *batch: int) -> spaces.Space[Any]:
+    highs = np.broadcast_to(version.layout.highs, (*batch, version.layout.size))
+    box = spaces.Box(np.zeros_like(highs), highs, dtype=np.float32)
+    if not with_mask:
+        return box
+    return spaces.Dict(observation=box, action_mask=spaces.Box(0, 1, (*batch, len(version.actions)), np.int8))
 
 
-def next_name(last: Name | None, seed: int | None, options: Mapping[str, Any] | None) -> Name:
-    """The game that a reset asks for. A seed starts at episode 0, and no seed goes on to the next episode."""
-    if seed is not None:
-        seed, index, episode = whole_number("seed", seed, 0, 2**64 - 1), 0, 0
-    elif last is None:
-        seed, index, episode = secrets.randbits(63), 0, 0
-    else:
-        seed, index, episode = last[0], last[1], last[2] + 1
-    # Other keys are let through, since PettingZoo's own checks send some.
-    options = checked_options(options)
-    index = whole_number("options['index']", options.get("index", index), 0, LARGEST // 2)
-    return seed, index, whole_number("options['episode']", options.get("episode", episode), 0, LARGEST // 2)
-
-
-def not_an_action(action: Any) -> IllegalActionError:
-    return IllegalActionError(f"an action is a whole number from 0 to {ACTION_COUNT - 1}, not {action!r}")
-
-
-def listed_actions(legal: int) -> str:
+def listed_actions(legal: int, actions: Sequence[str] = V0.actions) -> str:
     """A set of actions held as bits, for a message: 0 (pass), 2 (rest)."""
-    return ", ".join(f"{number} ({name})" for number, name in enumerate(ACTIONS) if legal >> number & 1)
+    return ", ".join(f"{number} ({name})" for number, name in enumerate(actions) if legal >> number & 1)
 
 
 class Referee:
     """Answers an illegal action: with an error if strict, and otherwise with a warning, once."""
 
-    def __init__(self, strict: bool) -> None:
-        self.strict = one_of("strict", strict, [False, True])
+    def __init__(self, version: EnvVersion, strict: bool) -> None:
+        self.version, self.strict = version, flag("strict", strict)
         self.has_warned = False
 
+    def not_an_action(self, action: Any) -> IllegalActionError:
+        last = len(self.version.actions) - 1
+        return IllegalActionError(f"an action is a whole number from 0 to {last}, not {action!r}")
+
     def object_to(self, who: str, action: int, legal: int) -> None:
+        actions = self.version.actions
+        if not 0 <= action < len(actions):
+            raise self.not_an_action(action)
         if self.has_warned:
             return
-        allowed = listed_actions(legal)
-        message = f"{who} cannot take action {action} ({ACTIONS[action]}) now; the legal actions are {allowed}"
+        allowed = listed_actions(legal, actions)
+        message = f"{who} cannot take action {action} ({actions[action]}) now; the legal actions are {allowed}"
         if self.strict:
             raise IllegalActionError(message)
         self.has_warned = True
         advice = "The first legal action is played instead; info['illegal_actions'] counts these; strict=True raises."
-        warnings.warn(f"{message}. {advice}", stacklevel=_callers_level())
+        warn(f"{message}. {advice}")
 
 
-def _callers_level() -> int:
-    """How far up the stack the user's call is, since each env takes a path of its own to the referee."""
-    modules = (frame.frame.f_globals.get("__package__") for frame in inspect.stack(0))
-    return next((level for level, module in enumerate(modules) if module != __package__), 1)
+def warn(message: str) -> None:
+    """Warn at the user's own call, however many envs and wrappers lie between."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    users = (level for level, module in enumerate(modules, 1) if module.partition(".")[0] not in _LIBRARIES)
+    warnings.warn(message, stacklevel=next(users, 1))

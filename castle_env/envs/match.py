@@ -10,25 +10,25 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.arguments import whole_number
-from castle_env.engine.actions import ACTION_COUNT, PASS
-from castle_env.envs.common import GAME_OVER, NOT_RESET, Name, Referee, next_name, not_an_action
+from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
+from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed
 from castle_env.errors import CastleError
-from castle_env.games import Batch, Settings
+from castle_env.games import PASS, Batch, Position, Settings
 from castle_env.versions.v0 import kernels
 
+RUNNING = kernels.RUNNING
 _UNDEALT = -1
 
 
 class Match:
     def __init__(self, settings: Settings, strict: bool = False) -> None:
         self.settings = settings
-        self.name: Name | None = None
+        self.game_id: GameId | None = None
         self.status = _UNDEALT
         self.seat = 0  # whoever is asked
         self.legal = 0  # their actions, as bits
         self.illegal_actions = 0
-        self._referee = Referee(strict)
+        self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
         self._clones = 0
         self._attach(np.zeros(1, kernels.SINGLE))
 
@@ -39,10 +39,10 @@ class Match:
         self.batch = Batch(self.settings, single["episode"])
         self.log = single["log"][0]
         self.log["wanted"] = True
-        self._named = single["episode"][["seed", "index", "number"]]
+        self._id_in_record = single["episode"][["seed", "index", "number"]]
 
     def __getstate__(self) -> dict[str, Any]:
-        views = ("_tables", "_observation", "_mask", "_named", "batch", "log")
+        views = ("_tables", "_observation", "_mask", "_id_in_record", "batch", "log")
         state = {name: value for name, value in vars(self).items() if name not in views}
         return state | {"_single": self._single.tobytes()}
 
@@ -57,40 +57,57 @@ class Match:
         return twin
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        self.name = seed, index, episode = next_name(self.name, seed, options)
+        self._id_in_record[0] = self.game_id = self._next_game(seed, checked_options(options))
         self._single["setup"] = self.settings.record
         self.illegal_actions = self._clones = 0
-        self._named[0] = seed, index, episode
         self.status, self.seat, _, self.legal = kernels.step_single(self._single, *self._tables, kernels.DEAL)
+
+    def _next_game(self, seed: int | None, options: dict[str, Any]) -> GameId:
+        """A seed starts at episode 0, and no seed goes on to the next episode."""
+        if seed is not None:
+            number, index, episode = checked_seed(seed), 0, 0
+        elif self.game_id is None:
+            number, index, episode = self._drawn_seed.draw(), 0, 0
+        else:
+            number, index, episode = self.game_id[0], self.game_id[1], self.game_id[2] + 1
+        if seed is not None or "index" in options:
+            self._drawn_seed.give_up()
+        self._drawn_seed.deal_again()
+        return number, options.get("index", index), options.get("episode", episode)
 
     def check(self, seat: int, action: Any) -> int:
         """An action as a plain int. An illegal one is refused, or counted."""
-        if self.status != kernels.RUNNING:
+        if self.status != RUNNING:
             raise CastleError(NOT_RESET if self.status == _UNDEALT else GAME_OVER)
         try:
             number = operator.index(action)
         except TypeError:
-            raise not_an_action(action) from None
-        if not 0 <= number < ACTION_COUNT:
-            raise not_an_action(action)
+            raise self._referee.not_an_action(action) from None
         legal = self.legal if seat == self.seat else 1 << PASS
-        if not legal >> number & 1:
+        if number < 0 or not legal >> number & 1:
             self._referee.object_to(f"player_{seat}", number, legal)
             self.illegal_actions += 1
         return number
 
     def step(self, action: Any) -> float:
         """Act for the seat that is asked. Returns the team's reward."""
-        number = self.check(self.seat, action)
-        self.status, self.seat, reward, self.legal = kernels.step_single(self._single, *self._tables, number)
+        number, (pack, outlooks) = self.check(self.seat, action), self._tables
+        self.status, self.seat, reward, self.legal = kernels.step_single(self._single, pack, outlooks, number)
         return reward
 
     def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-        self.require_game()
-        if seat == self.seat:
+        if seat == self.seat and self.status != _UNDEALT:
             return self._observation.copy(), self._mask.copy()
+        self.require_game()
         views = self.batch.observe(seat)
         return views.observations[0], views.masks[0]
+
+    def mask(self, seat: int) -> NDArray[np.int8]:
+        if seat == self.seat:
+            return self._mask.copy()
+        mask = np.zeros(len(self._mask), np.int8)
+        mask[PASS] = 1
+        return mask
 
     def require_game(self) -> None:
         if self.status == _UNDEALT:
@@ -105,8 +122,6 @@ class Match:
         return self.status == kernels.TRUNCATED
 
     def info(self) -> dict[str, Any]:
-        if self.status == kernels.RUNNING:
-            return {"illegal_actions": self.illegal_actions}
         return {"illegal_actions": self.illegal_actions, "is_success": self.status == kernels.WON}
 
     def fork(self, parent: Match, seed: int | None) -> None:
@@ -116,7 +131,7 @@ class Match:
             parent._clones += 1
             entropy = [int(streams["key"][0]), parent._clones]
         else:
-            entropy = [whole_number("seed", seed, 0, 2**64 - 1)]
+            entropy = [checked_seed(seed)]
         streams["key"] = np.random.SeedSequence(entropy).generate_state(1, np.uint64)
 
 
@@ -139,6 +154,11 @@ class OneGame:
         twin = copy.deepcopy(self)
         twin.match.fork(self.match, seed)
         return twin
+
+    def position(self) -> Position:
+        """The game as it stands, with nothing of its future."""
+        self.match.require_game()
+        return self.batch.positions()[0]
 
     def render(self) -> Any:
         """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text."""

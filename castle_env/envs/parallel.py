@@ -7,9 +7,9 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
+from castle_env.envs.match import RUNNING
 from castle_env.envs.seats import Seats
 from castle_env.errors import IllegalActionError
-from castle_env.versions.v0.kernels import RUNNING
 
 ByAgent = dict[str, Any]
 
@@ -41,9 +41,10 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
 
     def _show(self) -> tuple[ByAgent, ByAgent]:
         observations: ByAgent = {}
-        infos = self._new_infos()
+        infos: ByAgent = {}
         for seat, agent in enumerate(self.possible_agents):
             observation, mask = self.match.observe(seat)
+            infos[agent] = self.match.info()
             if self.flat:
                 observations[agent], infos[agent]["action_mask"] = observation, mask
             else:

@@ -9,35 +9,22 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from castle_env.arguments import one_of
-from castle_env.engine.actions import ACTION_COUNT
-from castle_env.envs.common import (
-    ENV_NAME,
-    RENDER_FPS,
-    RENDER_MODES,
-    checked_render_mode,
-    game_settings,
-    observation_box,
-)
+from castle_env.envs.common import checked_render_mode, flag, game_settings, new_metadata, observation_space
 from castle_env.envs.match import Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.loading import PackSource
-from castle_env.versions.v0.layout import HIGHS, NAMES
+from castle_env.versions import V0
 
-_HANDS = np.array([name.startswith("hands[") for name in NAMES])
-_STATE_HIGHS = np.concatenate([HIGHS, *[HIGHS[_HANDS]] * (MAX_PLAYERS - 1)])
+
+def _metadata(version: str) -> dict[str, Any]:
+    # PettingZoo's converter waits for every agent to act in turn; `parallel_env` is the native form.
+    return new_metadata(name=version, is_parallelizable=False)
 
 
 class Seats(OneGame):
-    metadata: dict[str, Any] = {  # noqa: RUF012 (PettingZoo declares it so)
-        "name": ENV_NAME,
-        "render_modes": RENDER_MODES,
-        "render_fps": RENDER_FPS,
-        # PettingZoo's converter waits for every agent to act in turn; `parallel_env` is the native form.
-        "is_parallelizable": False,
-    }
+    metadata = _metadata(V0.name)
 
     def __init__(
         self,
@@ -52,6 +39,7 @@ class Seats(OneGame):
         chapters: int | None = None,
         flat: bool = False,
         max_steps: int = DEFAULT_MAX_STEPS,
+        version: str = V0.name,
         **unknown: Never,
     ) -> None:
         """The arguments are described in docs/environment.md."""
@@ -64,23 +52,22 @@ class Seats(OneGame):
             "chapters": chapters,
             "max_steps": max_steps,
         }
-        settings = game_settings(game | unknown)
+        settings = game_settings(version, game | unknown, type(self))
         if len(settings.sizes) > 1:
             raise CastleError("num_players must be one number here, since a PettingZoo env has a fixed set of agents")
         self.match = Match(settings, strict)
+        self.metadata = _metadata(version)
         self.render_mode = checked_render_mode(render_mode)
-        self.flat = one_of("flat", flat, [False, True])
+        self.flat = flag("flat", flat)
         self.possible_agents = [f"player_{seat}" for seat in range(settings.sizes[0])]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
-        self.action_spaces = {agent: spaces.Discrete(ACTION_COUNT) for agent in self.possible_agents}
-        self.state_space = spaces.Box(np.zeros_like(_STATE_HIGHS), _STATE_HIGHS, dtype=np.float32)
-
-    def _new_observation_space(self) -> spaces.Space[Any]:
-        if self.flat:
-            return observation_box()
-        return spaces.Dict(observation=observation_box(), action_mask=spaces.Box(0, 1, (ACTION_COUNT,), np.int8))
+        self.observation_spaces = {agent: observation_space(settings.version, not flat) for agent in self._seats}
+        self.action_spaces = {agent: spaces.Discrete(len(settings.version.actions)) for agent in self._seats}
+        layout = settings.version.layout
+        self._hands = np.array([name.startswith("hands[") for name in layout.names])
+        highs = np.concatenate([layout.highs, *[layout.highs[self._hands]] * (MAX_PLAYERS - 1)])
+        self.state_space = spaces.Box(np.zeros_like(highs), highs, dtype=np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -94,14 +81,10 @@ class Seats(OneGame):
         except KeyError:
             raise CastleError(f"there is no agent {agent!r}; the agents are {', '.join(self._seats)}") from None
 
-    def _new_infos(self) -> dict[str, dict[str, Any]]:
-        # The same keys on every step, since TorchRL refuses one that it did not see at reset.
-        return {agent: {"is_success": False} | self.match.info() for agent in self.possible_agents}
-
     def state(self) -> NDArray[np.float32]:
         """For centralised critics: the first seat's observation, then the `hands` of each other seat."""
         first, *others = (self.match.observe(seat)[0] for seat in self._seats.values())
-        state = np.zeros(len(_STATE_HIGHS), np.float32)
-        known = np.concatenate([first, *(other[_HANDS] for other in others)])
+        state = np.zeros(self.state_space.shape, np.float32)
+        known = np.concatenate([first, *(other[self._hands] for other in others)])
         state[: len(known)] = known
         return state

@@ -8,31 +8,41 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.engine.actions import ACTION_COUNT
-from castle_env.envs.common import RENDER_FPS, RENDER_MODES, checked_render_mode, game_settings, observation_box
-from castle_env.envs.match import Match, OneGame
-
-Observation = NDArray[np.float32]
+from castle_env.envs.common import checked_render_mode, flag, game_settings, new_metadata, observation_space
+from castle_env.envs.match import RUNNING, Match, OneGame
+from castle_env.versions import V0
 
 
-class DarkCastleTeamEnv(OneGame, gymnasium.Env[Observation, Any]):
-    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012 (Gymnasium declares it so)
+class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
+    metadata = new_metadata()
 
-    def __init__(self, *, render_mode: str | None = None, strict: bool = False, **game: Any) -> None:
+    def __init__(
+        self,
+        *,
+        render_mode: str | None = None,
+        strict: bool = False,
+        constant_info: bool = False,
+        mask_in_observation: bool = False,
+        flat: object = None,  # changes nothing, and lets one set of arguments serve every env
+        version: str = V0.name,
+        **game: Any,
+    ) -> None:
         """The arguments are described in docs/environment.md."""
-        self.match = Match(game_settings(game), strict)
+        settings = game_settings(version, game, type(self))
+        self.match = Match(settings, strict)
+        self.metadata = new_metadata()
         self.render_mode = checked_render_mode(render_mode)
-        self.observation_space = observation_box()
-        self.action_space = gymnasium.spaces.Discrete(ACTION_COUNT)
+        self._constant_info = flag("constant_info", constant_info)
+        self._mask_in_observation = flag("mask_in_observation", mask_in_observation)
+        self.observation_space = observation_space(settings.version, mask_in_observation)
+        self.action_space = gymnasium.spaces.Discrete(len(settings.version.actions))
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self.match.reset(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         return self._show()
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         reward = self.match.step(action)
         observation, info = self._show()
         return observation, reward, self.match.terminated, self.match.truncated, info
@@ -40,8 +50,14 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Observation, Any]):
     def action_masks(self) -> NDArray[np.bool_]:
         return self.match.observe(self.match.seat)[1].view(bool)
 
-    def _show(self) -> tuple[Observation, dict[str, Any]]:
+    def _show(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observation, mask = self.match.observe(self.match.seat)
-        return observation, {"action_mask": mask, "seat": self.match.seat, **self.match.info()}
+        match = self.match
+        observation, mask = match.observe(match.seat)
+        info = {"action_mask": mask, "seat": match.seat, **match.info()}
+        if match.status == RUNNING and not self._constant_info:
+            del info["is_success"]
+        if self._mask_in_observation:
+            return {"observation": observation, "action_mask": mask.copy()}, info
+        return observation, info

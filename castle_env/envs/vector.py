@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,24 +12,21 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import whole_number
-from castle_env.engine.actions import ACTION_COUNT
 from castle_env.envs.common import (
     GAME_OVER,
     NOT_RESET,
-    RENDER_FPS,
-    RENDER_MODES,
     Referee,
-    checked_options,
     checked_render_mode,
+    flag,
     game_settings,
-    next_name,
-    not_an_action,
-    observation_box,
+    new_metadata,
+    observation_space,
 )
+from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import Batch, Health, Stepped
+from castle_env.games import SIT_OUT, Batch, Health, Positions, Stepped
+from castle_env.versions import V0
 from castle_env.versions.v0 import kernels
-from castle_env.versions.v0.layout import HIGHS
 
 MAX_ENVS = 1 << 20
 MAX_THREADS = 256
@@ -37,15 +35,13 @@ _WHEN_FINISHED = {
     AutoresetMode.SAME_STEP: kernels.DEAL_SAME_STEP,
     AutoresetMode.DISABLED: kernels.LEAVE_IT,
 }
+_AS_IT_IS: Any = object()
 Array = NDArray[Any]
+Seeds = int | Sequence[int | None] | None
 
 
 class DarkCastleVectorEnv(VectorEnv):
-    metadata = {  # noqa: RUF012 (Gymnasium declares it so)
-        "render_modes": RENDER_MODES,
-        "render_fps": RENDER_FPS,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
+    metadata = new_metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
 
     def __init__(
         self,
@@ -55,24 +51,40 @@ class DarkCastleVectorEnv(VectorEnv):
         num_threads: int = 1,
         render_mode: str | None = None,
         strict: bool = False,
+        constant_info: bool = False,
+        mask_in_observation: bool = False,
+        max_episode_steps: int | None = None,
+        flat: object = None,  # these two change nothing, and let one set of arguments serve every env
+        disable_env_checker: object = None,
+        version: str = V0.name,
         **game: Any,
     ) -> None:
         """The arguments are described in docs/environment.md."""
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
-        self.batch = Batch(game_settings(game), self.num_envs, min(threads, self.num_envs))
-        mode = _autoreset_mode(autoreset_mode)
-        self.metadata = {**self.metadata, "autoreset_mode": mode}
+        settings = game_settings(version, game, type(self))
+        self._time_limit = 0
+        if max_episode_steps not in (None, -1):  # Gymnasium's two ways of saying that there is none
+            self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1)
+            settings.record["max_steps"] = settings.record["max_steps"].clip(max=self._time_limit)
+        self.batch = Batch(settings, self.num_envs, min(threads, self.num_envs))
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = new_metadata(autoreset_mode=self.autoreset_mode)
         self.render_mode = checked_render_mode(render_mode)
-        self.single_observation_space = observation_box()
-        self.single_action_space = spaces.Discrete(ACTION_COUNT)
-        highs = np.broadcast_to(HIGHS, (self.num_envs, len(HIGHS)))
-        self.observation_space = spaces.Box(np.zeros_like(highs), highs, dtype=np.float32)
-        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, ACTION_COUNT))
-        self._when_finished = _WHEN_FINISHED[mode]
-        self._referee = Referee(strict)
-        self._is_dealt = False
-        self._everywhere = np.ones((4, self.num_envs), bool)
+        self._constant_info = flag("constant_info", constant_info)
+        self._mask_in_observation = flag("mask_in_observation", mask_in_observation)
+        self.single_observation_space = observation_space(settings.version, mask_in_observation)
+        self.observation_space = observation_space(settings.version, mask_in_observation, self.num_envs)
+        self.single_action_space = spaces.Discrete(len(settings.version.actions))
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(settings.version.actions)))
+        self._when_finished = _WHEN_FINISHED[self.autoreset_mode]
+        self._deals_at_once = self.autoreset_mode == AutoresetMode.SAME_STEP
+        self._waits_for_reset = self.autoreset_mode == AutoresetMode.DISABLED
+        if self._deals_at_once and (constant_info or mask_in_observation or self._time_limit):
+            self._when_finished = kernels.LEAVE_IT  # the kernel's own deal is faster, but loses the last mask and seat
+        self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
+        self._is_dealt, self._as_built = False, self._difficulty()
+        self._everywhere = np.ones(self.num_envs, bool)
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -82,36 +94,108 @@ class DarkCastleVectorEnv(VectorEnv):
         """The episode number of each env's current game."""
         return self.batch.episodes["number"].copy()
 
-    def set_difficulty(self, *, health: Health = None, chapters: int | None = None) -> None:
-        """Override the pack in the games dealt from now on, for a curriculum. None is the pack's own value."""
-        self.batch.settings.set_difficulty(health=health, chapters=chapters)
+    def set_difficulty(self, *, health: Health = _AS_IT_IS, chapters: int | None = _AS_IT_IS) -> None:
+        """Change the games dealt from now on, for a curriculum.
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        asked = checked_options(options)
-        first = self.batch.episodes[0]
-        last = (int(first["seed"]), int(first["index"]), int(first["number"])) if self._is_dealt else None
-        named_seed, index, episode = next_name(last, seed, asked)
-        goes_on = self._is_dealt and seed is None and "episode" not in asked
-        where = self._per_env("options['reset_mask']", asked["reset_mask"]) if "reset_mask" in asked else True
-        numbers = self.episodes + 1 if goes_on else episode
-        self.batch.deal(named_seed, index + np.arange(self.num_envs), numbers, where if self._is_dealt else True)
+        What is left out stays as it is, and None is the pack's own value. With neither, both are as the env was built.
+        """
+        if health is _AS_IT_IS and chapters is _AS_IT_IS:
+            health, chapters = self._as_built
+        healths, dealt = self._difficulty()
+        if health is _AS_IT_IS or isinstance(health, Mapping):
+            health = {**healths, **({} if health is _AS_IT_IS else health)}
+        self.batch.settings.set_difficulty(health=health, chapters=dealt if chapters is _AS_IT_IS else chapters)
+
+    def _difficulty(self) -> tuple[dict[int, int], int]:
+        setup = self.batch.settings.record[0]
+        return {size: int(setup["health"][size]) for size in self.batch.settings.sizes}, int(setup["chapters"])
+
+    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        asked = checked_options(options, (*OPTIONS, "reset_mask"))
+        where = self._per_env("options['reset_mask']", asked.get("reset_mask", self._everywhere))
+        self._deal(seed, asked, where if self._is_dealt else self._everywhere)
         self._is_dealt = True
-        super().reset(seed=None if seed is None else int(seed))
-        views = self.batch.observe()
-        everywhere = self._everywhere.copy()
-        info = {"action_mask": views.masks, "_action_mask": everywhere[0], "seat": views.seats, "_seat": everywhere[1]}
-        return views.observations, info
-
-    def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Array, Array, Array, Array, dict]:
-        """Step every game, or only those that `where` marks."""
-        stepped = self.batch.step(self._checked(actions, where), self._when_finished)
+        super().reset(seed=None if seed is None or np.ndim(seed) else int(seed))  # type: ignore[arg-type]
         if self.render_mode == "human":
             self.render()
-        return stepped.observations, stepped.rewards, stepped.terminated, stepped.truncated, self._step_info(stepped)
+        observations, masks, seats = self.batch.observe()
+        info = _info(masks, seats, self.batch.episodes["illegal_actions"].copy(), self._everywhere)
+        if self._constant_info:
+            info.update(is_success=self.positions().won, _is_success=self._everywhere.copy())
+            info.update(progress=np.zeros(self.num_envs), _progress=self._everywhere.copy())
+        return self._shown(observations, masks), info
+
+    def _deal(self, seed: Any, options: dict[str, Any], where: NDArray[np.bool_]) -> None:
+        """A row that is given a seed starts at episode 0, and any other goes on with its own series."""
+        episodes, rows = self.batch.episodes, np.arange(self.num_envs)
+        seeds, indices, numbers = episodes["seed"].copy(), episodes["index"].copy(), episodes["number"] + 1
+        seeded, offsets = np.full(self.num_envs, seed is not None), rows
+        if isinstance(seed, list | tuple | range) or np.ndim(seed):
+            if len(seed) != self.num_envs:
+                raise CastleError(f"seed must be one number, or a list of {self.num_envs}, not of {len(seed)}")
+            seeded = np.array([each is not None for each in seed])
+            seed, offsets = (
+                np.array([checked_seed(each) for each in seed if each is not None], np.uint64),
+                rows * ~seeded,
+            )
+        elif seed is not None:
+            seed = checked_seed(seed)
+        if not self._is_dealt:
+            seeds[:], indices, numbers[:] = self._drawn_seed.draw(), rows, 0
+        if seeded.any():
+            seeds[seeded], numbers[seeded] = seed, 0
+        indices = offsets + options["index"] if "index" in options else np.where(seeded, offsets, indices)
+        if (where & (seeded | ("index" in options))).all():
+            self._drawn_seed.give_up()
+        elif (where & ~seeded).any():
+            self._drawn_seed.deal_again()
+        self.batch.deal(seeds, indices, options.get("episode", numbers), where)
+
+    def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Any, Array, Array, Array, dict]:
+        """Step every game, or only those that `where` marks."""
+        numbers, everywhere = self._checked(actions, where), self._everywhere
+        stepped = self.batch.step(numbers, self._when_finished)
+        ended, truncated = stepped.ended, stepped.truncated
+        if self._time_limit:  # Gymnasium's TimeLimit also truncates a game that ends on its last step
+            truncated |= ended & (self.batch.episodes["steps"] >= self._time_limit)
+        info = _info(stepped.masks, stepped.seats, stepped.illegal_actions, everywhere)
+        info["progress"], info["_progress"] = stepped.progress, everywhere.copy()
+        info["is_success"], info["_is_success"] = stepped.success, everywhere.copy() if self._constant_info else ended
+        if self._deals_at_once and (rows := ended.nonzero()[0].tolist()):
+            self._add_endings(info, stepped, rows)
+        if self._drawn_seed.is_inherited and not self._waits_for_reset and ended.any():
+            self._drawn_seed.deal_again()
+        if self.render_mode == "human":
+            self.render()
+        return self._shown(stepped.observations, stepped.masks), stepped.rewards, stepped.terminated, truncated, info
+
+    def _add_endings(self, info: dict[str, Any], stepped: Stepped, rows: list[int]) -> None:
+        """Report the games that ended, beside the new ones that take their place."""
+        ended, counts, final = stepped.ended, stepped.illegal_actions, np.empty(self.num_envs, object)
+        if self._when_finished == kernels.DEAL_SAME_STEP:
+            last = {"illegal_actions": counts.copy(), "_illegal_actions": ended.copy()}
+            for row in rows:
+                final[row] = stepped.final_observations[row].copy()
+        else:
+            last = _info(stepped.masks.copy(), stepped.seats.copy(), counts.copy(), ended)
+            for row in rows:
+                final[row] = self._shown(stepped.observations[row].copy(), stepped.masks[row])
+            self.batch.episodes["number"] += ended
+            self.batch.deal(*(self.batch.episodes[part] for part in ("seed", "index", "number")), ended)
+            stepped.observations[rows], stepped.masks[rows], stepped.seats[rows] = self.batch.select(rows).observe()
+        last["is_success"], last["_is_success"] = stepped.success.copy(), ended.copy()
+        counts[ended] = 0
+        info["final_obs"], info["_final_obs"] = final, ended.copy()
+        info["final_info"], info["_final_info"] = last, ended.copy()
 
     def action_masks(self) -> NDArray[np.bool_]:
         self._require_games()
         return self.batch.masks()
+
+    def positions(self) -> Positions:
+        """The games as they stand, with nothing of their future."""
+        self._require_games()
+        return self.batch.positions()
 
     def render(self) -> tuple[Any, ...]:
         """Each game's table. A batch keeps no events: replay a game in a single env to read those."""
@@ -125,7 +209,7 @@ class DarkCastleVectorEnv(VectorEnv):
             raise CastleError(NOT_RESET)
 
     def _per_env(self, name: str, flags: ArrayLike) -> NDArray[np.bool_]:
-        flags = np.asarray(flags)
+        flags = np.array(flags)
         if flags.shape != (self.num_envs,) or flags.dtype != bool:
             raise CastleError(f"{name} must be {self.num_envs} bools, not {flags.dtype} of shape {flags.shape}")
         return flags
@@ -137,39 +221,29 @@ class DarkCastleVectorEnv(VectorEnv):
             raise IllegalActionError(
                 f"step takes {self.num_envs} whole numbers, not {given.dtype} of shape {given.shape}"
             )
-        stepping = self._everywhere[0] if where is None else self._per_env("where", where).copy()
-        if self._when_finished == kernels.LEAVE_IT and (batch.finished & stepping).any():
+        stepping = self._everywhere if where is None else self._per_env("where", where)
+        if self._waits_for_reset and (batch.finished & stepping).any():
             raise CastleError(f"autoreset is disabled, and {GAME_OVER}")
         numbers = given.astype(np.int64)
         row = kernels.first_illegal(batch.episodes, batch.settings.record, numbers, stepping)
         if row >= 0:
-            if not 0 <= numbers[row] < ACTION_COUNT:
-                raise not_an_action(int(given[row]))
-            self._referee.object_to(f"env {row}", int(numbers[row]), int(batch.episodes["legal"][row]))
-        return numbers if where is None else np.where(stepping, numbers, kernels.SIT_OUT)
+            self._referee.object_to(f"env {row}", int(given[row]), int(batch.episodes["legal"][row]))
+        return numbers if where is None else np.where(stepping, numbers, SIT_OUT)
 
-    def _step_info(self, stepped: Stepped) -> dict[str, Any]:
-        everywhere, ended = self._everywhere.copy(), stepped.ended
-        # Gymnasium's form: beside each array, a mask of the envs that it holds a value for.
-        info: dict[str, Any] = {
-            "action_mask": stepped.masks,
-            "_action_mask": everywhere[0],
-            "seat": stepped.seats,
-            "_seat": everywhere[1],
-            "progress": stepped.progress,
-            "_progress": everywhere[2],
-            "illegal_actions": stepped.illegal_actions,
-            "_illegal_actions": everywhere[3],
-            "is_success": stepped.success,
-            "_is_success": ended,
-        }
-        if self._when_finished == kernels.DEAL_SAME_STEP and (rows := ended.nonzero()[0].tolist()):
-            final = np.empty(self.num_envs, object)
-            for row in rows:
-                final[row] = stepped.final_observations[row].copy()
-            outcome = {"is_success": stepped.success, "_is_success": ended}
-            info.update(final_obs=final, _final_obs=ended, final_info=outcome, _final_info=ended)
-        return info
+    def _shown(self, observations: Array, masks: Array) -> Any:
+        return {"observation": observations, "action_mask": masks.copy()} if self._mask_in_observation else observations
+
+
+def _info(masks: Array, seats: Array, illegal_actions: Array, where: Array) -> dict[str, Any]:
+    # Gymnasium's form: beside each array, a mask of the envs that it holds a value for.
+    return {
+        "action_mask": masks,
+        "_action_mask": where.copy(),
+        "seat": seats,
+        "_seat": where.copy(),
+        "illegal_actions": illegal_actions,
+        "_illegal_actions": where.copy(),
+    }
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

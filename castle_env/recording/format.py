@@ -8,14 +8,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from castle_env.engine.actions import ACTIONS
-from castle_env.engine.state import Phase
-from castle_env.games import Batch
+from castle_env.games import Batch, Phase
 from castle_env.packs.codes import BETWEEN_CARDS, FACES
 
 FORMAT = 1
 
-Outcome = Literal["won", "lost", "truncated", "unfinished"]
+Ending = Literal["won", "lost", "truncated", "unfinished"]
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
 
 
@@ -29,13 +27,13 @@ class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class GameName(Part):
+class RecordedId(Part):
     seed: Unsigned
     index: Unsigned
     episode: Unsigned
 
 
-class Position(Part):
+class Snapshot(Part):
     """Facts about the table that a replay must meet again. They do not depend on how the engine stores a game."""
 
     seat: int
@@ -45,29 +43,30 @@ class Position(Part):
     table: str  # a checksum of the card, the items, the open rolls and the legal actions
 
 
-class Step(Part):
+class RecordedStep(Part):
     """A position, and what was done in it."""
 
-    position: Position
+    position: Snapshot
     action: str
     probabilities: dict[str, Annotated[float, AfterValidator(_probability)]] | None = None
     value: float | None = None
     chance: Unsigned | None = None  # where the game was cloned: the key of its chance from this step on
 
 
-def legal_names(legal: int) -> list[str]:
-    return [name for number, name in enumerate(ACTIONS) if legal >> number & 1]
+def legal_names(batch: Batch, row: int = 0) -> list[str]:
+    legal = int(batch.episodes["legal"][row])
+    return [name for number, name in enumerate(batch.settings.version.actions) if legal >> number & 1]
 
 
-def position_of(batch: Batch, row: int, seat: int) -> Position:
+def snapshot_of(batch: Batch, row: int, seat: int) -> Snapshot:
     game, tables = batch.games[row], batch.settings.tables
     size, step = game["size"], game["step"]
     card = "" if step == BETWEEN_CARDS else tables.cards[tables.record[0]["steps"][step]["card"]].name
     piles = [game["drawn"], *game["hands"][:size], *game["inbox"][:size]]
     items = [sorted(tables.items[number].name for number in pile.tolist() if number) for pile in piles]
     rolls = [FACES[face] for face in game["face"][:size]]
-    facts = card, items, rolls, sorted(legal_names(int(batch.episodes["legal"][row])))
-    return Position(
+    facts = card, items, rolls, sorted(legal_names(batch, row))
+    return Snapshot(
         seat=seat,
         cleared=int(game["cleared"]),
         health=game["health"][:size].tolist(),
@@ -81,6 +80,6 @@ def party_of(batch: Batch) -> list[str]:
     return [batch.settings.pack.cast[number].name for number in game["character"][: game["size"]]]
 
 
-def outcome_of(batch: Batch) -> Outcome:
-    endings: dict[int, Outcome] = {Phase.WON: "won", Phase.LOST: "lost"}
+def ending_of(batch: Batch) -> Ending:
+    endings: dict[int, Ending] = {Phase.WON: "won", Phase.LOST: "lost"}
     return endings.get(batch.games[0]["phase"], "truncated" if batch.finished[0] else "unfinished")

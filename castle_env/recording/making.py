@@ -1,4 +1,4 @@
-"""Makes a recording from a game's name and its actions, by playing it."""
+"""Makes a recording from a game's id and its actions, by playing it."""
 
 from __future__ import annotations
 
@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from castle_env.arguments import real_numbers
-from castle_env.engine.actions import ACTION_COUNT, ACTIONS
-from castle_env.envs.common import ENV_NAME, Name
 from castle_env.envs.match import Match
+from castle_env.envs.seeding import GameId
 from castle_env.errors import CastleError
 from castle_env.games import Settings
-from castle_env.recording.format import FORMAT, GameName, Step, legal_names, outcome_of, party_of, position_of
+from castle_env.recording.format import FORMAT, RecordedId, RecordedStep, ending_of, legal_names, party_of, snapshot_of
 from castle_env.recording.recording import Recording
 
 _DIGITS = 4
@@ -23,7 +22,7 @@ PerStep = Sequence[Any] | np.ndarray
 
 def record_game(
     settings: Settings,
-    name: Name,
+    game_id: GameId,
     actions: PerStep,
     *,
     probabilities: PerStep | None = None,
@@ -31,7 +30,7 @@ def record_game(
     policy: str = "",
     clonings: Mapping[int, int] | None = None,
 ) -> Recording:
-    """The recording of the game named (seed, index, episode). It need not be finished, but each action must be legal.
+    """The recording of the game (seed, index, episode). It need not be finished, but each action must be legal.
 
     `probabilities` and `values` have an entry for each action, which may be None. `clonings` gives, for each step at
     which the game was cloned, the key of its new chance.
@@ -40,41 +39,44 @@ def record_game(
         if given is not None and len(given) != len(actions):
             raise CastleError(f"there are {len(actions)} actions, but {noun} for {len(given)}")
     match = Match(settings, strict=True)
-    seed, index, episode = map(int, name)
+    seed, index, episode = map(int, game_id)
     match.reset(seed, {"index": index, "episode": episode})
-    steps = []
+    steps, names = [], settings.version.actions
     for number, action in enumerate(actions):
-        position, legal = position_of(match.batch, 0, match.seat), match.legal
+        position, legal = snapshot_of(match.batch, 0, match.seat), legal_names(match.batch)
         if (chance := (clonings or {}).get(number)) is not None:
             match.batch.episodes["streams"]["key"] = chance
         try:
             match.step(action)
         except CastleError as error:
             raise CastleError(f"step {number} of the game {(seed, index, episode)}: {error}") from None
-        odds = None if probabilities is None else _by_name(checked_probabilities(probabilities[number]), legal)
+        given = None if probabilities is None else checked_probabilities(probabilities[number], len(names))
+        odds = None if given is None else {name: _rounded(given[names.index(name)]) for name in legal}
         value = None if values is None or values[number] is None else _rounded(values[number])
-        steps.append(Step(position=position, action=ACTIONS[action], probabilities=odds, value=value, chance=chance))
+        steps.append(
+            RecordedStep(position=position, action=names[action], probabilities=odds, value=value, chance=chance)
+        )
     return Recording(
         format=FORMAT,
-        env=ENV_NAME,
+        env=settings.version.name,
         policy=policy,
         party=party_of(match.batch),
-        outcome=outcome_of(match.batch),
-        game=GameName(seed=seed, index=index, episode=episode),
+        outcome=ending_of(match.batch),
+        game=RecordedId(seed=seed, index=index, episode=episode),
         settings=_as_in_json(settings.arguments()),
         steps=steps,
-        end=position_of(match.batch, 0, match.seat),
+        end=snapshot_of(match.batch, 0, match.seat),
         pack=settings.pack.model_dump(mode="json", exclude_none=True),
     )
 
 
-def checked_probabilities(given: Any) -> np.ndarray | None:
+def checked_probabilities(given: Any, actions: int) -> np.ndarray | None:
     """One step's probabilities, or None where there are none. NaN and infinities are kept."""
     if given is None:
         return None
     odds = real_numbers("probabilities", given).reshape(-1)
-    if len(odds) != ACTION_COUNT:
-        raise CastleError(f"probabilities are one number for each of the {ACTION_COUNT} actions, not {len(odds)}")
+    if len(odds) != actions:
+        raise CastleError(f"probabilities are one number for each of the {actions} actions, not {len(odds)}")
     finite = np.isfinite(odds)
     clipped = np.where(finite, odds.clip(0, 1), odds)
     if np.allclose(odds, clipped, atol=1e-5, equal_nan=True) or not (odds < np.inf).all():
@@ -84,12 +86,6 @@ def checked_probabilities(given: Any) -> np.ndarray | None:
         raise CastleError(advice)
     warnings.warn(f"{advice}. These look like masked logits, and are not recorded.", stacklevel=1)
     return None
-
-
-def _by_name(odds: np.ndarray | None, legal: int) -> dict[str, float] | None:
-    if odds is None:
-        return None
-    return {name: round(float(odds[ACTIONS.index(name)]), _DIGITS) for name in legal_names(legal)}
 
 
 def _rounded(value: Any) -> float:

@@ -13,9 +13,8 @@ from typing import Any
 from pydantic import PrivateAttr, ValidationError
 
 from castle_env.arguments import one_of, whole_number
-from castle_env.engine.actions import ACTIONS
 from castle_env.envs.aec import DarkCastleEnv
-from castle_env.envs.common import ENV_NAME, checked_render_mode, game_settings
+from castle_env.envs.common import checked_render_mode, game_settings
 from castle_env.envs.match import Match
 from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.envs.team import DarkCastleTeamEnv
@@ -25,15 +24,16 @@ from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
 from castle_env.recording.format import (
     FORMAT,
-    GameName,
-    Outcome,
+    Ending,
     Part,
-    Position,
-    Step,
+    RecordedId,
+    RecordedStep,
+    Snapshot,
     legal_names,
     party_of,
-    position_of,
+    snapshot_of,
 )
+from castle_env.versions import find_version
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 _ENVS = {"aec": DarkCastleEnv, "parallel": DarkCastleParallelEnv, "gymnasium": DarkCastleTeamEnv}
@@ -51,11 +51,11 @@ class Recording(Part):
     env: str
     policy: str
     party: list[str]
-    outcome: Outcome
-    game: GameName
+    outcome: Ending
+    game: RecordedId
     settings: dict[str, Any]
-    steps: list[Step]
-    end: Position
+    steps: list[RecordedStep]
+    end: Snapshot
     pack: dict[str, Any]
     _where: str = PrivateAttr("the recording")
 
@@ -90,11 +90,11 @@ class Recording(Part):
     def restore(self, step: int, kind: str = "aec", *, render_mode: str | None = None, **options: Any) -> Any:
         """An env at a step, with the recorded game's luck still ahead. Negative steps count back from the last action.
 
-        `kind` is `aec`, `parallel` or `gymnasium`. `options` are the env's `strict` and `flat`.
+        `kind` is `aec`, `parallel` or `gymnasium`. `options` are that env's own, such as `strict` and `flat`.
         """
         step = whole_number("step", step, -len(self.steps), len(self.steps))
         settings = self._settings()
-        env = _ENVS[one_of("kind", kind, list(_ENVS))](pack=settings.pack, **self._arguments(settings, kind), **options)
+        env = _ENVS[one_of("kind", kind, list(_ENVS))](**self._arguments(settings, kind), **options)
 
         def act(action: int) -> None:
             env.step({f"player_{env.match.seat}": action} if kind == "parallel" else action)
@@ -105,7 +105,8 @@ class Recording(Part):
 
     def _arguments(self, settings: Settings, kind: str) -> dict[str, Any]:
         # The party is drawn after its size, whatever the sizes on offer, so a PettingZoo env can be given just the one.
-        return settings.arguments() | ({} if kind == "gymnasium" else {"num_players": len(self.party)})
+        game = settings.arguments() | {"version": self.env, "pack": settings.pack}
+        return game | ({} if kind == "gymnasium" else {"num_players": len(self.party)})
 
     def _settings(self) -> Settings:
         pack = pack_from_data(self.pack, f"{self._where}: pack")
@@ -113,7 +114,7 @@ class Recording(Part):
         if isinstance(health := arguments.get("health"), dict):  # JSON's keys are strings
             arguments["health"] = {int(size) if str(size).isdecimal() else size: each for size, each in health.items()}
         try:
-            return game_settings(arguments)
+            return game_settings(self.env, arguments)
         except CastleError as error:
             raise CastleError(f"{self._where}: settings: {error}") from None
 
@@ -123,17 +124,17 @@ class Recording(Part):
             raise self._diverged(0, f"the party was {self.party}, and is now {party_of(match.batch)}")
         for number, step in enumerate(self.steps):
             self._compare(number, step.position, match)
-            if match.batch.finished[0] or step.action not in legal_names(match.legal):
+            if match.batch.finished[0] or step.action not in legal_names(match.batch):
                 raise self._diverged(number, f"the action {step.action!r} is not legal there")
             if step.chance is not None:
                 match.batch.episodes["streams"]["key"] = step.chance
             yield match
-            act(ACTIONS.index(step.action))
+            act(match.settings.version.actions.index(step.action))
         self._compare(len(self.steps), self.end, match)
         yield match
 
-    def _compare(self, number: int, noted: Position, match: Match) -> None:
-        found = position_of(match.batch, 0, match.seat)
+    def _compare(self, number: int, noted: Snapshot, match: Match) -> None:
+        found = snapshot_of(match.batch, 0, match.seat)
         for fact, words in _FACTS.items():
             if getattr(noted, fact) != getattr(found, fact):
                 raise self._diverged(number, f"{words} was {getattr(noted, fact)}, and is now {getattr(found, fact)}")
@@ -153,8 +154,10 @@ def load_recording(path: str | os.PathLike[str]) -> Recording:
         raise CastleError(f"{where}: this is not a recording: it has no 'format' and 'env'")
     if data["format"] != FORMAT:
         raise CastleError(f"{where}: this version reads recordings of format {FORMAT}, not {data['format']!r}")
-    if data["env"] != ENV_NAME:
-        raise CastleError(f"{where}: it was recorded on {data['env']!r}, and this version plays {ENV_NAME}")
+    try:
+        find_version(data["env"])
+    except CastleError as error:
+        raise CastleError(f"{where}: it was recorded on {data['env']!r}, but {error}") from None
     try:
         recording = Recording.model_validate(data)
     except ValidationError as error:

@@ -17,13 +17,13 @@ from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
 from castle_env.games import Batch
-from castle_env.recording.recorder import Tapes
+from castle_env.recording.recorder import Recorder
 from castle_env.recording.recording import Recording
 
 
-class _Recorder:
+class _Wrapper:
     env: Any
-    tapes: Tapes
+    recorder: Recorder
 
     @property
     def batch(self) -> Batch:
@@ -32,29 +32,37 @@ class _Recorder:
     @property
     def saved(self) -> list[Path]:
         """The files written so far."""
-        return self.tapes.saved
+        return self.recorder.saved
 
     def note(self, probabilities: Any = None, value: Any = None) -> None:
         """Keep the policy's probabilities and value with the next step. For a vector env, of all its games."""
-        self.tapes.note(len(self.batch), probabilities, value)
+        self.recorder.note(self.batch, probabilities, value)
 
     def recording(self, row: int = 0) -> Recording:
         """The current game, as far as it has come."""
-        return self.tapes.recording(self.batch, row)
+        return self.recorder.recording(self.batch, row)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         result = self.env.reset(seed=seed, options=options)
-        self.tapes.begin_new_games(self.batch)
+        self.recorder.begin_new_games(self.batch)
         return result
 
 
-class _OneGameRecorder(_Recorder):
+class _OneGameWrapper(_Wrapper):
     def step(self, action: Any) -> Any:
-        before, agent = self.tapes.before_step(self.batch), f"player_{self.env.unwrapped.match.seat}"
+        before, agent = self.recorder.before_step(self.batch), f"player_{self.env.unwrapped.match.seat}"
         result = self.env.step(action)
-        taken = action[agent] if isinstance(self, ParallelEnv) else action
-        self.tapes.after_step(before, self.batch, [taken], [True], self.batch.finished)
+        if action is not None:  # which is how an agent leaves an AEC game
+            taken = action[agent] if isinstance(self, ParallelEnv) else action
+            self.recorder.after_step(before, self.batch, [taken], [True], self.batch.finished | self._is_cut(result))
         return result
+
+    def _is_cut(self, result: Any) -> bool:
+        """Whether a wrapper inside this one, such as a time limit, has ended the game."""
+        if isinstance(self, gymnasium.Env):
+            return result[2] or result[3]
+        terminations, truncations = result[2:4] if result else (self.env.terminations, self.env.truncations)
+        return all(terminations[agent] or truncations[agent] for agent in terminations)
 
     def clone(self, seed: int | None = None) -> Self:
         """As the env's `clone`. The clone is recorded too, with this game's past and its own chance."""
@@ -65,36 +73,36 @@ class _OneGameRecorder(_Recorder):
         return twin
 
 
-class _AecRecorder(_OneGameRecorder, BaseWrapper):
+class _AecWrapper(_OneGameWrapper, BaseWrapper):
     """Records the turn-based PettingZoo env."""
 
 
-class _ParallelRecorder(_OneGameRecorder, BaseParallelWrapper):
+class _ParallelWrapper(_OneGameWrapper, BaseParallelWrapper):
     """Records the Parallel PettingZoo env."""
 
 
-class _TeamRecorder(_OneGameRecorder, gymnasium.Wrapper):
+class _TeamWrapper(_OneGameWrapper, gymnasium.Wrapper):
     def action_masks(self) -> Any:
         return self.env.unwrapped.action_masks()
 
 
-class _VectorRecorder(_Recorder, VectorWrapper):
+class _VectorWrapper(_Wrapper, VectorWrapper):
     def step(self, actions: Any, where: Any = None) -> Any:
-        before = self.tapes.before_step(self.batch)
+        before = self.recorder.before_step(self.batch)
         result = self.env.step(actions) if where is None else self.env.step(actions, where)
         stepped = np.ones(len(self.batch), bool) if where is None else where
-        self.tapes.after_step(before, self.batch, actions, stepped, result[2] | result[3])
+        self.recorder.after_step(before, self.batch, actions, stepped, result[2] | result[3])
         return result
 
     def action_masks(self) -> Any:
         return self.env.unwrapped.action_masks()
 
 
-_RECORDERS: dict[type, Any] = {
-    AECEnv: _AecRecorder,
-    ParallelEnv: _ParallelRecorder,
-    gymnasium.Env: _TeamRecorder,
-    VectorEnv: _VectorRecorder,
+_WRAPPERS: dict[type, Any] = {
+    AECEnv: _AecWrapper,
+    ParallelEnv: _ParallelWrapper,
+    gymnasium.Env: _TeamWrapper,
+    VectorEnv: _VectorWrapper,
 }
 
 
@@ -110,13 +118,13 @@ def record(
 
     `rows` are the games of a vector env to follow; by default, all of them.
     """
-    recorders = [recorder for kind, recorder in _RECORDERS.items() if isinstance(env, kind)]
-    if not recorders or not isinstance(getattr(env.unwrapped, "batch", None), Batch):
+    wrappers = [wrapper for kind, wrapper in _WRAPPERS.items() if isinstance(env, kind)]
+    if not wrappers or not isinstance(getattr(env.unwrapped, "batch", None), Batch):
         raise CastleError(f"record takes one of this package's envs, not {type(env).__name__}")
     games = len(env.unwrapped.batch)
     followed = range(games) if rows is None else sorted({whole_number("a row", row, 0, games - 1) for row in rows})
     if not followed:
         raise CastleError("rows must name at least one env")
-    recorder = recorders[0](env)
-    recorder.tapes = Tapes(followed, None if folder is None else Path(folder), policy, keep)
-    return recorder
+    wrapped = wrappers[0](env)
+    wrapped.recorder = Recorder(followed, None if folder is None else Path(folder), policy, keep)
+    return wrapped

@@ -55,6 +55,7 @@ def step(env, action):
         ({"health": {5: 3}}, "party size"),
         ({"chapters": 46}, "chapters.*from 0 to 45"),
         ({"max_steps": 0}, "max_steps must be"),
+        ({"version": "dark_castle_v9"}, "'dark_castle_v9' is not one that this release plays"),
         ({"num_player": 2}, "no argument 'num_player'.*num_players"),
     ],
 )
@@ -68,6 +69,9 @@ def test_a_bad_argument_is_named(kind, arguments, message):
     [
         (AEC, {"num_players": [2, 3]}),
         (PARALLEL, {"flat": 1}),
+        (TEAM, {"constant_info": 1}),
+        (VECTOR, {"mask_in_observation": "yes"}),
+        (VECTOR, {"max_episode_steps": 0}),
         (VECTOR, {"num_envs": 0}),
         (VECTOR, {"num_threads": 0}),
         (VECTOR, {"autoreset_mode": "never"}),
@@ -79,8 +83,38 @@ def test_a_bad_argument_of_one_form_is_named(kind, arguments):
 
 
 @every_env
+def test_an_unknown_argument_is_also_pythons_own_error(kind):
+    with pytest.raises(TypeError, match=r"__init__\(\) got an unexpected keyword argument 'frameskip'"):
+        kind(frameskip=1)
+
+
+@every_env
+def test_a_party_in_no_order_gets_a_warning(kind):
+    with pytest.warns(UserWarning, match="characters is a set") as warned:
+        kind(characters={"Smith", "Abbot"})
+    assert warned[0].filename == __file__
+
+
+@every_env
+@pytest.mark.parametrize(("key", "hint"), [("epsiode", "did you mean 'episode'"), ("health", "options are index")])
+def test_an_unknown_option_gets_a_warning(kind, key, hint):
+    with pytest.warns(UserWarning, match=f"ignores the option '{key}'.*{hint}") as warned:
+        kind().reset(options={key: 3})
+    assert warned[0].filename == __file__
+
+
+@every_env
 @pytest.mark.parametrize(
-    "arguments", [{"seed": -1}, {"seed": 2**64}, {"seed": "1"}, {"options": {"episode": -1}}, {"options": 3}]
+    "arguments",
+    [
+        {"seed": -1},
+        {"seed": 2**64},
+        {"seed": "1"},
+        {"seed": [1, 2]},
+        {"seed": [-1]},
+        {"options": {"episode": -1}},
+        {"options": 3},
+    ],
 )
 def test_a_bad_reset_is_named_and_leaves_the_game_as_it_was(kind, arguments):
     env = started(kind)
@@ -163,7 +197,8 @@ def test_a_seat_that_is_not_asked_may_only_pass():
         *((kind, lambda env: step(env, PASS)) for kind in KINDS),
         *((kind, lambda env: env.render()) for kind in KINDS),
         *((kind, lambda env: env.action_masks()) for kind in (TEAM, VECTOR)),
-        *((AEC, getattr(AEC, method)) for method in ("last", "agent_iter", "state", "clone")),
+        *((AEC, getattr(AEC, method)) for method in ("last", "agent_iter", "state", "clone", "position")),
+        (VECTOR, VECTOR.positions),
     ],
 )
 def test_before_the_first_reset_there_is_no_game(kind, call):

@@ -51,6 +51,8 @@ def test_the_four_envs_play_the_same_game(players, seed):
         for other in (aec.observe(agent), views[agent], in_batch):
             assert all(np.array_equal(other[key], shown[key]) for key in shown)
         assert np.array_equal(aec.state(), parallel.state())
+        assert aec.position() == parallel.position() == team.unwrapped.position() == batch.positions()[0]
+        assert np.array_equal(aec.position().observation(info["seat"]), observation)
         if over:
             break
         action = some_action(info["action_mask"], step := step + 1)
@@ -163,6 +165,30 @@ def test_a_copy_continues_the_same_game_and_the_same_series(kind, copier):
     twin.reset()
     assert [advance(env, step) for step in range(10)] == [advance(twin, step) for step in range(10)]
     assert len(kernels.step_single.signatures) <= 1 >= len(kernels.step_games.signatures)  # nothing compiled again
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [dark_castle_v0.env, dark_castle_v0.parallel_env, DarkCastleTeamEnv, threaded_batch])
+@pytest.mark.parametrize("copier", COPIERS, ids=["copy", "deepcopy", "pickle"])
+def test_only_a_copy_that_deals_from_a_seed_that_nobody_chose_warns(kind, copier):
+    env = kind()
+    early = copier(env)
+    env.reset()
+    careless, seeded, numbered = copier(copier(env)), copier(env), copier(env)
+    with pytest.warns(UserWarning, match="every such copy deals the same games"):
+        careless.reset()
+    seeded.reset(seed=1)
+    numbered.reset(options={"index": 9})
+    for each in (env, early, early, careless, seeded, numbered, copier(seeded)):
+        each.reset()
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_copied_batch_warns_when_it_deals_by_itself(mode):
+    envs = DarkCastleVectorEnv(2, autoreset_mode=mode, max_steps=1)
+    envs.reset()
+    with pytest.warns(UserWarning, match="every such copy"):
+        advance(copy.copy(envs), 0)
 
 
 @pytest.mark.parametrize("kind", [dark_castle_v0.env, dark_castle_v0.parallel_env, DarkCastleTeamEnv])

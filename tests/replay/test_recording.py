@@ -109,7 +109,7 @@ def test_a_clone_is_recorded_with_its_own_chance(tmp_path):
 
 
 @pytest.mark.parametrize("make", [dark_castle_v0.env, dark_castle_v0.parallel_env])
-def test_a_pettingzoo_recorder_clones_without_sharing_its_tape(make):
+def test_a_pettingzoo_recorder_clones_without_sharing_its_recorder(make):
     env = record(make())
     env.reset(seed=0)
     twin = env.clone()
@@ -145,6 +145,24 @@ def test_masked_logits_are_left_out_with_a_warning():
     with pytest.warns(UserWarning, match="softmax"):
         made = record_game(Settings(), (0, 0, 0), [0], probabilities=[[2, -1] + [-np.inf] * (len(ACTIONS) - 2)])
     assert made.steps[0].probabilities is None
+
+
+def test_a_game_that_a_time_limit_cuts_short_is_saved(tmp_path):
+    env = record(gymnasium.make(ENV_ID, max_episode_steps=3), tmp_path)
+    env.reset(seed=0)
+    while not env.step(last_legal(env.action_masks()))[3]:
+        assert not env.saved
+    assert len(replayed(load_recording(*env.saved))) == 4
+
+
+def test_a_wrapper_may_end_a_recorded_aec_game():
+    env = record(dark_castle_v0.env())
+    env.reset(seed=0)
+    env.step(0)
+    env.truncations.update(dict.fromkeys(env.agents, True))
+    for _ in env.agent_iter():
+        env.step(None)
+    assert len(env.recording().steps) == 1
 
 
 def test_a_game_whose_start_was_not_seen_is_refused():

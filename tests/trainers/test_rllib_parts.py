@@ -117,5 +117,5 @@ def test_no_two_envs_of_a_cluster_deal_the_same_game(runner_env):
         number_envs(env_runner=SimpleNamespace(worker_index=runner), env=SimpleNamespace(envs=envs))
         for env in envs:
             env.reset(seed=runner)
-            names.append(env.env.match.name)
+            names.append(env.env.match.game_id)
     assert names == [(7, index, 40) for index in range(4)]
