@@ -180,8 +180,8 @@ class DarkCastleVectorEnv(VectorEnv):
             last = _info(stepped.masks.copy(), stepped.seats.copy(), counts.copy(), ended)
             for row in rows:
                 final[row] = self._shown(stepped.observations[row].copy(), stepped.masks[row])
-            self.batch.episodes["number"] += ended
-            self.batch.deal(*(self.batch.episodes[part] for part in ("seed", "index", "number")), ended)
+            episodes = self.batch.episodes
+            self.batch.deal(episodes["seed"], episodes["index"], episodes["number"] + 1, ended)
             stepped.observations[rows], stepped.masks[rows], stepped.seats[rows] = self.batch.select(rows).observe()
         last["is_success"], last["_is_success"] = stepped.success.copy(), ended.copy()
         counts[ended] = 0

@@ -32,8 +32,8 @@ def test_its_mask_transform_reads_the_mask_in_the_observation(torchrl):
 def test_the_native_vector_env_rolls_out_as_sync_does(torchrl, mode):
     import torch
 
-    def always_pass(step):
-        return step.set("action", torch.zeros(2, dtype=torch.int64))
+    def always_pass(tensordict):
+        return tensordict.set("action", torch.zeros(2, dtype=torch.int64))
 
     rollouts = []
     for arguments in (

@@ -1,0 +1,229 @@
+"""The game for OpenSpiel. Importing this registers it as `dark_castle`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, Self
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from castle_env.errors import CastleError, IllegalActionError
+from castle_env.games import DEFAULT_MAX_STEPS, Batch, Phase, Position, Settings
+from castle_env.packs.codes import DIE_SIDES
+from castle_env.packs.limits import MAX_PLAYERS
+
+try:
+    import pyspiel
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "castle_env.openspiel needs OpenSpiel: pip install 'dark-castle-env[openspiel]'", name=error.name
+    ) from None
+
+__all__ = ["load_game"]
+
+# OpenSpiel has no None, so each default but the first stands for the pack's own value.
+_PARAMETERS = {"pack": "standard", "players": 0, "characters": "", "health": 0, "chapters": -1}
+_GAME_TYPE = pyspiel.GameType(
+    short_name="dark_castle",
+    long_name="Escape the Dark Castle",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.PERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.IDENTICAL,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=MAX_PLAYERS,
+    min_num_players=1,
+    provides_information_state_string=True,
+    provides_information_state_tensor=False,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification=_PARAMETERS,
+)
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+
+
+def load_game(
+    pack: str | os.PathLike[str] = "standard",
+    *,
+    players: int | None = None,
+    characters: str | Sequence[str] | None = None,
+    health: int | None = None,
+    chapters: int | None = None,
+) -> Any:
+    """A `pyspiel.Game`. The arguments are the envs' own, with `players` for `num_players`."""
+    if not isinstance(pack, str | os.PathLike):
+        raise CastleError("pack must be a bundled name or a path, since OpenSpiel keeps a game as a line of text")
+    settings = Settings(pack=pack, num_players=players, characters=characters, health=health, chapters=chapters)
+    numbers = {"players": players, "health": health, "chapters": chapters}
+    parameters = {name: int(number) for name, number in numbers.items() if number is not None}
+    party = {} if characters is None else {"characters": _party_text(settings)}
+    return pyspiel.load_game(_GAME_TYPE.short_name, {"pack": _escaped(os.fspath(pack)), **parameters, **party})
+
+
+def _escaped(text: str) -> str:
+    """OpenSpiel keeps a game as `name(key=value,...)`, and escapes nothing itself."""
+    return quote(text, safe="/\\: ")
+
+
+def _party_text(settings: Settings) -> str:
+    return "+".join(map(_escaped, settings.arguments()["characters"]))
+
+
+class DarkCastleGame(pyspiel.Game):
+    def __init__(self, parameters: dict[str, Any] | None = None) -> None:
+        parameters = dict(parameters or {})
+        given = {name: value for name, value in parameters.items() if value != _PARAMETERS[name]}
+        names = [unquote(name) for name in re.split("[+,]", given["characters"])] if "characters" in given else None
+        source, self._difficulty = unquote(given.get("pack", "standard")), (given.get("health"), given.get("chapters"))
+        self.settings = settings = self._settings_for(source, names, given.get("players"))
+        parameters |= {"pack": _escaped(source)} | ({"characters": _party_text(settings)} if names else {})
+        pack = settings.pack
+        decks = [sum(card.copies for card in deck) for deck in (pack.chapters, pack.bosses, pack.items)]
+        info = pyspiel.GameInfo(
+            num_distinct_actions=len(settings.version.actions),
+            max_chance_outcomes=max(DIE_SIDES, len(pack.cast), *decks),
+            num_players=settings.sizes[0],
+            min_utility=0.0,
+            max_utility=1.0,
+            max_game_length=DEFAULT_MAX_STEPS,
+        )
+        super().__init__(_GAME_TYPE, info, parameters)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DarkCastleGame, (self.get_parameters(),)
+
+    def _settings_for(self, pack: Any, names: list[str] | None, players: int | None = None) -> Settings:
+        health, chapters = self._difficulty
+        return Settings(pack=pack, num_players=players, characters=names, health=health, chapters=chapters)
+
+    def new_initial_state(self) -> DarkCastleState:
+        return DarkCastleState(self)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: dict[str, Any] | None = None) -> _Observer:
+        if params:
+            raise CastleError(f"the observer takes no parameters, not {params}")
+        return _Observer(self.settings.version.layout.size, iig_obs_type)
+
+    def seated(self, party: tuple[int, ...]) -> _Node:
+        """The game once these characters have their seats."""
+        if len(party) < self.num_players():
+            return _Node(party)
+        cast = self.settings.pack.cast
+        batch = Batch(self._settings_for(self.settings.pack, [cast[number].name for number in party]), 1)
+        batch.deal(0, 0, 0)  # with the party given, a deal draws nothing
+        return _Node(party, batch.positions()[0])
+
+
+class _Node:
+    """Where a state stands. OpenSpiel clones and serialises a state's attributes, and this makes both cheap."""
+
+    def __init__(self, party: tuple[int, ...], position: Position | None = None) -> None:
+        self.party, self.position = party, position
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, ()  # a position carries its whole pack, and the history is enough to find it again
+
+
+class DarkCastleState(pyspiel.State):
+    """The party is dealt seat by seat, unless it was named. From then on this follows a `Position`."""
+
+    _known: _Node | tuple[()] = ()
+
+    @property
+    def _node(self) -> _Node:
+        if not self._known:
+            game = self.get_game()
+            node = game.seated(game.settings.party or ())
+            for move in self.history():
+                node = self._after(node, move)
+            self._known = node
+        return self._known
+
+    @property
+    def position(self) -> Position | None:
+        """None while the party is being dealt."""
+        return self._node.position
+
+    def current_player(self) -> int:
+        if self.is_terminal():
+            return _TERMINAL
+        position = self.position
+        return _CHANCE if position is None or position.seat is None else position.seat
+
+    def is_terminal(self) -> bool:
+        # A fight has no last round, and OpenSpiel needs a longest game.
+        position = self.position
+        return position is not None and (position.is_over or self.move_number() >= DEFAULT_MAX_STEPS)
+
+    def returns(self) -> list[float]:
+        position = self.position
+        return [float(position is not None and position.won)] * self.num_players()
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        if (position := self.position) is not None:
+            return position.chance_outcomes()
+        unseated = self._unseated(self._node)
+        return [(number, 1 / len(unseated)) for number in unseated]
+
+    def _legal_actions(self, player: int) -> list[int]:
+        position = self.position
+        return [] if position is None else position.legal_actions()
+
+    def _apply_action(self, action: int) -> None:
+        self._known = self._after(self._node, action)
+
+    def _after(self, node: _Node, move: int) -> _Node:
+        if node.position is not None:
+            return _Node(node.party, node.position.child(move))
+        if move not in (unseated := self._unseated(node)):
+            raise IllegalActionError(f"{move} is no character that can be dealt; those are {unseated}")
+        return self.get_game().seated((*node.party, move))
+
+    def _unseated(self, node: _Node) -> list[int]:
+        return [number for number in range(len(self.get_game().settings.pack.cast)) if number not in node.party]
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        settings, position = self.get_game().settings, self.position
+        if player != _CHANCE:
+            return settings.version.actions[action]
+        if position is None and action < len(settings.pack.cast):
+            return f"deal {settings.pack.cast[action].name}"
+        event = Phase(position.game["phase"]).name.lower() if position is not None and position.is_chance else "outcome"
+        return f"{event} {action}"
+
+    def __str__(self) -> str:
+        """Equal only for equal positions, since some algorithms use it as a key."""
+        node, cast = self._node, self.get_game().settings.pack.cast
+        party = f"party: {', '.join(cast[number].name for number in node.party)}"
+        if node.position is None:
+            return party
+        record = node.position.game
+        fields = (f"{name}={record[name].tolist()}" for name in record.dtype.names if record[name].any())
+        return f"{party}\n{node.position!r}\n{' '.join(fields)}"
+
+
+class _Observer:
+    """A seat's observation. With perfect recall there is only a string: the history. Nothing is private."""
+
+    def __init__(self, size: int, kind: Any) -> None:
+        self._is_public, self._recalls = kind is None or kind.public_info, kind is not None and kind.perfect_recall
+        self.tensor: Any = np.zeros(size, np.float32) if self._is_public and not self._recalls else None
+        self.dict = {} if self.tensor is None else {"observation": self.tensor}
+
+    def set_from(self, state: DarkCastleState, player: int) -> None:
+        if self.tensor is not None:
+            self.tensor[:] = 0 if state.position is None else state.position.observation(player)
+
+    def string_from(self, state: DarkCastleState, player: int) -> str:
+        if not self._is_public:
+            return ""
+        return state.history_str() if self._recalls else str(state)
+
+
+pyspiel.register_game(_GAME_TYPE, DarkCastleGame)
