@@ -8,9 +8,6 @@ rllib:
   runners: 1
   address: null  # a local Ray; give `auto` or HOST:PORT to join a cluster
 
-env:
-  kind: pettingzoo
-
 game:
   pack: guardroom
 

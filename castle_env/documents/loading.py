@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from castle_env.documents.nodes import Mapping, Scalar, from_data
+from castle_env.documents.nodes import Mapping, Node, Scalar, from_data
 from castle_env.documents.overrides import apply_override
 from castle_env.documents.reading import AnyModel, read_model
 from castle_env.documents.syntax import parse_yaml
@@ -21,6 +21,10 @@ def load_document(path: str | os.PathLike[str], model_class: type[AnyModel], ove
 
 def parse_document(text: str, model_class: type[AnyModel], where: str, overrides: Iterable[str] = ()) -> AnyModel:
     """Read YAML text. Messages call it `where`."""
+    return read_model(parse_nodes(text, model_class, where, overrides), model_class, where)
+
+
+def parse_nodes(text: str, model_class: type[AnyModel], where: str, overrides: Iterable[str] = ()) -> Node:
     refuse_oversize(len(text), where)
     root = parse_yaml(text, where)
     if isinstance(root, Scalar) and root.empty:
@@ -29,7 +33,7 @@ def parse_document(text: str, model_class: type[AnyModel], where: str, overrides
         root = Mapping([], None)
     for override in overrides:
         root = apply_override(root, override, where)
-    return read_model(root, model_class, where)
+    return root
 
 
 def document_from_data(data: Any, model_class: type[AnyModel], where: str) -> AnyModel:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
@@ -14,6 +15,8 @@ from castle_env.documents.scalars import COMMA_IN_NUMBER, read_untyped, split_li
 from castle_env.documents.words import closest, fold_keyword, quote, suggest_or_list
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
+Hint = Callable[[Place, str, Node], str]
+"""Given an unknown key with its place and value, ends the message about it, or leaves that to the reader."""
 
 ALREADY_READ = {"read": True}
 """The validation context of values that have been through the reader."""
@@ -27,9 +30,9 @@ class _TooManyProblemsError(Exception):
     pass
 
 
-def read_model(root: Node, model_class: type[AnyModel], where: str) -> AnyModel:
+def read_model(root: Node, model_class: type[AnyModel], where: str, hint: Hint | None = None) -> AnyModel:
     """The model that `root` describes, or one CastleError with all its problems."""
-    reader = _Reader()
+    reader = _Reader(hint)
     with suppress(_TooManyProblemsError):
         model = reader.read(root, Shape("model", build=model_class), ())
         if not reader.problems:
@@ -38,7 +41,8 @@ def read_model(root: Node, model_class: type[AnyModel], where: str) -> AnyModel:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, hint: Hint | None) -> None:
+        self.hint = hint
         self.problems: list[Problem] = []
 
     def refuse(self, place: Place, message: str, origin: Origin = None) -> Any:
@@ -155,7 +159,8 @@ class _Reader:
             if name not in shapes:
                 name = next((each for each in shapes if fold_keyword(each) == fold_keyword(key.text)), None)
             if name is None:
-                self.refuse(place, _unknown_key(node, key, value, list(shapes)), key.origin)
+                hint = (self.hint and self.hint(place, key.text, value)) or suggest_or_list(key.text, shapes)
+                self.refuse(place, _unknown_key(node, key, value, hint), key.origin)
                 if _cut_at_comma(node, key, value):
                     doubtful.update(list(values)[-1:])
                 elif meant := closest(key.text, shapes.keys() - values.keys()):
@@ -212,8 +217,8 @@ def _cut_at_comma(parent: Mapping, key: Scalar, value: Node) -> str:
     return ""
 
 
-def _unknown_key(parent: Mapping, key: Scalar, value: Node, known: list[str]) -> str:
-    message = f"unknown key {quote(key.text)}{suggest_or_list(key.text, known)}"
+def _unknown_key(parent: Mapping, key: Scalar, value: Node, hint: str) -> str:
+    message = f"unknown key {quote(key.text)}{hint}"
     if ":" in key.text:
         return f"{message}; a colon needs a space after it"
     if parent.in_braces and isinstance(value, Scalar) and value.empty:

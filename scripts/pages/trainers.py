@@ -89,7 +89,7 @@ def cluster() -> str:
 def built_in_rate(*load: str) -> float:
     """Steps for each CPU second of a whole run with the same settings and no RLlib."""
     began = time.process_time()
-    rows = trained("rllib", TIMED[0], *load, "rllib=null", "env.kind=vector", "precision=float32", "steps=60000",
+    rows = trained("rllib", TIMED[0], *load, "rllib=null", "precision=float32", "steps=60000",
                    "evaluation={episodes: 1}")[1]  # fmt: skip
     return int(rows[-1]["steps"]) / (time.process_time() - began)
 

@@ -14,18 +14,17 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from castle_agents.runs.config import Config, load_config
-from castle_agents.trainers.fast_ppo import FastMaskablePPO
-from castle_agents.trainers.model import build_model, ppo_arguments, update
+from castle_agents.trainers.config import load_config
+from castle_agents.trainers.ppo.config import PPOConfig
+from castle_agents.trainers.ppo.trainer import PPOTrainer, ppo_arguments
 from castle_env.packs.loading import load_pack
 
 
-def _ready_model(config: Config) -> FastMaskablePPO:
-    """A model that has had one update, so that compiling and first allocations are behind it."""
-    model = build_model(config, load_pack(config.game.pack))
-    model.games.reset()
-    update(model, config)
-    return model
+def _ready_trainer(config: PPOConfig) -> PPOTrainer:
+    """One that has had an update, so that compiling and first allocations are behind it."""
+    trainer = PPOTrainer(config, load_pack(config.game.pack))
+    trainer.update(0)
+    return trainer
 
 
 def _seconds(action: Callable[[], Any]) -> float:
@@ -40,7 +39,8 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
     The env's share holds all that lies between an action and the next observation.
     """
     config = load_config(config_name, overrides)
-    model = _ready_model(config)
+    trainer = _ready_trainer(config)
+    model = trainer.model
     spent: Counter[str] = Counter()
 
     def clock(owner: object, method: str) -> None:
@@ -59,9 +59,8 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
     clock(model, "train")
     total, steps = 0.0, 0
     while not steps or total < seconds:
-        model.num_timesteps %= config.steps
         before = model.num_timesteps
-        total += _seconds(partial(update, model, config))
+        total += _seconds(partial(trainer.update, before % config.steps))
         steps += model.num_timesteps - before
     share = {method: nanoseconds / 1e9 / total for method, nanoseconds in spent.items()}
     return {
@@ -78,7 +77,7 @@ def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), ro
     Both have the config's network, number of envs, threads and game.
     """
     config = load_config(config_name, overrides)
-    ours, game = _ready_model(config), config.game
+    ours, game = _ready_trainer(config).model, config.game
     make_env = partial(
         gymnasium.make,
         "castle_env:DarkCastle-v0",

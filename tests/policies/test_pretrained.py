@@ -6,7 +6,7 @@ import pytest
 import castle_agents
 from castle_agents.benchmark.protocol import run_benchmark
 from castle_agents.evaluation.loading import PRETRAINED
-from castle_agents.runs.config import load_config
+from castle_agents.trainers.config import load_config
 from castle_env import dark_castle_v0
 
 

@@ -5,8 +5,9 @@ import pytest
 
 from castle_agents.policies import seat_encoder
 from castle_agents.policies.network import Layer
-from castle_env.engine.actions import ACTIONS
-from castle_env.versions.v0.layout import NAMES
+from castle_env.versions import V0
+
+ACTIONS, NAMES = V0.actions, V0.layout.names
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def layers():
     generator = np.random.default_rng(0)
     return {
         name: Layer(generator.normal(size=(outputs, inputs)) / inputs**0.5, generator.normal(size=outputs))
-        for name, (inputs, outputs) in seat_encoder.layer_sizes(8, 6).items()
+        for name, (inputs, outputs) in seat_encoder.layer_sizes(V0, 8, 6).items()
     }
 
 
@@ -24,7 +25,7 @@ def seen():
 
 
 def scores(seen, layers):
-    values = seat_encoder.encode(np.array([[seen[name] for name in NAMES]]), layers, np.tanh, np)[1]
+    values = seat_encoder.encode(V0, np.array([[seen[name] for name in NAMES]]), layers, np.tanh, np)[1]
     return dict(zip(ACTIONS, values[0], strict=True))
 
 

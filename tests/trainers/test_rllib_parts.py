@@ -9,9 +9,9 @@ import pytest
 import castle_agents
 from castle_agents.evaluation.team import Team
 from castle_agents.policies.network import Layer, NetworkPolicy, SeatNetworks, load_network, save_network
-from castle_agents.runs.config import load_config
 from castle_agents.runs.folder import open_run
 from castle_agents.trainers import launch
+from castle_agents.trainers.config import load_config
 from castle_env import CastleError
 from castle_env.dark_castle_v0 import ACTIONS
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
@@ -22,15 +22,15 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("curriculum.extra_health=2", "curriculum: an RLlib run does not honour"),
-        ("variation.share=0.5", "variation: an RLlib run does not honour"),
-        ("teammates={policies: [random]}", "teammates: an RLlib run does not honour"),
-        ("env.wrappers=['a:b']", "env.wrappers: an RLlib run does not honour"),
-        ("ppo.target_kl=0.1", "ppo.target_kl: an RLlib run does not honour"),
-        ("ppo.keep=0.5", "ppo.keep: an RLlib run does not honour"),
-        ("ppo.optimizer=soap", "ppo.optimizer: an RLlib run does not honour"),
-        ("ppo.value_lambda=1", "ppo.value_lambda: an RLlib run does not honour"),
-        ("env.kind=vector", "needs `env: {kind: pettingzoo}`"),
+        ("curriculum.extra_health=2", "'curriculum': only a PPO run takes it"),
+        ("variation.share=0.5", "'variation': only a PPO run takes it"),
+        ("teammates={policies: [random]}", "'teammates': only a PPO run takes it"),
+        ("env.wrappers=['a:b']", "'wrappers': only a PPO run takes it"),
+        ("ppo.target_kl=0.1", "'target_kl': only a PPO run takes it"),
+        ("ppo.keep=0.5", "'keep': only a PPO run takes it, and this is an RLlib run; remove it, or remove `rllib`"),
+        ("ppo.optimizer=soap", "'optimizer': only a PPO run takes it"),
+        ("ppo.value_lambda=1", "'value_lambda': only a PPO run takes it"),
+        ("env.kind=vector", "(known: pettingzoo)"),
         ("game={num_players: [2, 3]}", "takes one party size"),
         ("device=cuda", "learns on `cpu`"),
         ("precision=bfloat16", "learns in `float32`"),
@@ -53,7 +53,7 @@ def test_without_ray_the_extra_is_named_and_no_run_is_left(tmp_path, monkeypatch
 
 def test_a_run_may_resume_on_another_cluster_but_not_with_other_policies(tmp_path):
     def take_up(*overrides):
-        with open_run(tmp_path, load_config("rllib", overrides), resume=True) as run:
+        with open_run(tmp_path, load_config("rllib", overrides), load_config, resume=True) as run:
             return run.config.rllib
 
     assert take_up().runners == 1

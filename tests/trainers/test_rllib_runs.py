@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -11,11 +12,13 @@ import pytest
 
 from castle_agents.cli import main
 from castle_agents.policies.network import load_weights
-from castle_agents.policies.tensor_file import read_tensors
+from castle_agents.runs.checkpoint import read_checkpoint
 
 pytestmark = pytest.mark.slow
 TRAIN = (sys.executable, "-m", "castle_agents", "train")
 ON_TWO_NODES = (sys.executable, Path(__file__).with_name("two_nodes.py"))
+# Written by that release: `castle train` on this config, with SIGTERM after the first evaluation.
+STOPPED = Path(__file__).with_name("e23b3ec") / "stopped_rllib"
 PATIENCE = 900
 WELL_ABOVE_RANDOM = 0.33  # random play wins about 20% of games
 
@@ -35,10 +38,10 @@ def progress(run):
         return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
 
 
-def checkpoint(run):
+def checkpoint(run, module="shared"):
     """Adam's count of minibatches, and the run's counters."""
-    arrays, counters = read_tensors(run / "checkpoint.safetensors", "RLlib checkpoint")
-    return arrays["shared/layers.action_net.bias/step"], counters
+    saved = read_checkpoint(run / "checkpoint.safetensors")
+    return saved.state.arrays[f"{module}/layers.action_net.bias/step"], saved.counters.model_dump()
 
 
 @pytest.fixture
@@ -87,6 +90,29 @@ def test_a_local_run_stops_resumes_and_learns(offline, tmp_path, benchmark_and_r
     still = settings(f"start_from={run}", "ppo={learning_rate: 0, num_envs: 4}", "steps=100", "evaluation.episodes=1")
     finish(offline(*TRAIN, "rllib", "--out", tmp_path / "still", *still))
     assert np.array_equal(load_weights(tmp_path / "still").policy[0].weight, load_weights(run).policy[0].weight)
+
+
+def test_a_run_that_the_release_stopped_resumes_from_its_own_checkpoint_only(offline, tmp_path, command):
+    run = shutil.copytree(STOPPED, tmp_path / "run")
+    before, (minibatches, stopped) = progress(run), checkpoint(run, "player_1")
+    finish(offline(*TRAIN, run, "--resume"))
+    rows, (all_minibatches, ended) = progress(run), checkpoint(run, "player_1")
+    assert rows[: len(before)] == before and all(list(row) == list(before[0]) for row in rows)
+    assert [row["steps"] // 500 for row in rows] == [1, 2, 3, 4, 5, 6]
+    assert all_minibatches / minibatches == pytest.approx(ended["steps"] / stopped["steps"], rel=0.25)
+    assert len(load_weights(run).seats) == 2
+
+    shutil.copy(STOPPED / "checkpoint.safetensors", run)
+    assert "would overwrite last.safetensors" in command("train", run, "--resume")[2]
+    (run / "checkpoint.safetensors").unlink()
+    assert "cannot be resumed" in command("train", run, "--resume")[2]
+    assert progress(run) == rows
+
+
+def test_a_diverging_run_says_so(offline, tmp_path):
+    deep = settings("network.policy=[64, 64, 64, 64, 64, 64, 64, 64]", "ppo={learning_rate: 1, num_envs: 4}")
+    output = finish(offline(*TRAIN, "rllib", "--out", tmp_path / "run", *deep), status=2)
+    assert "diverged" in output and "Lower ppo.learning_rate" in output and "Traceback" not in output
 
 
 def test_a_cluster_plays_on_both_nodes_and_trains_a_network_for_each_seat(offline, tmp_path, benchmark_and_replay):

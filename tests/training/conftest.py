@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from castle_agents.runs.config import load_config
+from castle_agents.trainers.config import load_config
 from castle_env.packs.loading import load_pack
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -44,3 +44,23 @@ def castle_train(command):
     """Runs the command in this process, and gives its exit status, stdout and stderr."""
 
     return partial(command, "train")
+
+
+@pytest.fixture
+def on_call(monkeypatch):
+    """Makes something happen just before the given call of a function."""
+
+    def arrange(owner, name, number, event):
+        original, calls = getattr(owner, name), []
+
+        def counted(*arguments):
+            calls.append(None)
+            if len(calls) == number:
+                if isinstance(event, BaseException):
+                    raise event
+                event()
+            return original(*arguments)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    return arrange

@@ -6,10 +6,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from castle_agents.trainers import games, torch_network, workers
-from castle_agents.trainers.checkpoint import Counters, load_checkpoint, save_checkpoint
-from castle_agents.trainers.model import build_model, ppo_arguments, update
-from castle_agents.trainers.vec_env import CastleVecEnv
+from castle_agents.runs.checkpoint import Checkpoint, Counters, read_checkpoint, write_checkpoint
+from castle_agents.trainers.ppo import games, workers
+from castle_agents.trainers.ppo.trainer import PPOTrainer, ppo_arguments
+from castle_agents.trainers.ppo.vec_env import CastleVecEnv
 from castle_env.errors import CastleError
 
 
@@ -18,9 +18,18 @@ def weights(model):
 
 
 def ready(config, pack):
-    model = build_model(config, pack)
-    model.games.reset()
-    return model
+    return PPOTrainer(config, pack).model
+
+
+def updated(config, pack):
+    trainer = PPOTrainer(config, pack)
+    trainer.update(0)
+    return trainer
+
+
+def stored(trainer, path, **counters):
+    write_checkpoint(Checkpoint(path, Counters(**counters), trainer.state()), trainer.config.version)
+    return read_checkpoint(path)
 
 
 def stock_plays(stock, callback, actions):
@@ -74,8 +83,7 @@ def test_the_weights_do_not_depend_on_the_threads(setup_for):
     results = []
     for threads in (1, 3):
         config, pack = setup_for(*big, f"threads={threads}")
-        model = ready(config, pack)
-        update(model, config)
+        model = updated(config, pack).model
         results.append(weights(model))
     assert torch.equal(*results)
 
@@ -110,10 +118,9 @@ def test_keeping_part_of_a_rollout_leaves_the_mean_gradient_as_it_is(setup_for):
 @pytest.mark.parametrize(("optimizer", "other"), [("adam", "soap"), ("soap", "adam")])
 def test_a_checkpoint_holds_the_whole_optimizer(setup_for, tmp_path, optimizer, other):
     config, pack = setup_for(f"ppo.optimizer={optimizer}", "ppo.epochs=6")
-    first, second, path = ready(config, pack), ready(config, pack), tmp_path / "checkpoint"
-    update(first, config)
-    save_checkpoint(path, first, Counters())
-    load_checkpoint(path, second)
+    trainer = updated(config, pack)
+    saved = stored(trainer, tmp_path / "checkpoint")
+    first, second = trainer.model, PPOTrainer(config, pack, saved).model
     before, second.rollout = weights(first), first.rollout
     for memory in first.policy.optimizer.state.values():
         if "Q" in memory:  # a file keeps SOAP's bases row by row, and the order of a sum changes its rounding
@@ -123,7 +130,26 @@ def test_a_checkpoint_holds_the_whole_optimizer(setup_for, tmp_path, optimizer, 
     assert (weights(first) - before).abs().max() > 1e-3
     torch.testing.assert_close(weights(first), weights(second), atol=1e-5, rtol=0)
     with pytest.raises(CastleError, match="does not fit the optimizer"):
-        load_checkpoint(path, build_model(*setup_for(f"ppo.optimizer={other}")))
+        PPOTrainer(*setup_for(f"ppo.optimizer={other}"), saved)
+
+
+def test_a_restored_trainer_learns_exactly_as_the_saved_one_on_new_games(setup_for, tmp_path):
+    setup = setup_for()
+    first = updated(*setup)
+    second = PPOTrainer(*setup, stored(first, tmp_path / "checkpoint", steps=128, next_episode=50))
+    assert second.games.next_episode == 51
+    first.games.deal(50)
+    assert first.update(128) == second.update(128)
+    assert torch.equal(weights(first.model), weights(second.model))
+
+
+def test_gradients_are_clipped_on_a_device_without_foreach_kernels(setup_for, monkeypatch):
+    """As on `mps`."""
+    for name in ("_device_has_foreach_support", "_has_foreach_support"):
+        monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
+    model = updated(*setup_for("ppo.max_grad_norm=1e-3")).model
+    norm = torch.cat([each.grad.flatten() for each in model.policy.parameters()]).norm()
+    assert norm.item() == pytest.approx(1e-3, rel=0.01)
 
 
 def test_actions_are_drawn_by_the_policys_odds(setup_for):
@@ -138,7 +164,7 @@ def test_actions_are_drawn_by_the_policys_odds(setup_for):
 
 
 def test_learn_and_predict_work_as_in_sb3(setup_for):
-    model = build_model(*setup_for()).learn(256)
+    model = ready(*setup_for()).learn(256)
     actions, _ = model.predict(model.games.observations, action_masks=model.games.masks)
     assert model.num_timesteps == 256
     assert model.games.masks[np.arange(8), actions].all()
@@ -149,8 +175,7 @@ def test_bfloat16_stays_close_to_float32(setup_for, network):
     values = []
     for precision in ("float32", "bfloat16"):
         config, pack = setup_for(f"precision={precision}", f"network={network}")
-        model = ready(config, pack)
-        update(model, config)
+        model = updated(config, pack).model
         values.append(model.rollout.values[0])
     assert 0 < (values[0] - values[1]).abs().max() < 0.05
 
@@ -161,10 +186,10 @@ def test_bfloat16_stays_close_to_float32(setup_for, network):
 )
 def test_the_numpy_network_agrees_with_torch(setup_for, network):
     config, pack = setup_for(f"network={network}", "ppo.learning_rate=0.05")
-    model = ready(config, pack)
-    update(model, config)
+    trainer = updated(config, pack)
+    model = trainer.model
     observations, masks = model.games.observations, model.games.masks
-    exported = torch_network.export(model.policy, config.network)
+    exported = trainer.weights()
     odds, values = exported.explain(observations, masks)
     with torch.no_grad():
         tensor = torch.tensor(observations)

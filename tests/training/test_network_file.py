@@ -9,7 +9,9 @@ from castle_agents.policies import tensor_file
 from castle_agents.policies.network import Layer, NetworkPolicy, load_network, save_network
 from castle_env.dark_castle_v0 import ACTIONS
 from castle_env.errors import CastleError
-from castle_env.versions.v0.layout import OBSERVATION_SIZE
+from castle_env.versions import V0
+
+OBSERVATION_SIZE = V0.layout.size
 
 
 def preferring(action):
@@ -56,14 +58,32 @@ def test_damaged_or_foreign_weights_are_refused_by_name(tmp_path, damage):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("ENV_NAME", "dark_castle_v9"), ("V0", SimpleNamespace(digest="other")), ("FORMAT", 77)]
+    ("header", "message"),
+    [
+        ({"name": "dark_castle_v9"}, "dark_castle_v9"),
+        ({"digest": "other"}, "layout other"),
+        ({"format": 77}, "format 77"),
+        ({"architecture": "transformer"}, "architecture 'transformer'"),
+    ],
 )
-def test_weights_of_another_version_are_refused_by_name(tmp_path, monkeypatch, name, value):
+def test_weights_of_another_version_are_refused_by_name(tmp_path, monkeypatch, header, message):
+    path, fields = tmp_path / "old.safetensors", SimpleNamespace(**{"name": V0.name, "digest": V0.digest} | header)
+    save_network(preferring(3), path)
+    kind, _, arrays, details = tensor_file.read_tensors(path, "weights")
+    assert details["architecture"] == "feedforward"
     with monkeypatch.context() as patch:
-        patch.setattr(tensor_file, name, value)
-        save_network(preferring(3), tmp_path / "old.safetensors")
-    with pytest.raises(CastleError, match=rf"old\.safetensors: .*{value}"):
-        load_network(tmp_path / "old.safetensors")
+        patch.setattr(tensor_file, "FORMAT", header.get("format", tensor_file.FORMAT))
+        tensor_file.write_tensors(path, kind, fields, arrays, details | header)
+    with pytest.raises(CastleError, match=rf"old\.safetensors: .*{message}"):
+        load_network(path)
+
+
+@pytest.mark.parametrize("method", ["act", "explain"])
+def test_a_mask_that_allows_nothing_is_refused(method):
+    masks = np.ones((3, len(ACTIONS)), np.int8)
+    masks[2] = 0
+    with pytest.raises(CastleError, match=r"row 2\) is all zeros"):
+        getattr(preferring(3), method)(np.zeros((3, OBSERVATION_SIZE)), masks)
 
 
 def test_layers_and_observations_that_do_not_fit_are_refused():

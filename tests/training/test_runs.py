@@ -1,6 +1,5 @@
 """`castle train`, and what becomes of its folder."""
 
-import csv
 import errno
 import json
 import multiprocessing
@@ -13,71 +12,20 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
-from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+import torch
 
 from castle_agents.cli import main
 from castle_agents.policies.network import load_network
-from castle_agents.policies.tensor_file import read_tensors
-from castle_agents.runs import loop as trainer
-from castle_agents.runs.config import load_config
+from castle_agents.runs import loop
 from castle_agents.runs.folder import open_run
-from castle_agents.trainers import checkpoint
-from castle_agents.trainers.model import build_model
+from castle_agents.runs.trainer import DivergedError
+from castle_agents.trainers.config import load_config
+from castle_agents.trainers.ppo import trainer
+from castle_agents.trainers.ppo.trainer import PPOTrainer
 from scripts.speed.training import rollout_speeds, training_profile
-
-RUN = Path("run")
-UPDATES = [128, 256, 384, 512, 640, 768, 896, 1000]
-EVALUATIONS = [256, 512, 768, 1000]
-
-
-class PowerCut(BaseException):
-    pass
-
-
-def rows(folder=RUN):
-    return list(csv.DictReader((folder / "progress.csv").read_text(encoding="utf-8").splitlines()))
-
-
-def scalars(tag, folder=RUN):
-    events = LegacyEventFileLoader(str(folder / "events.out.tfevents.castle")).Load()
-    return [(event.step, each.simple_value) for event in events for each in event.summary.value if each.tag == tag]
-
-
-def counters(folder=RUN):
-    return read_tensors(folder / "checkpoint.safetensors", "checkpoint")[1]["counters"]
-
-
-def contents(folder=RUN):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".lock"}
-
-
-def assert_finished(folder=RUN, updates=UPDATES, evaluations=EVALUATIONS):
-    assert counters(folder)["steps"] == updates[-1]
-    assert [step for step, _ in scalars("train/entropy", folder)] == updates
-    assert [int(row["steps"]) for row in rows(folder)] == evaluations
-    best = max(rows(folder), key=lambda row: (float(row["win_rate"]), int(row["steps"])))
-    assert read_tensors(folder / "best.safetensors", "weights")[1]["notes"]["steps"] == int(best["steps"])
-
-
-@pytest.fixture
-def on_call(monkeypatch):
-    """Makes something happen just before the given call of a function."""
-
-    def arrange(owner, name, number, event):
-        original, calls = getattr(owner, name), []
-
-        def counted(*arguments):
-            calls.append(None)
-            if len(calls) == number:
-                if isinstance(event, BaseException):
-                    raise event
-                event()
-            return original(*arguments)
-
-        monkeypatch.setattr(owner, name, counted)
-
-    return arrange
+from support.runs import RUN, PowerCut, assert_finished, contents, counters, rows, scalars
 
 
 def test_a_run_keeps_all_that_made_it(tiny, castle_train):
@@ -126,16 +74,25 @@ def test_nothing_is_overwritten(tiny, castle_train):
 
 
 def test_a_second_writer_is_kept_out(tiny, castle_train):
-    with open_run(RUN, load_config(tiny)):
+    with open_run(RUN, load_config(tiny), load_config):
         status, _, err = castle_train(RUN, "--resume")
     assert status == 2 and "another process" in err
 
 
 @pytest.mark.parametrize(
-    ("function", "call"), [("build_model", 1), ("save_checkpoint", 1), ("save_checkpoint", 3), ("save_network", 3)]
+    ("owner", "function", "call"),
+    [
+        (trainer, "PPOTrainer", 1),
+        (loop, "write_checkpoint", 1),
+        (loop, "write_checkpoint", 3),
+        (loop.ProgressTable, "add", 1),
+        (loop, "save_network", 3),
+    ],
 )
-def test_a_run_resumes_after_being_cut_off_moved_and_losing_its_pack(tiny, castle_train, on_call, function, call):
-    on_call(trainer, function, call, PowerCut())
+def test_a_run_resumes_after_being_cut_off_moved_and_losing_its_pack(
+    tiny, castle_train, on_call, owner, function, call
+):
+    on_call(owner, function, call, PowerCut())
     with pytest.raises(PowerCut):
         castle_train(tiny, "--out", "before")
     shutil.move("before", RUN)
@@ -154,7 +111,7 @@ def test_resuming_says_when_the_original_pack_has_changed(tiny, castle_train):
 
 
 def test_several_seeds_resume_together(tiny, castle_train, on_call):
-    on_call(trainer, "update", 3, PowerCut())
+    on_call(PPOTrainer, "update", 3, PowerCut())
     with pytest.raises(PowerCut):
         castle_train(tiny, "--out", RUN, "--seeds", "4,7")
     assert castle_train(RUN, "--resume")[0] == 0
@@ -164,31 +121,18 @@ def test_several_seeds_resume_together(tiny, castle_train, on_call):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_first_and_the_run_goes_on_with_new_games(tiny, castle_train, on_call, number):
-    on_call(trainer, "update", 3, lambda: [signal.raise_signal(number) for _ in range(2)])
+    on_call(PPOTrainer, "update", 3, lambda: [signal.raise_signal(number) for _ in range(2)])
     assert castle_train(tiny, "--out", RUN)[0] == 128 + number
     assert counters()["steps"] == 384
-    with open_run(RUN, load_config(tiny), resume=True) as run:
-        assert trainer.Trainer(run).model.games.next_episode > counters()["next_episode"] > 1
+    first_new_game = counters()["next_episode"]
     castle_train(RUN, "--resume")
+    assert counters()["next_episode"] > first_new_game > 1
     assert_finished()
 
 
-def test_a_restored_model_learns_exactly_as_the_saved_one(setup_for, tmp_path):
-    config, pack = setup_for()
-    saved, restored = build_model(config, pack), build_model(config, pack)
-    saved.games.reset()
-    trainer.update(saved, config)
-    checkpoint.save_checkpoint(tmp_path / "saved", saved, checkpoint.Counters(steps=128))
-    checkpoint.load_checkpoint(tmp_path / "saved", restored)
-    for model in (saved, restored):
-        model.games.deal(50)
-        trainer.update(model, config)
-    assert all(a.equal(b) for a, b in zip(saved.policy.parameters(), restored.policy.parameters(), strict=True))
-
-
 def test_a_full_disk_keeps_the_last_checkpoint(tiny, castle_train, on_call):
-    # Four syncs for the first save, five for the second, then the third's two logs.
-    on_call(os, "fsync", 3 + 4 + 5 + 3, OSError(errno.ENOSPC, "No space left on device"))
+    # Three syncs for the first files, three for the first save, five for the second, then the third's events.
+    on_call(os, "fsync", 3 + 3 + 5 + 2, OSError(errno.ENOSPC, "No space left on device"))
     status, _, err = castle_train(tiny, "--out", RUN)
     assert status == 2 and "checkpoint.safetensors: cannot be written: No space left" in err
     assert counters()["steps"] == 256 and not list(RUN.glob("*.partial"))
@@ -227,18 +171,51 @@ def test_a_run_can_start_from_another_and_play_beside_it(tiny, castle_train):
     assert "needs `network: {shared: [16]" in castle_train(tiny, *settings, "--set", "network.shared=4")[2]
 
 
-def test_the_users_wrappers_shape_the_reward(tiny, castle_train, monkeypatch):
-    Path("my_wrappers.py").write_text(
-        "from pettingzoo.utils import BaseWrapper\n"
-        "class Broken(BaseWrapper):\n"
-        "    def step(self, action):\n"
-        "        super().step(action)\n"
-        "        self.rewards = dict.fromkeys(self.agents, float('nan'))\n",
-        encoding="utf-8",
-    )
+WRAPPERS = """
+from pettingzoo.utils import BaseWrapper
+
+class NaNReward(BaseWrapper):
+    def step(self, action):
+        super().step(action)
+        self.rewards = dict.fromkeys(self.agents, float("nan"))
+
+class EmptyMask(BaseWrapper):
+    def observe(self, agent):
+        view = super().observe(agent)
+        return {**view, "action_mask": 0 * view["action_mask"]}
+"""
+
+
+@pytest.mark.parametrize(("name", "message"), [("NaNReward", "reward is not finite"), ("EmptyMask", "is all zeros")])
+def test_a_wrapper_that_spoils_the_game_is_named(tiny, castle_train, monkeypatch, name, message):
+    Path("my_wrappers.py").write_text(WRAPPERS, encoding="utf-8")
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    status, _, err = castle_train(tiny, "--out", RUN, "--set", "env={kind: pettingzoo, wrappers: 'my_wrappers:Broken'}")
-    assert status == 2 and "diverged at step 128" in err and counters()["steps"] == 0
+    status, _, err = castle_train(tiny, "--out", RUN, f"--set=env={{kind: pettingzoo, wrappers: 'my_wrappers:{name}'}}")
+    assert status == 2 and re.search(f"env.wrappers: .*{message}", err) and not contents()
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_a_diverging_run_says_so_and_keeps_sound_weights(tiny, castle_train, optimizer):
+    deep = "network={policy: [64, 64, 64, 64, 64, 64, 64, 64]}", "ppo.epochs=4", "steps=20000"
+    settings = (*deep, f"ppo.optimizer={optimizer}", "ppo.learning_rate={start: 0, end: 1, until: 0.01}")
+    status, _, err = castle_train(tiny, "--out", RUN, *(f"--set={each}" for each in settings))
+    assert status == 2 and re.search(r"diverged after step \d.*Lower ppo.learning_rate.*start_from", err)
+    assert load_network(RUN).activation == "relu"
+
+
+@pytest.mark.parametrize("bias", [float("nan"), 1e9])
+def test_logits_that_outweigh_the_mask_are_never_played(setup_for, bias):
+    ppo = PPOTrainer(*setup_for())
+    ppo.model.policy.action_net.bias.data[-1] = bias
+    with pytest.raises(DivergedError):
+        ppo.model.collect(128)
+
+
+@pytest.mark.parametrize("allocate", [lambda: torch.empty(2**60), lambda: np.empty(2**50)], ids=["torch", "numpy"])
+def test_running_out_of_memory_says_what_to_lower(tiny, castle_train, on_call, allocate):
+    on_call(PPOTrainer, "update", 1, allocate)
+    status, _, err = castle_train(tiny, "--out", RUN)
+    assert status == 2 and "out of memory. Lower ppo.num_envs" in err and not contents()
 
 
 def test_the_speed_measures_account_for_the_loop(tiny):
@@ -261,7 +238,7 @@ def test_twenty_kills_at_random_moments(tiny):
     settings = ["--set", f"steps={steps}", "--set", "checkpoint_seconds=0", "--set", "evaluation.every=640"]
     # Forked from a server that has imported torch, which would otherwise take most of the test's time.
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["castle_agents.runs.loop", "torch._dynamo"])
+    context.set_forkserver_preload(["castle_agents.trainers.ppo.trainer", "torch._dynamo"])
 
     def start():
         process = context.Process(target=main, args=(["train", str(tiny), "--out", "run", "--resume", *settings],))

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from castle_agents.runs.config import bundled_configs, load_config
 from castle_agents.runs.schedule import Schedule
+from castle_agents.trainers import key_hints
+from castle_agents.trainers.algorithms import ALGORITHMS, keys_of
+from castle_agents.trainers.config import bundled_configs, load_config
 from castle_env.documents import dump_document
 from castle_env.errors import CastleError
 
@@ -111,7 +113,7 @@ def test_bundled_configs_load_by_name_and_survive_being_written(tmp_path):
 
 def test_reading_a_config_imports_neither_torch_nor_its_wrappers(tiny):
     code = (
-        "import sys; from castle_agents.runs.config import load_config; import castle_agents.policies.network;"
+        "import sys; from castle_agents.trainers.config import load_config; import castle_agents.policies.network;"
         "load_config(sys.argv[1], ['env={kind: pettingzoo, wrappers: \"this:s\"}']);"
         "print({'torch', 'this'} & set(sys.modules))"
     )
@@ -128,3 +130,55 @@ def test_a_packs_own_party_plays_unless_the_config_names_another():
     assert load_config("task", ["game.pack=chain_gang"]).game.party_sizes == (3,)
     assert load_config("task", ["game.pack=guardroom"]).game.characters == ("Smith", "Tailor")
     assert load_config("task", ["game.pack=chain_gang", "game.num_players=2"]).game.characters is None
+
+
+def test_checks_see_the_packs_own_party():
+    assert load_config("task", ["game.pack=chain_gang", "teammates={policies: random, seat: 2}"]).teammates.seat == 2
+
+
+def test_another_algorithms_keys_are_passed_over_at_their_defaults():
+    idle = ["ppo.keep=1", "PPO.Optimizer=Adam", "teammates=null", "curriculum={extra_health: 0.0}", "env.wrappers=[]"]
+    assert load_config("rllib", idle) == load_config("rllib")
+    assert load_config("quick", ["rllib=None"]) == load_config("quick")
+    assert load_config("rllib", ["rllib=null", "ppo.keep=0.5"]).ppo.keep == 0.5
+
+
+@pytest.mark.parametrize(
+    ("key", "advice"),
+    [
+        ("n_steps", "use `ppo.rollout_steps`"),
+        ("ppo.num_steps", "use `ppo.rollout_steps`"),
+        ("n_envs", "use `ppo.num_envs`"),
+        ("ppo.n_epochs", "use `ppo.epochs`"),
+        ("ppo.Ent-Coef", "use `ppo.entropy`"),
+        ("vf_coef", "use `ppo.value_weight`"),
+        ("ppo.clip_range", "use `ppo.clip`"),
+        ("lr", "use `ppo.learning_rate`"),
+        ("ppo.total_timesteps", "use `steps`"),
+        ("ppo.num_minibatches", "ppo.batch_size is the size of a minibatch"),
+        ("gamma", "use `ppo.gamma`"),
+        ("ppo.threads", "use `threads` at the top level"),
+        ("ppo.steps", "use `steps` at the top level for the whole run, or `ppo.rollout_steps`"),
+        ("network.episodes", "use `evaluation.episodes`"),
+        ("train.lr", "for 'lr', use `ppo.learning_rate`"),
+        ("learnig_rate", "use `ppo.learning_rate`"),
+        ("rlib", "use `rllib`"),
+    ],
+)
+def test_a_key_of_another_library_or_section_is_pointed_to_ours(tmp_path, command, key, advice):
+    *sections, name = key.split(".")
+    text = "".join(f"{section}:\n  " for section in sections) + f"{name}: 8\n"
+    checked = command("check", written(tmp_path, f"format: 1\n{text}"))
+    trained = command("train", "quick", "--out", tmp_path / "run", "--set", f"{key}=8")
+    for (status, _, err), place in ((checked, f"config.yaml:{2 + (name != 'lr') * len(sections)}"), (trained, "--set")):
+        assert status == 2 and advice in err and place in err and "did you mean" not in err
+
+
+def test_an_rl_zoo_file_is_checked_as_a_config(tmp_path, command):
+    err = command("check", written(tmp_path, "DarkCastle-v0:\n  n_envs: 8\n  n_steps: 128\n"))[2]
+    assert "for 'n_steps', use `ppo.rollout_steps`" in err and "bosses" not in err
+
+
+def test_every_hint_names_a_key_that_exists():
+    keys = {".".join(place) for each in ALGORITHMS for place in keys_of(each.config)}
+    assert {key for named in key_hints._OTHER_NAMES for key in named.split()} <= keys

@@ -21,8 +21,9 @@ def check(
 
 
 def _is_config(source: str) -> bool:
-    """A file is whichever it shares more keys with, misspelt ones included."""
-    from castle_agents.runs.config import Config, bundled_configs
+    """A file is whichever it shares more keys with, misspelt, misplaced and other libraries' ones included."""
+    from castle_agents.trainers.config import bundled_configs
+    from castle_agents.trainers.key_hints import known_names
     from castle_env.documents.nodes import Mapping
     from castle_env.documents.syntax import parse_yaml
     from castle_env.documents.text import read_text
@@ -39,14 +40,20 @@ def _is_config(source: str) -> bool:
             return False
         raise CastleError(f"{source}: no such file, bundled pack or config{suggest_or_list(source, packs + configs)}")
     root = parse_yaml(read_text(source), source)
-    of_pack, of_config = Pack.model_fields.keys(), Config.model_fields.keys()
-    entries = root.entries[:50] if isinstance(root, Mapping) else []
-    meant = {closest(key.text, of_pack | of_config) for key, _ in entries}
-    return len(meant & of_config) > len(meant & of_pack)
+    of_pack, votes = Pack.model_fields.keys(), 0
+    for key, value in root.entries[:50] if isinstance(root, Mapping) else []:
+        meant = closest(key.text, of_pack | known_names())
+        inner = value.entries[:50] if isinstance(value, Mapping) and key.text not in of_pack else []
+        # RL Zoo keeps its keys under the env's name, which looks like a slip for `castle`.
+        if any(fold_keyword(name.text) in known_names() for name, _ in inner):
+            votes += 1
+        elif meant and meant != "format":
+            votes += -1 if meant in of_pack else 1
+    return votes > 0
 
 
 def _check_config(source: str) -> str:
-    from castle_agents.runs.config import load_config
+    from castle_agents.trainers.config import load_config
 
     config = load_config(source)
     return f"a valid training config: {config.steps:,} steps on the pack {config.game.pack}"

@@ -12,14 +12,14 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from castle_agents.policies import seat_encoder
-from castle_agents.policies.tensor_file import read_tensors, write_tensors
-from castle_env.dark_castle_v0 import ACTIONS
+from castle_agents.policies.tensor_file import TensorFile, read_tensors, write_tensors
 from castle_env.errors import CastleError
-from castle_env.versions.v0.layout import OBSERVATION_SIZE
+from castle_env.versions import V0, EnvVersion
 
 BEST_WEIGHTS = "best.safetensors"
 LAST_WEIGHTS = "last.safetensors"
 _KIND = "weights"
+_FEEDFORWARD = "feedforward"  # the architecture here, and that of every file that names none
 _PARTS = ("shared", "policy", "value")
 _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "relu": lambda values: np.maximum(values, 0, out=values),
@@ -46,6 +46,7 @@ class NetworkPolicy:
     value: Sequence[Layer]
     activation: str = "relu"
     encoder: Mapping[str, Layer] = field(default_factory=dict)  # a seat encoder, which comes before the shared layers
+    version: EnvVersion = V0
 
     def __post_init__(self) -> None:
         if not isinstance(self.activation, str) or self.activation not in _ACTIVATIONS:
@@ -53,7 +54,7 @@ class NetworkPolicy:
         layers = (*self.encoder.values(), *self.shared, *self.policy, *self.value)
         if not all(np.isfinite(array).all() for layer in layers for array in layer):
             raise CastleError("the network holds weights that are not finite")
-        for name, head, outputs in (("policy", self.policy, len(ACTIONS)), ("value", self.value, 1)):
+        for name, head, outputs in (("policy", self.policy, len(self.version.actions)), ("value", self.value, 1)):
             width = self._encoded_size()
             for weight, bias in (*self.shared, *head):
                 if bias.ndim != 1 or weight.shape != (len(bias), width):
@@ -74,8 +75,8 @@ class NetworkPolicy:
 
     def _encoded_size(self) -> int:
         if not (widths := self.encoder_widths):
-            return OBSERVATION_SIZE
-        for name, (inputs, outputs) in seat_encoder.layer_sizes(**widths).items():
+            return self.version.layout.size
+        for name, (inputs, outputs) in seat_encoder.layer_sizes(self.version, **widths).items():
             if [array.shape for array in self.encoder[name]] != [(outputs, inputs), (outputs,)]:
                 raise CastleError(f"the seat encoder's layer {name!r} must take {inputs} inputs to {outputs} outputs")
         return widths["table"]
@@ -95,16 +96,17 @@ class NetworkPolicy:
 
     def _features(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray | int]:
         """What both heads read, and the seat encoder's scores."""
-        if np.shape(observations)[-1:] != (OBSERVATION_SIZE,):
+        size = self.version.layout.size
+        if np.shape(observations)[-1:] != (size,):
             raise CastleError(
-                f"an observation is an array of {OBSERVATION_SIZE} numbers, but these have shape "
+                f"an observation is an array of {size} numbers, but these have shape "
                 f'{np.shape(observations)}; from a PettingZoo env, pass observation["observation"]'
             )
         values = np.asarray(observations, dtype=np.float32)
         if not self.encoder:
             return self._hidden(self.shared, values), 0
         encoded = seat_encoder.encode(
-            values.reshape(-1, OBSERVATION_SIZE), self.encoder, _ACTIVATIONS[self.activation], np
+            self.version, values.reshape(-1, size), self.encoder, _ACTIVATIONS[self.activation], np
         )
         features, scores = (rows.reshape(*values.shape[:-1], rows.shape[1]) for rows in encoded)
         return self._hidden(self.shared, features), scores
@@ -113,6 +115,9 @@ class NetworkPolicy:
         logits = self._head(self.policy, features) + scores
         if np.shape(masks) != logits.shape:
             raise CastleError(f"these observations need masks of shape {logits.shape}, not {np.shape(masks)}")
+        if not (allows := np.any(masks, axis=-1)).all():
+            row = f" (row {allows.argmin()})" if allows.ndim else ""
+            raise CastleError(f"a mask must allow at least one action, but this one{row} is all zeros")
         return np.where(masks, logits, -np.inf)
 
     def _hidden(self, layers: Sequence[Layer], values: np.ndarray) -> np.ndarray:
@@ -141,9 +146,10 @@ class SeatNetworks:
         raise CastleError("these weights have a network for each seat: use for_seat(seat).act(observations, masks)")
 
 
-def save_network(
-    network: NetworkPolicy | SeatNetworks, path: str | Path, notes: Mapping[str, Any] | None = None
-) -> None:
+Weights = NetworkPolicy | SeatNetworks
+
+
+def save_network(network: Weights, path: str | Path, notes: Mapping[str, Any] | None = None) -> None:
     """Write a file that `load_weights` needs nothing else to read. `notes` is any JSON, kept for people."""
     networks = (
         {"": network}
@@ -156,8 +162,13 @@ def save_network(
         for name, layer in each.named_layers().items()
         for kind, array in layer._asdict().items()
     }
-    (activation,) = {each.activation for each in networks.values()}
-    write_tensors(Path(path), _KIND, arrays, {"activation": activation, "notes": dict(notes or {})})
+    ((activation, version),) = {(each.activation, each.version) for each in networks.values()}
+    details = {"architecture": _FEEDFORWARD, "activation": activation, "notes": dict(notes or {})}
+    write_tensors(Path(path), _KIND, version, arrays, details)
+
+
+def read_notes(path: Path) -> dict[str, Any]:
+    return read_tensors(path, _KIND).details.get("notes", {})
 
 
 def _seat_prefixes() -> Iterator[str]:
@@ -172,12 +183,25 @@ def load_network(folder_or_file: str | Path) -> NetworkPolicy:
     return weights
 
 
-def load_weights(folder_or_file: str | Path) -> NetworkPolicy | SeatNetworks:
+def load_weights(folder_or_file: str | Path) -> Weights:
     """Read a weights file. A run's folder gives its best weights, or its last before any evaluation."""
     path = Path(folder_or_file)
     if path.is_dir():
         path = _weights_in(path)
-    arrays, details = read_tensors(path, _KIND)
+    file = read_tensors(path, _KIND)
+    architecture = str(file.details.get("architecture", _FEEDFORWARD))
+    if architecture not in _READERS:
+        raise CastleError(f"{path}: holds the architecture {architecture!r}; this release reads {', '.join(_READERS)}")
+    try:
+        return _READERS[architecture](file)
+    except (KeyError, TypeError) as error:
+        raise CastleError(f"{path}: is incomplete: {error}") from None
+    except CastleError as error:
+        raise CastleError(f"{path}: {error}") from None
+
+
+def _read_feedforward(file: TensorFile) -> Weights:
+    _, version, arrays, details = file
 
     def layer(name: str) -> Layer:
         return Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"])
@@ -188,17 +212,15 @@ def load_weights(folder_or_file: str | Path) -> NetworkPolicy | SeatNetworks:
 
     def network(prefix: str) -> NetworkPolicy:
         shared, policy, value = (layers(prefix + part) for part in _PARTS)
-        names = seat_encoder.layer_sizes(1, 1) if f"{prefix}encoder.table.weight" in arrays else ()
+        names = seat_encoder.layer_sizes(version, 1, 1) if f"{prefix}encoder.table.weight" in arrays else ()
         encoder = {name: layer(f"{prefix}encoder.{name}") for name in names}
-        return NetworkPolicy(shared, policy, value, details["activation"], encoder)
+        return NetworkPolicy(shared, policy, value, details["activation"], encoder, version)
 
     seats = list(takewhile(lambda prefix: f"{prefix}policy.0.weight" in arrays, _seat_prefixes()))
-    try:
-        return SeatNetworks(tuple(map(network, seats))) if seats else network("")
-    except (KeyError, TypeError) as error:
-        raise CastleError(f"{path}: is incomplete: {error}") from None
-    except CastleError as error:
-        raise CastleError(f"{path}: {error}") from None
+    return SeatNetworks(tuple(map(network, seats))) if seats else network("")
+
+
+_READERS = {_FEEDFORWARD: _read_feedforward}
 
 
 def _weights_in(folder: Path) -> Path:

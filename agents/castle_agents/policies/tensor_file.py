@@ -6,20 +6,26 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from castle_env.dark_castle_v0 import ENV_NAME
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
-from castle_env.versions import V0
+from castle_env.versions import EnvVersion, find_version
 
 FORMAT = 1
 # One key, because safetensors writes several in any order and equal weights should make equal files.
 _METADATA_KEY = "castle"
+
+
+class TensorFile(NamedTuple):
+    kind: str
+    version: EnvVersion
+    arrays: dict[str, np.ndarray]
+    details: dict[str, Any]
 
 
 def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> str:
@@ -30,15 +36,17 @@ def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> st
     return digest.hexdigest()
 
 
-def write_tensors(path: Path, kind: str, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any]) -> None:
-    header = {"format": FORMAT, "kind": kind, "env": ENV_NAME, "layout": V0.digest, "details": details}
+def write_tensors(
+    path: Path, kind: str, version: EnvVersion, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any]
+) -> None:
+    header = {"format": FORMAT, "kind": kind, "env": version.name, "layout": version.digest, "details": details}
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     metadata = json.dumps({**header, "sha256": _checksum(arrays, header)})
     write_atomically(path, save(arrays, {_METADATA_KEY: metadata}))
 
 
-def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """The arrays and details of a file that is whole, of this `kind`, and made for this version of the env."""
+def read_tensors(path: Path, kind: str, *older_kinds: str) -> TensorFile:
+    """A file that is whole, of this `kind`, and made for a version of the env that this release plays."""
     try:
         with safe_open(path, framework="numpy") as file:
             header = json.loads((file.metadata() or {}).get(_METADATA_KEY, "null"))
@@ -58,11 +66,15 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str
         raise CastleError(f"{path}: has format {header.get('format')}, and this version reads format {FORMAT}")
     if header.pop("sha256", None) != _checksum(arrays, header):
         raise CastleError(f"{path}: is damaged: its checksum does not match")
-    if header.get("kind") != kind:
+    if header.get("kind") not in (kind, *older_kinds):
         raise CastleError(f"{path}: is a {header.get('kind')} file, not a {kind} file")
-    if (header.get("env"), header.get("layout")) != (ENV_NAME, V0.digest):
+    try:
+        version = find_version(header.get("env"))
+    except CastleError as error:
+        raise CastleError(f"{path}: {error}") from None
+    if header.get("layout") != version.digest:
         raise CastleError(
-            f"{path}: was trained on {header.get('env')} with layout {header.get('layout')}, "
-            f"and this is {ENV_NAME} with layout {V0.digest}"
+            f"{path}: was trained on {version.name} with layout {header.get('layout')}, "
+            f"and this release has layout {version.digest}"
         )
-    return arrays, header.get("details", {})
+    return TensorFile(header["kind"], version, arrays, header.get("details", {}))

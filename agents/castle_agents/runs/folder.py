@@ -1,11 +1,12 @@
-"""A run's folder: starting one, taking one up again, and keeping a second writer out. Any trainer can use it."""
+"""A run's folder: starting one, taking one up again, and keeping a second writer out."""
 
 from __future__ import annotations
 
 import json
 import platform
+import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +17,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from castle_agents.runs.config import Config, changed, load_config
+from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS
+from castle_agents.runs.config import RunConfig, changed
 from castle_env.documents import dump_document
 from castle_env.errors import CastleError
 from castle_env.files import UNFINISHED, write_atomically, writing
@@ -46,23 +48,24 @@ _PACKAGES = (
     "stable-baselines3",
     "torch",
 )
-# These say how a run is carried out, not what it is, so they may change when it resumes.
-_MAY_CHANGE = ("device", "threads", "precision", "checkpoint_seconds")
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    config: Config
+    config: RunConfig
     pack: Pack
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.folder / CHECKPOINT_FILE
+    identity: str  # which its checkpoints carry
 
 
 def holds_run(folder: Path) -> bool:
     return all((folder / name).is_file() for name in (RECORD_FILE, CONFIG_FILE))
+
+
+def has_trained(folder: Path) -> bool:
+    """Whether a run has come as far as its first checkpoint, and so has something to lose."""
+    saved = any((folder / name).exists() for name in (CHECKPOINT_FILE, LAST_WEIGHTS, BEST_WEIGHTS))
+    return saved or ((table := folder / PROGRESS_FILE).is_file() and table.stat().st_size > 0)
 
 
 def fresh_folder(name: str) -> Path:
@@ -79,38 +82,48 @@ def fresh_folder(name: str) -> Path:
 
 def refuse_if_taken(folder: Path, *, resume: bool) -> None:
     if holds_run(folder):
-        if not resume:
+        if has_trained(folder) and not resume:
             raise CastleError(f"{folder}: already holds a run; add --resume to continue it, or choose another --out")
+        if has_trained(folder) and not (folder / CHECKPOINT_FILE).exists():
+            raise CastleError(
+                f"{folder}: has been trained, but its {CHECKPOINT_FILE} is gone, so it cannot be resumed; "
+                f"to train on from its weights, begin another run with `start_from: {folder}`"
+            )
         return
     with writing(folder):
         names = {path.name for path in folder.iterdir()} if folder.exists() else set()
     # What a start that was killed leaves behind. The record comes first, so a pack without one is the user's.
     ours = {_LOCK_FILE, RECORD_FILE + UNFINISHED}
     if _is_record(folder / RECORD_FILE):
-        ours |= {name + ending for name in _FIRST_FILES for ending in ("", UNFINISHED)}
+        ours |= {name + ending for name in _FIRST_FILES for ending in ("", UNFINISHED)} | {EVENTS_FILE}
     if names - ours:
         raise CastleError(f"{folder}: is not empty, and holds no run; choose another --out")
 
 
 @contextmanager
-def open_run(folder: Path, config: Config, *, resume: bool = False) -> Iterator[Run]:
-    """Lock the folder, and start a run there or take up the one that it holds."""
+def open_run(
+    folder: Path,
+    config: RunConfig,
+    load_config: Callable[[Path], RunConfig],
+    *,
+    resume: bool = False,
+    afresh: bool = False,
+) -> Iterator[Run]:
+    """Lock the folder, and start a run there or take up the one that it holds. `afresh` replaces an untrained one."""
     refuse_if_taken(folder, resume=resume)
     with _locked(folder):
         # Again, because another process may have come first.
         refuse_if_taken(folder, resume=resume)
-        if not holds_run(folder):
+        if not holds_run(folder) or ((afresh or not resume) and not has_trained(folder)):
             _start(folder, config)
-        yield _take_up(folder, config)
+        yield _take_up(folder, load_config(folder / CONFIG_FILE), config)
 
 
 def discard(run: Run) -> None:
-    """Undo the start of a run that has trained nothing, so that a mended command can use its folder."""
+    """Undo the start of a run that has trained nothing."""
     with suppress(OSError):
-        for name in (PROGRESS_FILE, EVENTS_FILE, *reversed(_FIRST_FILES), _LOCK_FILE):
+        for name in (EVENTS_FILE, *reversed(_FIRST_FILES), _LOCK_FILE):
             (run.folder / name).unlink(missing_ok=True)
-        if run.folder.parent == _RUNS:
-            run.folder.rmdir()
 
 
 @contextmanager
@@ -129,9 +142,10 @@ def _locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _start(folder: Path, config: Config) -> None:
+def _start(folder: Path, config: RunConfig) -> None:
     record = {
         "format": 1,
+        "id": secrets.token_hex(8),
         "command": sys.argv,
         "started": datetime.now().astimezone().isoformat(timespec="seconds"),
         "pack": config.game.pack,
@@ -141,32 +155,41 @@ def _start(folder: Path, config: Config) -> None:
     }
     own_config = changed(config, game=changed(config.game, pack=PACK_FILE))
     texts = (json.dumps(record, indent=2) + "\n", dump_pack(load_pack(config.game.pack)), dump_document(own_config))
+    with writing(folder):
+        (folder / CONFIG_FILE).unlink(missing_ok=True)  # until all three are new, the folder holds no run
     for name, text in zip(_FIRST_FILES, texts, strict=True):
         write_atomically(folder / name, text.encode())
 
 
-def _take_up(folder: Path, wanted: Config) -> Run:
+def _take_up(folder: Path, own: RunConfig, wanted: RunConfig) -> Run:
     """The run as its own files describe it. Its copy of the pack stands, whatever became of the original."""
-    own = load_config(folder / CONFIG_FILE)
     pack = load_pack(own.game.pack)
     with suppress(CastleError):
         if load_pack(wanted.game.pack) != pack:
             print(printable(f"note: {folder} keeps to its own pack; {wanted.game.pack} differs"), file=sys.stderr)
-    own = changed(own, **{name: getattr(wanted, name) for name in _MAY_CHANGE})
-    if own.rllib and wanted.rllib:  # and so may where its games are played
-        own = changed(own, rllib=changed(own.rllib, runners=wanted.rllib.runners, address=wanted.rllib.address))
     wanted = changed(wanted, game=changed(wanted.game, pack=own.game.pack))
-    if differences := list(_differences(own.model_dump(mode="json"), wanted.model_dump(mode="json"))):
-        raise CastleError(f"{folder}: cannot resume with other settings: {'; '.join(differences)}")
-    return Run(folder, own, pack)
+    if type(own) is not type(wanted):
+        raise CastleError(f"{folder}: cannot resume with another algorithm than its {CONFIG_FILE} chooses")
+    differences = _differences(own.model_dump(mode="json"), wanted.model_dump(mode="json"))
+    if refused := [
+        f"{key} is {was} in the run, not {new}" for key, was, new in differences if key not in own.may_change
+    ]:
+        raise CastleError(f"{folder}: cannot resume with other settings: {'; '.join(refused)}")
+    try:
+        record = json.loads((folder / RECORD_FILE).read_bytes())
+        return Run(folder, wanted, pack, str(record.get("id") or f"{record['started']}, seed {own.seed}"))
+    except (OSError, ValueError, LookupError, AttributeError) as error:
+        raise CastleError(
+            f"{folder / RECORD_FILE}: is damaged, so the run cannot be told from others: {error}"
+        ) from None
 
 
-def _differences(own: Any, wanted: Any, place: str = "") -> Iterator[str]:
+def _differences(own: Any, wanted: Any, place: str = "") -> Iterator[tuple[str, str, str]]:
     if isinstance(own, dict) and isinstance(wanted, dict):
         for key in own:
             yield from _differences(own[key], wanted[key], f"{place}.{key}" if place else key)
     elif own != wanted:
-        yield f"{place} is {json.dumps(own)} in the run, not {json.dumps(wanted)}"
+        yield place, json.dumps(own), json.dumps(wanted)
 
 
 def _is_record(path: Path) -> bool:

@@ -1,95 +1,120 @@
-"""The loop of a PPO run: update, evaluate, log and save, from wherever its folder stands."""
+"""The loop of a run: update, evaluate, log and save, from wherever its folder stands."""
 
 from __future__ import annotations
 
+import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, NetworkPolicy, SeatNetworks, save_network
-from castle_agents.runs.evaluation import evaluate
-from castle_agents.runs.folder import Run
-from castle_agents.runs.logs import RunLogs
+from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, save_network
+from castle_agents.runs.checkpoint import Checkpoint, Counters, write_checkpoint
+from castle_agents.runs.evaluation import Evaluator
+from castle_agents.runs.folder import CHECKPOINT_FILE, EVENTS_FILE, PROGRESS_FILE, Run, has_trained
+from castle_agents.runs.logs import EventLog, ProgressTable
 from castle_agents.runs.progress_bar import ProgressBar
+from castle_agents.runs.resuming import checkpoint_of, steps_of
 from castle_agents.runs.stopping import RunStopped, deferred_signals
-from castle_agents.trainers import torch_network
-from castle_agents.trainers.checkpoint import Counters, load_checkpoint, save_checkpoint
-from castle_agents.trainers.model import build_model, update
+from castle_agents.runs.trainer import DivergedError, StartTrainer, Trainer
+from castle_env.errors import CastleError
+
+# torch raises a plain RuntimeError, in other words for each device and system.
+_NO_MEMORY = re.compile(r"out of memory|allocate memory|not enough memory|bad_alloc")
 
 
-class Trainer:
-    def __init__(self, run: Run) -> None:
-        self.run, self.config = run, run.config
-        self.model = build_model(run.config, run.pack)
-        self.counters = Counters()
-        if run.checkpoint.exists():
-            self.counters = load_checkpoint(run.checkpoint, self.model)
-        elif self.config.start_from:
-            torch_network.start_from(self.config.start_from, self.model.policy, self.config.network)
-        self.model.games.follow_schedules(self.counters.steps / self.config.steps)
-        self.model.games.deal(self.counters.next_episode)
-        self.logs = RunLogs(run.folder, self.counters.log_sizes)
+def carry_out(run: Run, start_trainer: StartTrainer) -> dict[str, float]:
+    """Finish the run's budget, and give the row of progress.csv that belongs to its best weights."""
+    table = ProgressTable(run.folder / PROGRESS_FILE)
+    saved = checkpoint_of(run, table)
+    counters = saved.counters if saved else Counters()
+    with _failures_explained(run, counters), start_trainer(run.config, run.pack, saved) as trainer:
+        # Only now has all been accepted, and may the folder change.
+        _Loop(run, trainer, counters, table).train()
+    return counters.best
 
-    def train(self) -> dict[str, float]:
-        """Finish the budget, and give the row of progress.csv that belongs to the best weights."""
-        config, counters = self.config, self.counters
+
+@contextmanager
+def _failures_explained(run: Run, counters: Counters) -> Iterator[None]:
+    def failure(what: str, settings: str) -> CastleError:
+        kept = f", in a new run; `start_from: {run.folder}` takes this one's weights" if has_trained(run.folder) else ""
+        return CastleError(f"training {what}. Lower {settings}{kept}")
+
+    try:
+        yield
+    except DivergedError as error:
+        raise failure(f"diverged after step {counters.steps:,}: {error}", run.config.causes_divergence) from None
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not _NO_MEMORY.search(str(error)):
+            raise
+        raise failure("ran out of memory", run.config.costs_memory) from None
+
+
+class _Loop:
+    def __init__(self, run: Run, trainer: Trainer, counters: Counters, table: ProgressTable) -> None:
+        self.run, self.trainer, self.counters, self.table = run, trainer, counters, table
+        self.evaluator = Evaluator(run.config, run.pack)
+        counters.run = run.identity
+        table.cut_back(counters.steps)
+        self.events = EventLog(run.folder / EVENTS_FILE, counters.steps)
+        if counters.steps:
+            self._copy_from_checkpoint(only_if_stale=True)  # the run may have been killed just after it
+        if counters.steps < run.config.steps and steps_of(run.folder / BEST_WEIGHTS) != counters.best.get("steps"):
+            counters.best = {}  # those weights are gone, so their score must not keep others out
+
+    def train(self) -> None:
+        config, counters = self.run.config, self.counters
         with deferred_signals() as signals, ProgressBar(str(self.run.folder), config.steps, counters.steps) as bar:
-            # Also mends the weights files, if the run was killed between its checkpoint and them.
-            self._save()
             began, saved_at = time.monotonic() - counters.seconds, counters.seconds
             while counters.steps < config.steps:
                 before = counters.steps
-                statistics = self._update()
+                figures = self._update()
                 counters.seconds = time.monotonic() - began
                 every = config.evaluation.every
                 evaluating = counters.steps // every > before // every or counters.steps >= config.steps
                 if evaluating:
-                    self._evaluate(statistics)
+                    self._evaluate(figures)
                     bar.announce(counters.latest)
-                bar.show(counters.steps, statistics["steps_per_second"], counters.latest)
+                bar.show(counters.steps, figures["steps_per_second"], counters.latest)
                 stopping = bool(signals)
-                if evaluating or stopping or counters.seconds - saved_at >= config.checkpoint_seconds:
+                if evaluating or stopping or not before or counters.seconds - saved_at >= config.checkpoint_seconds:
                     self._save()
                     saved_at = counters.seconds
                 if stopping:
                     break
             if signals:
                 raise RunStopped(signals[0], self.run.folder, counters.steps)
-        return counters.best
 
     def _update(self) -> dict[str, float]:
-        games, counters = self.model.games, self.counters
-        games.games_played = games.games_won = 0
-        began = time.perf_counter()
-        statistics = update(self.model, self.config)
-        statistics["steps_per_second"] = (self.model.num_timesteps - counters.steps) / (time.perf_counter() - began)
-        counters.steps, counters.next_episode = self.model.num_timesteps, games.next_episode
-        counters.games += games.games_played
-        wins = {"win_rate": games.games_won / games.games_played} if games.games_played else {}
-        self.logs.add_scalars("train", counters.steps, {**statistics, **wins})
-        return statistics
+        counters, began = self.counters, time.perf_counter()
+        update = self.trainer.update(counters.steps)
+        figures = {**update.figures, "steps_per_second": update.steps / (time.perf_counter() - began)}
+        counters.steps += update.steps
+        counters.games += update.games
+        counters.next_episode = update.next_episode
+        wins = {"win_rate": update.wins / update.games} if update.games else {}
+        self.events.add_scalars("train", counters.steps, figures | wins)
+        return figures
 
-    def _export(self) -> NetworkPolicy | SeatNetworks:
-        return torch_network.export(self.model.policy, self.config.network)
-
-    def _write_checkpoint(self) -> None:
-        save_checkpoint(self.run.checkpoint, self.model, self.counters)
-
-    def _evaluate(self, statistics: dict[str, float]) -> None:
-        counters = self.counters
-        scores = evaluate(self._export(), self.config, self.run.pack)
-        row = {"steps": counters.steps, "seconds": counters.seconds, **scores, "games": counters.games, **statistics}
-        self.logs.add_row(row)
-        self.logs.add_scalars("evaluation", counters.steps, scores)
+    def _evaluate(self, figures: dict[str, float]) -> None:
+        counters, scores = self.counters, self.evaluator.scores(self.trainer.weights())
+        self.events.add_scalars("evaluation", counters.steps, scores)
+        row = {"steps": counters.steps, "seconds": counters.seconds, **scores, "games": counters.games, **figures}
         counters.latest = row
-        if row["win_rate"] >= counters.best.get("win_rate", 0):
+        if self.evaluator.is_as_good(row, counters.best):
             counters.best = row
 
     def _save(self) -> None:
-        """The checkpoint commits the logs written before it; the weights files are copies made after it."""
-        counters, folder = self.counters, self.run.folder
-        counters.log_sizes = self.logs.sync()
-        self._write_checkpoint()
-        network = self._export()
-        notes = {"steps": counters.steps, "seed": self.config.seed}
-        save_network(network, folder / LAST_WEIGHTS, notes)
-        if counters.best.get("steps") == counters.steps:
-            save_network(network, folder / BEST_WEIGHTS, notes)
+        self.events.sync()
+        checkpoint = Checkpoint(self.run.folder / CHECKPOINT_FILE, self.counters, self.trainer.state())
+        write_checkpoint(checkpoint, self.run.config.version)
+        self._copy_from_checkpoint()
+
+    def _copy_from_checkpoint(self, *, only_if_stale: bool = False) -> None:
+        """The table and the weights files follow the checkpoint, so they are never ahead of it."""
+        counters, weights = self.counters, self.trainer.weights()
+        if counters.latest:
+            self.table.add(counters.latest)
+        for name in (LAST_WEIGHTS, BEST_WEIGHTS) if counters.best.get("steps") == counters.steps else (LAST_WEIGHTS,):
+            path = self.run.folder / name
+            if not (only_if_stale and steps_of(path) == counters.steps):
+                save_network(weights, path, {"steps": counters.steps, "seed": self.run.config.seed})

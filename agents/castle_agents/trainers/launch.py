@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from castle_agents.runs.config import Config, changed, load_config
+from castle_agents.runs.config import RunConfig, changed
 from castle_agents.runs.folder import (
     CONFIG_FILE,
-    Run,
+    PACK_FILE,
     discard,
     fresh_folder,
+    has_trained,
     holds_run,
     open_run,
     refuse_if_taken,
 )
-from castle_agents.trainers.rllib.cluster import connected
+from castle_agents.runs.loop import carry_out
+from castle_agents.trainers.algorithms import trainer_for
+from castle_agents.trainers.config import load_config
 from castle_env.errors import CastleError
 
 MAX_SEEDS = 100
@@ -35,45 +38,43 @@ def train(
 
     `source` is a config; or, with `resume` and no `out`, the folder of a run or of several seeds' runs.
     """
-    if resume and out is None:
-        plan = _runs_in(Path(source), overrides, seeds)
-    else:
-        plan = _runs_from(source, out, overrides, seeds, resume)
+    from_folder = resume and out is None
+    plan = (
+        _runs_in(Path(source), overrides, seeds) if from_folder else _runs_from(source, out, overrides, seeds, resume)
+    )
     for folder in plan:
         refuse_if_taken(folder, resume=resume)
     all_new = not any(map(holds_run, plan))
+    # Runs that were killed before their first update hold nothing to lose, so other settings may take their place.
+    afresh = not any(map(has_trained, plan)) and (bool(overrides) or not from_folder)
     with ExitStack() as stack:
         # Every folder is made before the slow imports and the first step, so that a kill leaves them all to resume.
-        runs = [stack.enter_context(open_run(folder, config, resume=resume)) for folder, config in plan.items()]
+        runs = [
+            stack.enter_context(open_run(folder, config, load_config, resume=resume, afresh=afresh))
+            for folder, config in plan.items()
+        ]
         try:
             for run in runs:
-                yield run.folder, _carry_out(run)
-        except CastleError:
-            if all_new and not runs[0].checkpoint.exists():
+                yield run.folder, carry_out(run, trainer_for(run.config))
+        except Exception:
+            if all_new and not any(map(has_trained, plan)):
                 for run in runs:
                     discard(run)
+                made = [*plan, runs[0].folder.parent] if seeds else [*plan]
+                for folder in made if out is None else made[:-1]:  # --out itself is the user's
+                    with suppress(OSError):
+                        folder.rmdir()
             raise
 
 
-def _carry_out(run: Run) -> dict[str, float]:
-    if rllib := run.config.rllib:
-        with connected(rllib):
-            from castle_agents.trainers.rllib.trainer import RLlibTrainer
-
-            return RLlibTrainer(run, rllib).train()
-    from castle_agents.runs.loop import Trainer
-
-    return Trainer(run).train()
-
-
-def _seed_runs(folder: Path) -> list[Path]:
-    found = (each for each in folder.glob(_SEED_FOLDER.format("*")) if holds_run(each))
+def _runs_under(folder: Path) -> list[Path]:
+    """The run that a folder holds, or its seeds' runs."""
+    found = [folder] if holds_run(folder) else filter(holds_run, folder.glob(_SEED_FOLDER.format("*")))
     return sorted(found, key=lambda each: (len(each.name), each.name))
 
 
-def _runs_in(folder: Path, overrides: Sequence[str], seeds: Sequence[int]) -> dict[Path, Config]:
-    folders = [folder] if holds_run(folder) else _seed_runs(folder)
-    if not folders:
+def _runs_in(folder: Path, overrides: Sequence[str], seeds: Sequence[int]) -> dict[Path, RunConfig]:
+    if not (folders := _runs_under(folder)):
         raise CastleError(f"{folder}: holds no run to resume; give a run's folder, or a config with --out")
     if seeds:
         raise CastleError("--seeds: a folder resumes with the seeds that it has; to add some, give a config with --out")
@@ -82,14 +83,14 @@ def _runs_in(folder: Path, overrides: Sequence[str], seeds: Sequence[int]) -> di
 
 def _runs_from(
     source: str | Path, out: Path | None, overrides: Sequence[str], seeds: Sequence[int], resume: bool
-) -> dict[Path, Config]:
+) -> dict[Path, RunConfig]:
     if holds_run(Path(source)):
         raise CastleError(
             f"{source}: is a run; continue it with --resume and no --out, or repeat it from {Path(source, CONFIG_FILE)}"
         )
-    # A run that has begun has its own copy of the pack, and the original may be gone.
-    begun = out is not None and resume and (holds_run(out) or bool(_seed_runs(out)))
-    config = load_config(source, overrides, check_files=not begun)
+    # A run that has trained has its own copy of the pack, and the original may be gone.
+    kept = [each / PACK_FILE for each in _runs_under(out) if has_trained(each)] if out and resume else []
+    config = load_config(source, overrides, kept_pack=next(iter(kept), None))
     if len(set(seeds)) != len(seeds) or len(seeds) > MAX_SEEDS or not all(0 <= seed < 2**32 for seed in seeds):
         raise CastleError(f"--seeds: takes at most {MAX_SEEDS} different numbers from 0 to {2**32 - 1}")
     out = out or fresh_folder(Path(source).stem)

@@ -1,1 +1,1 @@
-"""Training with Ray RLlib. Only `limits` and `cluster` can be imported without the `ray` extra."""
+"""Training with Ray RLlib. Only `config` and `cluster` can be imported without the `ray` extra."""

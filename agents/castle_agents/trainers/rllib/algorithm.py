@@ -12,10 +12,8 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.utils.schedules.scheduler import Scheduler
 from ray.util import log_once
 
-from castle_agents.runs.config import Config
-from castle_agents.runs.schedule import value_at
-from castle_agents.runs.settings import RLlib
-from castle_agents.trainers.checkpoint import Counters
+from castle_agents.runs.checkpoint import Counters
+from castle_agents.trainers.rllib.config import RLlibConfig
 from castle_agents.trainers.rllib.env import RunnerEnv, number_envs
 from castle_agents.trainers.rllib.module import MaskedModule
 from castle_env.packs.schema import Pack
@@ -23,32 +21,23 @@ from castle_env.packs.schema import Pack
 SHARED = "shared"
 
 
-def scheduled_values(config: Config, steps: int) -> dict[str, float]:
-    settings = {
-        "learning_rate": config.ppo.learning_rate,
-        "entropy_weight": config.ppo.entropy,
-        "clip": config.ppo.clip,
-        "progress_weight": config.progress_reward,
-    }
-    return {name: value_at(setting, steps / config.steps) for name, setting in settings.items()}
-
-
-def module_names(config: Config, rllib: RLlib) -> list[str]:
+def module_names(config: RLlibConfig) -> list[str]:
     """In seat order, if each seat has its own."""
-    return [SHARED] if rllib.policies == SHARED else [f"player_{seat}" for seat in range(config.game.party_sizes[0])]
+    seats = range(config.game.party_sizes[0])
+    return [SHARED] if config.rllib.policies == SHARED else [f"player_{seat}" for seat in seats]
 
 
-def ppo_config(config: Config, rllib: RLlib, pack: Pack, counters: Counters) -> PPOConfig:
+def ppo_config(config: RLlibConfig, pack: Pack, counters: Counters) -> PPOConfig:
     """For a run that stands at `counters`. The pack travels inside it, so other machines need no files."""
     log_once("PPO_on_new_api_stack")  # spares the user a warning that is meant for old RLlib code
-    ppo, game, names = config.ppo, config.game, module_names(config, rllib)
+    ppo, game, rllib, names = config.ppo, config.game, config.rllib, module_names(config)
     env_config = {
-        "game": {**dict(game), "pack": pack, "num_players": game.party_sizes[0]},
+        "game": game.arguments(pack, game.party_sizes[0]),
         "seed": config.seed,
         "first_episode": counters.next_episode,
-        "progress_weight": scheduled_values(config, counters.steps)["progress_weight"],
+        "progress_weight": config.scheduled(counters.steps)["progress_weight"],
     }
-    module = RLModuleSpec(MaskedModule, model_config={"network": config.network})
+    module = RLModuleSpec(MaskedModule, model_config={"config": config})
     return (
         PPOConfig()
         .environment(RunnerEnv, env_config=env_config, disable_env_checking=True)  # the check ignores masks

@@ -1,4 +1,4 @@
-"""Starts a local Ray, or joins a cluster."""
+"""Starts a local Ray or joins a cluster, and starts the trainer on it."""
 
 from __future__ import annotations
 
@@ -6,18 +6,29 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 
-from castle_agents.runs.settings import RLlib
+from castle_agents.runs.checkpoint import Checkpoint
+from castle_agents.runs.trainer import Trainer
+from castle_agents.trainers.rllib.config import RLlib, RLlibConfig
 from castle_env.errors import CastleError
+from castle_env.packs.schema import Pack
 
 _CONNECT_SECONDS = 10
 
 
 @contextmanager
-def connected(rllib: RLlib) -> Iterator[None]:
-    """Enter this before importing RLlib: Ray reads its switches as it is imported."""
+def start(config: RLlibConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+    with _connected(config.rllib):
+        from castle_agents.trainers.rllib.trainer import RLlibTrainer  # Ray reads its switches as it is imported
+
+        with closing(RLlibTrainer(config, pack, saved)) as trainer:
+            yield trainer
+
+
+@contextmanager
+def _connected(rllib: RLlib) -> Iterator[None]:
     # Plain Ray comes without these, which RLlib needs.
     if not all(map(find_spec, ("ray", "tree", "lz4"))):
         raise CastleError('rllib: needs the `ray` extra; in the project\'s folder, run: pip install ".[ray]"')
@@ -40,6 +51,8 @@ def connected(rllib: RLlib) -> Iterator[None]:
         if cpus < rllib.runners:  # RLlib would wait for ever
             raise CastleError(f"rllib.runners: {rllib.runners} runners need a CPU each, and the cluster has {cpus:g}")
         yield
+    except (MemoryError, ray.exceptions.OutOfMemoryError, ray.exceptions.ObjectStoreFullError) as error:
+        raise MemoryError from error  # a runner's is a RayError too
     except ray.exceptions.RayError as error:
         cause = str(error).strip().splitlines()[-1]
         raise CastleError(f"rllib: an env runner failed: {cause} (any checkpoint is kept, for --resume)") from None

@@ -10,9 +10,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from stable_baselines3.common.utils import ConstantSchedule
 from torch import Tensor
 
-from castle_agents.trainers.torch_network import TorchPolicy, policy_arguments
-
-_ILLEGAL_LOGIT = -1e8
+from castle_agents.trainers.common.torch_network import ILLEGAL_LOGIT, TorchPolicy, policy_arguments
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
@@ -27,13 +25,13 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
             self.observation_space["observation"],
             self.action_space,
             ConstantSchedule(0),  # RLlib brings its own optimiser
-            **policy_arguments(self.model_config["network"]),
+            **policy_arguments(self.model_config["config"]),
         )
 
     def _forward(self, batch: dict[str, Any], **_others: Any) -> dict[str, Tensor]:
         seen, layers = batch[Columns.OBS], self.layers
         logits = layers.logits(layers.mlp_extractor.forward_actor(layers.features_extractor(seen["observation"])))
-        return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(seen["action_mask"] == 0, _ILLEGAL_LOGIT)}
+        return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(seen["action_mask"] == 0, ILLEGAL_LOGIT)}
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Tensor:
         return self.layers.predict_values(batch[Columns.OBS]["observation"])[:, 0]

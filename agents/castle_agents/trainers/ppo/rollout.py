@@ -71,7 +71,7 @@ class Rollout:
         pull = self.advantages.abs() * (1 - self.log_probs.exp()) + _VALUE_PART * (self.returns - self.values).abs()
         sizes = self.played(pull).numpy(force=True).astype(np.float64)
         sizes += _FLOOR * sizes.mean() + np.finfo(np.float32).tiny
-        self.played(self.weights)[:] = torch.from_numpy(sizes.mean() / sizes)
+        self.played(self.weights)[:] = torch.from_numpy(sizes.mean() / sizes).float()
         # Evenly spaced marks, so that a decision is drawn as near to its expected number of times as can be.
         edges = sizes.cumsum()
         marks = (np.arange(count) + generator.random()) / count * edges[-1]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from castle_agents.runs.settings import Variation
-from castle_agents.trainers.invention import Data, invented_effect, invented_steps
+from castle_agents.trainers.common.config import Variation
+from castle_agents.trainers.common.invention import Data, invented_effect, invented_steps
 from castle_env.packs.codes import TRAITS
 from castle_env.packs.limits import MAX_AMOUNT, MAX_ATTEMPTS
 from castle_env.packs.loading import pack_from_data

@@ -15,12 +15,12 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
-from castle_agents.trainers.rollout import Minibatch, Rollout
-from castle_agents.trainers.torch_network import TorchPolicy
-from castle_agents.trainers.vec_env import CastleVecEnv
-from castle_agents.trainers.workers import Workers
+from castle_agents.runs.trainer import DivergedError
+from castle_agents.trainers.common.torch_network import ILLEGAL_LOGIT, LOGITS_EXPLODED, TorchPolicy
+from castle_agents.trainers.ppo.rollout import Minibatch, Rollout
+from castle_agents.trainers.ppo.vec_env import CastleVecEnv
+from castle_agents.trainers.ppo.workers import Workers
 
-_ILLEGAL_LOGIT = -1e8
 _STATISTICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 
 
@@ -56,7 +56,7 @@ class FastMaskablePPO(MaskablePPO):
     def collect(self, decisions: int) -> None:
         """Play on from where the games stand, for `decisions` in all: at most one full rollout."""
         games, rollout = self.games, self.rollout
-        steps = -(-decisions // games.num_envs)
+        steps, envs = -(-decisions // games.num_envs), np.arange(games.num_envs)
         # In (0, 1], so that a draw never lands on an action whose probability is 0.
         draws = self._tensor(1 - self.generator.random((steps, games.num_envs, 1), dtype=np.float32))
         for step in range(steps):
@@ -64,8 +64,11 @@ class FastMaskablePPO(MaskablePPO):
                 rollout.observations[step, rows] = torch.from_numpy(observations)
             rollout.masks[step] = torch.from_numpy(games.masks)
             self._workers.map(partial(self._choose, step, draws[step]), games.num_envs)
-            outcome = games.advance(rollout.actions[step].numpy(force=True))
-            rollout.rewards[step] = torch.from_numpy(outcome.rewards)
+            actions = rollout.actions[step].numpy(force=True)
+            if not games.masks[envs, actions].all():
+                raise DivergedError(LOGITS_EXPLODED)
+            outcome = games.advance(actions)
+            rollout.rewards[step] = torch.from_numpy(outcome.rewards).float()  # not every device has float64
             rollout.continues[step] = torch.from_numpy(~outcome.done)
             if outcome.truncated.any():
                 cut_short = self._values(np.stack(outcome.final_observations[outcome.truncated].tolist()))
@@ -98,7 +101,8 @@ class FastMaskablePPO(MaskablePPO):
                 break
             for parameter, gradient in zip(parameters, gradients, strict=True):
                 parameter.grad = gradient.contiguous()
-            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+            if not torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm).isfinite():
+                raise DivergedError("the gradients are no longer finite")
             self.policy.optimizer.step()
         self.statistics = dict(zip(_STATISTICS, torch.stack(history).mean(0).tolist(), strict=True))
         self.statistics["explained_variance"] = self.rollout.explained_variance()
@@ -118,7 +122,7 @@ class FastMaskablePPO(MaskablePPO):
         logits, rollout.values[here] = self._forward(rollout.observations[here], rollout.masks[here])
         cumulative = logits.softmax(0).T.contiguous().cumsum(1)
         actions = torch.searchsorted(cumulative, draws[envs] * cumulative[:, -1:])[:, 0]
-        rollout.actions[here] = actions
+        rollout.actions[here] = actions.clamp_(max=len(logits) - 1)  # NaNs fall past the end
         rollout.log_probs[here] = logits.log_softmax(0).gather(0, actions[None])[0]
 
     def _gradients(self, rows: Tensor, clip: float, parameters: Sequence[Tensor]) -> list[Tensor]:
@@ -162,7 +166,7 @@ class FastMaskablePPO(MaskablePPO):
         # Advantages are small differences between values, so the last value layer keeps full precision.
         values = self.policy.value_net(critic.float())[:, 0]
         illegal = (~masks).view(torch.uint8).float()  # adding is several times as fast as torch.where
-        return logits.float().add(illegal, alpha=_ILLEGAL_LOGIT).T.contiguous(), values
+        return logits.float().add(illegal, alpha=ILLEGAL_LOGIT).T.contiguous(), values
 
     def _values(self, observations: np.ndarray) -> Tensor:
         seen, all_legal = self._tensor(observations), self._tensor(np.ones(1, dtype=bool))

@@ -9,7 +9,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from castle_agents.evaluation.team import Team
-from castle_agents.runs.settings import Game, Teammates
+from castle_agents.runs.config import Game
+from castle_agents.trainers.ppo.config import Teammates
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
 from castle_env.packs.schema import Pack
@@ -63,6 +64,7 @@ class CompiledGames:
     def __init__(self, deal: Deal, difficulty: Difficulty) -> None:
         self.env = DarkCastleVectorEnv(
             deal.num_envs,
+            version=deal.game.version,
             pack=deal.pack,
             reward="win",
             strict=True,

@@ -10,18 +10,16 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from castle_agents.runs.config import Config
 from castle_agents.runs.schedule import value_at
-from castle_agents.trainers.games import CompiledGames, Deal, Difficulty, Games, GamesWithTeammates, Outcome
-from castle_agents.trainers.pettingzoo_games import PettingZooGames
-from castle_agents.trainers.variation import varied
-from castle_env.dark_castle_v0 import ACTIONS
+from castle_agents.trainers.common.variation import varied
+from castle_agents.trainers.ppo.config import PPOConfig
+from castle_agents.trainers.ppo.games import CompiledGames, Deal, Difficulty, Games, GamesWithTeammates, Outcome
+from castle_agents.trainers.ppo.pettingzoo_games import PettingZooGames
 from castle_env.packs.limits import MAX_AMOUNT
 from castle_env.packs.schema import Pack
-from castle_env.versions.v0.layout import OBSERVATION_SIZE
 
 
-def difficulty_at(config: Config, pack: Pack, done: float) -> Difficulty:
+def difficulty_at(config: PPOConfig, pack: Pack, done: float) -> Difficulty:
     game, curriculum = config.game, config.curriculum
     extra = round(value_at(curriculum.extra_health, done))
     health = {size: min(max((game.health or full) + extra, 1), MAX_AMOUNT) for size, full in pack.castle.health.items()}
@@ -39,9 +37,9 @@ class CastleVecEnv(VecEnv):
 
     render_mode = None
 
-    def __init__(self, config: Config, pack: Pack) -> None:
-        observation_space = spaces.Box(-np.inf, np.inf, (OBSERVATION_SIZE,), np.float32)
-        super().__init__(config.ppo.num_envs, observation_space, spaces.Discrete(len(ACTIONS)))
+    def __init__(self, config: PPOConfig, pack: Pack) -> None:
+        observation_space = spaces.Box(-np.inf, np.inf, (config.version.layout.size,), np.float32)
+        super().__init__(config.ppo.num_envs, observation_space, spaces.Discrete(len(config.version.actions)))
         self._config, self._pack = config, pack
         plain = self.num_envs - round(self.num_envs * config.variation.share)
         copies = np.array_split(np.arange(plain, self.num_envs), config.variation.packs)

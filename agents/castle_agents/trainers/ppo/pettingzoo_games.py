@@ -10,12 +10,10 @@ from pettingzoo import AECEnv
 
 from castle_agents.evaluation.loading import find_factory
 from castle_agents.policies.base import USER_FAULTS, describe_fault
-from castle_agents.trainers.games import Deal, Difficulty, Outcome
-from castle_env import dark_castle_v0
+from castle_agents.trainers.ppo.games import Deal, Difficulty, Outcome
+from castle_env.envs.aec import DarkCastleEnv
 from castle_env.errors import CastleError
-from castle_env.versions.v0.layout import OBSERVATION_SIZE
-
-_SHAPES = {"observation": (OBSERVATION_SIZE,), "action_mask": (len(dark_castle_v0.ACTIONS),)}
+from castle_env.versions import find_version
 
 
 def _share_cleared(env: AECEnv) -> float:
@@ -29,6 +27,8 @@ class PettingZooGames:
     def __init__(self, deal: Deal, difficulty: Difficulty, wrappers: Sequence[str]) -> None:
         self._deal, self._difficulty = deal, difficulty
         self._wrappers: list[tuple[str, Any]] = [(name, find_factory(name)) for name in wrappers]
+        version = find_version(deal.game.version)
+        self._shapes = {"observation": (version.layout.size,), "action_mask": (len(version.actions),)}
         self._envs: dict[int, tuple[Difficulty, Any]] = {}
         self._episodes = [deal.first_episode - 1] * deal.num_envs
         self._gather([self._start_game(row) for row in range(deal.num_envs)])
@@ -55,6 +55,8 @@ class PettingZooGames:
             views.append(view)
         self._gather(views)
         rewards, progress, won, done, truncated = np.array(results, dtype=np.float32).T
+        if not np.isfinite(rewards).all():
+            raise CastleError("env.wrappers: a reward is not finite")
         return Outcome(rewards, progress, won > 0, done > 0, truncated > 0, finals)
 
     def _start_game(self, row: int) -> dict[str, np.ndarray]:
@@ -69,13 +71,8 @@ class PettingZooGames:
     def _build(self, index: int) -> Any:
         game = self._deal.game
         size = game.party_sizes[index % len(game.party_sizes)]
-        env = dark_castle_v0.env(
-            num_players=size,
-            characters=game.characters,
-            pack=self._deal.pack,
-            health=self._difficulty.health[size],
-            chapters=self._difficulty.chapters,
-        )
+        difficulty = {"health": self._difficulty.health[size], "chapters": self._difficulty.chapters}
+        env: Any = DarkCastleEnv(**game.arguments(self._deal.pack, size) | difficulty)
         for name, wrapper in self._wrappers:
             try:
                 env = wrapper(env)
@@ -87,10 +84,15 @@ class PettingZooGames:
 
     def _view(self, env: Any) -> dict[str, np.ndarray]:
         view = env.observe(env.agent_selection)
-        if not isinstance(view, dict) or any(np.shape(view.get(key, ())) != shape for key, shape in _SHAPES.items()):
-            raise CastleError(f"env.wrappers: the weights must fit the bare env, so observations must stay {_SHAPES}")
+        shapes = self._shapes
+        if not isinstance(view, dict) or any(np.shape(view.get(key, ())) != shape for key, shape in shapes.items()):
+            raise CastleError(f"env.wrappers: the weights must fit the bare env, so observations must stay {shapes}")
         return view
 
     def _gather(self, views: list[dict[str, np.ndarray]]) -> None:
         self.observations = np.array([view["observation"] for view in views], dtype=np.float32)
         self.masks = np.array([view["action_mask"] for view in views], dtype=bool)
+        if not np.isfinite(self.observations).all():
+            raise CastleError("env.wrappers: an observation holds a number that is not finite")
+        if not self.masks.any(axis=1).all():
+            raise CastleError("env.wrappers: an action mask is all zeros; it must leave at least one legal action")

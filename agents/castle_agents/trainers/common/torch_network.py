@@ -15,9 +15,13 @@ from torch import nn
 
 from castle_agents.policies import seat_encoder
 from castle_agents.policies.network import Layer, NetworkPolicy, load_network
-from castle_agents.runs.settings import Network
+from castle_agents.runs.trainer import DivergedError
+from castle_agents.trainers.common.config import ActorCriticConfig, Network
 from castle_env.errors import CastleError
+from castle_env.versions import EnvVersion
 
+ILLEGAL_LOGIT = -1e8
+LOGITS_EXPLODED = "the policy's logits have exploded"  # so far that a mask no longer outweighs them
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _FIRST_SCORE_GAIN = 0.01  # as SB3 gives the last policy layer, so that all actions start out about as likely
 
@@ -30,19 +34,20 @@ class Features(NamedTuple):
 class SharedLayers(BaseFeaturesExtractor):
     """What policy and value have in common: a seat encoder and then plain layers. There may be neither."""
 
-    def __init__(self, observation_space: spaces.Box, network: Network) -> None:
+    def __init__(self, observation_space: spaces.Box, network: Network, version: EnvVersion) -> None:
         widths, activation = network.seat_encoder, _ACTIVATIONS[network.activation]
         sizes = [widths.table if widths else observation_space.shape[0], *network.shared]
         super().__init__(observation_space, sizes[-1])
-        encoder_sizes = seat_encoder.layer_sizes(**dict(widths)) if widths else {}
+        encoder_sizes = seat_encoder.layer_sizes(version, **dict(widths)) if widths else {}
         self.encoder: Any = nn.ModuleDict({name: nn.Linear(*pair) for name, pair in encoder_sizes.items()})
+        self.version = version
         self.activate = torch.relu_ if network.activation == "relu" else torch.tanh_
         self.layers = nn.Sequential(*(part for pair in pairwise(sizes) for part in (nn.Linear(*pair), activation())))
 
     def forward(self, observations: torch.Tensor) -> Features:
         scores = None
         if self.encoder:
-            observations, scores = seat_encoder.encode(observations, self.encoder, self.activate, torch)
+            observations, scores = seat_encoder.encode(self.version, observations, self.encoder, self.activate, torch)
         return Features(self.layers(observations), scores)
 
 
@@ -70,6 +75,14 @@ class TorchPolicy(MaskableActorCriticPolicy):
         logits = self.action_net(actor.hidden)
         return logits if actor.scores is None else logits + actor.scores
 
+    @torch.no_grad()
+    def refuse_divergence(self) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.parameters()):
+            raise DivergedError("the weights are no longer finite")
+        features = self.features_extractor(torch.ones((1, *(self.observation_space.shape or ())), device=self.device))
+        if not self.logits(self.mlp_extractor.forward_actor(features)).abs().max() < -ILLEGAL_LOGIT:
+            raise DivergedError(LOGITS_EXPLODED)
+
     def _build_mlp_extractor(self) -> None:
         self.mlp_extractor = Heads(self.features_dim, self.net_arch, self.activation_fn, self.device)
 
@@ -77,13 +90,14 @@ class TorchPolicy(MaskableActorCriticPolicy):
         return self.action_dist.proba_distribution(action_logits=self.logits(latent_pi))
 
 
-def policy_arguments(network: Network) -> dict[str, Any]:
-    """The `policy_kwargs` that build this network."""
+def policy_arguments(config: ActorCriticConfig) -> dict[str, Any]:
+    """The `policy_kwargs` that build the config's network."""
+    network = config.network
     return {
         "net_arch": {"pi": list(network.policy), "vf": list(network.value)},
         "activation_fn": _ACTIVATIONS[network.activation],
         "features_extractor_class": SharedLayers,
-        "features_extractor_kwargs": {"network": network},
+        "features_extractor_kwargs": {"network": network, "version": config.version},
     }
 
 
@@ -98,7 +112,7 @@ def _linear_layers(policy: Any) -> tuple[dict[str, nn.Linear], list[list[nn.Line
     return dict(policy.features_extractor.encoder.items()), stacked
 
 
-def export(policy: MaskableActorCriticPolicy, network: Network) -> NetworkPolicy:
+def export(config: ActorCriticConfig, policy: MaskableActorCriticPolicy) -> NetworkPolicy:
     """A copy of the weights, which later updates leave alone."""
 
     def copied(layer: nn.Linear) -> Layer:
@@ -106,17 +120,19 @@ def export(policy: MaskableActorCriticPolicy, network: Network) -> NetworkPolicy
 
     encoder, stacked = _linear_layers(policy)
     shared, actor, critic = (list(map(copied, part)) for part in stacked)
-    return NetworkPolicy(
-        shared, actor, critic, network.activation, {name: copied(each) for name, each in encoder.items()}
-    )
+    first_stage = {name: copied(each) for name, each in encoder.items()}
+    return NetworkPolicy(shared, actor, critic, config.network.activation, first_stage, config.version)
 
 
-def start_from(source: str, policy: MaskableActorCriticPolicy, network: Network) -> None:
+def start_from(config: ActorCriticConfig, policy: MaskableActorCriticPolicy) -> None:
     """Give `policy` the weights of an earlier run with the same network."""
+    source = str(config.start_from)
     try:
         saved = load_network(source)
     except CastleError as error:
         raise CastleError(f"start_from: {error}") from None
+    if saved.version is not config.version:
+        raise CastleError(f"start_from: {source} needs `game.version: {saved.version.name}`")
     shape = {
         **({"seat_encoder": saved.encoder_widths} if saved.encoder else {}),
         "shared": [len(layer.bias) for layer in saved.shared],
@@ -124,7 +140,7 @@ def start_from(source: str, policy: MaskableActorCriticPolicy, network: Network)
         "value": [len(layer.bias) for layer in saved.value[:-1]],
         "activation": saved.activation,
     }
-    if shape != network.model_dump(mode="json", exclude_none=True):
+    if shape != config.network.model_dump(mode="json", exclude_none=True):
         needed = yaml.safe_dump(shape, default_flow_style=True, sort_keys=False, width=1000).strip()
         raise CastleError(f"start_from: {source} needs `network: {needed}`")
     encoder, stacked = _linear_layers(policy)

@@ -1,0 +1,58 @@
+"""Everything that resuming needs, in one file that is replaced whole."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from castle_agents.policies.tensor_file import read_tensors, write_tensors
+from castle_env.errors import CastleError
+from castle_env.versions import EnvVersion
+
+_KIND = "checkpoint"
+_COUNTERS_ALONE = "RLlib checkpoint"  # an earlier kind, whose details are the counters
+
+
+class Counters(BaseModel):
+    """Where a run stands. Schedules are functions of `steps`, so they need nothing more."""
+
+    run: str | None = None  # whose they are; the first checkpoints did not say
+    steps: int = 0
+    games: int = 0
+    seconds: float = 0.0
+    next_episode: int = 0
+    latest: dict[str, int | float] = {}  # the rows of progress.csv for the latest and the best evaluation
+    best: dict[str, int | float] = {}
+
+
+class TrainerState(NamedTuple):
+    arrays: dict[str, np.ndarray]
+    details: dict[str, Any]  # any JSON
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    counters: Counters
+    state: TrainerState
+
+    def misfit(self, part: str) -> CastleError:
+        return CastleError(f"{self.path}: does not fit the {part} in the run's config")
+
+
+def write_checkpoint(checkpoint: Checkpoint, version: EnvVersion) -> None:
+    path, counters, (arrays, details) = checkpoint
+    write_tensors(path, _KIND, version, arrays, {**details, "counters": counters.model_dump()})
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    kind, _, arrays, details = read_tensors(path, _KIND, _COUNTERS_ALONE)
+    if kind == _COUNTERS_ALONE:
+        details = {"counters": details}
+    try:
+        counters = Counters.model_validate(details.pop("counters", None))
+    except ValueError:
+        raise CastleError(f"{path}: is damaged: its counters cannot be read") from None
+    return Checkpoint(path, counters, TrainerState(arrays, details))

@@ -1,0 +1,43 @@
+"""Checks that a folder's files belong together, before a resumed run changes any of them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, read_notes
+from castle_agents.runs.checkpoint import Checkpoint, read_checkpoint
+from castle_agents.runs.folder import CHECKPOINT_FILE, Run
+from castle_agents.runs.logs import ProgressTable
+from castle_env.errors import CastleError
+
+
+def checkpoint_of(run: Run, table: ProgressTable) -> Checkpoint | None:
+    """The run's own checkpoint, or None if it has yet to write one."""
+    path = run.folder / CHECKPOINT_FILE
+    if not path.exists():
+        return None
+    saved = read_checkpoint(path)
+    counters = saved.counters
+    if counters.run not in (None, run.identity):
+        raise CastleError(f"{path}: belongs to another run; put this run's own back")
+    # One that does not name its run is known by its last evaluation, which was logged before it was written.
+    if counters.run is None and table.path.exists() and not table.ends_with(counters.latest, counters.steps):
+        raise CastleError(
+            f"{path}: belongs to another run than {table.path.name} does; put this run's own back, "
+            f"or move {table.path.name} away if that was edited"
+        )
+    for name in (LAST_WEIGHTS, BEST_WEIGHTS):
+        if (steps := steps_of(run.folder / name)) is not None and steps > counters.steps:
+            raise CastleError(
+                f"{path}: is from step {counters.steps:,}, and would overwrite {name} from step {steps:,}; "
+                "move those weights away to go back"
+            )
+    return saved
+
+
+def steps_of(weights: Path) -> int | None:
+    """The step at which a weights file was saved, or None if it is missing or damaged."""
+    try:
+        return read_notes(weights).get("steps")
+    except CastleError:
+        return None

@@ -1,0 +1,42 @@
+"""The algorithms that a config can choose. To add one, write its config and its trainer, and list them here."""
+
+from __future__ import annotations
+
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from castle_agents.runs.config import RunConfig
+from castle_agents.runs.trainer import StartTrainer
+from castle_agents.trainers.ppo.config import PPOConfig
+from castle_agents.trainers.rllib.config import RLlibConfig
+from castle_env.documents import Model
+from castle_env.documents.annotations import field_shapes
+from castle_env.documents.problems import Place
+
+
+class Algorithm(NamedTuple):
+    run: str  # as a message calls it
+    section: str | None  # a config that has this section chooses it
+    config: type[RunConfig]
+    trainer: str  # its `StartTrainer`, by name, since checking a config must not wait for torch
+
+
+DEFAULT = Algorithm("a PPO run", None, PPOConfig, "castle_agents.trainers.ppo.trainer:start")
+ALGORITHMS = (DEFAULT, Algorithm("an RLlib run", "rllib", RLlibConfig, "castle_agents.trainers.rllib.cluster:start"))
+
+
+def trainer_for(config: RunConfig) -> StartTrainer:
+    return resolve_name(next(each.trainer for each in ALGORITHMS if type(config) is each.config))
+
+
+@cache
+def keys_of(section: type[Model]) -> dict[Place, type[Model]]:
+    """The place of every key, those in sections too, with the section that declares it."""
+    keys: dict[Place, type[Model]] = {}
+    for name, shape in field_shapes(section).items():
+        keys[(name,)] = section
+        inner: Any = shape.parts[0] if shape.kind == "union" else shape
+        if inner.kind == "model":
+            keys |= {(name, *place): owner for place, owner in keys_of(inner.build).items()}
+    return keys

@@ -1,0 +1,1 @@
+"""What several algorithms share: config sections, the torch network, and varied packs."""

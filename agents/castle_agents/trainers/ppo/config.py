@@ -1,0 +1,118 @@
+"""The config of a run with the built-in PPO. Imports no torch, and none of the code that a config names."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field
+
+from castle_agents.evaluation.loading import BUILT_IN, built_in_name, names_code, path_of
+from castle_agents.runs.config import Locate, changed, too_many_chapters
+from castle_agents.runs.schedule import Schedule, Share, ends_of, within
+from castle_agents.trainers.common.config import PPO, ActorCriticConfig, Variation
+from castle_agents.trainers.common.variation import common_traits
+from castle_env.documents import Model, Problems, check
+from castle_env.documents.words import quote, suggest_or_list
+from castle_env.packs.codes import TRAITS
+from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
+from castle_env.packs.schema import Pack
+
+
+class FastPPO(PPO):
+    """PPO's settings, with those that only the built-in one has."""
+
+    keep: float = Field(default=1.0, ge=0.01, le=1)
+    """The share of a rollout that an epoch learns from. The decisions that teach most are likeliest to be in it."""
+    optimizer: Literal["adam", "soap"] = "adam"
+    value_lambda: Share | None = None
+    """The lambda of the value's targets, where it is to differ from that of the advantages."""
+    target_kl: Annotated[float, Field(gt=0, le=1000)] | None = None
+
+
+class Curriculum(Model):
+    """Easier games for training. Evaluation never uses them."""
+
+    extra_health: Annotated[float | Schedule, within(-MAX_AMOUNT, MAX_AMOUNT)] = 0
+    chapters: Annotated[float | Schedule, within(0, MAX_DEALT)] | None = None
+
+
+class Teammates(Model):
+    """Train one seat only. The policies fill the other seats in order, and start over if there are too few."""
+
+    policies: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_PLAYERS - 1)]
+    seat: int = Field(default=0, ge=0, lt=MAX_PLAYERS)
+
+    def by_seat(self, party_size: int, learner: Any) -> list[Any]:
+        team = [self.policies[index % len(self.policies)] for index in range(party_size - 1)]
+        return [*team[: self.seat], learner, *team[self.seat :]]
+
+    def located(self, locate: Locate) -> tuple[str, ...]:
+        return tuple(
+            str((not built_in_name(spec) and path_of(locate(spec, "teammates.policies"))) or spec)
+            for spec in self.policies
+        )
+
+
+def _names_code(text: str) -> str:
+    if not re.fullmatch(r"[\w.]+:\w+", text):
+        raise ValueError(f"{text!r} must have the form module:name")
+    return text
+
+
+class Env(Model):
+    """What plays the games: the compiled batch, or PettingZoo AEC envs inside the user's `module:name` wrappers."""
+
+    kind: Literal["vector", "pettingzoo"] = "vector"
+    wrappers: Annotated[tuple[Annotated[str, AfterValidator(_names_code)], ...], Field(max_length=16)] = ()
+
+    @check
+    def _wrappers_have_an_env(self) -> Problems:
+        if self.wrappers and self.kind != "pettingzoo":
+            yield "wrappers", "wrappers need `kind: pettingzoo`"
+
+
+class PPOConfig(ActorCriticConfig):
+    """A run with the built-in PPO."""
+
+    ppo: FastPPO = FastPPO()
+    curriculum: Curriculum = Curriculum()
+    variation: Variation = Variation()
+    teammates: Teammates | None = None
+    env: Env = Env()
+
+    def team(self, size: int, learner: Any) -> list[Any]:
+        return self.teammates.by_seat(size, learner) if self.teammates else super().team(size, learner)
+
+    def with_paths(self, locate: Locate) -> Self:
+        teammates = self.teammates and changed(self.teammates, policies=self.teammates.located(locate))
+        return changed(super().with_paths(locate), teammates=teammates)
+
+    def problems_with_paths(self, locate: Locate) -> Problems:
+        for spec in self.teammates.located(locate) if self.teammates else ():
+            if not (built_in_name(spec) or path_of(spec) or names_code(spec)):
+                yield "teammates.policies", f"there is no policy or run {quote(spec)}{suggest_or_list(spec, BUILT_IN)}"
+
+    def problems_with_pack(self, pack: Pack) -> Problems:
+        yield from super().problems_with_pack(pack)
+        if self.variation.invent and (lacking := [trait for trait in TRAITS if trait not in common_traits(pack)]):
+            cause = f"invented fights can have any trait, but a die in the pack never shows {lacking[0]}"
+            yield "variation.invent", cause
+        yield from too_many_chapters("curriculum.chapters", max(ends_of(self.curriculum.chapters or 0)), pack)
+
+    @check
+    def _learner_has_a_seat(self) -> Problems:
+        smallest = min(self.game.party_sizes)
+        if self.teammates and self.teammates.seat >= smallest:
+            yield "teammates.seat", f"a party of {smallest} has no seat {self.teammates.seat}; seats count from 0"
+
+    @check
+    def _teammates_have_seats(self) -> Problems:
+        others = max(self.game.party_sizes) - 1
+        if self.teammates and len(self.teammates.policies) > others:
+            yield "teammates.policies", f"names {len(self.teammates.policies)}, but the party has {others} other seats"
+
+    @check
+    def _teammates_play_the_batch(self) -> Problems:
+        if self.teammates and self.env.kind != "vector":
+            yield "teammates", "teammates need `env: {kind: vector}`"

@@ -1,0 +1,64 @@
+"""The config of an RLlib run. Imports no Ray."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from castle_agents.trainers.common.config import ActorCriticConfig
+from castle_env.documents import Model, Problems, check
+
+MAX_RUNNERS = 1024
+MAX_PORT = 65_535
+
+
+def _names_cluster(text: str) -> str:
+    found = re.fullmatch(r"auto|([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", text, re.ASCII)
+    if not found or int(found[2] or 0) > MAX_PORT:
+        raise ValueError(f"{text!r} must be auto, or a Ray head's HOST:PORT")
+    return text
+
+
+class RLlib(Model):
+    """Train with Ray RLlib."""
+
+    policies: Literal["shared", "per_seat"] = "shared"
+    runners: int = Field(default=1, ge=1, le=MAX_RUNNERS)
+    """Processes that play the games. Each takes one CPU and an even share of `ppo.num_envs`."""
+    address: Annotated[str, AfterValidator(_names_cluster)] | None = None
+    """The cluster to join. Without one, a local Ray is started."""
+
+
+class RunnersEnv(Model):
+    """RLlib plays the PettingZoo AEC env."""
+
+    kind: Literal["pettingzoo"] = "pettingzoo"
+
+
+class RLlibConfig(ActorCriticConfig):
+    """A run with RLlib's PPO."""
+
+    rllib: RLlib
+    env: RunnersEnv = RunnersEnv()
+
+    may_change = (*ActorCriticConfig.may_change, "rllib.runners", "rllib.address")
+
+    @check
+    def _agents_are_fixed(self) -> Problems:
+        if len(self.game.party_sizes) > 1:
+            yield "game.num_players", "an RLlib run has a fixed set of agents, so it takes one party size"
+
+    @check
+    def _learns_on_a_cpu(self) -> Problems:
+        if self.device != "cpu":
+            yield "device", "an RLlib run learns on `cpu`"
+        if self.precision == "bfloat16":
+            yield "precision", "an RLlib run learns in `float32`"
+
+    @check
+    def _runners_share_the_envs(self) -> Problems:
+        runners, envs = self.rllib.runners, self.ppo.num_envs
+        if envs % runners:
+            yield "rllib.runners", f"{runners} runners cannot share ppo.num_envs, which is {envs}, evenly"
