@@ -51,6 +51,13 @@ def nth(bits: int, place: int) -> int:
 
 
 @inlined
+def first_slots(size: int, word: int) -> int:
+    """One word of a full deck of some size."""
+    slots = max(0, size - word * WORD_BITS)
+    return bit(slots) - 1 if slots < WORD_BITS else -1
+
+
+@inlined
 def deck_size(deck: Deck) -> int:
     size = 0
     for word in range(len(deck)):

@@ -7,14 +7,14 @@ from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.fight import begin_fight
 from castle_env.engine.health import heal
 from castle_env.engine.items import holders
-from castle_env.engine.state import Game, Pack, Phase, Row, ask, everyone, go_to, hurt_among
+from castle_env.engine.state import Game, PackRecord, Phase, Row, ask, everyone, go_to, hurt_among
 from castle_env.engine.trade import begin_draw, begin_trade
 from castle_env.engine.trials import next_roller
 from castle_env.packs.codes import BETWEEN_CARDS, NO_CARD, Kind, Who
 
 
 @inlined
-def is_start(pack: Pack, depth: int) -> bool:
+def is_start(pack: PackRecord, depth: int) -> bool:
     return depth == 0 and pack.start != NO_CARD
 
 
@@ -24,7 +24,14 @@ def is_boss(game: Game, depth: int) -> bool:
 
 
 @inlined
-def possible_cards(game: Game, pack: Pack) -> int:
+def chapters_in_deck(game: Game, pack: PackRecord) -> int:
+    """How many slots the chapter deck starts with. In a fixed order, those are only the ones that are dealt."""
+    dealt = game.length - 1 - (pack.start != NO_CARD)
+    return pack.chapter_count if pack.shuffle and dealt else dealt
+
+
+@inlined
+def possible_cards(game: Game, pack: PackRecord) -> int:
     """How many cards, copies counted, the one being turned could be."""
     if is_boss(game, game.cleared):
         return pack.boss_count
@@ -32,7 +39,7 @@ def possible_cards(game: Game, pack: Pack) -> int:
 
 
 @compiled
-def reveal(game: Game, pack: Pack, log: Log, place: int) -> None:
+def reveal(game: Game, pack: PackRecord, log: Log, place: int) -> None:
     if is_start(pack, game.cleared):
         card = pack.start
     elif is_boss(game, game.cleared):
@@ -63,7 +70,7 @@ def seats_named(game: Game, step: Row) -> int:
 
 
 @compiled
-def begin_step(game: Game, pack: Pack, log: Log) -> int:
+def begin_step(game: Game, pack: PackRecord, log: Log) -> int:
     """Start the current row. Returns the seats to carry it out on, if that is still to do."""
     step = pack.steps[game.step]
     if step.kind == Kind.END:
@@ -93,7 +100,7 @@ def begin_step(game: Game, pack: Pack, log: Log) -> int:
 
 
 @compiled
-def carry_out(game: Game, pack: Pack, log: Log, seats: int) -> None:
+def carry_out(game: Game, pack: PackRecord, log: Log, seats: int) -> None:
     step = pack.steps[game.step]
     if step.kind == Kind.FIGHT:
         begin_fight(game, pack, log, seats)
@@ -111,7 +118,7 @@ def carry_out(game: Game, pack: Pack, log: Log, seats: int) -> None:
 
 
 @inlined
-def option_actions(game: Game, pack: Pack) -> int:
+def option_actions(game: Game, pack: PackRecord) -> int:
     choice = pack.steps[game.step]
     legal = 0
     for option in range(choice.branch_count):
@@ -121,13 +128,13 @@ def option_actions(game: Game, pack: Pack) -> int:
 
 
 @inlined
-def choose(game: Game, pack: Pack, log: Log, option: int) -> None:
+def choose(game: Game, pack: PackRecord, log: Log, option: int) -> None:
     go_to(game, pack.steps[game.step].branches[option])
     tell(log, Event.CHOSE, game.you, game.step, option)
 
 
 @compiled
-def draw_items(game: Game, pack: Pack) -> None:
+def draw_items(game: Game, pack: PackRecord) -> None:
     """A draw step, or a fight's loot."""
     step = pack.steps[game.step]
     escaped = is_boss(game, game.cleared) and pack.steps[step.next].kind == Kind.END
@@ -136,7 +143,7 @@ def draw_items(game: Game, pack: Pack) -> None:
 
 
 @compiled
-def end_trade(game: Game, pack: Pack, log: Log) -> None:
+def end_trade(game: Game, pack: PackRecord, log: Log) -> None:
     following = pack.steps[game.step].next
     if pack.steps[following].kind != Kind.END:
         go_to(game, following)
@@ -147,7 +154,7 @@ def end_trade(game: Game, pack: Pack, log: Log) -> None:
 
 
 @compiled
-def clear_card(game: Game, pack: Pack, log: Log) -> None:
+def clear_card(game: Game, pack: PackRecord, log: Log) -> None:
     tell(log, Event.CLEARED, game.you, pack.steps[game.step].card, 0)
     game.cleared += 1
     if game.cleared == game.length:

@@ -2,14 +2,14 @@
 
 from castle_env.engine.bits import bit
 from castle_env.engine.compiling import inlined
-from castle_env.engine.state import Game, Pack
+from castle_env.engine.state import Game, PackRecord
 from castle_env.packs.codes import NEEDS, TRAIT_COUNT
 
 ANY_DOUBLE = 1 << NEEDS.index("double")
 
 
 @inlined
-def face_on(game: Game, pack: Pack, seat: int, side: int) -> int:
+def face_on(game: Game, pack: PackRecord, seat: int, side: int) -> int:
     return pack.characters[game.character[seat]].die[side]
 
 

@@ -5,17 +5,15 @@ from typing import Any
 import numpy as np
 
 from castle_env.engine import streams
-from castle_env.engine.bits import bit
-from castle_env.engine.cards import is_boss
+from castle_env.engine.bits import first_slots
+from castle_env.engine.cards import chapters_in_deck, is_boss
 from castle_env.engine.compiling import compiled, inlined
-from castle_env.engine.decks import DECK_SUMS, forget_sums
 from castle_env.engine.events import Log
 from castle_env.engine.rules import legal_actions, make_move
-from castle_env.engine.state import GAME, Game, Pack, Phase, ask, asked, everyone, is_decision, is_over
+from castle_env.engine.state import GAME, Game, PackRecord, Phase, ask, asked, everyone, is_decision, is_over
 from castle_env.engine.streams import STREAMS, random_below
 from castle_env.packs.codes import NO_CARD
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.tables import WORD_BITS
 
 Episode = Any  # EPISODE
 Setup = Any  # SETUP
@@ -32,7 +30,6 @@ EPISODE = np.dtype(
         ("index", "i8"),
         ("number", "i8"),
         ("streams", STREAMS),
-        ("deck_sums", DECK_SUMS),
     ],
     align=True,
 )
@@ -54,7 +51,7 @@ _BLANK_GAME = np.zeros(1, GAME)
 
 
 @compiled
-def deal(episode: Episode, pack: Pack, setup: Setup) -> None:
+def deal(episode: Episode, pack: PackRecord, setup: Setup) -> None:
     """Start the game that the episode's seed, index and number name."""
     streams.name_streams(episode.streams, episode.seed, episode.index, episode.number)
     episode.game = _BLANK_GAME[0]
@@ -67,14 +64,12 @@ def deal(episode: Episode, pack: Pack, setup: Setup) -> None:
             character = random_below(episode.streams, streams.PARTY, pack.character_count)
         game.character[seat], game.health[seat] = character, game.full_health
     game.length = (pack.start != NO_CARD) + setup.chapters + 1
-    chapters = pack.chapter_count if pack.shuffle and setup.chapters else setup.chapters
+    chapters = chapters_in_deck(game, pack)
     for word in range(len(game.chapter_deck)):
-        slots = max(0, chapters - word * WORD_BITS)
-        game.chapter_deck[word] = bit(slots) - 1 if slots < WORD_BITS else -1
+        game.chapter_deck[word] = first_slots(chapters, word)
     for word in range(len(game.item_deck)):
         game.item_deck[word] = pack.full_item_deck[word]
     ask(game, Phase.TURN, everyone(game))
-    forget_sums(episode.deck_sums)
     episode.legal = legal_actions(game, pack)
     episode.steps = episode.illegal_actions = 0
 
@@ -99,7 +94,7 @@ def _stream_for(game: Game) -> int:
 
 
 @compiled
-def play(episode: Episode, pack: Pack, log: Log, action: int) -> None:
+def play(episode: Episode, pack: PackRecord, log: Log, action: int) -> None:
     """Take a legal action, and sample chance up to the next decision or the end."""
     game = episode.game
     if game.phase == Phase.TURN:

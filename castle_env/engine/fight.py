@@ -11,7 +11,7 @@ from castle_env.engine.dice import face_on, is_double, trait_of
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.health import heal
 from castle_env.engine.items import holds, spend, strength, traits_held
-from castle_env.engine.state import Game, Pack, Phase, ask, done_with, everyone, hurt_among, is_last
+from castle_env.engine.state import Game, PackRecord, Phase, ask, done_with, everyone, hurt_among, is_last
 from castle_env.packs.codes import NO_FACE, TRAIT_COUNT, Effect
 
 
@@ -30,7 +30,7 @@ def attackers(game: Game) -> int:
 
 
 @compiled
-def begin_fight(game: Game, pack: Pack, log: Log, fighters: int) -> None:
+def begin_fight(game: Game, pack: PackRecord, log: Log, fighters: int) -> None:
     fight = pack.steps[game.step]
     game.fighters = fighters
     for trait in range(TRAIT_COUNT):
@@ -50,7 +50,7 @@ def add_enemy_die(game: Game, log: Log, trait: int) -> None:
 
 
 @inlined
-def transmute_actions(game: Game, pack: Pack, seat: int) -> int:
+def transmute_actions(game: Game, pack: PackRecord, seat: int) -> int:
     legal = bit(actions.PASS)
     if holds(game, pack, seat, Effect.TRANSMUTE):
         for number, (old, _) in enumerate(actions.TRANSMUTATIONS):
@@ -60,7 +60,7 @@ def transmute_actions(game: Game, pack: Pack, seat: int) -> int:
 
 
 @compiled
-def transmute(game: Game, pack: Pack, log: Log, seat: int, action: int) -> None:
+def transmute(game: Game, pack: PackRecord, log: Log, seat: int, action: int) -> None:
     old, new = actions.TRANSMUTATIONS[action - actions.TRANSMUTE]
     spend(game, pack, log, seat, Effect.TRANSMUTE, 0)
     game.enemy[old] -= 1
@@ -69,7 +69,7 @@ def transmute(game: Game, pack: Pack, log: Log, seat: int, action: int) -> None:
 
 
 @inlined
-def begin_round(game: Game, pack: Pack) -> None:
+def begin_round(game: Game, pack: PackRecord) -> None:
     game.resting = game.shielded = 0
     may_rest = pack.steps[game.step].rest and count(game.fighters) > 1
     ask(game, Phase.REST, game.fighters if may_rest else 0)
@@ -90,7 +90,7 @@ def begin_attack(game: Game, log: Log) -> None:
 
 
 @inlined
-def symbols_on(game: Game, pack: Pack, seat: int, face: int) -> int:
+def symbols_on(game: Game, pack: PackRecord, seat: int, face: int) -> int:
     return 2 if is_double(face) or holds(game, pack, seat, Effect.ECHO) else 1
 
 
@@ -102,7 +102,7 @@ def _hit(game: Game, trait: int, symbols: int) -> int:
 
 
 @compiled
-def _settle(game: Game, pack: Pack, log: Log, seat: int, event: Event) -> None:
+def _settle(game: Game, pack: PackRecord, log: Log, seat: int, event: Event) -> None:
     """Make a prisoner's roll final."""
     face = game.face[seat]
     game.face[seat], game.chances_taken[seat] = NO_FACE, 0
@@ -116,7 +116,7 @@ def _settle(game: Game, pack: Pack, log: Log, seat: int, event: Event) -> None:
 
 
 @compiled
-def _changes(game: Game, pack: Pack, seat: int) -> int:
+def _changes(game: Game, pack: PackRecord, seat: int) -> int:
     """The actions by which a prisoner can change their roll."""
     if not standing(game) and not holds(game, pack, seat, Effect.MEND):
         return 0
@@ -126,7 +126,7 @@ def _changes(game: Game, pack: Pack, seat: int) -> int:
 
 
 @compiled
-def roll(game: Game, pack: Pack, log: Log, seat: int, side: int) -> None:
+def roll(game: Game, pack: PackRecord, log: Log, seat: int, side: int) -> None:
     game.face[seat] = face_on(game, pack, seat, side)
     if _changes(game, pack, seat):
         tell(log, Event.ROLLED, seat, game.face[seat], 0)
@@ -146,7 +146,7 @@ def roll_extra_die(game: Game, log: Log, seat: int, trait: int) -> None:
 
 
 @compiled
-def begin_rerolls(game: Game, pack: Pack, log: Log) -> None:
+def begin_rerolls(game: Game, pack: PackRecord, log: Log) -> None:
     """The lap starts over after every change, so that each is made in the light of the last."""
     ask(game, Phase.REROLL, 0)
     for seat in range(game.size):
@@ -158,7 +158,7 @@ def begin_rerolls(game: Game, pack: Pack, log: Log) -> None:
 
 
 @inlined
-def reroll_actions(game: Game, pack: Pack, seat: int) -> int:
+def reroll_actions(game: Game, pack: PackRecord, seat: int) -> int:
     changes = _changes(game, pack, seat)
     # A second chance is free, so with nobody left to wait for, it is never worse than passing.
     if has(changes, actions.SECOND_CHANCE) and is_last(game, seat):
@@ -167,7 +167,7 @@ def reroll_actions(game: Game, pack: Pack, seat: int) -> int:
 
 
 @compiled
-def change_roll(game: Game, pack: Pack, log: Log, seat: int, action: int) -> None:
+def change_roll(game: Game, pack: PackRecord, log: Log, seat: int, action: int) -> None:
     if action == actions.REROLL:
         spend(game, pack, log, seat, Effect.REROLL, 0)
         game.face[seat] = NO_FACE
@@ -178,7 +178,7 @@ def change_roll(game: Game, pack: Pack, log: Log, seat: int, action: int) -> Non
 
 
 @inlined
-def roll_second_chance(game: Game, pack: Pack, log: Log, seat: int, side: int) -> None:
+def roll_second_chance(game: Game, pack: PackRecord, log: Log, seat: int, side: int) -> None:
     game.new_face = face_on(game, pack, seat, side)
     game.phase = Phase.KEEP
     tell(log, Event.SECOND_CHANCE, seat, game.new_face, 0)
@@ -198,7 +198,7 @@ def keep(game: Game, seat: int, action: int) -> None:
 
 
 @compiled
-def begin_strikes(game: Game, pack: Pack, log: Log) -> None:
+def begin_strikes(game: Game, pack: PackRecord, log: Log) -> None:
     ask(game, Phase.STRIKE, 0)
     for seat in range(game.size):
         if game.face[seat] != NO_FACE:
@@ -208,12 +208,12 @@ def begin_strikes(game: Game, pack: Pack, log: Log) -> None:
 
 
 @inlined
-def strike_actions(game: Game, pack: Pack, seat: int) -> int:
+def strike_actions(game: Game, pack: PackRecord, seat: int) -> int:
     return bit(actions.PASS) | (traits_held(game, pack, seat, Effect.STRIKE) & standing(game)) << actions.STRIKE
 
 
 @compiled
-def strike(game: Game, pack: Pack, log: Log, seat: int, trait: int) -> None:
+def strike(game: Game, pack: PackRecord, log: Log, seat: int, trait: int) -> None:
     spend(game, pack, log, seat, Effect.STRIKE, trait)
     tell(log, Event.STRUCK, seat, trait, _hit(game, trait, 1))
 
@@ -224,12 +224,12 @@ def begin_mending(game: Game) -> None:
 
 
 @inlined
-def mend_amount(game: Game, pack: Pack) -> int:
+def mend_amount(game: Game, pack: PackRecord) -> int:
     return strength(game, pack, lowest(game.mending), Effect.MEND)
 
 
 @compiled
-def mend(game: Game, pack: Pack, log: Log, seat: int) -> None:
+def mend(game: Game, pack: PackRecord, log: Log, seat: int) -> None:
     heal(game, log, seat, mend_amount(game, pack))
     game.mending = without_lowest(game.mending)
     begin_mending(game)

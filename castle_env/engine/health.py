@@ -5,7 +5,7 @@ from castle_env.engine.bits import bit
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.items import distinct_hands, holds, remove, spend, strength
-from castle_env.engine.state import Game, Pack, Phase, done_with, is_hurt
+from castle_env.engine.state import Game, PackRecord, Phase, done_with, is_hurt
 from castle_env.packs.codes import Effect
 
 
@@ -18,12 +18,12 @@ def heal(game: Game, log: Log, seat: int, amount: int) -> None:
 
 
 @inlined
-def is_worth_eating(game: Game, pack: Pack, seat: int, item: int) -> bool:
+def is_worth_eating(game: Game, pack: PackRecord, seat: int, item: int) -> bool:
     return pack.items[item].effect == Effect.HEAL and is_hurt(game, seat)
 
 
 @inlined
-def eating_actions(game: Game, pack: Pack, seat: int) -> int:
+def eating_actions(game: Game, pack: PackRecord, seat: int) -> int:
     legal = 0
     for hand in range(distinct_hands(game, seat)):
         if is_worth_eating(game, pack, seat, game.hands[seat, hand]):
@@ -32,25 +32,25 @@ def eating_actions(game: Game, pack: Pack, seat: int) -> int:
 
 
 @compiled
-def eat(game: Game, pack: Pack, log: Log, seat: int, item: int) -> None:
+def eat(game: Game, pack: PackRecord, log: Log, seat: int, item: int) -> None:
     tell(log, Event.SPENT, seat, item, 0)
     heal(game, log, seat, pack.items[item].amount)
 
 
 @inlined
-def blow_to(game: Game, pack: Pack, seat: int) -> int:
+def blow_to(game: Game, pack: PackRecord, seat: int) -> int:
     """What the current fight or damage step takes from a prisoner. Armour lessens it, but never below 1."""
     return max(1, pack.steps[game.step].amount - strength(game, pack, seat, Effect.ARMOUR))
 
 
 @inlined
-def blow_actions(game: Game, pack: Pack, seat: int) -> int:
+def blow_actions(game: Game, pack: PackRecord, seat: int) -> int:
     ward = bit(actions.WARD) if holds(game, pack, seat, Effect.WARD) else 0
     return bit(actions.PASS) | ward | eating_actions(game, pack, seat)
 
 
 @compiled
-def meet_blow(game: Game, pack: Pack, log: Log, seat: int, action: int) -> None:
+def meet_blow(game: Game, pack: PackRecord, log: Log, seat: int, action: int) -> None:
     if action == actions.WARD:
         spend(game, pack, log, seat, Effect.WARD, 0)
         done_with(game, seat)

@@ -5,7 +5,7 @@ from typing import Any
 from castle_env.engine.bits import bit
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
-from castle_env.engine.state import HANDS, Game, Pack
+from castle_env.engine.state import HANDS, Game, PackRecord
 from castle_env.packs.codes import NO_ITEM, Effect
 
 Items = Any  # a sorted list of item numbers, with the empty places last
@@ -28,7 +28,7 @@ def remove(items: Items, place: int) -> int:
 
 
 @inlined
-def hands_needed(items: Items, pack: Pack) -> int:
+def hands_needed(items: Items, pack: PackRecord) -> int:
     hands = 0
     for place in range(len(items)):
         if items[place] == NO_ITEM:
@@ -47,7 +47,7 @@ def holders(game: Game) -> int:
 
 
 @inlined
-def strength(game: Game, pack: Pack, seat: int, effect: Effect) -> int:
+def strength(game: Game, pack: PackRecord, seat: int, effect: Effect) -> int:
     """The amount of an effect that a prisoner holds, or 0. Two such items count once, at the larger amount."""
     amount = 0
     for hand in range(HANDS):
@@ -58,12 +58,12 @@ def strength(game: Game, pack: Pack, seat: int, effect: Effect) -> int:
 
 
 @inlined
-def holds(game: Game, pack: Pack, seat: int, effect: Effect) -> bool:
+def holds(game: Game, pack: PackRecord, seat: int, effect: Effect) -> bool:
     return strength(game, pack, seat, effect) > 0
 
 
 @inlined
-def traits_held(game: Game, pack: Pack, seat: int, effect: Effect) -> int:
+def traits_held(game: Game, pack: PackRecord, seat: int, effect: Effect) -> int:
     traits = 0
     for hand in range(HANDS):
         item = pack.items[game.hands[seat, hand]]
@@ -73,7 +73,7 @@ def traits_held(game: Game, pack: Pack, seat: int, effect: Effect) -> int:
 
 
 @compiled
-def spend(game: Game, pack: Pack, log: Log, seat: int, effect: Effect, trait: int) -> None:
+def spend(game: Game, pack: PackRecord, log: Log, seat: int, effect: Effect, trait: int) -> None:
     """Use up one item. An effect that has no trait is filed under trait 0."""
     first = pack.items[game.hands[seat, 0]]
     hand = 0 if first.effect == effect and first.trait == trait else 1

@@ -16,6 +16,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
 from numba.core import serialize
@@ -56,7 +57,8 @@ class KernelCache(NullCache):
             warnings.warn(f"compiled code cannot be kept in {cache_folder()}: {cause}. {advice}", stacklevel=1)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        setting = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, str(numba.config.OPT)
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        setting = versions, numba.config.BOUNDSCHECK, str(numba.config.OPT)
         types = [(str(kind), getattr(getattr(kind, "dtype", None), "dtype", None)) for kind in signature]
         key = repr((setting, codegen.magic_tuple(), types, list(reach_of(self._function))))
         return cache_folder() / f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.nbc"
@@ -78,6 +80,10 @@ def reach_of(value: Any, names: tuple[str, ...] = (), seen: set[Any] | None = No
             yield from _reach_of_body(value, seen)
     elif isinstance(value, EnumType):
         yield repr(value.__members__)
+    elif isinstance(value, tuple):  # its repr would round or cut short the arrays in it
+        yield getattr(value, "_fields", len(value))
+        for member in value:
+            yield from reach_of(member, names, seen)
     elif isinstance(value, np.ndarray):
         yield repr(value.dtype), value.shape, value.tobytes()
     else:
@@ -89,8 +95,8 @@ def _reach_of_body(function: FunctionType, seen: set[Any]) -> Iterator[Any]:
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
         yield code.co_code, code.co_names, [each for each in code.co_consts if not isinstance(each, CodeType)]
-    yield function.__defaults__, vars(function).get("options")
+    yield vars(function).get("options")
     names = tuple(dict.fromkeys(name for code in codes for name in code.co_names))
     used = [function.__globals__[name] for name in names if name in function.__globals__]
-    for each in [*used, *(cell.cell_contents for cell in function.__closure__ or ())]:
+    for each in [*used, function.__defaults__, *(cell.cell_contents for cell in function.__closure__ or ())]:
         yield from reach_of(each, names, seen)

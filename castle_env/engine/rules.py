@@ -7,7 +7,7 @@ from castle_env.engine import actions, cards, fight, health, trade, trials
 from castle_env.engine.bits import bit, count, deck_size, lowest
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
-from castle_env.engine.state import Game, Pack, Phase, ask, asked, done_with, go_to, is_decision, is_last, is_over
+from castle_env.engine.state import Game, PackRecord, Phase, ask, asked, done_with, go_to, is_decision, is_last, is_over
 from castle_env.packs.codes import DIE_SIDES, TRAIT_COUNT
 
 
@@ -18,7 +18,7 @@ def _volunteering(game: Game, seat: int, action: int) -> int:
 
 
 @compiled
-def legal_actions(game: Game, pack: Pack) -> int:
+def legal_actions(game: Game, pack: PackRecord) -> int:
     """The set of actions open to the seat that is asked."""
     phase, seat = game.phase, asked(game)
     if phase == Phase.REST:
@@ -55,7 +55,7 @@ def legal_actions(game: Game, pack: Pack) -> int:
 
 
 @inlined
-def chance_ways(game: Game, pack: Pack) -> int:
+def chance_ways(game: Game, pack: PackRecord) -> int:
     if game.phase == Phase.DRAW_CARD:
         return cards.possible_cards(game, pack)
     if game.phase == Phase.DRAW_ITEM:
@@ -64,7 +64,7 @@ def chance_ways(game: Game, pack: Pack) -> int:
 
 
 @inlined
-def _act(game: Game, pack: Pack, log: Log, action: int) -> None:
+def _act(game: Game, pack: PackRecord, log: Log, action: int) -> None:
     phase, seat = game.phase, asked(game)
     if phase == Phase.BLOW:
         health.meet_blow(game, pack, log, seat, action)
@@ -97,7 +97,7 @@ def _act(game: Game, pack: Pack, log: Log, action: int) -> None:
 
 
 @inlined
-def _resolve_chance(game: Game, pack: Pack, log: Log, outcome: int) -> None:
+def _resolve_chance(game: Game, pack: PackRecord, log: Log, outcome: int) -> None:
     phase, seat = game.phase, asked(game)
     if phase == Phase.FIGHT_ROLL or phase == Phase.FIGHT_REROLL:
         fight.roll(game, pack, log, seat, outcome)
@@ -116,7 +116,7 @@ def _resolve_chance(game: Game, pack: Pack, log: Log, outcome: int) -> None:
 
 
 @inlined
-def _next_phase(game: Game, pack: Pack, log: Log) -> None:
+def _next_phase(game: Game, pack: PackRecord, log: Log) -> None:
     """Move on from a phase that has dealt with every seat."""
     phase = game.phase
     if phase == Phase.NEXT_STEP:
@@ -147,7 +147,7 @@ def _next_phase(game: Game, pack: Pack, log: Log) -> None:
 
 
 @compiled
-def make_move(game: Game, pack: Pack, log: Log, move: int) -> int:
+def make_move(game: Game, pack: PackRecord, log: Log, move: int) -> int:
     """Make a legal move and every forced one after it, up to a real decision, a chance event or the end.
 
     Returns what is open there: the set of legal actions, or the number of outcomes.

@@ -17,7 +17,7 @@ from castle_env.packs.tables import CHAPTER_WORDS, ITEM_WORDS
 
 # Numba records, which type checkers cannot see into.
 Game = Any  # GAME
-Pack = Any  # tables.PACK
+PackRecord = Any  # tables.PACK
 Row = Any  # steps.STEP
 
 HANDS = 2
@@ -60,7 +60,14 @@ class Phase(IntEnum):
     LOST = 26
 
 
-DECISION_COUNT = int(Phase.DRAW_CARD)
+TRADE_PHASES = (Phase.SHARE, Phase.TRADE, Phase.MAKE_ROOM)
+DECISION_PHASES = (
+    *(Phase.TURN, *TRADE_PHASES, Phase.CHOOSE, Phase.PAY, Phase.DISCARD, Phase.STEP_FORWARD, Phase.TEST),
+    *(Phase.TRANSMUTE, Phase.REST, Phase.REROLL, Phase.KEEP, Phase.STRIKE, Phase.MEND, Phase.BLOW),
+)
+END_PHASES = (Phase.WON, Phase.LOST)
+DECISION_COUNT = len(DECISION_PHASES)
+_TRADES, _DECISIONS, _ENDS = (sum(map(bit, phases)) for phases in (TRADE_PHASES, DECISION_PHASES, END_PHASES))
 
 GAME = np.dtype(
     [
@@ -91,6 +98,7 @@ GAME = np.dtype(
         ("roller", "i1", MAX_NESTING),
         ("to_roll", "i1", MAX_NESTING),
         ("attempts", "i1"),
+        ("spare", "i1"),  # in place of padding, which NumPy leaves unset in a copy
         # A trade.
         ("drawn", "i2", MAX_DRAW),
         ("inbox", "i2", (MAX_PLAYERS, INBOX_SIZE)),
@@ -101,12 +109,17 @@ GAME = np.dtype(
 
 @inlined
 def is_decision(game: Game) -> bool:
-    return game.phase < DECISION_COUNT
+    return has(_DECISIONS, game.phase)
 
 
 @inlined
 def is_over(game: Game) -> bool:
-    return game.phase >= Phase.WON
+    return has(_ENDS, game.phase)
+
+
+@inlined
+def is_trading(game: Game) -> bool:
+    return has(_TRADES, game.phase)
 
 
 @inlined

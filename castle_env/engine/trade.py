@@ -10,7 +10,7 @@ from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.health import eat, eating_actions, is_worth_eating
 from castle_env.engine.items import distinct_hands, hands_needed, holders, insert, remove
-from castle_env.engine.state import HANDS, Game, Pack, Phase, ask, done_with, is_last, seat_after
+from castle_env.engine.state import HANDS, Game, PackRecord, Phase, ask, done_with, is_last, seat_after
 from castle_env.packs.codes import NO_ITEM, Effect
 
 
@@ -23,7 +23,7 @@ def begin_draw(game: Game, count: int) -> bool:
 
 
 @compiled
-def draw_item(game: Game, pack: Pack, log: Log, place: int) -> None:
+def draw_item(game: Game, pack: PackRecord, log: Log, place: int) -> None:
     item = draw(game.item_deck, pack.item_slots, place)
     insert(game.drawn, item)
     tell(log, Event.DREW, game.you, item, 0)
@@ -55,7 +55,7 @@ def offered(game: Game, seat: int) -> int:
 
 
 @inlined
-def _sending_actions(game: Game, pack: Pack, item: int, place: int) -> int:
+def _sending_actions(game: Game, pack: PackRecord, item: int, place: int) -> int:
     legal = (bit(game.size - 1) - 1) << (actions.GIVE + place * actions.OTHER_SEATS)
     # Only an item that forces hits can be worse than an empty hand: it can end a fight that was good for resting.
     effect = pack.items[item].effect
@@ -65,12 +65,12 @@ def _sending_actions(game: Game, pack: Pack, item: int, place: int) -> int:
 
 
 @inlined
-def share_actions(game: Game, pack: Pack) -> int:
+def share_actions(game: Game, pack: PackRecord) -> int:
     return bit(actions.TAKE) | _sending_actions(game, pack, game.drawn[0], actions.OFFERED)
 
 
 @inlined
-def trade_actions(game: Game, pack: Pack, seat: int) -> int:
+def trade_actions(game: Game, pack: PackRecord, seat: int) -> int:
     legal = bit(actions.PASS) | eating_actions(game, pack, seat)
     for hand in range(distinct_hands(game, seat)):
         legal |= _sending_actions(game, pack, game.hands[seat, hand], hand)
@@ -78,12 +78,12 @@ def trade_actions(game: Game, pack: Pack, seat: int) -> int:
 
 
 @inlined
-def _riddance(game: Game, pack: Pack, seat: int, item: int, place: int) -> int:
+def _riddance(game: Game, pack: PackRecord, seat: int, item: int, place: int) -> int:
     return bit((actions.EAT if is_worth_eating(game, pack, seat, item) else actions.DISCARD) + place)
 
 
 @inlined
-def room_actions(game: Game, pack: Pack, seat: int) -> int:
+def room_actions(game: Game, pack: PackRecord, seat: int) -> int:
     item = game.inbox[seat, 0]
     if hands_needed(game.hands[seat], pack) + pack.items[item].hands <= HANDS:
         return bit(actions.TAKE)
@@ -104,7 +104,7 @@ def pay_actions(game: Game, seat: int) -> int:
 
 
 @inlined
-def discard_actions(game: Game, pack: Pack, seat: int) -> int:
+def discard_actions(game: Game, pack: PackRecord, seat: int) -> int:
     if game.hands[seat, 0] == NO_ITEM:
         return bit(actions.PASS)
     return _giving_up_actions(game, seat) | eating_actions(game, pack, seat)
@@ -120,7 +120,7 @@ def _pick_up(game: Game, seat: int, place: int) -> int:
 
 
 @compiled
-def move_item(game: Game, pack: Pack, log: Log, seat: int, action: int) -> None:
+def move_item(game: Game, pack: PackRecord, log: Log, seat: int, action: int) -> None:
     """Eat, discard, take or give an item, in any phase of a trade, a payment or a discard step."""
     if action >= actions.GIVE:
         place, others = divmod(action - actions.GIVE, actions.OTHER_SEATS)

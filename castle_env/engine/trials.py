@@ -6,12 +6,12 @@ from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import face_on, meets
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.items import holds, spend, traits_held
-from castle_env.engine.state import Game, Pack, Phase, ask, go_to
+from castle_env.engine.state import Game, PackRecord, Phase, ask, go_to
 from castle_env.packs.codes import FAILURE, NO_FACE, SUCCESS, Effect
 
 
 @compiled
-def next_roller(game: Game, pack: Pack, log: Log, rollers: int) -> None:
+def next_roller(game: Game, pack: PackRecord, log: Log, rollers: int) -> None:
     test = pack.steps[game.step]
     game.to_roll[test.level] = without_lowest(rollers)
     if rollers:
@@ -25,14 +25,14 @@ def next_roller(game: Game, pack: Pack, log: Log, rollers: int) -> None:
 
 
 @inlined
-def roll_for_test(game: Game, pack: Pack, log: Log, seat: int, side: int) -> None:
+def roll_for_test(game: Game, pack: PackRecord, log: Log, seat: int, side: int) -> None:
     game.face[seat] = face_on(game, pack, seat, side)
     game.phase = Phase.TEST
     tell(log, Event.ROLLED, seat, game.face[seat], 0)
 
 
 @inlined
-def actions_after_roll(game: Game, pack: Pack, seat: int) -> int:
+def actions_after_roll(game: Game, pack: PackRecord, seat: int) -> int:
     need = pack.steps[game.step].need
     # A passing roll may be rolled again too: nothing says that success is the better outcome.
     legal = bit(actions.PASS) | (bit(actions.REROLL) if holds(game, pack, seat, Effect.REROLL) else 0)
@@ -42,7 +42,7 @@ def actions_after_roll(game: Game, pack: Pack, seat: int) -> int:
 
 
 @compiled
-def answer_roll(game: Game, pack: Pack, log: Log, seat: int, action: int) -> None:
+def answer_roll(game: Game, pack: PackRecord, log: Log, seat: int, action: int) -> None:
     test = pack.steps[game.step]
     passed = meets(game.face[seat], test.need)
     game.face[seat] = NO_FACE

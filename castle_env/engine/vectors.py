@@ -1,4 +1,4 @@
-"""Whole-array operations on a record's short float32 arrays, as single vector instructions.
+"""Whole-array operations on a record's short arrays, as single vector instructions.
 
 A plain loop stays one number at a time, since the compiler cannot know that the arrays do not overlap.
 """
@@ -8,21 +8,21 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 
-def _elementwise(combine: Callable[..., Any], target: Any, *sources: Any) -> Any:
-    vector = ir.VectorType(ir.FloatType(), target.nitems)
-
+def _elementwise(kind: Any, combine: Callable[..., Any], target: Any, *sources: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        vector = ir.VectorType(context.get_data_type(kind), target.nitems)
         arrays = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args, values, strict=True)
+            context.make_array(array)(context, builder, value)
+            for array, value in zip(signature.args, values, strict=True)
         )
         into, *others = (builder.bitcast(array.data, vector.as_pointer()) for array in arrays)
         builder.store(combine(builder, *(builder.load(other, align=4) for other in others)), into, align=4)
 
-    if all(isinstance(array, types.Array) and array.dtype == types.float32 for array in (target, *sources)):
+    if all(isinstance(array, types.Array) and array.dtype == kind for array in (target, *sources)):
         return types.void(target, *sources), generate
     return None
 
@@ -30,10 +30,30 @@ def _elementwise(combine: Callable[..., Any], target: Any, *sources: Any) -> Any
 @intrinsic
 def copy(typing_context: Any, target: Any, source: Any) -> Any:
     """`target[:] = source`. The source must be at least as long."""
-    return _elementwise(lambda builder, values: values, target, source)
+    return _elementwise(types.float32, lambda builder, values: values, target, source)
 
 
 @intrinsic
 def add(typing_context: Any, target: Any, first: Any, second: Any) -> Any:
     """`target[:] = first + second`."""
-    return _elementwise(lambda builder, left, right: builder.fadd(left, right), target, first, second)
+    return _elementwise(types.float32, lambda builder, left, right: builder.fadd(left, right), target, first, second)
+
+
+@intrinsic
+def subtract(typing_context: Any, target: Any, first: Any, second: Any) -> Any:
+    """`target[:] = first - second`. Unlike the others, it takes int32 and not float32."""
+    return _elementwise(types.int32, lambda builder, left, right: builder.sub(left, right), target, first, second)
+
+
+@intrinsic(prefer_literal=True)
+def local_copy(typing_context: Any, source: Any, length: Any) -> Any:
+    """A copy on the stack, of an array whose length is a constant. Never return it: it ends with its function."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(context.get_data_type(source.dtype), length.literal_value)
+        array, room = context.make_array(source)(context, builder, values[0]), cgutils.alloca_once(builder, vector)
+        builder.store(builder.load(builder.bitcast(array.data, vector.as_pointer()), align=4), room)
+        array.data = builder.bitcast(room, array.data.type)
+        return array._getvalue()
+
+    return types.NestedArray(source.dtype, (length.literal_value,))(source, length), generate

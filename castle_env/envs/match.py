@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
 from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed
 from castle_env.errors import CastleError
-from castle_env.games import PASS, Batch, Position, Settings
-from castle_env.versions.v0 import kernels
+from castle_env.games import PASS, Batch, Position, Settings, kernels
 
 RUNNING = kernels.RUNNING
 _UNDEALT = -1
@@ -30,11 +29,11 @@ class Match:
         self.illegal_actions = 0
         self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
         self._clones = 0
-        self._attach(np.zeros(1, kernels.SINGLE))
+        self._attach(np.zeros(1, kernels.kernels_of(settings.version).single))
 
     def _attach(self, single: Any) -> None:
         self._single = single
-        self._tables = self.settings.tables.record, self.settings.tables.outlooks
+        self._step, self._tables = kernels.kernels_of(self.settings.version).step_single, self.settings.observed
         self._observation, self._mask = single["shown"]["values"][0], single["mask"][0]
         self.batch = Batch(self.settings, single["episode"])
         self.log = single["log"][0]
@@ -42,13 +41,13 @@ class Match:
         self._id_in_record = single["episode"][["seed", "index", "number"]]
 
     def __getstate__(self) -> dict[str, Any]:
-        views = ("_tables", "_observation", "_mask", "_id_in_record", "batch", "log")
+        views = ("_step", "_tables", "_observation", "_mask", "_id_in_record", "batch", "log")
         state = {name: value for name, value in vars(self).items() if name not in views}
         return state | {"_single": self._single.tobytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._attach(np.frombuffer(bytearray(state["_single"]), kernels.SINGLE))
+        self._attach(np.frombuffer(bytearray(state["_single"]), kernels.kernels_of(self.settings.version).single))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Match:
         memo[id(self.settings.pack)] = self.settings.pack  # it never changes, and is most of the cost of a clone
@@ -60,7 +59,7 @@ class Match:
         self._id_in_record[0] = self.game_id = self._next_game(seed, checked_options(options))
         self._single["setup"] = self.settings.record
         self.illegal_actions = self._clones = 0
-        self.status, self.seat, _, self.legal = kernels.step_single(self._single, *self._tables, kernels.DEAL)
+        self.status, self.seat, _, self.legal = self._step(self._single, *self._tables, kernels.DEAL)
 
     def _next_game(self, seed: int | None, options: dict[str, Any]) -> GameId:
         """A seed starts at episode 0, and no seed goes on to the next episode."""
@@ -91,8 +90,8 @@ class Match:
 
     def step(self, action: Any) -> float:
         """Act for the seat that is asked. Returns the team's reward."""
-        number, (pack, outlooks) = self.check(self.seat, action), self._tables
-        self.status, self.seat, reward, self.legal = kernels.step_single(self._single, pack, outlooks, number)
+        number, (pack, estimates) = self.check(self.seat, action), self._tables
+        self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, number)
         return reward
 
     def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:

@@ -24,9 +24,8 @@ from castle_env.envs.common import (
 )
 from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import SIT_OUT, Batch, Health, Positions, Stepped
+from castle_env.games import SIT_OUT, Batch, Health, Positions, Stepped, kernels
 from castle_env.versions import V0
-from castle_env.versions.v0 import kernels
 
 MAX_ENVS = 1 << 20
 MAX_THREADS = 256

@@ -8,15 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.episode import EPISODE
 from castle_env.engine.events import LOG
-from castle_env.engine.state import Phase
-from castle_env.games.positions import Positions, as_masks
+from castle_env.games import kernels
+from castle_env.games.positions import IS_OVER, Positions, as_masks, show
 from castle_env.games.settings import Settings
 from castle_env.games.threads import Threads
-from castle_env.versions.v0 import kernels
-from castle_env.versions.v0.layout import new_views
 
 _UNWANTED_LOG = np.zeros(1, LOG)
 _STEPS_WHILE_A_THREAD_WAKES = 160
@@ -57,7 +54,7 @@ class Batch:
     @cached_property
     def _final_views(self) -> Any:
         # Kept, since freeing two large arrays on every step makes the allocator hand their pages back each time.
-        return new_views(len(self))
+        return self.settings.version.layout.new_views(len(self))
 
     def __len__(self) -> int:
         return len(self.episodes)
@@ -68,7 +65,7 @@ class Batch:
 
     @property
     def finished(self) -> NDArray[np.bool_]:
-        return (self.games["phase"] >= Phase.WON) | (self.episodes["steps"] >= self.settings.record["max_steps"])
+        return IS_OVER[self.games["phase"]] | (self.episodes["steps"] >= self.settings.record["max_steps"])
 
     def select(self, rows: ArrayLike) -> Batch:
         """A copy of some of the games."""
@@ -86,29 +83,25 @@ class Batch:
 
     def observe(self, seat: ArrayLike = kernels.WHOEVER_IS_ASKED) -> Views:
         """What a seat sees of each game. A game that has no such seat shows the seat that is asked."""
-        tables, count = self.settings.tables, len(self)
-        views, masks, seats = new_views(count), np.empty((count, ACTION_COUNT), np.int8), np.empty(count, np.int64)
-        seats[:] = seat
-        kernels.show_games(self.episodes, tables.record, tables.outlooks, seats, views, masks)
-        return Views(views["values"], masks, seats)
+        return Views(*show(self.settings, self.episodes, seat))
 
     def masks(self) -> NDArray[np.bool_]:
-        return as_masks(self.episodes["legal"], ACTION_COUNT)
+        return as_masks(self.episodes["legal"], len(self.settings.version.actions))
 
     def step(self, actions: NDArray[np.int64], when_finished: int = kernels.LEAVE_IT) -> Stepped:
         """Take one action in each game. An illegal one is counted, and the first legal one is played instead."""
-        tables, count = self.settings.tables, len(self)
+        settings, version, count = self.settings, self.settings.version, len(self)
         actions = np.array(actions, np.int64)  # a copy has the one type that the kernel is compiled for
         if actions.shape != (count,):
             raise ValueError(f"expected {count} actions, not shape {actions.shape}")
-        views, masks = new_views(count), np.empty((count, ACTION_COUNT), np.int8)
+        views, masks = version.layout.new_views(count), np.empty((count, len(version.actions)), np.int8)
         final_views = self._final_views if when_finished == kernels.DEAL_SAME_STEP else views
         flags = np.empty((kernels.FLAG_COUNT, count), bool)
         numbers = np.empty((kernels.NUMBER_COUNT, count))
         counts = np.empty((kernels.COUNT_COUNT, count), np.int64)
-        inputs = self.episodes, tables.record, tables.outlooks, self.settings.record, _UNWANTED_LOG, when_finished
+        inputs = self.episodes, *settings.observed, settings.record, _UNWANTED_LOG, when_finished
         outputs = views, final_views, masks, flags, numbers, counts
-        self._threads.run(kernels.step_games, (*inputs, actions, *outputs), count)
+        self._threads.run(kernels.kernels_of(version).step_games, (*inputs, actions, *outputs), count)
         return Stepped(
             views["values"],
             masks,

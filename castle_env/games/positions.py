@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import whole_number
 from castle_env.engine.episode import EPISODE
-from castle_env.engine.state import GAME, Phase
+from castle_env.engine.state import END_PHASES, GAME, Phase
 from castle_env.errors import CastleError, IllegalActionError
+from castle_env.games.kernels import WHOEVER_IS_ASKED, kernels_of
 from castle_env.games.moves import NOBODY, move_each, move_one, survey
 from castle_env.games.settings import Settings
-from castle_env.versions.v0 import kernels
 
+IS_OVER = np.isin(np.arange(max(Phase) + 1), END_PHASES)  # by phase
 _WHOLE = np.dtype((np.void, GAME.itemsize))  # NumPy copies a record field by field, and these in one go
 
 
@@ -128,8 +129,7 @@ class Positions:
 
     def __init__(self, settings: Settings, games: Any) -> None:
         self.settings = settings
-        self.games: Any = np.zeros(len(games), GAME)  # NumPy leaves a copy's padding unset
-        self.games[:] = games
+        self.games: Any = games.view(_WHOLE).copy().view(GAME)
 
     @classmethod
     def stack(cls, positions: Iterable[Position]) -> Positions:
@@ -172,7 +172,7 @@ class Positions:
 
     @property
     def is_over(self) -> NDArray[np.bool_]:
-        return self.won | (self.games["phase"] == Phase.LOST)
+        return IS_OVER[self.games["phase"]]
 
     @property
     def won(self) -> NDArray[np.bool_]:
@@ -220,12 +220,9 @@ class Positions:
 
     def observations(self, seat: ArrayLike | None = None) -> NDArray[np.float32]:
         """What the env would show one seat, or a seat for each row: by default, the one that decides or rolls."""
-        seats = np.full(len(self), kernels.WHOEVER_IS_ASKED) if seat is None else self._checked_seats(seat)
-        episodes, tables, version = np.zeros(len(self), EPISODE), self.settings.tables, self.settings.version
-        episodes["game"] = self.games
-        views, masks = version.layout.new_views(len(self)), np.empty((len(self), len(version.actions)), np.int8)
-        kernels.show_games(episodes, tables.record, tables.outlooks, seats, views, masks)
-        return views["values"]
+        episodes = np.zeros(len(self), EPISODE)
+        episodes["game"].view(_WHOLE)[:] = self.games.view(_WHOLE)
+        return show(self.settings, episodes, WHOEVER_IS_ASKED if seat is None else self._checked_seats(seat))[0]
 
     def _checked_seats(self, seat: ArrayLike) -> NDArray[np.int64]:
         if np.shape(seat) not in ((), (len(self),)):
@@ -245,6 +242,15 @@ class Positions:
         games = self.games.view(_WHOLE)[rows].view(GAME)
         move_each(games, self.settings.tables.record, moves)
         return self._holding(self.settings, games)
+
+
+def show(settings: Settings, episodes: Any, seat: ArrayLike) -> tuple[Any, Any, Any]:
+    """The observations, masks and seats of an array of EPISODE records."""
+    version, count = settings.version, len(episodes)
+    views, masks = version.layout.new_views(count), np.empty((count, len(version.actions)), np.int8)
+    seats = np.full(count, seat, np.int64)
+    kernels_of(version).show_games(episodes, *settings.observed, seats, views, masks)
+    return views["values"], masks, seats
 
 
 def as_masks(legal: NDArray[np.int64], actions: int) -> NDArray[np.bool_]:

@@ -39,6 +39,7 @@ class Settings:
     ) -> None:
         self.version = version
         self.pack = load_pack(pack)
+        version.check_pack(self.pack)
         self.tables = tables_of(self.pack)
         if characters is None and num_players is None:
             characters = self.pack.castle.party or None
@@ -53,6 +54,11 @@ class Settings:
         if self.party:
             setup["party"][: len(self.party)] = self.party
         self.set_difficulty(health=health, chapters=chapters)
+
+    @property
+    def observed(self) -> tuple[Any, Any]:
+        """The pack as a kernel that observes takes it: the rule tables, and the version's estimates."""
+        return self.tables.record, self.version.estimates(self.tables)
 
     def set_difficulty(self, *, health: Health, chapters: int | None) -> None:
         """Override the pack for the games dealt from now on. None is the pack's own value."""

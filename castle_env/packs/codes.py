@@ -20,7 +20,7 @@ BETWEEN_CARDS = 0  # the row of the step table that belongs to no card
 
 
 class Kind(IntEnum):
-    """What a row of the step table does: first the steps that a card can have, then the joints between them."""
+    """What a row of the step table does: a step that a card can have, or a joint between steps."""
 
     FIGHT = 0
     DAMAGE = 1
@@ -43,8 +43,6 @@ class Who(IntEnum):
 
 
 class Effect(IntEnum):
-    """Spent effects come first, then lasting ones."""
-
     HEAL = 0
     WARD = 1
     STRIKE = 2
@@ -57,7 +55,6 @@ class Effect(IntEnum):
     MEND = 9
 
 
-EFFECT_COUNT = len(Effect)
 SUCCESS, FAILURE = 0, 1  # a test's branches
 
 

@@ -8,17 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.packs import outlook
 from castle_env.packs.codes import BETWEEN_CARDS, NO_CARD, TRAIT_COUNT, TRAITS, Kind, Who, need_bits
-from castle_env.packs.limits import MAX_OPTIONS, MAX_PACK_STEPS, MAX_PLAYERS
-from castle_env.packs.outlook import Outlook
+from castle_env.packs.limits import MAX_OPTIONS, MAX_PACK_STEPS
 from castle_env.packs.schema import Card, Option, Step
 
 STEP = np.dtype(
     [
         ("next", "i4"),
         ("branches", "i4", MAX_OPTIONS),  # a choice's options, or a test's success and failure
-        ("trial", "i4"),  # on an option: its first test or fight
         ("card", "i2"),
         ("kind", "i1"),
         ("who", "i1"),
@@ -38,15 +35,6 @@ STEP = np.dtype(
 )
 MAX_ROWS = (MAX_PACK_STEPS + 1000) * (1 + MAX_OPTIONS)  # each step, its branches, and the end of each card
 
-_SHOWN = ("f4", (MAX_PLAYERS, outlook.SHOWN))
-STEP_OUTLOOK = np.dtype(
-    [
-        ("later", *_SHOWN),  # the rest of the card, after this step
-        ("branch", *_SHOWN),  # on a branch: all of it, less the part that `swing` gives
-        ("swing", *_SHOWN),  # on an option: what passing its test adds, or the harm in its fight
-    ]
-)
-
 
 @dataclass
 class _Place:
@@ -55,34 +43,31 @@ class _Place:
     card: int
     level: int
     then: int  # the row that follows the list
-    later: Outlook
 
 
 @dataclass
 class StepRows:
     rows: list[dict[str, Any]] = field(default_factory=list)
-    outlooks: list[dict[str, Outlook]] = field(default_factory=list)
     sources: list[Step | Option | None] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._add(Kind.END, _Place(NO_CARD, 0, BETWEEN_CARDS, outlook.nothing()))
+        self._add(Kind.END, _Place(NO_CARD, 0, BETWEEN_CARDS))
 
     def add_card(self, card: Card, number: int) -> int:
         """Returns the card's first row."""
-        place = _Place(number, 0, BETWEEN_CARDS, outlook.nothing())
+        place = _Place(number, 0, BETWEEN_CARDS)
         place.then = self._add(Kind.END, place)
         return self._add_list(card.steps, place)
 
     def _add(self, kind: Kind, place: _Place, source: Step | Option | None = None) -> int:
         self.rows.append({"kind": kind, "card": place.card, "level": place.level, "next": place.then})
-        self.outlooks.append({"later": place.later})
         self.sources.append(source)
         return len(self.rows) - 1
 
     def _add_list(self, steps: Sequence[Step], place: _Place) -> int:
         for step in reversed(steps):
             row = self._add_step(step, place)
-            place = _Place(place.card, place.level, row, outlook.in_turn([outlook.of_step(step), place.later]))
+            place = _Place(place.card, place.level, row)
         return place.then
 
     def _add_step(self, step: Step, place: _Place) -> int:
@@ -100,8 +85,8 @@ class StepRows:
             values.update(draw=step.draw)
         elif test := step.test:
             values.update(need=need_bits(test.need), attempts=test.attempts)
-            foot = self._add(Kind.NEXT_ROLLER, _Place(place.card, place.level, row, place.later))
-            inside = _Place(place.card, place.level + 1, foot, place.later)
+            foot = self._add(Kind.NEXT_ROLLER, _Place(place.card, place.level, row))
+            inside = _Place(place.card, place.level + 1, foot)
             self._fork(
                 row, [Option(label="success", steps=test.success), Option(label="failure", steps=test.failure)], inside
             )
@@ -115,19 +100,5 @@ class StepRows:
 
     def _add_branch(self, option: Option, place: _Place) -> int:
         row = self._add(Kind.BRANCH, place, option)
-        following = self._add_list(option.steps, place)
-        self.rows[row].update(next=following, pay=option.pay)
-        whole, swing = outlook.of_option(option), outlook.nothing()
-        for step in option.steps:
-            if step.test:
-                swing = outlook.of_test(step.test, 1) - outlook.of_test(step.test, 0)
-                whole = whole - outlook.usual_odds(step.test) * swing
-            elif step.fight:
-                swing = outlook.harm_in(outlook.of_step(step))
-                whole = whole - swing
-            if step.test or step.fight:
-                self.rows[row]["trial"] = following
-                break
-            following = self.rows[following]["next"]
-        self.outlooks[row].update(branch=whole, swing=swing)
+        self.rows[row].update(next=self._add_list(option.steps, place), pay=option.pay)
         return row

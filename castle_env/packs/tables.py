@@ -8,51 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.packs import outlook
-from castle_env.packs.codes import (
-    DIE_SIDES,
-    EFFECT_COUNT,
-    FACES,
-    NEEDS,
-    NO_CARD,
-    TRAIT_COUNT,
-    TRAITS,
-    Effect,
-    face_bits,
-)
-from castle_env.packs.limits import MAX_BOSSES, MAX_CHAPTERS, MAX_CHARACTERS, MAX_ITEMS, MAX_PLAYERS
+from castle_env.packs.codes import DIE_SIDES, FACES, NO_CARD, NO_ITEM, TRAITS, Effect
+from castle_env.packs.limits import MAX_BOSSES, MAX_CHAPTERS, MAX_CHARACTERS, MAX_ITEMS
 from castle_env.packs.schema import STANDARD_CHARACTERS, Card, Item, Pack
-from castle_env.packs.steps import MAX_ROWS, STEP, STEP_OUTLOOK, StepRows
+from castle_env.packs.steps import MAX_ROWS, STEP, StepRows
 
 WORD_BITS = 64
 CHAPTER_WORDS = MAX_CHAPTERS // WORD_BITS
 ITEM_WORDS = MAX_ITEMS // WORD_BITS
-ITEM_FEATURES = EFFECT_COUNT + TRAIT_COUNT + 1  # strength by effect, trait, hands
-ITEM_GROUPS = 3  # food, other spent items, lasting ones
-# Cards' outlooks are whole numbers of this fraction, so that running sums over a deck never drift.
-OUTLOOK_GRAIN = 1 / 64
-_LARGEST_OUTLOOK = 10_000
 
-ITEM = np.dtype(
-    [("features", "f4", ITEM_FEATURES), ("effect", "i1"), ("trait", "i1"), ("amount", "i1"), ("hands", "i1")],
-    align=True,
-)
-CHARACTER = np.dtype(
-    [
-        ("odds", "f4", 1 << len(NEEDS)),  # the chance that one roll meets each set of needs
-        ("symbols", "f4", TRAIT_COUNT),  # mean symbols of each trait in one roll
-        ("die", "i1", DIE_SIDES),
-    ],
-    align=True,
-)
-CARD = np.dtype([("first_step", "i4"), ("outlook", "i4", (MAX_PLAYERS, outlook.COLUMNS))], align=True)
+ITEM = np.dtype([("effect", "i1"), ("trait", "i1"), ("amount", "i1"), ("hands", "i1")])
+CHARACTER = np.dtype([("die", "i1", DIE_SIDES)])
+CARD = np.dtype([("first_step", "i4")], align=True)
 
 # One record, so that it travels through compiled calls as one pointer. A slot is one copy of a card.
 PACK = np.dtype(
     [
         ("full_item_deck", "i8", ITEM_WORDS),
-        ("item_groups", "i8", (ITEM_GROUPS, ITEM_WORDS)),
-        ("boss_outlook", "i4", (MAX_PLAYERS, outlook.COLUMNS)),
         ("chapter_count", "i2"),
         ("boss_count", "i2"),
         ("character_count", "i2"),
@@ -94,50 +66,31 @@ class Tables:
         table["character_count"] = len(self.pack.cast)
         for row, character in zip(table["characters"], self.pack.cast, strict=False):
             row["die"] = [FACES.index(face) for face in character.die]
-            bits = np.array([face_bits(face) for face in character.die])
-            row["odds"] = (np.arange(len(row["odds"]))[:, None] & bits != 0).mean(axis=1)
-            row["symbols"] = [sum(len(f.split()) for f in character.die if trait in f) / DIE_SIDES for trait in TRAITS]
 
     def _fill_items(self) -> None:
         table = self.record[0]
         table["items"][0]["effect"] = -1  # an empty hand
         for number, item in self.items.items():
-            row = table["items"][number]
-            effect, trait, row["amount"], row["hands"] = _what_it_does(item)
-            row["effect"], row["trait"] = effect, trait
-            row["features"][effect] = item.amount
-            row["features"][EFFECT_COUNT + trait] = item.trait is not None
-            row["features"][-1] = item.hands
+            table["items"][number] = _what_it_does(item)
         slots = _slots(list(self.items.values()), first=1)
         table["item_slots"][: len(slots)] = slots
-        effects = table["items"]["effect"][table["item_slots"]]
-        groups = np.digitize(effects, [Effect.HEAL, Effect.WARD, Effect.ARMOUR]) - 1
-        for group in range(ITEM_GROUPS):
-            table["item_groups"][group] = np.packbits(groups == group, bitorder="little").view("<i8")
-        table["full_item_deck"] = np.bitwise_or.reduce(table["item_groups"])
+        table["full_item_deck"] = np.packbits(table["item_slots"] != NO_ITEM, bitorder="little").view("<i8")
 
     def _fill_cards(self) -> None:
         table, pack = self.record[0], self.pack
         steps = StepRows()
         for number, card in enumerate(self.cards):
             table["cards"][number]["first_step"] = steps.add_card(card, number)
-            estimate = outlook.finished(outlook.of_steps(card.steps)).clip(-_LARGEST_OUTLOOK, _LARGEST_OUTLOOK)
-            table["cards"][number]["outlook"] = np.rint(estimate / OUTLOOK_GRAIN)
         chapters, bosses = _slots(pack.chapters, first=0), _slots(pack.bosses, first=len(pack.chapters))
         table["chapter_slots"][: len(chapters)], table["chapter_count"] = chapters, len(chapters)
         table["boss_slots"][: len(bosses)], table["boss_count"] = bosses, len(bosses)
-        table["boss_outlook"] = table["cards"]["outlook"][bosses].mean(axis=0)
         table["start"] = len(self.cards) - 1 if pack.start else NO_CARD
         table["shuffle"] = pack.castle.shuffle
 
         self.sources = steps.sources  # the step or option behind each row
-        self.outlooks: Any = np.zeros(len(steps.rows), STEP_OUTLOOK)
-        for number, (values, outlooks) in enumerate(zip(steps.rows, steps.outlooks, strict=True)):
-            row = table["steps"][number]
+        for row, values in zip(table["steps"], steps.rows, strict=False):
             for name, value in values.items():
                 row[name] = value
-            for name, estimate in outlooks.items():
-                self.outlooks[number][name] = outlook.finished(estimate)[:, : outlook.SHOWN]
 
 
 def tables_of(pack: Pack) -> Tables:

@@ -3,21 +3,38 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from castle_env.documents.words import quote
+from castle_env.engine.actions import ACTIONS
 from castle_env.errors import CastleError
+from castle_env.packs.schema import Pack
+from castle_env.packs.tables import Tables
 from castle_env.versions.layout import Layout
 
 _VERSIONS: dict[str, EnvVersion] = {}
 
 
+class Observer(NamedTuple):
+    estimate: Callable[[Tables], Any]  # one array of all that can be worked out about a pack beforehand
+    observe: Callable[..., None]  # compiled: (game, pack, that array, seat, view) writes every number of the view
+
+
 class EnvVersion:
-    def __init__(self, name: str, action_meanings: Mapping[str, str], layout: Layout) -> None:
-        self.name, self.action_meanings, self.layout = name, action_meanings, layout
-        self.actions = tuple(action_meanings)
-        _VERSIONS[name] = self
+    def __init__(
+        self, name: str, action_meanings: Mapping[str, str], layout: Layout, observer: Observer, effects: Iterable[str]
+    ) -> None:
+        """Its actions are the engine's first so many, and it plays only packs whose items have these `effects`."""
+        self.name, self.action_meanings, self.layout, self.observer = name, action_meanings, layout, observer
+        self.actions, self.effects = tuple(action_meanings), tuple(effects)
+        if self.actions != ACTIONS[: len(self.actions)]:
+            raise ValueError(f"the actions of {name} are not the engine's first {len(self.actions)}")
+        if _VERSIONS.setdefault(name, self) is not self:
+            raise ValueError(f"there is already an env version named {name}")
+        self._estimates: WeakKeyDictionary[Tables, Any] = WeakKeyDictionary()
 
     def __repr__(self) -> str:
         return f"<env version {self.name}>"
@@ -30,6 +47,22 @@ class EnvVersion:
         """Stored with weights, which mean nothing under another layout."""
         described = self.layout.names, self.layout.units.tolist(), self.actions
         return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
+
+    def check_pack(self, pack: Pack) -> None:
+        for item in pack.items:
+            if item.effect not in self.effects:
+                able = [version.name for version in _VERSIONS.values() if item.effect in version.effects]
+                raise CastleError(
+                    f"{self.name} cannot play the pack {quote(pack.name)}: it does not know the effect {item.effect}, "
+                    f"of the item {quote(item.name)}" + (f"; use {' or '.join(able)}" if able else "")
+                )
+
+    def estimates(self, tables: Tables) -> Any:
+        """The observer's array for a pack."""
+        if (found := self._estimates.get(tables)) is None:
+            self.check_pack(tables.pack)
+            found = self._estimates[tables] = self.observer.estimate(tables)
+        return found
 
 
 def find_version(name: object) -> EnvVersion:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_env.engine.actions import PASS
-from castle_env.engine.state import DECISION_COUNT, HANDS, Phase
+from castle_env.engine.state import DECISION_PHASES, HANDS, Phase
 from castle_env.games import Batch
 from castle_env.packs.limits import MAX_ENEMY_DICE
 from castle_env.versions.v0.layout import HIGHS
@@ -103,7 +103,7 @@ def _tidiness(batch: Batch) -> Findings:
 def _views(batch: Batch, observations: Array, masks: Array) -> Findings:
     games = batch.games
     over, choices = games["phase"] >= Phase.WON, masks.sum(axis=1)
-    yield "a game waits for a decision or is over", over | (games["phase"] < DECISION_COUNT)
+    yield "a game waits for a decision or is over", over | np.isin(games["phase"], DECISION_PHASES)
     yield "the mask is the engine's", masks == batch.masks()
     yield "a mask is never empty", choices > 0
     lone_turn = (games["phase"] == Phase.TURN) & (games["size"] == 1)

@@ -14,7 +14,8 @@ from castle_env.engine.events import Event
 from castle_env.engine.state import Phase
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
-from castle_env.versions.v0 import kernels
+from castle_env.games import kernels
+from castle_env.versions import V0
 from support.playing import REFERENCE, SIZES, play_out, some_action, team_trace
 from support.table import make_pack
 
@@ -164,7 +165,8 @@ def test_a_copy_continues_the_same_game_and_the_same_series(kind, copier):
     env.reset()
     twin.reset()
     assert [advance(env, step) for step in range(10)] == [advance(twin, step) for step in range(10)]
-    assert len(kernels.step_single.signatures) <= 1 >= len(kernels.step_games.signatures)  # nothing compiled again
+    own = kernels.kernels_of(V0)
+    assert len(own.step_single.signatures) <= 1 >= len(own.step_games.signatures)  # nothing compiled again
 
 
 @pytest.mark.filterwarnings("error")

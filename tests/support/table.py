@@ -7,7 +7,7 @@ import yaml
 
 from castle_env.engine.actions import ACTIONS
 from castle_env.engine.events import LOG, LOG_SIZE, Event
-from castle_env.engine.state import DECISION_COUNT, Phase
+from castle_env.engine.state import DECISION_PHASES, Phase
 from castle_env.games import Batch, Settings
 from castle_env.packs.codes import TRAITS
 from castle_env.packs.loading import pack_from_data
@@ -128,7 +128,7 @@ class Table:
 
     @property
     def is_chance(self):
-        return self.game["phase"] >= DECISION_COUNT and not self.is_over
+        return self.game["phase"] not in DECISION_PHASES and not self.is_over
 
     @property
     def asked(self):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.balance.games import Series, finish
+from castle_agents.planning.estimates import item_features
 from castle_env.games import Batch
 
 _NEWTON_STEPS = 8
@@ -18,7 +19,7 @@ class Forecast:
     """For each party size, a logistic fit of winning to the health, items and depth between two cards."""
 
     def __init__(self, series: Series, games: int) -> None:
-        self._items = series.settings.tables.record[0]["items"]["features"]
+        self._items = item_features(series.settings)
         cards = int(series.settings.record[0]["chapters"]) + 2
         parts = []
         for batch in series.batches(min(games, _MOST_POSITIONS // cards)):

@@ -5,21 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from castle_agents.planning.experiments import castles_of
 from castle_agents.planning.playouts import TO_THE_END, play_out
 from castle_agents.progress import Progress
-from castle_env.engine import streams
-from castle_env.engine.cards import is_boss, possible_cards, reveal
-from castle_env.engine.compiling import kernel
-from castle_env.engine.events import LOG
-from castle_env.engine.state import Phase
-from castle_env.games import Batch, Settings
+from castle_env.games import Batch, Phase, Settings
 
-Array = Any
 _BATCH_SIZE = 8192
 _THREADS = min(os.cpu_count() or 1, 8)
 
@@ -77,26 +72,3 @@ def _play_card_by_card(batch: Batch) -> Played:
         lost[:, depth] = (health - games["health"].clip(0).sum(axis=1)) / games["size"]
     seated = np.arange(games["character"].shape[1]) < games["size"][:, None]
     return Played(won, np.sort(np.where(seated, games["character"], -1)), castles, turned, fatal, lost)
-
-
-def castles_of(batch: Batch) -> NDArray[np.int16]:
-    """Every card that each new game would turn if it went all the way.
-
-    Games that end early turn fewer cards, so judging a card by the games that turned it would flatter it.
-    """
-    castles = np.empty((len(batch), batch.games["length"][0]), np.int16)
-    _turn_every_card(batch.episodes.copy(), batch.settings.tables.record, np.zeros(1, LOG), castles)
-    return castles
-
-
-@kernel
-def _turn_every_card(episodes: Array, packs: Array, logs: Array, castles: Array) -> None:
-    pack = packs[0]
-    for row in range(len(episodes)):
-        episode = episodes[row]
-        game = episode.game
-        for depth in range(game.length):
-            game.cleared = depth
-            ways, stream = possible_cards(game, pack), streams.BOSS if is_boss(game, depth) else streams.CHAPTERS
-            reveal(game, pack, logs[0], streams.random_below(episode.streams, stream, ways) if ways > 1 else 0)
-            castles[row, depth] = pack.steps[game.step].card

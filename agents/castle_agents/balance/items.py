@@ -6,14 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.balance.estimates import Row, stored
-from castle_agents.balance.games import Array, Series, finish
+from castle_agents.balance.games import Series, finish
 from castle_agents.evaluation.statistics import paired_difference
+from castle_agents.planning.experiments import find_item
 from castle_agents.progress import Progress
-from castle_env.engine.bits import bit
-from castle_env.engine.compiling import kernel
-from castle_env.engine.items import insert
-from castle_env.engine.state import Phase, ask
-from castle_env.engine.trade import share_actions
 
 
 def item_rows(series: Series, won_without: NDArray[np.bool_]) -> list[Row]:
@@ -23,18 +19,8 @@ def item_rows(series: Series, won_without: NDArray[np.bool_]) -> list[Row]:
         for number, item in tables.items.items():
             won = []
             for batch in series.batches(len(won_without)):
-                _find_item(batch.episodes, tables.record, number)
+                find_item(batch, number)
                 won.append(finish(batch))
                 bar.advance(len(batch))
             rows.append({"name": item.name, "effect": stored(paired_difference(np.concatenate(won), won_without))})
     return sorted(rows, key=lambda row: -row["effect"]["value"])
-
-
-@kernel
-def _find_item(episodes: Array, packs: Array, item: int) -> None:
-    # The deck keeps all its copies, so that both games of a pair go on to draw the same items.
-    for row in range(len(episodes)):
-        game = episodes[row].game
-        insert(game.drawn, item)
-        ask(game, Phase.SHARE, bit(game.you))
-        episodes[row].legal = share_actions(game, packs[0])

@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 
 from castle_agents.balance.games import Series
 from castle_agents.policies.heuristic import HeuristicPolicy
-from castle_env.engine.actions import OPTION
-from castle_env.engine.state import Phase
-from castle_env.games import Batch
+from castle_env.games import OPTION, Batch, Phase
 from castle_env.packs.codes import BETWEEN_CARDS, Kind
 from castle_env.packs.tables import Tables
 

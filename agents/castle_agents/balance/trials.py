@@ -9,8 +9,7 @@ from castle_agents.balance.forecast import Forecast
 from castle_agents.balance.games import finish
 from castle_agents.balance.positions import open_options
 from castle_agents.evaluation.statistics import Rate, paired_difference
-from castle_env.engine.actions import OPTION
-from castle_env.games import Batch
+from castle_env.games import OPTION, Batch
 
 _FIRST_GLANCES = 4
 # The rounds of a search: how many positions go in, and the playouts that they share, as a multiple of the usual.

@@ -14,13 +14,15 @@ from castle_env.engine.bits import count, nth
 from castle_env.engine.compiling import inlined, kernel
 from castle_env.engine.episode import Episode, Setup, is_finished, play
 from castle_env.engine.events import LOG
-from castle_env.engine.state import Pack, Phase, asked
+from castle_env.engine.state import PackRecord, Phase, asked
 from castle_env.engine.streams import below, mix
 from castle_env.games import Batch
 from castle_env.games.threads import Threads
 from castle_env.packs.limits import MAX_DEALT
+from castle_env.versions import V0
+from castle_env.versions.v0.estimates import Estimates
 from castle_env.versions.v0.layout import VIEW
-from castle_env.versions.v0.observation import Outlooks, look
+from castle_env.versions.v0.observation import look
 
 Array = Any
 Scratch = Any  # SCRATCH
@@ -32,9 +34,11 @@ _RANDOM_POLICY = 1 << 62  # sets its numbers apart from the game's own streams
 
 
 @inlined
-def heuristic_action(episode: Episode, pack: Pack, outlooks: Outlooks, weights: Weights, scratch: Scratch) -> int:
+def heuristic_action(
+    episode: Episode, pack: PackRecord, estimates: Estimates, weights: Weights, scratch: Scratch
+) -> int:
     # The heuristic is written once, against the observation. Here that is one scratch record that stays in cache.
-    look(episode, pack, outlooks, asked(episode.game), scratch.seen)
+    look(episode.game, pack, estimates, asked(episode.game), scratch.seen)
     return decide(scratch.seen, episode.legal, weights)
 
 
@@ -48,7 +52,7 @@ def is_at_turn(episode: Episode, setup: Setup, depth: int) -> bool:
 def _play_out(
     episodes: Array,
     packs: Array,
-    outlooks: Outlooks,
+    estimates: Estimates,
     setups: Array,
     weights: Array,
     scratches: Array,
@@ -65,7 +69,7 @@ def _play_out(
                 luck = mix(episode.streams.key, _RANDOM_POLICY + episode.steps)
                 action = nth(episode.legal, below(luck, count(episode.legal)))
             else:
-                action = heuristic_action(episode, pack, outlooks, weights[0], scratch)
+                action = heuristic_action(episode, pack, estimates, weights[0], scratch)
             play(episode, pack, scratch.log, action)
 
 
@@ -85,7 +89,7 @@ def play_out(
     shared = (
         batch.episodes,
         tables.record,
-        tables.outlooks,
+        V0.estimates(tables),
         batch.settings.record,
         as_record(weights or tuned_weights()),
     )

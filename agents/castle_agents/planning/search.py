@@ -1,6 +1,6 @@
 """A planner that tries each legal action on clones of the game, and lets the heuristic play on from there.
 
-A rollout stops at the end of the card, where `prospects` judges the position: a whole game's dice would drown the
+A rollout stops at the end of the card, where a value network takes over: a whole game's dice would drown the
 difference between two actions. All actions meet the same luck, which comes from the planner's own generator.
 """
 
@@ -12,17 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.planning.playouts import SCRATCH, Array, heuristic_action, is_at_turn
-from castle_agents.planning.prospects import load_judge, prospects
+from castle_agents.planning.value_network import load_network, value_of
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.arguments import whole_number
 from castle_env.engine.actions import ACTION_COUNT, EAT
 from castle_env.engine.bits import bit, has, lowest
 from castle_env.engine.compiling import inlined, kernel
 from castle_env.engine.episode import EPISODE, play
-from castle_env.engine.state import Phase
+from castle_env.engine.state import Phase, is_trading
 from castle_env.engine.streams import mix, name_streams
 from castle_env.games import Batch
-from castle_env.versions.v0.observation import Outlooks
+from castle_env.versions import V0
+from castle_env.versions.v0.estimates import Estimates
 
 DEFAULT_BUDGET = 128
 MAX_BUDGET = 1_000_000
@@ -47,10 +48,10 @@ def _margin(work: Any, action: int, rollouts: int, errors: float) -> float:
 def _plan(
     episodes: Array,
     packs: Array,
-    outlooks: Outlooks,
+    estimates: Estimates,
     setups: Array,
     weights: Array,
-    judges: Array,
+    networks: Array,
     works: Array,
     budget: int,
     seed: int,
@@ -60,14 +61,12 @@ def _plan(
     clone = work.clone
     for row in range(len(episodes)):
         episode = episodes[row]
-        usual = heuristic_action(episode, pack, outlooks, weights[0], work.scratch)
+        usual = heuristic_action(episode, pack, estimates, weights[0], work.scratch)
         rivals = episode.legal & ~bit(usual)
         if episode.game.phase == Phase.BLOW or episode.game.phase == Phase.TRADE:
-            rivals &= ~_EATING  # food never does more good sooner, whatever `prospects` guesses
+            rivals &= ~_EATING  # food never does more good sooner, whatever the network guesses
         # Between cards, what is decided shows on the next one.
-        depth = (
-            episode.game.cleared + 1 + (Phase.SHARE <= episode.game.phase <= Phase.MAKE_ROOM and episode.game.step > 0)
-        )
+        depth = episode.game.cleared + 1 + (is_trading(episode.game) and episode.game.step > 0)
         # Named by the game and step, so that a result does not depend on which games share a batch.
         name = mix(mix(episode.index, episode.number), episode.steps)
         for action in range(ACTION_COUNT):
@@ -83,8 +82,8 @@ def _plan(
                     play(clone, pack, work.scratch.log, move)
                     if is_at_turn(clone, setups[0], depth):
                         break
-                    move = heuristic_action(clone, pack, outlooks, weights[0], work.scratch)
-                value = prospects(clone, pack, outlooks, judges[0], work.scratch.seen)
+                    move = heuristic_action(clone, pack, estimates, weights[0], work.scratch)
+                value = value_of(clone.game, pack, estimates, networks[0], work.scratch.seen)
                 if action == usual:
                     baseline = value
                 work.sums[action] += value - baseline
@@ -109,10 +108,10 @@ class SearchPolicy:
         """`budget` is the most rollouts for each legal action at each decision."""
         self.budget = whole_number("the search budget", budget, 1, MAX_BUDGET)
         self._seed = seed % 2**63
-        self._knowledge = as_record(tuned_weights()), load_judge()
+        self._knowledge = as_record(tuned_weights()), load_network()
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:
         tables, chosen = batch.settings.tables, np.empty(len(batch), np.int64)
-        game = batch.episodes, tables.record, tables.outlooks, batch.settings.record
+        game = batch.episodes, tables.record, V0.estimates(tables), batch.settings.record
         _plan(*game, *self._knowledge, np.zeros(1, _WORK), self.budget, self._seed, chosen)
         return chosen

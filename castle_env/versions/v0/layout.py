@@ -1,7 +1,7 @@
 """The fields of v0's observation."""
 
-from castle_env.engine.state import DECISION_COUNT, HANDS, INBOX_SIZE, Phase
-from castle_env.packs.codes import NEEDS, TRAITS, Effect, Kind
+from castle_env.engine.state import HANDS, INBOX_SIZE
+from castle_env.packs.codes import NEEDS, TRAITS
 from castle_env.packs.limits import (
     MAX_AMOUNT,
     MAX_ATTEMPTS,
@@ -13,6 +13,7 @@ from castle_env.packs.limits import (
     MAX_PLAYERS,
 )
 from castle_env.versions.layout import Field, Layout
+from castle_env.versions.v0.vocabulary import EFFECTS, ITEM_GROUPS, Decision, ShownStep
 
 _EFFECT_MEANINGS = {
     "heal": "Food: the health that eating it restores.",
@@ -29,13 +30,13 @@ _EFFECT_MEANINGS = {
 
 
 def _item(items: int, hands: int) -> list[Field]:
-    amounts = (Effect.HEAL, Effect.ARMOUR, Effect.MEND)
+    amounts = ("heal", "armour", "mend")
     return [
         *(
-            Field(effect.name.lower(), _EFFECT_MEANINGS[effect.name.lower()], items * MAX_AMOUNT, 2)
+            Field(effect, _EFFECT_MEANINGS[effect], items * MAX_AMOUNT, 2)
             if effect in amounts
-            else Field(effect.name.lower(), _EFFECT_MEANINGS[effect.name.lower()], items)
-            for effect in Effect
+            else Field(effect, _EFFECT_MEANINGS[effect], items)
+            for effect in EFFECTS
         ),
         Field("trait", "The trait that a strike or a second chance works on.", items, labels=TRAITS),
         Field("hands", "Hands needed to hold it.", hands, 2),
@@ -73,11 +74,10 @@ SEAT = [
     Field("kit", "The items in both hands, added up.", parts=_item(HANDS, HANDS)),
     Field("incoming", "The items sent here in this trade, added up.", parts=_item(INBOX_SIZE, HANDS * INBOX_SIZE)),
 ]
-SHOWN_KINDS = int(Kind.DRAW)
-DECISIONS = [Phase(phase).name.lower() for phase in range(DECISION_COUNT)]
+DECISIONS = [decision.name.lower() for decision in Decision]
 FIELDS = [
     Field("decision", "Which kind of decision is being asked.", labels=DECISIONS),
-    Field("step", "The kind of step under way.", labels=[Kind(kind).name.lower() for kind in range(SHOWN_KINDS)]),
+    Field("step", "The kind of step under way.", labels=[step.name.lower() for step in ShownStep]),
     Field("amount", "The step's attack, damage or healing; or what is being mended.", MAX_AMOUNT, 2),
     Field("enemy", "Enemy dice standing; the printed ones while the fighter is chosen.", MAX_ENEMY_DICE, 2, TRAITS),
     Field("enemy_after", "Enemy dice left if the open rolls are kept.", MAX_ENEMY_DICE, 2, TRAITS),
@@ -102,7 +102,7 @@ FIELDS = [
     Field("next_card", "The mean over the cards that could come next.", parts=OUTLOOK),
     Field("stakes", "Health that hangs on YOU rolling each trait on the next card.", 64, 2, TRAITS),
     Field("toll_ahead", "Health that the cards not yet turned will cost each prisoner.", 256, 16),
-    Field("items_left", "Items in the deck.", MAX_ITEMS, 16, ("food", "spent", "lasting")),
+    Field("items_left", "Items in the deck.", MAX_ITEMS, 16, ITEM_GROUPS),
 ]
 
 

@@ -4,83 +4,97 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.bits import count, has, nth_slot
-from castle_env.engine.cards import is_boss, is_start, seats_named
+from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth_slot, without_lowest
+from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
 from castle_env.engine.compiling import compiled, inlined
-from castle_env.engine.decks import DeckSums, update_sums
 from castle_env.engine.dice import ANY_DOUBLE, is_double, trait_of
-from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount, standing, symbols_on
 from castle_env.engine.health import blow_to
-from castle_env.engine.state import HANDS, INBOX_SIZE, Game, Pack, Phase, Row, asked, is_decision, seat_after
+from castle_env.engine.state import (
+    HANDS,
+    INBOX_SIZE,
+    Game,
+    PackRecord,
+    Phase,
+    Row,
+    asked,
+    is_decision,
+    is_trading,
+    seat_after,
+)
 from castle_env.engine.trade import offered
-from castle_env.engine.vectors import add, copy
+from castle_env.engine.vectors import add, copy, local_copy, subtract
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
 from castle_env.packs.limits import MAX_DRAW
-from castle_env.packs.outlook import SHOWN, STAKES, TOLL, USUAL_SYMBOLS
-from castle_env.packs.tables import ITEM_GROUPS, ITEM_WORDS, OUTLOOK_GRAIN
-from castle_env.versions.v0.layout import HIGHS, OBSERVATION_SIZE, SCALES, SHOWN_KINDS
+from castle_env.packs.tables import ITEM_WORDS, WORD_BITS
+from castle_env.versions.v0.estimates import GRAIN, Estimates
+from castle_env.versions.v0.layout import HIGHS, OBSERVATION_SIZE, SCALES
+from castle_env.versions.v0.outlook import COLUMNS, SHOWN, STAKES, TOLL, USUAL_SYMBOLS
+from castle_env.versions.v0.vocabulary import NOT_SHOWN, PLACE_OF_KIND, PLACE_OF_PHASE, ShownStep
 
 View = Any  # layout.VIEW
-Outlooks = Any  # an array of steps.STEP_OUTLOOK
 
 _NEED_COUNT = len(NEEDS)
 
 
 @inlined
-def observe(episode: Episode, pack: Pack, outlooks: Outlooks, seat: int, view: View) -> None:
+def observe(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     """Write a seat's observation."""
-    look(episode, pack, outlooks, seat, view)
+    look(game, pack, estimates, seat, view)
     values = view.values
     for place in range(OBSERVATION_SIZE):
         values[place] = min(values[place] * SCALES[place], HIGHS[place])
 
 
 @compiled
-def look(episode: Episode, pack: Pack, outlooks: Outlooks, seat: int, view: View) -> None:
+def look(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     """Write what a seat sees, in plain units."""
-    game = episode.game
     values = view.values
     for place in range(OBSERVATION_SIZE):
         values[place] = 0
-    _show_decks(game, pack, episode.deck_sums, view)
-    need = _show_step(game, pack, outlooks, view)
-    _show_seats(game, pack, seat, need, view)
+    _show_decks(game, pack, estimates, view)
+    need = _show_step(game, pack, estimates, view)
+    _show_seats(game, pack, estimates, seat, need, view)
     for hand in range(HANDS):
-        copy(view.hands[hand].values, pack.items[game.hands[seat, hand]].features)
-    copy(view.offered.values, pack.items[offered(game, seat)].features)
+        copy(view.hands[hand].values, estimates[game.hands[seat, hand]].item)
+    copy(view.offered.values, estimates[offered(game, seat)].item)
     if game.phase == Phase.SHARE:
         for place in range(MAX_DRAW):
             view.to_share += game.drawn[place] != NO_ITEM
 
 
 @inlined
-def _show_decks(game: Game, pack: Pack, sums: DeckSums, view: View) -> None:
+def _show_decks(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> None:
     view.cards_left = game.length - game.cleared
     view.last_card = is_boss(game, game.cleared)
-    for group in range(ITEM_GROUPS):
+    for group in range(len(view.items_left)):
         left = 0
         for word in range(ITEM_WORDS):
-            left += count(game.item_deck[word] & pack.item_groups[group, word])
+            left += count(game.item_deck[word] & estimates[word].item_groups[group])
         view.items_left[group] = left
 
     depth = game.cleared + (game.step != BETWEEN_CARDS)
     if depth >= game.length:
         return
-    update_sums(sums, game, pack)
-    row, grain = game.size - 1, np.float32(OUTLOOK_GRAIN)
-    mean = grain / np.float32(max(sums.cards, 1))
-    chapters = game.length - 1 - depth - is_start(pack, depth)
-    toll = chapters * mean * sums.outlook[TOLL] + grain * pack.boss_outlook[row, TOLL]
-    view.toll_ahead = max(toll, 0) / game.size
+    row, grain = game.size - 1, np.float32(GRAIN)
+    chapters, slots = game.length - 1 - depth - is_start(pack, depth), chapters_in_deck(game, pack)
+    # The whole deck less the cards turned, so that observing a large pack costs no more than a small one.
+    sums = local_copy(estimates[slots].chapters_before[row], COLUMNS)
+    for word in range((slots + WORD_BITS - 1) // WORD_BITS if chapters else 0):
+        turned = first_slots(slots, word) & ~game.chapter_deck[word]
+        while turned:
+            subtract(sums, sums, estimates[pack.chapter_slots[word * WORD_BITS + lowest(turned)]].card[row])
+            turned = without_lowest(turned)
+    mean, boss = grain / np.float32(max(deck_size(game.chapter_deck), 1)), estimates[pack.boss_slots[0]].card[row]
+    view.toll_ahead = max(chapters * mean * sums[TOLL] + grain * boss[TOLL], 0) / game.size
     if is_start(pack, depth):
-        _show_next_card(pack.cards[pack.start].outlook[row], grain, view)
+        _show_next_card(estimates[pack.start].card[row], grain, view)
     elif is_boss(game, depth):
-        _show_next_card(pack.boss_outlook[row], grain, view)
+        _show_next_card(boss, grain, view)
     elif pack.shuffle:
-        _show_next_card(sums.outlook, mean, view)
+        _show_next_card(sums, mean, view)
     else:
-        _show_next_card(pack.cards[pack.chapter_slots[nth_slot(game.chapter_deck, 0)]].outlook[row], grain, view)
+        _show_next_card(estimates[pack.chapter_slots[nth_slot(game.chapter_deck, 0)]].card[row], grain, view)
 
 
 @inlined
@@ -92,17 +106,17 @@ def _show_next_card(outlook: Any, weight: Any, view: View) -> None:
 
 
 @inlined
-def _show_step(game: Game, pack: Pack, outlooks: Outlooks, view: View) -> int:
+def _show_step(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> int:
     """Returns what a roll must show to do any good now, or 0 where nothing is being rolled for."""
     step = pack.steps[game.step]
     if is_decision(game):
-        view.decision[game.phase] = 1
-    copy(view.later.values, outlooks[game.step].later[game.size - 1])
+        view.decision[PLACE_OF_PHASE[game.phase]] = 1
+    copy(view.later.values, estimates[game.step].later[game.size - 1])
     if step.kind == Kind.BRANCH or step.kind == Kind.CHOICE or step.kind == Kind.TEST:
-        _show_branches(game, pack, outlooks, view)
-    if step.kind >= SHOWN_KINDS or Phase.SHARE <= game.phase <= Phase.MAKE_ROOM:
+        _show_branches(game, pack, estimates, view)
+    if PLACE_OF_KIND[step.kind] == NOT_SHOWN or is_trading(game) or game.phase == Phase.DRAW_ITEM:
         return 0
-    view.step[step.kind] = 1
+    view.step[PLACE_OF_KIND[step.kind]] = 1
     view.amount = mend_amount(game, pack) if game.phase == Phase.MEND else step.amount
     if step.kind == Kind.TEST:
         view.attempts = game.attempts if game.attempts else step.attempts
@@ -118,21 +132,21 @@ def _show_step(game: Game, pack: Pack, outlooks: Outlooks, view: View) -> int:
 
 
 @compiled
-def _show_branches(game: Game, pack: Pack, outlooks: Outlooks, view: View) -> None:
+def _show_branches(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> None:
     step = pack.steps[game.step]
     for place in range(max(step.branch_count, 1)):
         row = step.branches[place] if step.branch_count else game.step  # while paying: the option that was picked
-        trial = pack.steps[row].trial
-        odds = _odds_in(game, pack, pack.steps[trial]) if trial else 0.0
+        trial = estimates[row].trial
+        odds = _odds_in(game, estimates, pack.steps[trial]) if trial else 0.0
         view.branch_odds[place] = odds
-        weight = _slowness_in(game, pack, pack.steps[trial]) if pack.steps[trial].kind == Kind.FIGHT else odds
-        base, swing = outlooks[row].branch[game.size - 1], outlooks[row].swing[game.size - 1]
+        weight = _slowness_in(game, estimates, pack.steps[trial]) if pack.steps[trial].kind == Kind.FIGHT else odds
+        base, swing = estimates[row].branch[game.size - 1], estimates[row].swing[game.size - 1]
         for column in range(SHOWN):
             view.branches[place].values[column] = max(0.0, base[column] + weight * swing[column])
 
 
 @inlined
-def _odds_in(game: Game, pack: Pack, trial: Row) -> float:
+def _odds_in(game: Game, estimates: Estimates, trial: Row) -> float:
     """The best prisoner's chance where the team picks one, and otherwise the mean chance."""
     seats = seats_named(game, trial)
     best = total = 0.0
@@ -140,13 +154,13 @@ def _odds_in(game: Game, pack: Pack, trial: Row) -> float:
         if has(seats, seat):
             miss = 1.0
             for _ in range(max(trial.attempts, 1)):
-                miss *= 1 - pack.characters[game.character[seat]].odds[trial.need]
+                miss *= 1 - estimates[game.character[seat]].odds[trial.need]
             best, total = max(best, 1 - miss), total + 1 - miss
     return best if trial.who == Who.CHOSEN else total / max(count(seats), 1)
 
 
 @inlined
-def _slowness_in(game: Game, pack: Pack, fight: Row) -> float:
+def _slowness_in(game: Game, estimates: Estimates, fight: Row) -> float:
     """How long these prisoners' dice need for a fight, where average dice need 1."""
     seats = seats_named(game, fight)
     slowness = dice = float(fight.per_player * game.size)
@@ -154,7 +168,7 @@ def _slowness_in(game: Game, pack: Pack, fight: Row) -> float:
         best = total = 0.0
         for seat in range(game.size):
             if has(seats, seat):
-                symbols = pack.characters[game.character[seat]].symbols[trait]
+                symbols = estimates[game.character[seat]].symbols[trait]
                 best, total = max(best, symbols), total + symbols
         pace = best if fight.who == Who.CHOSEN else total / max(count(seats), 1)
         slowness, dice = slowness + fight.dice[trait] * USUAL_SYMBOLS / max(pace, 0.1), dice + fight.dice[trait]
@@ -167,15 +181,15 @@ def _show_face(face: int, traits: Any) -> None:
 
 
 @inlined
-def _show_seats(game: Game, pack: Pack, observer: int, need: int, view: View) -> None:
+def _show_seats(game: Game, pack: PackRecord, estimates: Estimates, observer: int, need: int, view: View) -> None:
     stakes = view.stakes
-    per_stake = np.float32(1) / max(stakes[0] + stakes[1] + stakes[2], np.float32(OUTLOOK_GRAIN))
-    blows = view.step[Kind.FIGHT] + view.step[Kind.DAMAGE] > 0
+    per_stake = np.float32(1) / max(stakes[0] + stakes[1] + stakes[2], np.float32(GRAIN))
+    blows = view.step[ShownStep.FIGHT] + view.step[ShownStep.DAMAGE] > 0
     deciding = asked(game) if is_decision(game) else -1
     least, total = game.full_health, 0
     for place in range(game.size):
         seat, shown = seat_after(game, observer, place), view.seats[place]
-        character = pack.characters[game.character[seat]]
+        character = estimates[game.character[seat]]
         least, total = min(least, game.health[seat]), total + game.health[seat]
         shown.present, shown.asked, shown.you = 1, seat == deciding, seat == game.you
         shown.waiting = has(game.waiting, seat)
@@ -197,9 +211,9 @@ def _show_seats(game: Game, pack: Pack, observer: int, need: int, view: View) ->
         if blows:
             shown.blow = blow_to(game, pack, seat)
             shown.fatal = shown.blow >= shown.health
-        add(shown.kit.values, pack.items[game.hands[seat, 0]].features, pack.items[game.hands[seat, 1]].features)
+        add(shown.kit.values, estimates[game.hands[seat, 0]].item, estimates[game.hands[seat, 1]].item)
         for slot in range(INBOX_SIZE):
             if game.inbox[seat, slot] == NO_ITEM:
                 break
-            add(shown.incoming.values, shown.incoming.values, pack.items[game.inbox[seat, slot]].features)
+            add(shown.incoming.values, shown.incoming.values, estimates[game.inbox[seat, slot]].item)
     view.full_health, view.least_health, view.total_health = game.full_health, least, total

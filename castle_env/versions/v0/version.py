@@ -1,7 +1,11 @@
 """The first env version."""
 
-from castle_env.engine.actions import MEANINGS
+from castle_env.engine.actions import ACTIONS, MEANINGS
+from castle_env.versions.v0.estimates import estimate
 from castle_env.versions.v0.layout import LAYOUT
-from castle_env.versions.version import EnvVersion
+from castle_env.versions.v0.observation import observe
+from castle_env.versions.v0.vocabulary import ACTION_COUNT, EFFECTS
+from castle_env.versions.version import EnvVersion, Observer
 
-V0 = EnvVersion("dark_castle_v0", MEANINGS, LAYOUT)
+_MEANINGS = {action: MEANINGS[action] for action in ACTIONS[:ACTION_COUNT]}
+V0 = EnvVersion("dark_castle_v0", _MEANINGS, LAYOUT, Observer(estimate, observe), EFFECTS)

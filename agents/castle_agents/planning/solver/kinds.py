@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from castle_env.engine.state import DECISION_COUNT, Phase
+from castle_env.engine.state import Phase
 
 PHASES_OF_KIND = {
     "resting": (Phase.REST,),
@@ -13,4 +13,4 @@ PHASES_OF_KIND = {
 }
 KINDS = tuple(PHASES_OF_KIND)
 _KIND_NUMBERS = {phase: KINDS.index(kind) for kind, phases in PHASES_OF_KIND.items() for phase in phases}
-KIND_OF_PHASE = np.array([_KIND_NUMBERS[Phase(phase)] for phase in range(DECISION_COUNT)])
+KIND_OF_PHASE = np.array([_KIND_NUMBERS.get(Phase(phase), -1) for phase in range(len(Phase))])  # -1: no decision

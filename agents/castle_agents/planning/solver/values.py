@@ -16,7 +16,7 @@ from castle_agents.planning.solver.graph import ROOT, WIN, Graph
 from castle_agents.planning.solver.keys import Array
 from castle_env.engine.bits import has
 from castle_env.engine.compiling import compiled, inlined, kernel
-from castle_env.engine.state import DECISION_COUNT, Phase
+from castle_env.engine.state import DECISION_PHASES, Phase
 
 # The error is at most this times the mean number of moves in a game, so under 1e-9 for games of up to 100,000 moves.
 SETTLED = 1e-14
@@ -103,7 +103,7 @@ def evaluate(graph: Graph, at_random: Iterable[Phase], report: Callable[[int], N
     path[0] = ROOT, 0, True
     search: Any = np.zeros(1, _SEARCH)
     search["depth"] = search["visits"] = 1
-    search["best_phases"] = sum(1 << phase for phase in set(range(DECISION_COUNT)) - set(at_random))
+    search["best_phases"] = sum(1 << phase for phase in set(DECISION_PHASES) - set(at_random))
     while search["depth"][0]:
         _search(search, path, waiting, ranks, graph.phases, graph.starts, graph.edges, values)
         report(int(search["finished"][0]))

@@ -16,10 +16,10 @@ from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, has, lowest
 from castle_env.engine.compiling import compiled, inlined
-from castle_env.engine.state import Phase
-from castle_env.packs.codes import FAILURE, SUCCESS, TRAIT_COUNT, Kind
+from castle_env.packs.codes import FAILURE, SUCCESS, TRAIT_COUNT
 from castle_env.packs.limits import MAX_OPTIONS
 from castle_env.versions.v0.observation import View
+from castle_env.versions.v0.vocabulary import Decision, ShownStep
 
 _ANY_DOUBLE = TRAIT_COUNT
 
@@ -38,13 +38,13 @@ def _cost_of_turning(view: View, place: int, weights: Weights) -> float:
 @inlined
 def _cost_of_stepping_forward(view: View, place: int, weights: Weights) -> float:
     seat = view.seats[place]
-    if view.step[Kind.HEAL] or view.decision[Phase.MEND]:
+    if view.step[ShownStep.HEAL] or view.decision[Decision.MEND]:
         return -gain(view, seat, view.amount, weights)
-    if view.step[Kind.DAMAGE]:
+    if view.step[ShownStep.DAMAGE]:
         return loss(view, seat, seat.blow, weights)
-    if view.step[Kind.DISCARD]:
+    if view.step[ShownStep.DISCARD]:
         return cost_of_one_item(view, place, weights)
-    if view.step[Kind.FIGHT]:
+    if view.step[ShownStep.FIGHT]:
         blows = max(fighting.blows_to_come(view, fighting.enemy_row(view), bit(place), weights), 0.1)
         return fight_risk(view, seat, blows * view.amount * (1 - seat.doubles * view.shields), view.amount, weights)
     miss = (1 - seat.odds) ** (view.attempts + seat.kit.reroll / 2)
@@ -101,30 +101,30 @@ def decide(view: View, legal: int, weights: Weights) -> int:
     asked = view.decision
     if legal == bit(lowest(legal)):
         return lowest(legal)
-    if asked[Phase.REST]:
+    if asked[Decision.REST]:
         return fighting.choose_rest(view, weights)
-    if asked[Phase.TRADE]:
+    if asked[Decision.TRADE]:
         return trading.trade(view, legal, weights)
-    if asked[Phase.TURN] or asked[Phase.STEP_FORWARD] or asked[Phase.MEND]:
+    if asked[Decision.TURN] or asked[Decision.STEP_FORWARD] or asked[Decision.MEND]:
         return _volunteer(view, lowest(legal & ~bit(actions.PASS)), weights)
-    if asked[Phase.BLOW]:
+    if asked[Decision.BLOW]:
         return fighting.meet_blow(view, legal, weights)
-    if asked[Phase.SHARE]:
+    if asked[Decision.SHARE]:
         return trading.share(view, weights)
-    if asked[Phase.MAKE_ROOM]:
+    if asked[Decision.MAKE_ROOM]:
         return trading.make_room(view, legal, weights)
-    if asked[Phase.PAY]:
+    if asked[Decision.PAY]:
         return trading.pay(view, legal, weights)
-    if asked[Phase.DISCARD]:
+    if asked[Decision.DISCARD]:
         return trading.discard(view, legal, weights)
-    if asked[Phase.CHOOSE]:
+    if asked[Decision.CHOOSE]:
         return _choose_option(view, legal, weights)
-    if asked[Phase.TEST]:
+    if asked[Decision.TEST]:
         return _answer_test_roll(view, legal, weights)
-    if asked[Phase.TRANSMUTE]:
+    if asked[Decision.TRANSMUTE]:
         return fighting.choose_transmutation(view, legal, weights)
-    if asked[Phase.REROLL]:
+    if asked[Decision.REROLL]:
         return fighting.choose_reroll(view, legal, weights)
-    if asked[Phase.KEEP]:
+    if asked[Decision.KEEP]:
         return fighting.choose_face(view, weights)
     return fighting.choose_strike(view, legal, weights)

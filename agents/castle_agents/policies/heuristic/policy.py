@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_agents.policies.heuristic.deciding import decide
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
-from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.compiling import kernel
 from castle_env.versions.v0.layout import UNITS, new_views
+from castle_env.versions.v0.vocabulary import ACTION_COUNT
 
 
 @kernel

@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from castle_env.packs import outlook
+from castle_agents.planning.estimates import health_costs
 from castle_env.packs.codes import NEEDS, TRAITS
-from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.schema import Card
 
 Data = dict[str, Any]
@@ -101,23 +100,18 @@ def _steps_of_a_card(chance: Random) -> list[Data]:
     return steps
 
 
-def _costs(card: Card) -> np.ndarray:
-    """About the health that each prisoner loses on a card, in each party of two or more."""
-    return outlook.finished(outlook.of_steps(card.steps))[1:, outlook.TOLL] / np.arange(2, MAX_PLAYERS + 1)
-
-
 @cache
 def _stock() -> tuple[list[list[Data]], np.ndarray]:
     """Invented cards and their costs. They are made once, since weighing one takes time."""
     chance = Random(0)
     cards = [_steps_of_a_card(chance) for _ in range(_STOCK_SIZE)]
-    return cards, np.array([_costs(Card.model_validate({"name": "Invented", "steps": steps})) for steps in cards])
+    return cards, np.array([health_costs(Card.model_validate({"name": "Invented", "steps": steps})) for steps in cards])
 
 
 def invented_steps(card: Card, chance: Random) -> list[Data]:
     """Other steps for a card, which cost about as much as its own, so that a pack stays about as hard."""
     cards, costs = _stock()
-    distances = np.linalg.norm(costs - _costs(card), axis=1)
+    distances = np.linalg.norm(costs - health_costs(card), axis=1)
     return cards[chance.choice(np.argsort(distances, kind="stable")[:_NEIGHBOURS].tolist())]
 
 

@@ -42,7 +42,7 @@ def nothing() -> Outlook:
 
 
 def finished(outlook: Outlook) -> Outlook:
-    """The outlook as the tables hold it."""
+    """The outlook as the estimates hold it."""
     columns = outlook[:, :COLUMNS].copy()
     columns[:, HARM_ONE] += outlook[:, _HARM_ROLLER]
     columns[:, TOLL] = _toll(outlook)

@@ -1,6 +1,6 @@
-"""A quick guess at the chance of escaping from between two cards, for the planner.
+"""The value network of `search`: the chance of escaping from between two cards.
 
-It is a tiny network over a few features of the party, fitted by `scripts/tuning/fit_prospects.py`.
+It is a tiny network over a few features of the party, fitted by `scripts/tuning/fit_value_network.py`.
 Each prisoner adds the same function of their own features, so the seating cannot matter.
 """
 
@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 
 from castle_env.engine.compiling import compiled, inlined
-from castle_env.engine.episode import Episode
-from castle_env.engine.state import Pack, Phase, is_over
+from castle_env.engine.state import Game, PackRecord, Phase, is_over
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions.v0.estimates import Estimates
 from castle_env.versions.v0.layout import NAMES, UNITS
-from castle_env.versions.v0.observation import Outlooks, View, look
+from castle_env.versions.v0.observation import View, look
 
-Judge = Any  # JUDGE
+ValueNetwork = Any  # VALUE_NETWORK
 
-FILE = Path(__file__).with_name("prospects.json")
+FILE = Path(__file__).with_name("value_network.json")
 HIDDEN = 16
 _OWN = ("health", "peril", "die.", "kit.")
 _SHARED = (
@@ -41,7 +41,7 @@ FEATURES = np.array(
     ]
 )
 FEATURE_COUNT = FEATURES.shape[1]
-JUDGE = np.dtype(
+VALUE_NETWORK = np.dtype(
     [
         ("first", "f4", (FEATURE_COUNT, HIDDEN)),
         ("first_bias", "f4", HIDDEN),
@@ -54,12 +54,12 @@ JUDGE = np.dtype(
 )
 
 
-def load_judge() -> Any:
-    judge: Any = np.zeros(1, JUDGE)
+def load_network() -> Any:
+    network: Any = np.zeros(1, VALUE_NETWORK)
     for name, values in json.loads(FILE.read_text(encoding="utf-8"))["layers"].items():
-        judge[name] = values
-    judge["first"] /= UNITS[FEATURES[0], None]  # it is fitted to observations, and shown plain values
-    return judge
+        network[name] = values
+    network["first"] /= UNITS[FEATURES[0], None]  # it is fitted to observations, and shown plain values
+    return network
 
 
 @inlined
@@ -69,21 +69,21 @@ def _add_scaled(target: Any, source: Any, scale: Any) -> None:
 
 
 @compiled
-def prospects(episode: Episode, pack: Pack, outlooks: Outlooks, judge: Judge, view: View) -> float:
-    if is_over(episode.game):
-        return 1.0 if episode.game.phase == Phase.WON else 0.0
-    look(episode, pack, outlooks, 0, view)
-    own, team = judge.working[0], judge.working[1]
+def value_of(game: Game, pack: PackRecord, estimates: Estimates, network: ValueNetwork, view: View) -> float:
+    if is_over(game):
+        return 1.0 if game.phase == Phase.WON else 0.0
+    look(game, pack, estimates, 0, view)
+    own, team = network.working[0], network.working[1]
     for unit in range(HIDDEN):
-        team[unit] = judge.second_bias[unit]
-    for seat in range(episode.game.size):
+        team[unit] = network.second_bias[unit]
+    for seat in range(game.size):
         for unit in range(HIDDEN):
-            own[unit] = judge.first_bias[unit]
+            own[unit] = network.first_bias[unit]
         for feature in range(FEATURE_COUNT):
-            _add_scaled(own, judge.first[feature], view.values[FEATURES[seat, feature]])
+            _add_scaled(own, network.first[feature], view.values[FEATURES[seat, feature]])
         for unit in range(HIDDEN):
-            _add_scaled(team, judge.second[unit], max(own[unit], np.float32(0)))
-    logit = judge.last_bias + 0.0
+            _add_scaled(team, network.second[unit], max(own[unit], np.float32(0)))
+    logit = network.last_bias + 0.0
     for unit in range(HIDDEN):
-        logit += judge.last[unit] * max(team[unit], np.float32(0))
+        logit += network.last[unit] * max(team[unit], np.float32(0))
     return 1 / (1 + np.exp(-logit))

@@ -1,4 +1,4 @@
-"""Fit the planner's guess at the chance of escaping to the heuristic's games, and write the file that it reads."""
+"""Fit the value network of `search` to the heuristic's games, and write the file that it reads."""
 
 import json
 
@@ -7,7 +7,7 @@ import torch
 import typer
 from torch import nn
 
-from castle_agents.planning import prospects
+from castle_agents.planning import value_network
 from castle_agents.planning.playouts import play_out
 from castle_env.games import Batch, Settings
 from castle_env.versions.v0.layout import NAMES
@@ -29,7 +29,7 @@ def positions(games: int, seed: int) -> list[torch.Tensor]:
             play_out(batch, depth=depth)
             rows = np.flatnonzero(~batch.finished)
             observations = batch.observe(0).observations[rows]
-            seen.append((observations[:, prospects.FEATURES], observations[:, PRESENT], rows))
+            seen.append((observations[:, value_network.FEATURES], observations[:, PRESENT], rows))
         won = play_out(batch).astype(np.float32)
         parts += [(features, present, won[rows]) for features, present, rows in seen]
     return [torch.from_numpy(np.concatenate(column)) for column in zip(*parts, strict=True)]
@@ -39,8 +39,11 @@ def main(games: int = 300_000, updates: int = 20_000, seed: int = 0) -> None:
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     features, present, won = positions(games, seed)
-    first, second = nn.Linear(prospects.FEATURE_COUNT, prospects.HIDDEN), nn.Linear(prospects.HIDDEN, prospects.HIDDEN)
-    last = nn.Linear(prospects.HIDDEN, 1)
+    first, second = (
+        nn.Linear(value_network.FEATURE_COUNT, value_network.HIDDEN),
+        nn.Linear(value_network.HIDDEN, value_network.HIDDEN),
+    )
+    last = nn.Linear(value_network.HIDDEN, 1)
     optimiser = torch.optim.Adam(nn.ModuleList([first, second, last]).parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=updates)
     losses = []
@@ -57,7 +60,7 @@ def main(games: int = 300_000, updates: int = 20_000, seed: int = 0) -> None:
     layers = {"first": first.weight.T, "first_bias": first.bias, "second": second.weight.T, "second_bias": second.bias}
     layers |= {"last": last.weight[0], "last_bias": last.bias[0]}
     rounded = {name: tensor.detach().double().round(decimals=5).tolist() for name, tensor in layers.items()}
-    prospects.FILE.write_text(json.dumps({"format": 1, "layers": rounded}) + "\n", encoding="utf-8")
+    value_network.FILE.write_text(json.dumps({"format": 1, "layers": rounded}) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,171 @@
+"""The compiled entry points that the envs call."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from castle_env.engine.actions import ACTION_COUNT, PASS
+from castle_env.engine.bits import bit, has, lowest, without_lowest
+from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.episode import EPISODE, SETUP, Episode, Setup, deal, is_finished, is_truncated, play
+from castle_env.engine.events import LOG, Log
+from castle_env.engine.state import PackRecord, Phase, asked, is_over
+from castle_env.versions import EnvVersion
+
+Array = Any
+WHOEVER_IS_ASKED = -1
+
+RUNNING, WON, LOST, TRUNCATED = range(4)
+DEAL = -1  # in place of a single game's action: start the game that it names
+
+# What a batch does with a finished game.
+LEAVE_IT, DEAL_NEXT_STEP, DEAL_SAME_STEP = range(3)
+# The rows of a batch's `flags` and `numbers`.
+TERMINATED_FLAG, TRUNCATED_FLAG, ENDED_FLAG, SUCCESS_FLAG, FLAG_COUNT = range(5)
+REWARD, PROGRESS, NUMBER_COUNT = range(3)
+SEAT, ILLEGAL_ACTIONS, COUNT_COUNT = range(3)
+SIT_OUT = np.iinfo(np.int64).min  # in place of an action: leave this game as it is
+
+
+@inlined
+def is_legal(episode: Episode, action: int) -> bool:
+    return 0 <= action < ACTION_COUNT and has(episode.legal, action)
+
+
+@inlined
+def _take_step(episode: Episode, pack: PackRecord, setup: Setup, log: Log, action: int) -> tuple[float, float]:
+    """Returns the reward, and the share of the castle that the step cleared."""
+    game = episode.game
+    if not is_legal(episode, action):
+        episode.illegal_actions += 1
+        action = lowest(episode.legal)
+    cleared = game.cleared
+    play(episode, pack, log, action)
+    progress = (game.cleared - cleared) / game.length if game.cleared > cleared else 0.0
+    return (game.phase == Phase.WON) + setup.progress_reward * progress, progress
+
+
+@inlined
+def _show_mask(episode: Episode, seat: int, mask: Array) -> None:
+    for action in range(len(mask)):
+        mask[action] = 0
+    legal = episode.legal if seat == asked(episode.game) else bit(PASS)
+    while legal:
+        mask[lowest(legal)] = 1
+        legal = without_lowest(legal)
+
+
+@kernel
+def deal_games(episodes: Array, packs: Array, setups: Array, wanted: Array) -> None:
+    for row in range(len(episodes)):
+        if wanted[row]:
+            deal(episodes[row], packs[0], setups[0])
+
+
+@kernel
+def first_illegal(episodes: Array, setups: Array, actions: Array, stepping: Array) -> int:
+    """The first row whose number is no action at all; failing that, the first that would play an illegal one; or -1."""
+    found = -1
+    for row in range(len(episodes)):
+        if not is_legal(episodes[row], actions[row]):
+            if not 0 <= actions[row] < ACTION_COUNT:
+                return row
+            if found < 0 and stepping[row] and not is_finished(episodes[row], setups[0]):
+                found = row
+    return found
+
+
+class Kernels(NamedTuple):
+    """Those that observe, and so are compiled for each env version."""
+
+    single: np.dtype  # all that one game needs, in one record: each argument of a compiled call costs time
+    show_games: Callable[..., None]
+    step_single: Callable[..., tuple[int, int, float, int]]
+    step_games: Callable[..., None]
+
+
+@cache
+def kernels_of(version: EnvVersion) -> Kernels:
+    observe = version.observer.observe
+
+    def own_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+        function.__qualname__ = f"{version.name}.{function.__name__}"  # Numba links cached code by its name
+        return kernel(function)
+
+    @own_kernel
+    def show_games(episodes: Array, packs: Array, estimates: Array, seats: Array, views: Array, masks: Array) -> None:
+        """Write each game's observation and mask for a seat. WHOEVER_IS_ASKED is replaced by the seat that is."""
+        for row in range(len(episodes)):
+            if not 0 <= seats[row] < episodes[row].game.size:
+                seats[row] = asked(episodes[row].game)
+            observe(episodes[row].game, packs[0], estimates, seats[row], views[row])
+            _show_mask(episodes[row], seats[row], masks[row])
+
+    @own_kernel
+    def step_single(singles: Array, packs: Array, estimates: Array, action: int) -> tuple[int, int, float, int]:
+        """Step one game and show it to the seat asked next. Returns the status, seat, reward and legal actions."""
+        single = singles[0]
+        episode = single.episode
+        single.log.count = 0
+        reward = 0.0
+        if action == DEAL:
+            deal(episode, packs[0], single.setup)
+        else:
+            reward, _ = _take_step(episode, packs[0], single.setup, single.log, action)
+        seat = asked(episode.game)
+        observe(episode.game, packs[0], estimates, seat, single.shown)
+        _show_mask(episode, seat, single.mask)
+        status = TRUNCATED if is_truncated(episode, single.setup) else RUNNING
+        if is_over(episode.game):
+            status = WON if episode.game.phase == Phase.WON else LOST
+        return status, seat, reward, episode.legal
+
+    @own_kernel
+    def step_games(
+        episodes: Array,
+        packs: Array,
+        estimates: Array,
+        setups: Array,
+        logs: Array,
+        when_finished: int,
+        actions: Array,
+        views: Array,
+        final_views: Array,
+        masks: Array,
+        flags: Array,
+        numbers: Array,
+        counts: Array,
+        first: int,
+        stop: int,
+    ) -> None:
+        """Step the games from `first` up to `stop`."""
+        pack, setup, log = packs[0], setups[0], logs[0]
+        for row in range(first, stop):
+            episode, game = episodes[row], episodes[row].game
+            reward = progress = 0.0
+            finished = is_finished(episode, setup)
+            stepped = actions[row] != SIT_OUT and not finished
+            redeal = actions[row] != SIT_OUT and finished and when_finished != LEAVE_IT
+            if stepped:
+                reward, progress = _take_step(episode, pack, setup, log, actions[row])
+                if when_finished == DEAL_SAME_STEP and is_finished(episode, setup):
+                    observe(game, pack, estimates, asked(game), final_views[row])
+                    redeal = True
+            numbers[REWARD, row], numbers[PROGRESS, row] = reward, progress
+            flags[TERMINATED_FLAG, row] = stepped and is_over(game)
+            flags[TRUNCATED_FLAG, row] = stepped and is_truncated(episode, setup)
+            flags[ENDED_FLAG, row] = stepped and is_finished(episode, setup)
+            flags[SUCCESS_FLAG, row] = stepped and game.phase == Phase.WON
+            counts[ILLEGAL_ACTIONS, row] = episode.illegal_actions if stepped or not redeal else 0
+            if redeal:
+                episode.number += 1
+                deal(episode, pack, setup)
+            counts[SEAT, row] = asked(game)
+            observe(game, pack, estimates, asked(game), views[row])
+            _show_mask(episode, asked(game), masks[row])
+
+    shown: list[Any] = [("shown", version.layout.view), ("mask", "i1", len(version.actions))]
+    single = np.dtype([("episode", EPISODE), ("setup", SETUP), ("log", LOG), *shown], align=True)
+    return Kernels(single, show_games, step_single, step_games)
