@@ -1,55 +1,69 @@
-"""Rewrite the tables in docs/environment.md from the code that declares the actions and the observation."""
+"""Rewrite the tables in docs/environment.md and docs/reference.md from the code that declares them."""
 
 import argparse
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
-from castle_env.engine.actions import ACTION_COUNT, MEANINGS
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.versions.v0 import layout
+from castle_env.versions import V0
+from castle_env.versions.layout import Field
 from scripts.pages.parts import DOCS, rewrite, table
 
-PAGE = DOCS / "environment.md"
+PAGE, REFERENCE = DOCS / "environment.md", DOCS / "reference.md"
 GAMES = 10_000
-GROUPS = {"seat": layout.SEAT, "item": layout.ITEM, "outlook": layout.OUTLOOK}
+_PARTS = {field.name: field.parts for field in V0.layout.fields}
+GROUPS = {"seat": _PARTS["seats"], "item": _PARTS["hands"], "outlook": _PARTS["later"]}
 
 
-def _width(field: layout.Field) -> int:
+def _span(first: int, count: int) -> str:
+    return str(first) if count == 1 else f"{first}-{first + count - 1}"
+
+
+def _width(field: Field) -> int:
     return max(field.repeats, 1) * (sum(map(_width, field.parts)) or len(field.labels) or 1)
 
 
-def _field_rows(fields: Sequence[layout.Field]) -> Iterator[Sequence[object]]:
+def _field_rows(fields: Sequence[Field]) -> Iterator[Sequence[object]]:
     first = 0
     for field in fields:
-        last = first + _width(field) - 1
-        meaning, scale = field.meaning, [f"{field.most:g}", f"{field.unit:g}"]
+        name = f"`{field.name}`"
         if field.parts:
             group = next(name for name, parts in GROUPS.items() if parts[0].name == field.parts[0].name)
-            meaning, scale = f"{meaning} {field.repeats or 1} x [{group}](#{group}).", ["", ""]
+            name += f": {field.repeats or 1} [{group}{'s' * (field.repeats > 1)}](#{group})"
         elif field.labels:
-            meaning += f" One number each: {', '.join(field.labels)}."
-        yield first if first == last else f"{first}-{last}", f"`{field.name}`", meaning, *scale
-        first = last + 1
+            name += f": {', '.join(field.labels)}"
+        scale = ", ".join(f"{word} {size:g}" for word, size in (("max", field.most), ("unit", field.unit)) if size != 1)
+        yield _span(first, _width(field)), name, field.meaning + f" {scale.capitalize()}." * bool(scale)
+        first += _width(field)
 
 
-def declared_tables() -> dict[str, str]:
-    head = ("Index", "Field", "Meaning", "Most", "Unit")
+def _action_rows() -> Iterator[Sequence[object]]:
+    for _, family in groupby(V0.actions, lambda name: name.partition("_")[0]):
+        names = list(family)
+        listed = ", ".join(f"`{name}`" for name in names)
+        yield _span(V0.actions.index(names[0]), len(names)), listed, V0.action_meanings[names[0]]
+
+
+def declared_tables() -> dict[Path, dict[str, str]]:
+    layout = V0.layout
     overview = [
-        ("Import", "`from castle_env import dark_castle_v0`"),
         ("Agents", f"`player_0` to `player_{MAX_PLAYERS - 1}`"),
-        ("Parallel API", "Yes, native"),
-        ("Action space", f"`Discrete({ACTION_COUNT})`, masked"),
-        ("Observation", f"`float32`, shape `({layout.OBSERVATION_SIZE},)`, from 0 to {layout.HIGHS.max():g}"),
+        ("Action space", f"`Discrete({len(V0.actions)})`, masked"),
+        ("Observation", f"`float32`, shape `({layout.size},)`, from 0 to {layout.highs.max():g}"),
         ("State", f"`float32`, shape `{DarkCastleEnv().state_space.shape}`"),
     ]
-    actions = ((number, f"`{name}`", meaning) for number, (name, meaning) in enumerate(MEANINGS.items()))
+    fields = {"observation": layout.fields, **GROUPS}
     return {
-        "overview": table(("Property", "Value"), overview),
-        "actions": table(("Action", "Name", "Meaning"), actions),
-        **{name: table(head, _field_rows(fields)) for name, fields in {"observation": layout.FIELDS, **GROUPS}.items()},
+        PAGE: {"overview": table(("Property", "Value"), overview)},
+        REFERENCE: {
+            "actions": table(("Action", "Name", "Meaning"), _action_rows()),
+            **{name: table(("Index", "Field", "Meaning"), _field_rows(each)) for name, each in fields.items()},
+        },
     }
 
 
@@ -76,8 +90,11 @@ def measured_table() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--measure", action="store_true", help="also measure the mean number of decisions in a game")
-    tables = declared_tables() | ({"decisions": measured_table()} if parser.parse_args().measure else {})
-    rewrite(PAGE, tables)
+    pages = declared_tables()
+    if parser.parse_args().measure:
+        pages[PAGE]["decisions"] = measured_table()
+    for page, tables in pages.items():
+        rewrite(page, tables)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
-"""The env's page says what the code does."""
+"""The env's pages say what the code does."""
 
-from scripts.pages.environment import PAGE, declared_tables
+import pytest
+
+from scripts.pages.environment import PAGE, REFERENCE, declared_tables
 from scripts.pages.parts import with_parts
 
 
-def test_the_tables_are_current():
-    assert with_parts(PAGE, declared_tables()) == PAGE.read_text(encoding="utf-8"), "run scripts/pages/environment.py"
+@pytest.mark.parametrize("page", [PAGE, REFERENCE], ids=lambda page: page.name)
+def test_the_tables_are_current(page):
+    current = with_parts(page, declared_tables()[page])
+    assert current == page.read_text(encoding="utf-8"), "run scripts/pages/environment.py"
