@@ -99,7 +99,7 @@ class DarkCastleEnv(Seats, AECEnv):
         # The game cannot go on with an empty seat, so a wrapper that ends it for one agent cuts it short for the rest.
         self.truncations = {each: flag or not self.terminations[each] for each, flag in self.truncations.items()}
         # PettingZoo empties these in place, and the user may have kept the last step's.
-        self.rewards, self.terminations, self.infos = dict(self.rewards), dict(self.terminations), dict(self.infos)
+        self.rewards, self.terminations, self._infos = {**self.rewards}, {**self.terminations}, {**self.infos}
         self.agents = self.agents[:]
         self._was_dead_step(None)
 

@@ -33,15 +33,23 @@ class Match:
 
     def _attach(self, single: Any) -> None:
         self._single = single
-        self._step, self._tables = kernels.kernels_of(self.settings.version).step_single, self.settings.observed
+        version, self._tables = self.settings.version, self.settings.observed
+        self._step, self._show = kernels.kernels_of(version).step_single, kernels.kernels_of(version).show_games
         self._observation, self._mask = single["shown"]["values"][0], single["mask"][0]
         self.batch = Batch(self.settings, single["episode"])
         self.log = single["log"][0]
         self.log["wanted"] = True
         self._id_in_record = single["episode"][["seed", "index", "number"]]
+        # Room to show a seat that is not asked. Making it for each costs more than filling it.
+        seats, views, masks = (
+            np.zeros(1, np.int64),
+            version.layout.new_views(1),
+            np.zeros((1, len(self._mask)), np.int8),
+        )
+        self._other = (self.batch.episodes, *self._tables, seats, views, masks), seats, views["values"][0], masks[0]
 
     def __getstate__(self) -> dict[str, Any]:
-        views = ("_step", "_tables", "_observation", "_mask", "_id_in_record", "batch", "log")
+        views = ("_step", "_show", "_other", "_tables", "_observation", "_mask", "_id_in_record", "batch", "log")
         state = {name: value for name, value in vars(self).items() if name not in views}
         return state | {"_single": self._single.tobytes()}
 
@@ -90,16 +98,20 @@ class Match:
 
     def step(self, action: Any) -> float:
         """Act for the seat that is asked. Returns the team's reward."""
-        number, (pack, estimates) = self.check(self.seat, action), self._tables
-        self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, number)
+        if not (type(action) is int and action >= 0 and self.legal >> action & 1 and self.status == RUNNING):
+            action = self.check(self.seat, action)
+        pack, estimates = self._tables
+        self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, action)
         return reward
 
     def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         if seat == self.seat and self.status != _UNDEALT:
             return self._observation.copy(), self._mask.copy()
         self.require_game()
-        views = self.batch.observe(seat)
-        return views.observations[0], views.masks[0]
+        arguments, seats, observation, mask = self._other
+        seats[0] = seat
+        self._show(*arguments)
+        return observation.copy(), mask.copy()
 
     def mask(self, seat: int) -> NDArray[np.int8]:
         if seat == self.seat:

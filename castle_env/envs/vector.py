@@ -133,10 +133,8 @@ class DarkCastleVectorEnv(VectorEnv):
             if len(seed) != self.num_envs:
                 raise CastleError(f"seed must be one number, or a list of {self.num_envs}, not of {len(seed)}")
             seeded = np.array([each is not None for each in seed])
-            seed, offsets = (
-                np.array([checked_seed(each) for each in seed if each is not None], np.uint64),
-                rows * ~seeded,
-            )
+            seed = np.array([checked_seed(each) for each in seed if each is not None], np.uint64)
+            offsets = rows * ~seeded  # a seed of its own is all that sets a row apart, as in a single env
         elif seed is not None:
             seed = checked_seed(seed)
         if not self._is_dealt:
@@ -160,7 +158,7 @@ class DarkCastleVectorEnv(VectorEnv):
         info = _info(stepped.masks, stepped.seats, stepped.illegal_actions, everywhere)
         info["progress"], info["_progress"] = stepped.progress, everywhere.copy()
         info["is_success"], info["_is_success"] = stepped.success, everywhere.copy() if self._constant_info else ended
-        if self._deals_at_once and (rows := ended.nonzero()[0].tolist()):
+        if self._deals_at_once and len(rows := ended.nonzero()[0]):
             self._add_endings(info, stepped, rows)
         if self._drawn_seed.is_inherited and not self._waits_for_reset and ended.any():
             self._drawn_seed.deal_again()
@@ -168,13 +166,12 @@ class DarkCastleVectorEnv(VectorEnv):
             self.render()
         return self._shown(stepped.observations, stepped.masks), stepped.rewards, stepped.terminated, truncated, info
 
-    def _add_endings(self, info: dict[str, Any], stepped: Stepped, rows: list[int]) -> None:
+    def _add_endings(self, info: dict[str, Any], stepped: Stepped, rows: Array) -> None:
         """Report the games that ended, beside the new ones that take their place."""
         ended, counts, final = stepped.ended, stepped.illegal_actions, np.empty(self.num_envs, object)
         if self._when_finished == kernels.DEAL_SAME_STEP:
             last = {"illegal_actions": counts.copy(), "_illegal_actions": ended.copy()}
-            for row in rows:
-                final[row] = stepped.final_observations[row].copy()
+            final[rows] = np.fromiter(stepped.final_observations.take(rows, axis=0), object, len(rows))
         else:
             last = _info(stepped.masks.copy(), stepped.seats.copy(), counts.copy(), ended)
             for row in rows:
@@ -183,7 +180,7 @@ class DarkCastleVectorEnv(VectorEnv):
             self.batch.deal(episodes["seed"], episodes["index"], episodes["number"] + 1, ended)
             stepped.observations[rows], stepped.masks[rows], stepped.seats[rows] = self.batch.select(rows).observe()
         last["is_success"], last["_is_success"] = stepped.success.copy(), ended.copy()
-        counts[ended] = 0
+        counts[rows] = 0
         info["final_obs"], info["_final_obs"] = final, ended.copy()
         info["final_info"], info["_final_info"] = last, ended.copy()
 
