@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import traceback
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,8 @@ from castle_env.arguments import one_of
 from castle_env.documents import suggest
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Settings
-from castle_env.versions import V0, EnvVersion, find_version
+from castle_env.versions import EnvVersion, find_version
 
-ENV_NAME = V0.name
 NOT_RESET = "there is no game yet: call reset() first"
 GAME_OVER = "the game is over: call reset() to start another"
 
@@ -63,11 +62,6 @@ def observation_space(version: EnvVersion, with_mask: bool, *batch: int) -> spac
     return spaces.Dict(observation=box, action_mask=spaces.Box(0, 1, (*batch, len(version.actions)), np.int8))
 
 
-def listed_actions(legal: int, actions: Sequence[str] = V0.actions) -> str:
-    """A set of actions held as bits, for a message: 0 (pass), 2 (rest)."""
-    return ", ".join(f"{number} ({name})" for number, name in enumerate(actions) if legal >> number & 1)
-
-
 class Referee:
     """Answers an illegal action: with an error if strict, and otherwise with a warning, once."""
 
@@ -85,7 +79,7 @@ class Referee:
             raise self.not_an_action(action)
         if self.has_warned:
             return
-        allowed = listed_actions(legal, actions)
+        allowed = ", ".join(f"{number} ({name})" for number, name in enumerate(actions) if legal >> number & 1)
         message = f"{who} cannot take action {action} ({actions[action]}) now; the legal actions are {allowed}"
         if self.strict:
             raise IllegalActionError(message)

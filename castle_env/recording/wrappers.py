@@ -52,7 +52,8 @@ class _OneGameWrapper(_Wrapper):
     def step(self, action: Any) -> Any:
         before, agent = self.recorder.before_step(self.batch), f"player_{self.env.unwrapped.match.seat}"
         result = self.env.step(action)
-        if action is not None:  # which is how an agent leaves an AEC game
+        # No move is made when an agent leaves an AEC game, or a wrapper inside this one refuses the action.
+        if self.batch.episodes["steps"][0] != before.episodes["steps"][0]:
             taken = action[agent] if isinstance(self, ParallelEnv) else action
             self.recorder.after_step(before, self.batch, [taken], [True], self.batch.finished | self._is_cut(result))
         return result
