@@ -5,12 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from castle_agents.evaluation.loading import load
+    from castle_agents.planning.judges import action_values
     from castle_agents.planning.solver import solve
 
-__all__ = ["load", "solve"]
+__all__ = ["action_values", "load", "solve"]
 
 # Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
-_HOMES = {"load": "castle_agents.evaluation.loading", "solve": "castle_agents.planning.solver"}
+_HOMES = {
+    "action_values": "castle_agents.planning.judges",
+    "load": "castle_agents.evaluation.loading",
+    "solve": "castle_agents.planning.solver",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -91,9 +91,9 @@ def _built_in(name: str, spec: str, seed: int, oracle: Any) -> Any:
 
         return SearchPolicy(_budget(spec, MAX_BUDGET) if ":" in spec else DEFAULT_BUDGET, seed)
     if name == "optimal":
-        from castle_agents.planning.optimal import OptimalPolicy
+        from castle_agents.planning.solver import Oracle
 
-        return OptimalPolicy(oracle)
+        return oracle or Oracle()
     return load_network(PRETRAINED) if name == "pretrained" else RandomPolicy(seed)
 
 

@@ -17,8 +17,7 @@ from castle_agents.progress import Progress
 from castle_env.arguments import one_of
 from castle_env.engine.state import Phase
 from castle_env.errors import CastleError
-from castle_env.games import Batch, Health, Settings
-from castle_env.packs.codes import NO_CARD
+from castle_env.games import Batch, Health, Positions, Settings
 from castle_env.packs.loading import PackSource
 
 
@@ -59,23 +58,33 @@ class Solution:
         values = self.batch_values(env.unwrapped.batch)
         return values if hasattr(env.unwrapped, "num_envs") else values[0]
 
-    def batch_values(self, batch: Batch) -> NDArray[np.float64]:
-        if batch.settings.pack != self._pack:
-            raise CastleError(f"this solution is for another pack than the env's {batch.settings.pack.name!r}")
+    def batch_values(self, batch: Batch | Positions) -> NDArray[np.float64]:
         masks, phases = batch.masks(), batch.games["phase"]
         live = phases < Phase.WON
-        nodes = self._graph.find(batch.games[live])
+        nodes = self._nodes(batch.settings, batch.games[live])
+        values = np.where(masks, (phases == Phase.WON)[:, None], np.nan)
+        rows, actions = masks[live].nonzero()
+        edges = self._graph.starts[nodes[rows]] + np.arange(len(rows)) - np.searchsorted(rows, rows)
+        values[live.nonzero()[0][rows], actions] = self._values[self._graph.edges[edges]]
+        return values
+
+    def position_values(self, positions: Positions) -> NDArray[np.float64]:
+        """The win probability of each position, with the best play from it."""
+        values, live = positions.won.astype(float), ~positions.is_over
+        values[live] = self._values[self._nodes(positions.settings, positions.games[live])]
+        return values
+
+    def _nodes(self, settings: Settings, games: Any) -> NDArray[np.int64]:
+        if settings.pack != self._pack:
+            raise CastleError(f"this solution is for another pack than the env's {settings.pack.name!r}")
+        nodes = self._graph.find(games)
         if (nodes == EMPTY).any():
             party = ", ".join(self.characters)
             raise CastleError(
                 "this position is not in the solved game: "
                 f"reset the env with the same party ({party}), health and chapters"
             )
-        values = np.where(masks, (phases == Phase.WON)[:, None], np.nan)
-        rows, actions = masks[live].nonzero()
-        edges = self._graph.starts[nodes[rows]] + np.arange(len(rows)) - np.searchsorted(rows, rows)
-        values[live.nonzero()[0][rows], actions] = self._values[self._graph.edges[edges]]
-        return values
+        return nodes
 
     def win_probability_at_random(self, *kinds: str) -> float:
         """The best win probability when some kinds of decision pick evenly among their legal actions.
@@ -103,33 +112,3 @@ def solve(
     """Solve a pack for a party in seat order. Raises TooLargeError where that would take more than `memory`."""
     settings = Settings(pack=pack, characters=characters, health=health, chapters=chapters)
     return Solution(settings, parse_memory(memory), progress)
-
-
-class Oracle:
-    """Action values for any games, solving each party when it is first met. The solutions share one budget."""
-
-    def __init__(self, memory: int | str = DEFAULT_MEMORY, progress: bool = True) -> None:
-        self._memory, self._progress = parse_memory(memory), progress
-        self._solutions: dict[tuple[Any, ...], Solution] = {}
-
-    def action_values(self, batch: Batch) -> NDArray[np.float64]:
-        games = batch.games
-        deals = np.column_stack([games[name] for name in ("full_health", "length", "size", "character")])
-        if (deals == deals[0]).all():
-            return self._solution(batch.settings, *deals[0].tolist()).batch_values(batch)
-        values = np.empty(batch.masks().shape)
-        distinct, groups = np.unique(deals, axis=0, return_inverse=True)
-        for group, deal in enumerate(distinct.tolist()):
-            rows = groups.ravel() == group
-            values[rows] = self._solution(batch.settings, *deal).batch_values(batch.select(rows))
-        return values
-
-    def _solution(self, settings: Settings, health: int, length: int, size: int, *characters: int) -> Solution:
-        key = settings.tables, health, length, characters[:size]
-        if key not in self._solutions:
-            names = [settings.pack.cast[number].name for number in characters[:size]]
-            chapters = length - 1 - int(settings.tables.record["start"][0] != NO_CARD)
-            dealt = Settings(pack=settings.pack, characters=names, health=health, chapters=chapters)
-            left = self._memory - sum(solution.nbytes for solution in self._solutions.values())
-            self._solutions[key] = Solution(dealt, left, self._progress)
-        return self._solutions[key]

@@ -1,0 +1,34 @@
+"""What a judge is: the solver, whose values are exact, or the expert, whose values are estimates."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_env.games import Positions
+
+# One move, an action or a chance outcome, in win probabilities.
+APPRAISAL = np.dtype(
+    [
+        ("before", "f8"),  # the best action's value, or the mean of the outcomes'
+        ("after", "f8"),
+        ("cost", "f8"),  # of an action. An estimate is made for summing, so a single one can be below 0
+        ("error", "f8"),  # a cost up to this may be the judge's own mistake
+    ]
+)
+
+
+class Judge(Protocol):
+    name: str
+    exact: bool
+
+    def action_values(self, positions: Positions) -> NDArray[np.float64]:
+        """The win probability after each action, with the best play from then on. NaN for an illegal action."""
+
+    def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
+        """An APPRAISAL of a legal move in each position. The rows may follow one another in a game."""
+
+    def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
+        """The best action at each decision."""

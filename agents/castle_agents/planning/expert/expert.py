@@ -1,0 +1,161 @@
+"""The expert as a policy and as a judge."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_agents.planning.appraisal import APPRAISAL
+from castle_agents.planning.expert.features import Record
+from castle_agents.planning.expert.look_ahead import (
+    FIRST,
+    MEAN,
+    SECOND,
+    best_action,
+    guarded,
+    key_of,
+    look_ahead,
+    new_mind,
+)
+from castle_agents.planning.expert.network import compile_network
+from castle_agents.planning.expert.self_play import SAMPLE, play_on
+from castle_agents.planning.expert.store import weights_for
+from castle_agents.planning.solver.keys import Array
+from castle_env.arguments import whole_number
+from castle_env.engine.actions import ACTION_COUNT
+from castle_env.engine.bits import bit, has, lowest, without_lowest
+from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.episode import EPISODE
+from castle_env.engine.rules import legal_actions
+from castle_env.engine.state import Game, is_decision, is_over
+from castle_env.engine.streams import name_streams
+from castle_env.games import Positions
+
+DEFAULT_BUDGET = 0
+MAX_BUDGET = 100_000
+_NO_MOVE = -1
+_ROLLOUT_HORIZONS = 4
+_LEAST_ERROR, _ERROR_SHARE = 0.001, 2.0
+_PRIOR_ROLLOUTS = 8  # the look-ahead's own word counts as this many
+
+_ANSWER = np.dtype([("appraisal", APPRAISAL), ("action", "i8"), ("values", "f8", ACTION_COUNT)], align=True)
+_ROLLOUTS = np.dtype([("episode", EPISODE), ("samples", SAMPLE, _ROLLOUT_HORIZONS)], align=True)
+
+
+class Expert:
+    name, exact = "expert", False
+
+    def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0) -> None:
+        """`budget` is the rollouts for each action that the look-ahead finds close to its best."""
+        self.budget = whole_number("the expert's budget", budget, 0, MAX_BUDGET)
+        self._seed = seed % 2**63
+        self._known: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Expert, (self.budget, self._seed)
+
+    def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
+        return self._answer(positions, _NO_MOVE, self.budget)["action"]
+
+    def action_values(self, positions: Positions) -> NDArray[np.float64]:
+        return self._answer(positions, _NO_MOVE, self.budget)["values"]
+
+    def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
+        """By the look-ahead alone, since whole series of games are priced."""
+        return self._answer(positions, moves, 0)["appraisal"]
+
+    def _answer(self, positions: Positions, moves: Any, budget: int) -> NDArray[Any]:
+        answers, tables = np.zeros(len(positions), _ANSWER), positions.settings.tables
+        answers["values"] = np.nan
+        games, moves = positions.games, np.array(np.broadcast_to(moves, len(positions)), np.int64)
+        kinds = np.ravel_multi_index([games[name] for name in ("length", "size", "full_health")], _KINDS_OF_GAME)
+        for kind in np.unique(kinds):
+            key = tables, positions.settings.party, *map(int, np.unravel_index(kind, _KINDS_OF_GAME))
+            if key not in self._known:
+                self._known[key] = new_mind(), compile_network(tables, weights_for(positions.settings, *key[2:]))
+            mind, network = self._known[key]
+            rows = np.flatnonzero(kinds == kind)
+            # In parts, so that Ctrl-C is heard.
+            for part in np.array_split(rows, -(-len(rows) * (1 + budget) // _ROWS_A_CALL)):
+                rollouts = np.zeros(1, _ROLLOUTS)
+                _think(mind, tables.record, network, games, moves, part, budget, self._seed, rollouts, answers)
+        return answers
+
+
+_KINDS_OF_GAME = 256, 8, 128
+_ROWS_A_CALL = 4096
+
+
+@inlined
+def _doubt(mind: Record, move: int, best: int) -> float:
+    """How far the difference between two actions may be out, by how far the members disagree about it."""
+    own, other = mind.moves[move].worth, mind.moves[best].worth
+    value = other[MEAN]
+    disagreement = abs((other[FIRST] - own[FIRST]) - (other[SECOND] - own[SECOND]))
+    return _LEAST_ERROR * (0.25 + 3 * value * (1 - value)) + _ERROR_SHARE * disagreement
+
+
+@inlined
+def _roll_out(
+    mind: Record, pack: Record, network: Record, game: Game, budget: int, seed: int, work: Record, answer: Record
+) -> None:
+    """Correct the values of close actions by the gaps that follow each. All meet the same luck, not the env's."""
+    best, close, untried = answer.action, 0, mind.sensible
+    while untried:
+        action, untried = lowest(untried), without_lowest(untried)
+        behind = answer.values[best] - answer.values[action]
+        if 0 < behind < _doubt(mind, action, best):
+            close |= bit(action)
+    name, baseline, untried, action = key_of(mind.frames[0].raw.words, 0), 0.0, close, best
+    while close:
+        gaps = 0.0
+        for rollout in range(budget):
+            work.episode.game = game
+            name_streams(work.episode.streams, ~seed, name, rollout)
+            for sample in work.samples[: play_on(mind, pack, network, work.episode, action, 0, work.samples)]:
+                gaps += sample.gap
+        if action == best:
+            baseline = gaps
+        answer.values[action] = min(max(answer.values[action] + (gaps - baseline) / (budget + _PRIOR_ROLLOUTS), 0), 1)
+        if answer.values[action] > answer.values[answer.action]:
+            answer.action = action
+        if not untried:
+            break
+        action, untried = lowest(untried), without_lowest(untried)
+
+
+@kernel
+def _think(
+    minds: Array,
+    packs: Array,
+    networks: Array,
+    games: Array,
+    moves: Array,
+    rows: Array,
+    budget: int,
+    seed: int,
+    rollouts: Array,
+    answers: Array,
+) -> None:
+    mind, pack = minds[0], packs[0]
+    for row in rows:
+        game, move, answer = games[row], moves[row], answers[row]
+        if is_over(game):
+            continue
+        look_ahead(mind, pack, networks[0], game)
+        worth, appraisal = mind.frames[0].worth, answer.appraisal
+        if move != _NO_MOVE:
+            appraisal.before, appraisal.after = worth[MEAN], mind.moves[move].worth[MEAN]
+        if not is_decision(game):
+            continue
+        legal, answer.action = legal_actions(game, pack), best_action(mind)
+        for action in range(ACTION_COUNT):
+            if has(legal, action):
+                answer.values[action] = min(mind.moves[action].worth[MEAN], worth[MEAN])
+        if move != _NO_MOVE and move != answer.action:
+            appraisal.cost = guarded(worth) - guarded(mind.moves[move].worth)
+            appraisal.error = _doubt(mind, move, answer.action)
+        if budget:
+            _roll_out(mind, pack, networks[0], game, budget, seed, rollouts[0], answer)

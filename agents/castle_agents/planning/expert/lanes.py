@@ -1,0 +1,94 @@
+"""A row of float32 numbers as one value in compiled code, so that a layer's sums stay in vector registers."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+_CACHE_LINE = 64
+
+
+class Lanes(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Lanes({width})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(ir.FloatType(), lanes.width))
+
+
+def row_of(width: int) -> np.dtype[Any]:
+    """The record that `load` and `store` take."""
+    return np.dtype([("numbers", "f4", (width,))])
+
+
+def aligned_record(dtype: np.dtype[Any]) -> Any:
+    """`np.zeros(1, dtype)` at the start of a cache line: a load that straddles two takes twice as long."""
+    memory = np.zeros(dtype.itemsize + _CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % _CACHE_LINE :][: dtype.itemsize].view(dtype)
+
+
+def _lanes_of(row: Any) -> Lanes:
+    return Lanes(row.typeof("numbers").nitems)
+
+
+def _spread(builder: Any, number: Any, vector: Any) -> Any:
+    first = builder.insert_element(ir.Constant(vector, None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None))
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    vector = vectors[0].type
+    kind = ir.FunctionType(vector, [vector] * len(vectors))
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{vector.count}f32"), vectors
+    )
+
+
+@intrinsic
+def load(typing_context: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(builder.bitcast(values[0], vector.as_pointer()), align=4)
+
+    return _lanes_of(row)(row), generate
+
+
+@intrinsic
+def store(typing_context: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[1], builder.bitcast(values[0], values[1].type.as_pointer()), align=4)
+
+    return types.void(row, _lanes_of(row)), generate
+
+
+@intrinsic
+def zeros_like(typing_context: Any, lanes: Any) -> Any:
+    return lanes(lanes), lambda context, builder, signature, values: ir.Constant(values[0].type, None)
+
+
+@intrinsic
+def plus(typing_context: Any, total: Any, lanes: Any, factor: Any) -> Any:
+    """`total + lanes * factor`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "fmuladd", values[1], _spread(builder, values[2], values[0].type), values[0])
+
+    return total(total, total, types.float32), generate
+
+
+@intrinsic
+def hardswish(typing_context: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zero, sixth, half, one = (_spread(builder, ir.FloatType()(n), values[0].type) for n in (0, 1 / 6, 0.5, 1))
+        gate = _call(builder, "fmuladd", values[0], sixth, half)
+        gate = builder.select(builder.fcmp_ordered(">", gate, zero), gate, zero)
+        return builder.fmul(values[0], builder.select(builder.fcmp_ordered("<", gate, one), gate, one))
+
+    return lanes(lanes), generate

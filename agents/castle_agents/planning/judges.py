@@ -1,0 +1,50 @@
+"""Chooses who prices decisions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from castle_agents.planning.appraisal import Judge
+from castle_agents.planning.expert import DEFAULT_BUDGET, Expert
+from castle_agents.planning.expert.store import is_shipped
+from castle_agents.planning.solver import Oracle, TooLargeError
+from castle_env.arguments import one_of
+from castle_env.errors import CastleError
+from castle_env.games import Batch, Positions, Settings
+
+__all__ = ["JUDGES", "Judge", "action_values", "find_judge"]
+
+JUDGES = ("solver", "expert")
+
+
+def find_judge(settings: Settings, name: str | None = None, memory: int | str = "2GiB") -> Judge:
+    """The judge of that name, or else the solver where it fits in `memory`. By name, it raises TooLargeError."""
+    if name is not None:
+        name = one_of("judge", name, JUDGES)
+    if name == "expert" or (name is None and is_shipped(settings)):
+        return Expert()
+    oracle, first = Oracle(memory), Batch(settings, 1)
+    first.deal(0, 0, 0)
+    try:
+        oracle.action_values(first.positions())
+    except TooLargeError:
+        if name:
+            raise
+        return Expert()
+    return oracle
+
+
+def action_values(env: Any, *, budget: int = DEFAULT_BUDGET) -> dict[str, float]:
+    """The expert's win probability after each action that is legal now, by the action's name, the best first.
+
+    Takes a single env or a position. Once the game is over there is no action, and the result is empty.
+    """
+    source = getattr(env, "unwrapped", env)
+    position = source.position() if hasattr(source, "position") else source
+    if not hasattr(position, "legal_actions"):
+        raise CastleError(f"action_values takes a single Dark Castle env or a position, not {type(source).__name__}")
+    values = Expert(budget).action_values(Positions.stack([position]))[0]
+    ranked = np.argsort(-values, kind="stable")[: len(position.legal_actions())]
+    return {position.settings.version.actions[action]: float(values[action]) for action in ranked}

@@ -1,0 +1,62 @@
+"""The solver as a judge, and as the policy `optimal`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_agents.planning.appraisal import APPRAISAL
+from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
+from castle_agents.planning.solver.solution import Solution
+from castle_env.games import Batch, Positions, Settings
+
+_ROUNDING = 1e-9
+
+
+class Oracle:
+    """Exact values for any games, solving each party when it is first met. The solutions share one budget."""
+
+    name, exact = "solver", True
+
+    def __init__(self, memory: int | str = DEFAULT_MEMORY, progress: bool = True) -> None:
+        self._memory, self._progress = parse_memory(memory), progress
+        self._solutions: dict[tuple[Any, ...], Solution] = {}
+
+    def action_values(self, positions: Positions | Batch) -> NDArray[np.float64]:
+        values = np.empty((len(positions), len(positions.settings.version.actions)))
+        for solution, rows, own in self._by_party(positions):
+            values[rows] = solution.batch_values(own)
+        return values
+
+    def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
+        appraisals = np.zeros(len(positions), APPRAISAL)
+        for solution, rows, own in self._by_party(positions):
+            appraisals["before"][rows] = solution.position_values(own)
+            appraisals["after"][rows] = solution.position_values(own.children(moves[rows]))
+        appraisals["cost"] = np.where(positions.is_chance, 0, appraisals["before"] - appraisals["after"]).clip(0)
+        appraisals["error"] = _ROUNDING
+        return appraisals
+
+    def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
+        # Rounded, so that among equal actions the first is taken and not the one with the larger rounding error.
+        return np.nanargmax(self.action_values(positions).round(12), axis=1)
+
+    def _by_party(self, positions: Positions | Batch) -> Iterator[tuple[Solution, NDArray[np.bool_], Positions]]:
+        games, settings = positions.games, positions.settings
+        deals = np.column_stack([games[name] for name in ("full_health", "length", "size", "character")])
+        for deal in deals[:1] if (deals == deals[:1]).all() else np.unique(deals, axis=0):
+            rows = (deals == deal).all(axis=1)
+            yield self._solution(settings, *deal.tolist()), rows, Positions(settings, games[rows])
+
+    def _solution(self, settings: Settings, health: int, length: int, size: int, *characters: int) -> Solution:
+        key = settings.tables, health, length, characters[:size]
+        if key not in self._solutions:
+            names = [settings.pack.cast[number].name for number in characters[:size]]
+            chapters = length - 1 - (settings.pack.start is not None)
+            dealt = Settings(pack=settings.pack, characters=names, health=health, chapters=chapters)
+            left = self._memory - sum(solution.nbytes for solution in self._solutions.values())
+            self._solutions[key] = Solution(dealt, left, self._progress)
+        return self._solutions[key]
