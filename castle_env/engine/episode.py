@@ -93,18 +93,29 @@ def _stream_for(game: Game) -> int:
     return streams.OWN_DICE + asked(game)
 
 
+@inlined
+def ready_dice(episode: Episode) -> None:
+    """Before each action. Every card has dice of its own, so that two policies meet the same luck on it."""
+    if episode.game.phase == Phase.TURN:
+        streams.restart_dice(episode.streams, episode.game.cleared)
+
+
+@inlined
+def next_outcome(episode: Episode, ways: int) -> int:
+    return random_below(episode.streams, _stream_for(episode.game), ways)
+
+
 @compiled
 def play(episode: Episode, pack: PackRecord, log: Log, action: int) -> None:
     """Take a legal action, and sample chance up to the next decision or the end."""
     game = episode.game
-    if game.phase == Phase.TURN:
-        streams.restart_dice(episode.streams, game.cleared)
+    ready_dice(episode)
     move = action
     while True:
         moves = make_move(game, pack, log, move)
         if is_decision(game) or is_over(game):
             break
-        move = random_below(episode.streams, _stream_for(game), moves)
+        move = next_outcome(episode, moves)
     episode.legal = moves
     episode.steps += 1
 

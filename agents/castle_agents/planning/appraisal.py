@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from castle_env.games import Positions
 
+ROUNDING = 1e-9
+
 # One move, an action or a chance outcome, in win probabilities.
 APPRAISAL = np.dtype(
     [
         ("before", "f8"),  # the best action's value, or the mean of the outcomes'
         ("after", "f8"),
-        ("cost", "f8"),  # of an action. An estimate is made for summing, so a single one can be below 0
-        ("error", "f8"),  # a cost up to this may be the judge's own mistake
+        ("error", "f8"),  # an action's cost up to this may be the judge's own mistake
     ]
 )
 

@@ -14,15 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from castle_agents.planning.appraisal import Judge
+from castle_agents.planning.appraisal import ROUNDING, Judge
 from castle_agents.planning.solver.keys import Array
 from castle_agents.planning.solver.kinds import KIND_OF_PHASE, KINDS
-from castle_env.engine.compiling import inlined, kernel
-from castle_env.engine.episode import _stream_for
+from castle_env.engine.compiling import kernel
+from castle_env.engine.episode import next_outcome, ready_dice
 from castle_env.engine.events import LOG
 from castle_env.engine.rules import make_move
-from castle_env.engine.state import GAME, Phase, is_decision, is_over
-from castle_env.engine.streams import random_below, restart_dice
+from castle_env.engine.state import GAME, is_decision, is_over
 from castle_env.games import Batch, Positions
 
 MOST_PARTIES = 2000
@@ -58,8 +57,7 @@ def assess(judge: Judge, before: Batch, actions: ArrayLike) -> Assessment:
     decided = appraisals[moves["is_action"]]
     values = judge.action_values(before.positions())
     best = np.nanmax(values, axis=1)
-    # Never more than the values show, so that the two can be read side by side.
-    cost = decided["cost"].clip(0, best - values[np.arange(len(actions)), actions])
+    cost = best - values[np.arange(len(actions)), actions]
     luck = np.bincount(moves["decision"], _luck(moves, appraisals), len(actions))
     return Assessment(values, best, cost, decided["error"], luck)
 
@@ -79,9 +77,8 @@ def assess_games(judge: Judge, dealt: Batch, actions: Sequence[ArrayLike], *, re
         found.start[games[is_first]] = appraisals["before"][is_first]
         np.add.at(found.luck, games, _luck(moves, appraisals))
         if regret:
-            acted = moves["is_action"]
-            kinds = KIND_OF_PHASE[moves["game"]["phase"][acted]]
-            np.add.at(found.regret, (games[acted], kinds), appraisals["cost"][acted])
+            strays, costs = _checked_costs(moves["is_action"], games, appraisals)
+            np.add.at(found.regret, (games[strays], KIND_OF_PHASE[moves["game"]["phase"][strays]]), costs)
     return found
 
 
@@ -110,6 +107,23 @@ def _luck(moves: NDArray[Any], appraisals: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(moves["is_action"], 0, appraisals["after"] - appraisals["before"])
 
 
+def _checked_costs(
+    is_action: NDArray[np.bool_], games: NDArray[np.intp], appraisals: NDArray[Any]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """The moves that stray from the judge's choice, and what each cost.
+
+    The largest of several noisy values is too large, so the others look worse than they are. But until it strays
+    again, a game is a rollout of the action taken: what the judge revises on the way corrects that action's value.
+    """
+    before, after = appraisals["before"], appraisals["after"]
+    has_strayed = is_action & (before - after > ROUNDING)
+    strays = np.flatnonzero(has_strayed)
+    latest = np.cumsum(has_strayed)[:-1] - 1
+    follows = (latest >= 0) & (games[1:] == np.append(games[strays], -1)[latest])
+    revised = np.bincount(latest[follows], (before[1:] - after[:-1])[follows], len(strays))
+    return strays, (before - after)[strays] - revised
+
+
 def _in_parts(lengths: Sequence[int]) -> Iterator[NDArray[np.intp]]:
     parts = np.cumsum(lengths) // _ACTIONS_AT_ONCE
     return (np.flatnonzero(parts == part) for part in np.unique(parts))
@@ -124,17 +138,6 @@ def _retrace(batch: Batch, actions: NDArray[np.int64], starts: NDArray[np.int64]
         room = _play_again(batch.episodes.copy(), pack, np.zeros(1, LOG), np.array(actions), starts, moves)
         if room <= len(moves):
             return moves[:room]
-
-
-@inlined
-def ready_dice(episode: Any) -> None:
-    if episode.game.phase == Phase.TURN:
-        restart_dice(episode.streams, episode.game.cleared)
-
-
-@inlined
-def next_outcome(episode: Any, ways: int) -> int:
-    return random_below(episode.streams, _stream_for(episode.game), ways)
 
 
 @kernel

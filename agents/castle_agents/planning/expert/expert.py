@@ -9,16 +9,7 @@ from numpy.typing import NDArray
 
 from castle_agents.planning.appraisal import APPRAISAL
 from castle_agents.planning.expert.features import Record
-from castle_agents.planning.expert.look_ahead import (
-    FIRST,
-    MEAN,
-    SECOND,
-    best_action,
-    guarded,
-    key_of,
-    look_ahead,
-    new_mind,
-)
+from castle_agents.planning.expert.look_ahead import MEAN, SPREAD, best_action, key_of, look_ahead, new_mind
 from castle_agents.planning.expert.network import compile_network
 from castle_agents.planning.expert.self_play import SAMPLE, play_on
 from castle_agents.planning.expert.store import weights_for
@@ -93,7 +84,7 @@ def _doubt(mind: Record, move: int, best: int) -> float:
     """How far the difference between two actions may be out, by how far the members disagree about it."""
     own, other = mind.moves[move].worth, mind.moves[best].worth
     value = other[MEAN]
-    disagreement = abs((other[FIRST] - own[FIRST]) - (other[SECOND] - own[SECOND]))
+    disagreement = 2 * abs(other[SPREAD] - own[SPREAD])
     return _LEAST_ERROR * (0.25 + 3 * value * (1 - value)) + _ERROR_SHARE * disagreement
 
 
@@ -155,7 +146,6 @@ def _think(
             if has(legal, action):
                 answer.values[action] = min(mind.moves[action].worth[MEAN], worth[MEAN])
         if move != _NO_MOVE and move != answer.action:
-            appraisal.cost = guarded(worth) - guarded(mind.moves[move].worth)
             appraisal.error = _doubt(mind, move, answer.action)
         if budget:
             _roll_out(mind, pack, networks[0], game, budget, seed, rollouts[0], answer)

@@ -21,7 +21,7 @@ from castle_env.packs.tables import Tables
 
 Record = Any
 
-_STEP_ROWS = 1024  # a pack with more steps shares rows between them
+_STEP_ROWS = 2048  # a pack with more steps shares rows between them
 _CAST = len(STANDARD_CHARACTERS) + MAX_CHARACTERS
 _DEPTHS, _HEALTHS, _DICE, _BLOWS, _FEW = 32, 32, 8, 12, 10  # a count has a row for each value below this
 
@@ -46,6 +46,7 @@ VOCABULARY = np.dtype(
         *((name, "i4") for name in ("step", "drawn", "chapter_deck", "item_deck", "table_rows")),
         *((name, "i4") for name in ("character", "held", "seat_rows")),
         ("dice", _DIE, _CAST),
+        ("step_rows", "i2", _STEP_ROWS),
     ],
     align=True,
 )
@@ -65,7 +66,10 @@ FEATURES = np.dtype(
 def vocabulary_of(tables: Tables) -> Record:
     vocabulary = np.zeros(1, VOCABULARY)[0]
     pack, items = tables.pack, len(tables.items) + 1
-    table = _starts(_FIXED_TABLE_ROWS, min(len(tables.sources), _STEP_ROWS), items, len(pack.chapters), items)
+    # The look-ahead never stops at the end of a card or the head of a branch, so they share the row of no card.
+    is_met = ~np.isin(tables.record[0]["steps"]["kind"][: min(len(tables.sources), _STEP_ROWS)], (Kind.END, Kind.BRANCH))
+    vocabulary["step_rows"][: len(is_met)] = is_met.cumsum() * is_met
+    table = _starts(_FIXED_TABLE_ROWS, 1 + is_met.sum(), items, len(pack.chapters), items)
     names = "step", "drawn", "chapter_deck", "item_deck", "table_rows", "character", "held", "seat_rows"
     for name, row in zip(names, table[1:] + _starts(_FIXED_SEAT_ROWS, len(pack.cast), items)[1:], strict=True):
         vocabulary[name] = row
@@ -189,7 +193,7 @@ def describe(game: Game, pack: Record, vocabulary: Record, features: Record) -> 
     _add(table, _ALWAYS, 1.0)
     _add(table, _SIZE + game.size - 1, 1.0)
     _add(table, _PHASE + game.phase, 1.0)
-    _add(table, vocabulary.step + _step_ahead(game, pack) % _STEP_ROWS, 1.0)
+    _add(table, vocabulary.step + vocabulary.step_rows[_step_ahead(game, pack) % _STEP_ROWS], 1.0)
     _add_count(table, _AHEAD, ahead, _DEPTHS)
     _add(table, _TABLE_NUMBERS + 9, ahead / game.length)
     _add(table, _TABLE_NUMBERS + 10, 2 / (2 + ahead))

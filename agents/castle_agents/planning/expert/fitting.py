@@ -35,7 +35,7 @@ _UPDATES_A_ROUND, _BATCH = 12, 1024
 _KEPT_SHARE, _FEWEST_KEPT = 0.25, 4  # of the rounds so far, whose samples are still learnt from
 _MOST_KEPT_SAMPLES = 1_000_000
 _LEARNING_RATE = 0.006
-_DECAY = 0.8
+_TRACE_DECAYS = 0.95, 0.7  # first and last: long traces carry the end back fast, short ones are less noisy
 _FITTING_INDEX = 2**32 + 2  # apart from the games of training, validation and benchmarks
 
 
@@ -66,13 +66,13 @@ def fit(
     optimizer = SOAP(parameters, betas=(0.9, 0.99), weight_decay=0, precondition_frequency=50, max_precondition_dim=700)
     network = compile_network(tables, weights)
     memory = _Memory(rounds)
-    memory.add(_play(settings, network, seed, 0))
+    memory.add(_play(settings, network, seed, 0, 0))
     memory.batch(settings, network, random)  # so that all is compiled before the clock starts
     began, done = time.monotonic(), 0.0
     title = f"Fitting the expert to {settings.pack.name!r}"
     with Progress(title, 1) as bar, ThreadPoolExecutor(1) as player, _one_thread():
         while done < 1:
-            playing = player.submit(_play, settings, network, seed, memory.rounds)
+            playing = player.submit(_play, settings, network, seed, memory.rounds, done)
             optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(1, memory.rounds / 4) * (1.002 - done)
             t0 = time.thread_time()
             for _ in range(_UPDATES_A_ROUND):
@@ -109,12 +109,11 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _play(settings: Settings, network: Any, seed: int, number: int) -> NDArray[Any]:
+def _play(settings: Settings, network: Any, seed: int, number: int, done: float) -> NDArray[Any]:
     games, samples = Batch(settings, _SAMPLES_A_ROUND), np.zeros(_SAMPLES_A_ROUND + MOST_SAMPLES_A_GAME, SAMPLE)
     games.deal(seed, _FITTING_INDEX, number * len(games) + np.arange(len(games)))
-    taken = play_itself(
-        new_mind(), settings.tables.record, network, games.episodes, _POSITIONS_A_ROUND, _DECAY, samples
-    )
+    decay = float(np.interp(done, (0, 0.5), _TRACE_DECAYS))
+    taken = play_itself(new_mind(), settings.tables.record, network, games.episodes, _POSITIONS_A_ROUND, decay, samples)
     return samples[:taken]
 
 

@@ -12,7 +12,7 @@ from castle_agents.planning.expert.features import Record
 from castle_agents.planning.expert.lanes import aligned_record
 from castle_agents.planning.expert.network import ACTIVATIONS, evaluate
 from castle_agents.planning.solver.graph import MOST_MOVES
-from castle_agents.planning.solver.keys import GAME_WORDS, RAW_GAME, copy_words
+from castle_agents.planning.solver.keys import GAME_WORDS, RAW_GAME
 from castle_env.engine.actions import ACTIONS
 from castle_env.engine.bits import count, has, lowest, without_lowest
 from castle_env.engine.compiling import compiled, inlined
@@ -22,10 +22,9 @@ from castle_env.engine.rules import chance_ways, legal_actions, make_move
 from castle_env.engine.state import Game, Phase, asked, is_decision, is_over
 from castle_env.engine.streams import mix
 
-# A worth is five win probabilities. The largest of several noisy values is biased upward, so beside the members' mean
-# it holds each member's value of its own best play, and the other member's value of that same play.
-MEAN, FIRST, FIRST_CHECKED, SECOND, SECOND_CHECKED = range(5)
-_WORTH = ("worth", "f4", 5)
+# A worth is the members' mean win probability, and how far the first member's lies above it.
+MEAN, SPREAD = range(2)
+_WORTH = ("worth", "f4", 2)
 
 # Gifts, rerolls and transmutations multiply positions, so a line of play has only so many. The next decision sees on.
 _ALLOWANCE = 2
@@ -85,12 +84,6 @@ def is_horizon(phase_before: int, cleared_before: int, game: Game) -> bool:
 
 
 @inlined
-def guarded(worth: Any) -> float:
-    """A value whose choices were made by one member and priced by the other."""
-    return (worth[FIRST_CHECKED] + worth[SECOND_CHECKED]) / 2
-
-
-@inlined
 def key_of(words: Any, allowance: int) -> Any:
     total = 0
     for word in range(GAME_WORDS):
@@ -115,32 +108,25 @@ def _rationed(game: Game) -> int:
 def _open(frame: Record, moves: int, allowance: int) -> None:
     frame.untried, frame.allowance = moves, allowance
     frame.ways = 0 if is_decision(frame.raw.game) else moves
-    for part in range(len(frame.worth)):
-        frame.worth[part] = 0 if frame.ways else -1
+    _settle(frame, 0.0 if frame.ways else -1.0, 0.0)
+
+
+@inlined
+def _settle(target: Record, mean: float, spread: float) -> None:
+    target.worth[MEAN], target.worth[SPREAD] = mean, spread
 
 
 @inlined
 def _copy_worth(source: Record, target: Record) -> None:
-    copy_words(source.worth, target.worth, len(source.worth))
+    _settle(target, source.worth[MEAN], source.worth[SPREAD])
 
 
 @inlined
-def _take_in(frame: Record, worth: Any) -> None:
+def _take_in(frame: Record, child: Record) -> None:
     if frame.ways:
-        for part in range(len(worth)):
-            frame.worth[part] += worth[part]
-        return
-    frame.worth[MEAN] = max(frame.worth[MEAN], worth[MEAN])
-    for own, checked in ((FIRST, FIRST_CHECKED), (SECOND, SECOND_CHECKED)):
-        if worth[own] > frame.worth[own]:
-            frame.worth[own], frame.worth[checked] = worth[own], worth[checked]
-
-
-@inlined
-def _settle(frame: Record, first: float, second: float) -> None:
-    frame.worth[MEAN] = (first + second) / 2
-    frame.worth[FIRST] = frame.worth[SECOND_CHECKED] = first
-    frame.worth[SECOND] = frame.worth[FIRST_CHECKED] = second
+        _settle(frame, frame.worth[MEAN] + child.worth[MEAN], frame.worth[SPREAD] + child.worth[SPREAD])
+    elif child.worth[MEAN] > frame.worth[MEAN]:
+        _copy_worth(child, frame)
 
 
 @inlined
@@ -168,7 +154,7 @@ def _try_next(mind: Record, pack: Record, network: Record, frame: Record, child:
     child.raw = frame.raw
     moves = make_move(game, pack, mind.log, frame.move)
     if is_over(game):
-        _settle(child, game.phase == Phase.WON, game.phase == Phase.WON)
+        _settle(child, 1.0 if game.phase == Phase.WON else 0.0, 0.0)
         return True
     stops = must_stop or is_horizon(before.phase, before.cleared, game)
     child.key = key_of(child.raw.words, _AT_HORIZON if stops else allowance)
@@ -177,7 +163,8 @@ def _try_next(mind: Record, pack: Record, network: Record, frame: Record, child:
         return True
     if stops:
         evaluate(game, pack, network, mind.activations)
-        _settle(child, mind.activations.values[0], mind.activations.values[1])
+        first, second = mind.activations.values[0], mind.activations.values[1]
+        _settle(child, (first + second) / 2, (first - second) / 2)
         _remember(mind, child)
         return True
     if is_decision(game):
@@ -203,8 +190,7 @@ def look_ahead(mind: Record, pack: Record, network: Record, game: Game) -> None:
                 continue
         else:
             if frame.ways:
-                for part in range(len(frame.worth)):
-                    frame.worth[part] /= frame.ways
+                _settle(frame, frame.worth[MEAN] / frame.ways, frame.worth[SPREAD] / frame.ways)
             if depth == 0:
                 return
             _remember(mind, frame)
@@ -213,7 +199,7 @@ def look_ahead(mind: Record, pack: Record, network: Record, game: Game) -> None:
         if depth == 0:
             _copy_worth(child, mind.moves[root.move])
         if depth or root.ways or has(mind.sensible, root.move):
-            _take_in(mind.frames[depth], child.worth)
+            _take_in(mind.frames[depth], child)
 
 
 @inlined

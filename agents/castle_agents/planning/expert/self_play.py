@@ -6,13 +6,13 @@ what a rollout measures.
 
 import numpy as np
 
-from castle_agents.planning.assessment import next_outcome, ready_dice
 from castle_agents.planning.expert.features import Record
-from castle_agents.planning.expert.look_ahead import MEAN, best_action, guarded, is_horizon, look_ahead
+from castle_agents.planning.expert.look_ahead import MEAN, best_action, is_horizon, look_ahead
 from castle_agents.planning.expert.network import evaluate
 from castle_agents.planning.solver.keys import Array
 from castle_env.engine.bits import count, nth
 from castle_env.engine.compiling import compiled, inlined, kernel
+from castle_env.engine.episode import next_outcome, ready_dice
 from castle_env.engine.rules import legal_actions, make_move
 from castle_env.engine.state import GAME, Phase, is_decision, is_over
 from castle_env.engine.streams import PARTY, random_below
@@ -28,7 +28,6 @@ SAMPLE = np.dtype(
     align=True,
 )
 MOST_SAMPLES_A_GAME = 2048
-_TRACE_DECAY = 0.8
 _MOST_EXPLORING = 160  # in a thousand decisions
 _REVIVALS = 2
 
@@ -58,7 +57,7 @@ def play_on(
             sample = samples[taken]
             sample.game, sample.follows = game, follows
             sample.guess = (mind.activations.values[0] + mind.activations.values[1]) / 2
-            sample.gap = guarded(mind.frames[0].worth) - sample.guess
+            sample.gap = mind.frames[0].worth[MEAN] - sample.guess
             taken, follows = taken + 1, True
         if not is_decision(game):
             move = next_outcome(episode, moves)

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.appraisal import APPRAISAL
+from castle_agents.planning.appraisal import APPRAISAL, ROUNDING
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
 from castle_agents.planning.solver.solution import Solution
 from castle_env.games import Batch, Positions, Settings
-
-_ROUNDING = 1e-9
 
 
 class Oracle:
@@ -36,8 +34,7 @@ class Oracle:
         for solution, rows, own in self._by_party(positions):
             appraisals["before"][rows] = solution.position_values(own)
             appraisals["after"][rows] = solution.position_values(own.children(moves[rows]))
-        appraisals["cost"] = np.where(positions.is_chance, 0, appraisals["before"] - appraisals["after"]).clip(0)
-        appraisals["error"] = _ROUNDING
+        appraisals["error"] = ROUNDING
         return appraisals
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
