@@ -4,15 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from castle_agents.benchmark.protocol import evaluate
     from castle_agents.evaluation.loading import load
     from castle_agents.planning.judges import action_values
     from castle_agents.planning.solver import solve
 
-__all__ = ["action_values", "load", "solve"]
+__all__ = ["action_values", "evaluate", "load", "solve"]
 
 # Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
 _HOMES = {
     "action_values": "castle_agents.planning.judges",
+    "evaluate": "castle_agents.benchmark.protocol",
     "load": "castle_agents.evaluation.loading",
     "solve": "castle_agents.planning.solver",
 }

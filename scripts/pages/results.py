@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
@@ -13,12 +13,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from castle_agents.benchmark.protocol import FORMAT, Report, pack_digest
-from castle_agents.planning.solver.kinds import KINDS
+from castle_agents.benchmark import plots, tables
+from castle_agents.benchmark.protocol import FORMAT, pack_digest
+from castle_agents.benchmark.tables import Figures, Report, adjusted_cell, difference_cell, name_of, win_cell
 from castle_agents.planning.solver.tasks import TASKS
-from castle_agents.reports import plots, report_tables
 from castle_agents.reports.drawing import save_figure
-from castle_agents.reports.report_tables import difference_cell, kind_cells, name_of, regret_cell, win_cell
 from castle_agents.reports.tables import Cell, Table, markdown_text
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
@@ -26,14 +25,21 @@ from castle_env.packs.loading import bundled_packs, load_pack
 from scripts.pages.parts import with_parts
 
 _SAME_GAMES = ("env", "pack_digest", "players", "characters", "health", "chapters", "seed", "baseline")
+_JUDGED = "standard-expert"
+_ON_THE_LADDER = ("heuristic", "random")  # whose win rates on the tasks stand in docs/solved-tasks.md
 _INTRODUCTION = """# Results
 
-`python scripts/pages/results.py` makes this page from the files in [results/](../results), and
-`python scripts/pages/run_benchmarks.py` makes those. Brackets hold 95% intervals. Policies play the same castles, so
+`python scripts/pages/results.py` makes this page from the files in [results/](../results). Each holds its command, and
+also the figures for each party and each run. Brackets hold 95% intervals. Policies play the same castles, so
 differences are paired. [Benchmarking](benchmarking.md) explains the figures, and how to add a row."""
+_BEST_KNOWN = """`expert` is the best play known. That is no proven optimum: [The expert](expert.md) has the evidence
+for how near it is. Here it is also the judge. The luck-adjusted rates are unbiased whatever its errors, but regret is
+its estimate, and misses any mistake that it would make too."""
 _CURVES = """A curve counts every party size that its run trained on. For `configs/ppo.yaml` that includes a lone
 prisoner, who almost never escapes, so the curve lies below the tables. Minutes depend on
 [the processor](training.md#how-long-a-run-takes)."""
+_TASKS = """Exact regret: the points of win probability given up in a game, over {games} games.
+[Solved tasks](solved-tasks.md) has each optimum, and the win rates of `heuristic` and `random`."""
 
 
 def read_reports(folder: Path) -> dict[str, Report]:
@@ -67,7 +73,7 @@ def merged(reports: dict[str, Report], name: str) -> Report | None:
     return parts[first] | {"policies": sorted(policies.values(), key=lambda policy: -policy["win_rate"])}
 
 
-def by_size_table(report: Report, title: str, cell: Any, *, skip_baseline: bool = False) -> Table:
+def by_size_table(report: Report, title: str, cell: Callable[[Figures], str], *, skip_baseline: bool = False) -> Table:
     rows = [
         [name_of(policy), *map(cell, policy["by_size"]), f"{policy['by_size'][0]['episodes']:,}"]
         for policy in report["policies"]
@@ -76,14 +82,21 @@ def by_size_table(report: Report, title: str, cell: Any, *, skip_baseline: bool 
     return Table(title, ["Policy", *(f"{size} prisoners" for size in report["players"]), "Games each"], rows)
 
 
-def headline(report: Report) -> str:
+def expert_in(report: Report) -> Figures:
+    found = [policy for policy in report["policies"] if policy["spec"].partition(":")[0] == "expert"]
+    if not found or report.get("judge") != "expert" or not found[0]["regret"]:
+        raise CastleError(f"{_JUDGED}.json: must come from `castle benchmark expert ... --judge expert`, with regret")
+    return found[0]
+
+
+def headline(report: Report, judged: Report | None) -> str:
     table = by_size_table(report, "", win_cell)
-    rows = [
-        [*row[:-1], difference_cell(policy), row[-1]]
-        for row, policy in zip(table.rows, report["policies"], strict=True)
-    ]
-    columns = [*table.columns[:-1], f"Points over {report['baseline']}, all sizes", table.columns[-1]]
-    return replace(table, columns=columns, rows=rows).markdown()
+    if judged and judged["players"] == report["players"]:
+        best = expert_in(judged) | {"name": "expert (luck-adjusted)"}
+        table = replace(
+            table, rows=[*by_size_table(judged | {"policies": [best]}, "", adjusted_cell).rows, *table.rows]
+        )
+    return table.markdown()
 
 
 @dataclass
@@ -106,104 +119,105 @@ class Page:
         )
         self.plot(name, "Win rates with intervals", plots.win_rates(report))
 
-    def add_standard(self, report: Report) -> None:
-        self.add("## The standard pack")
-        self.add_win_rates("standard", report)
-        if (training := training_table("Each run, on the games above", [report])).rows:
-            self.add("## Training", _CURVES)
+    def add_best_known(self, report: Report) -> None:
+        best = expert_in(report)
+        policies = sorted(report["policies"], key=lambda policy: -policy["luck_adjusted"]["win_rate"])
+        columns: dict[str, Callable[[Figures], Cell]] = {
+            "Policy": name_of,
+            f"Luck-adjusted points over {report['baseline']}": tables.adjusted_difference_cell,
+            "Estimated regret": tables.regret_cell,
+            "Fewer games": lambda policy: tables.fewer_games_cell(policy, policy["luck_adjusted"]),
+        }
+        title = "Over all party sizes. Fewer games: what luck adjustment saves, for the same interval on the win rate"
+        self.add(
+            "## The best play known",
+            _BEST_KNOWN,
+            by_size_table(report | {"policies": policies}, "Luck-adjusted win rate", adjusted_cell),
+            f"With the luck left in, `expert` won {win_cell(best)} of its {best['episodes']:,} games.",
+            Table(title, list(columns), [[cell(policy) for cell in columns.values()] for policy in policies]),
+        )
+        bars = [(policy["name"], policy) for policy in policies if policy is not best]
+        if bars:
+            self.plot("expert", "Regret by kind of decision", plots.regret(bars, tables.regret_quality(report)))
+
+    def add_play(self, report: Report) -> None:
+        if runs := runs_with_curves([report]):
+            self.add("## Training", f"{training_time(runs)} {_CURVES}")
             self.plot("learning-curves", "Learning curves", plots.learning_curves(report))
-            self.add(training)
         self.add("## Where games are lost")
         self.plot("survival", "Survival by depth", plots.survival(report))
-        self.add(report_tables.losses_table(report), "## How they play", report_tables.habits_table(report))
-        if (parties := report_tables.party_table(report)).rows:
-            self.add("<details><summary>Win rate by party</summary>", replace(parties, title=""), "</details>")
+        habits = tables.habits_table(report)
+        self.add(tables.losses_table(report), "## How they play")
+        self.add(replace(habits, rows=habits.rows[-len(report["policies"]) :]))
+
+    def add_cross_play(self, report: Report) -> None:
+        cells = [cell for cross in report["cross_play"] for row in cross["matrix"] for cell in row]
+        reach = max(max(cell["ci_high"] - cell["win_rate"], cell["win_rate"] - cell["ci_low"]) for cell in cells)
+        games = (
+            f"Each team plays {report['episodes']:,} games, and no interval reaches beyond {100 * reach:.1f} points."
+        )
+        self.add("## Mixed teams", games)
+        self.plot("cross-play", "Cross-play heat map", plots.cross_play(report))
 
     def add_tasks(self, tasks: dict[str, Report]) -> None:
+        found = {(task, policy["name"]): policy for task, report in tasks.items() for policy in report["policies"]}
+        names = list(dict.fromkeys(name for _, name in found))
+        columns = [(name, "win rate", win_cell) for name in names if name not in _ON_THE_LADDER]
+        columns += [(name, "regret", tables.regret_cell) for name in names]
         rows: list[list[Cell]] = [
-            [
-                task,
-                name_of(policy),
-                f"{report['optimum']:.1%}",
-                win_cell(policy),
-                regret_cell(policy),
-                *kind_cells(policy),
-            ]
-            for task, report in tasks.items()
-            for policy in report["policies"]
+            [task, *(cell(found[task, name]) if (task, name) in found else None for name, _, cell in columns)]
+            for task in tasks
         ]
+        means = {name: fmean(p["regret"]["value"] for (_, own), p in found.items() if own == name) for name in names}
+        rows.append(["Mean", *(f"{100 * means[name]:.2f}" if kind == "regret" else None for name, kind, _ in columns)])
         games = " or ".join(sorted({f"{report['episodes']:,}" for report in tasks.values()}))
-        title = f"Regret is the points of win probability given up in a game, over {games} games, by kind of decision."
-        columns = ["Task", "Policy", "Optimum", "Win rate", "Regret", *map(str.capitalize, KINDS)]
-        self.add("## Solved tasks", Table(title, columns, rows, name_columns=2), mean_regret_table(tasks))
+        self.add("## Solved tasks", _TASKS.format(games=games))
+        self.add(Table("", ["Task", *(f"{name}: {kind}" for name, kind, _ in columns)], rows))
+        if runs := runs_with_curves(tasks.values()):
+            self.add(training_time(runs))
         # Random play gives up so much that it would flatten every other bar.
-        bars = [
-            (f"{task}: {p['name']}", p) for task, r in tasks.items() for p in r["policies"] if p["spec"] != "random"
-        ]
-        if bars:
+        if bars := [(f"{task}: {name}", policy) for (task, name), policy in found.items() if name != "random"]:
             self.plot("regret", "Regret by kind of decision", plots.regret(bars))
-        if (training := training_table("The run behind each task's figures", list(tasks.values()))).rows:
-            self.add(training)
-
-    def add_commands(self, reports: dict[str, Report]) -> None:
-        made = {stem: report for stem, report in reports.items() if "command" in report}
-        if made:
-            machines = "; ".join(sorted({report["machine"] for report in made.values()}))
-            lines = [f"{report['command']}  # {stem}.json, {report['seconds']} s" for stem, report in made.items()]
-            self.add("## Commands", f"Run on {markdown_text(machines)}.", "\n".join(f"    {line}" for line in lines))
 
 
-def training_table(title: str, reports: list[Report]) -> Table:
-    rows = [
-        [
-            report["pack"],
-            run["name"],
-            f"{run['curve']['steps'][-1]:,.0f}",
-            f"{run['curve']['seconds'][-1] / 60:.1f}",
-            win_cell(run),
-            f"{run['episodes']:,}",
-        ]
-        for report in reports
-        for policy in report["policies"]
-        for run in policy["runs"]
-        if run["curve"]
-    ]
-    return Table(title, ["Pack", "Run", "Steps", "Minutes", "Win rate", "Games"], rows, name_columns=2)
+def runs_with_curves(reports: Iterable[Report]) -> list[Figures]:
+    return [run for report in reports for policy in report["policies"] for run in policy["runs"] if run["curve"]]
 
 
-def mean_regret_table(tasks: dict[str, Report]) -> Table:
-    regrets = defaultdict(list)
-    for report in tasks.values():
-        for policy in report["policies"]:
-            regrets[policy["name"]].append(100 * policy["regret"]["value"])
-    rows: list[list[Cell]] = [
-        [name, len(each), f"{fmean(each):.2f}", f"{max(each):.2f}"] for name, each in regrets.items()
-    ]
-    return Table("Regret over the tasks", ["Policy", "Tasks", "Mean", "Largest"], rows)
+def training_time(runs: list[Figures]) -> str:
+    def span(column: str, unit: float, style: str) -> str:
+        ends = [run["curve"][column][-1] / unit for run in runs]
+        return " to ".join(dict.fromkeys(f"{end:{style}}" for end in (min(ends), max(ends))))
+
+    return f"Each run took {span('steps', 1, ',.0f')} steps and {span('seconds', 60, '.1f')} minutes."
 
 
-def make_page(reports: dict[str, Report], standard: Report) -> Page:
+def make_page(reports: dict[str, Report], standard: Report, judged: Report | None) -> Page:
     page = Page()
-    page.add_standard(standard)
+    if machines := sorted({report["machine"] for report in reports.values() if "machine" in report}):
+        page.parts[0] += f" Run on {markdown_text('; '.join(machines))}."
+    page.add("## The standard pack")
+    page.add_win_rates("standard", standard)
+    if judged:
+        page.add_best_known(judged)
+    page.add_play(standard)
     if unseen := merged(reports, "unseen"):
         page.add("## Unseen cards", "The pack `unseen` is kept out of training and tuning.")
         page.add_win_rates("unseen", unseen)
     if cross := reports.get("cross-play"):
-        page.add("## Mixed teams", f"Each team plays {cross['episodes']:,} games.")
-        page.add(*map(report_tables.cross_table, cross["cross_play"]))
-        page.plot("cross-play", "Cross-play heat map", plots.cross_play(cross))
+        page.add_cross_play(cross)
     if tasks := {task: report for task in TASKS if (report := merged(reports, f"task-{task}"))}:
         page.add_tasks(tasks)
-    page.add_commands(reports)
     return page
 
 
 def update(root: Path, check: bool) -> None:
     reports = read_reports(root / "results")
+    judged = reports.pop(_JUDGED, None)
     if not (standard := merged(reports, "standard")):
         raise CastleError(f"{root / 'results'}: holds no standard.json; scripts/pages/run_benchmarks.py makes it")
-    page, readme = make_page(reports, standard), root / "README.md"
-    front = with_parts(readme, {"results": headline(standard)})
+    page, readme = make_page(reports, standard, judged), root / "README.md"
+    front = with_parts(readme, {"results": headline(standard, judged)})
     for path, text in {root / "docs" / "results.md": "\n\n".join(page.parts) + "\n", readme: front}.items():
         if not check:
             (root / "docs" / "images").mkdir(parents=True, exist_ok=True)

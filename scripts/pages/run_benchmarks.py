@@ -21,7 +21,7 @@ SMALLER = 4
 
 
 def plan(options: argparse.Namespace) -> dict[str, list[str]]:
-    """The arguments of `castle benchmark` for each file. Search is slow, so it has files of its own."""
+    """The arguments of `castle benchmark` for each file. The planners are slow, so they have files of their own."""
 
     def command(agents: dict[str, str], *rest: str, episodes: int = options.episodes) -> list[str]:
         wanted = [spec for name, spec in agents.items() if name not in options.without]
@@ -36,6 +36,12 @@ def plan(options: argparse.Namespace) -> dict[str, list[str]]:
         if "search" not in options.without:
             episodes = min(options.search_episodes, options.episodes)
             commands[f"{pack}-search"] = command({}, options.search, "heuristic", *game, episodes=episodes)
+    if "expert" not in options.without:
+        judged = "expert", "--judge", "expert", "--players", "2,3,4"
+        policies = {"heuristic": "heuristic", "pretrained": "pretrained"}
+        commands["standard-expert"] = command(
+            policies, *judged, episodes=min(options.expert_episodes, options.episodes)
+        )
     commands["cross-play"] = command(trained, "heuristic", "random", "--cross-play", "--players", "2", episodes=fewer)
     for task in TASKS:
         ppo = {"ppo": f"ppo={options.task_runs}/{task}"}
@@ -68,7 +74,8 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=20_000, help="games for each policy and party size")
     parser.add_argument("--search", default="search", metavar="SPEC", help="such as search:200")
     parser.add_argument("--search-episodes", type=int, default=1000, metavar="N", help="the most that search plays")
-    parser.add_argument("--without", action="append", default=[], choices=["pretrained", "ppo", "search"])
+    parser.add_argument("--expert-episodes", type=int, default=1000, metavar="N", help="the most that expert plays")
+    parser.add_argument("--without", action="append", default=[], choices=["pretrained", "ppo", "search", "expert"])
     parser.add_argument("--out", type=Path, default=ROOT / "results", metavar="DIR", help="where the files go")
     options = parser.parse_args()
     commands = plan(options)

@@ -10,7 +10,7 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from castle_env.engine.episode import EPISODE
+from castle_env.games import Batch, Settings
 from scripts.pages.parts import table
 from scripts.speed import loops, peers
 from scripts.speed.startup import startup_seconds
@@ -18,10 +18,10 @@ from scripts.speed.timing import Loop, Spread, rates, spread
 
 SMALL, LARGE = 1024, 16_384
 AEC, TICTACTOE, HANABI = "AEC", "PettingZoo tictactoe", "OpenSpiel Hanabi"
-PGX, TENFOLD = "Pgx connect_four, 1,024 games", "Vector, 1,024 games, a pack ten times the size"
-ONE_THREAD = {games: f"Vector, {games:,} games, 1 thread" for games in (SMALL, LARGE)}
-TWO_THREADS = {games: f"Vector, {games:,} games, 2 threads" for games in (SMALL, LARGE)}
-FLOOR = {games: f"Floor, {games:,} games" for games in (SMALL, LARGE)}
+PGX, TENFOLD = "Pgx connect_four 1,024", "Vector 1,024, tenfold pack"
+ONE_THREAD = {games: f"Vector {games:,}" for games in (SMALL, LARGE)}
+TWO_THREADS = {games: f"Vector {games:,}, 2 threads" for games in (SMALL, LARGE)}
+FLOOR = {games: f"Floor {games:,}" for games in (SMALL, LARGE)}
 PEERS: dict[str, Callable[[], Loop]] = {
     TICTACTOE: peers.tictactoe,
     "PettingZoo Hanabi": peers.pettingzoo_hanabi,
@@ -55,7 +55,7 @@ def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds:
     games = rates({policy: loops.whole_games(policy) for policy in ("random", "heuristic")}, rounds, seconds)
     rows = [(f"`{policy}`", _shown(spread(each), ",.0f")) for policy, each in games.items()]
     yield _table(("Compiled playouts, 1 thread", "Whole games a second"), rows)
-    yield f"A game takes {EPISODE.itemsize} bytes in a batch, its random streams and counters included."
+    yield f"A game takes {Batch(Settings(), 1).episodes.itemsize} bytes in a batch."
     if with_training:
         yield _training()
     if with_startup:
@@ -84,7 +84,7 @@ def _training() -> str:
     profile, rollouts = training_profile(), rollout_speeds()
     rows = [
         ("`ppo`: steps a second, whole loop", f"{profile['steps_per_second']:,.0f}"),
-        *((f"`ppo`: share of the time in {part}", f"{profile[part]:.1%}") for part in ("env", "acting", "learning")),
+        ("`ppo`: time in env, acting, learning", ", ".join(f"{profile[p]:.1%}" for p in ("env", "acting", "learning"))),
         ("`quick`: rollout steps a second", f"{rollouts['ours']:,.0f}"),
         ("`quick`: the same by stock MaskablePPO on a `DummyVecEnv`", f"{rollouts['stock']:,.0f}"),
         ("`quick`: times as fast as stock", f"{rollouts['ratio']:.1f}"),

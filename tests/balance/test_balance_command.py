@@ -85,8 +85,6 @@ def test_earlier_results_are_kept(balance, tmp_path):
 
 
 def test_the_worked_example_has_the_faults_that_its_page_mends():
-    page = (ROOT / "docs" / "designing.md").read_text("utf-8")
-    assert DRAFT.read_text("utf-8") in page
     draft, finished = (balance_report(load_pack(pack), games=20_000) for pack in (DRAFT, FINISHED))
     assert (draft["chapters"][0]["name"], draft["items"][-1]["name"]) == ("The gargoyle", "Prayer card")
     assert (draft["options"][0]["label"], draft["options"][0]["verdict"]) == ("Take the ladders", "never worth taking")

@@ -1,4 +1,6 @@
 import csv
+import errno
+import io
 import json
 import shutil
 from pathlib import Path
@@ -7,8 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from castle_agents.reports.report_tables import party_table
+from castle_agents.benchmark.tables import party_table
 from castle_agents.reports.tables import Table
+from castle_env import dark_castle_v0
+from castle_env.games import Settings
 from castle_env.recording import load_recording
 
 ROOT = Path(__file__).parents[2]
@@ -115,6 +119,12 @@ def test_a_faulty_policy_stops_the_benchmark_by_name_seed_and_step(castle, name)
         ("random --cross-play", "at least two policies"),
         ("random random+heuristic --cross-play", "name each policy alone"),
         ("optimal", "too large to solve"),
+        ("random --judge solver", "too large to solve"),
+        ("random --judge oracle", "judge must be one of 'solver', 'expert'"),
+        ("expert:0", "the budget must be"),
+        ("random --keep 2", "need --record"),
+        ("random --record unmade --keep 0", "--keep must be"),
+        ("random --record unmade --only-worse", "needs a second policy"),
     ],
 )
 def test_a_mistake_gets_one_message(castle, arguments, message):
@@ -138,7 +148,7 @@ def test_out_writes_every_format_keeps_names_as_text_and_overwrites_nothing(cast
     assert [row["policy"] for row in rows[::2]] == [f"'{name}"] * 2
     assert float(rows[0]["win_rate"]) == json.loads(Path("out/results.json").read_bytes())["policies"][0]["win_rate"]
     assert "<b>" not in Path("out/results.md").read_text("utf-8")
-    for plot in ("win-rates", "survival", "cross-play", "learning-curves", "regret"):
+    for plot in ("win-rates", "differences", "survival", "cross-play", "learning-curves", "regret"):
         with Image.open(f"out/results-{plot}.png") as picture:
             assert np.ptp(picture) > 200
     status, _, err = castle(*arguments)
@@ -179,3 +189,68 @@ def test_record_keeps_the_first_wins_and_losses_with_what_the_policy_thought(cas
         assert step.value is not None
     castle(*arguments)
     assert len(list(tmp_path.iterdir())) == 24
+
+
+def test_record_keeps_games_that_were_cut_short(castle, tmp_path, monkeypatch):
+    monkeypatch.setitem(Settings.__init__.__kwdefaults__, "max_steps", 4)
+    status, out, _ = castle("random", "--episodes", 10, "--record", tmp_path, "--keep", 2)
+    assert (status, "Cut short" in out) == (0, True)
+    kept = {path.name: load_recording(path) for path in tmp_path.iterdir()}
+    assert sorted(kept) == ["random-2p-cut-short-0.json", "random-2p-cut-short-1.json"]
+    assert {(recording.outcome, len(recording.steps)) for recording in kept.values()} == {("truncated", 4)}
+
+
+def test_a_policy_may_answer_in_tensors_with_gradients(castle, tmp_path):
+    assert castle(f"{OWN}:Learning", *SHORT, "--record", tmp_path, "--keep", 1)[0] == 0
+    for step in load_recording(next(tmp_path.iterdir())).steps:
+        assert (step.value, sum(step.probabilities.values())) == pytest.approx((0.25, 1), abs=1e-3)
+
+
+def test_only_worse_keeps_both_sides_of_games_that_out_lists(castle, tmp_path):
+    files = "--record", tmp_path / "kept", "--out", tmp_path / "out"
+    assert castle("random", "heuristic", *SHORT, *files, "--only-worse")[0] == 0
+    with (tmp_path / "out" / "results-games.csv").open(encoding="utf-8") as file:
+        games = {(row["policy"], int(row["episode"])): row for row in csv.DictReader(file)}
+    worse = [n for n in range(100) if (games["heuristic", n]["won"], games["random", n]["won"]) == ("1", "0")][:3]
+    names = {f"{side}-{n}.json" for n in worse for side in ("heuristic-2p-win", "random-2p-loss")}
+    assert {path.name for path in (tmp_path / "kept").iterdir()} == names
+    assert len(names) == 6
+    row, env = games["heuristic", worse[0]], dark_castle_v0.env(chapters=3, health=8, strict=True)
+    env.reset(seed=int(row["seed"]), options={"index": int(row["index"]), "episode": int(row["episode"])})
+    for action in row["actions"].split():
+        env.step(int(action))
+    assert env.infos["player_0"]["is_success"]
+
+
+def test_a_failure_of_stdout_does_not_cost_the_files(castle, tmp_path, monkeypatch):
+    class Full(io.StringIO):
+        def write(self, text):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("sys.stdout", Full())
+    status, _, err = castle("random", *SHORT, "--record", tmp_path, "--keep", 1)
+    assert (status, "stdout cannot be written" in err) == (2, True)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_folder_pools_only_the_seeds_of_one_config(castle, runs, tmp_path):
+    def add(name, pack="a", **config):
+        shutil.copytree(runs / "seed-0", tmp_path / name)
+        (tmp_path / name / "config.yaml").write_text(json.dumps(config), "utf-8")
+        (tmp_path / name / "pack.yaml").write_text(pack, "utf-8")
+
+    def rows():
+        _, out, err = castle(f"x={tmp_path}", "--episodes", 2, "--baseline", "x", "--json")
+        return {policy["name"]: len(policy["runs"]) for policy in json.loads(out)["policies"]}, err
+
+    add("a", seed=0, ppo={"clip": 0.2})
+    add("b", seed=1, ppo={"clip": 0.2}, threads=2)
+    assert rows() == ({"x": 2}, "")
+    add("c", seed=1, ppo={"clip": 0.2})
+    add("d", seed=2, ppo={"clip": 0.1})
+    add("e", seed=3, ppo={"clip": 0.2}, pack="other cards")
+    found, said = rows()
+    assert found == {"x": 2, "x/c": 1, "x/d": 1, "x/e": 1}
+    assert "differ in pack.yaml, ppo.clip" in said
+    add("f", seed=3, ppo={"clip": 0.1})
+    assert rows()[0] == {"x/a and its seeds": 2, "x/c": 1, "x/d and its seeds": 2, "x/e": 1}

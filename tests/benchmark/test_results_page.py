@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from castle_agents.benchmark.plots import plots_of
 from castle_agents.benchmark.protocol import run_benchmark
+from castle_agents.benchmark.tables import written_as
 from castle_env import CastleError
 from scripts.pages import results as results_page
+from support.released import FIXTURES
 
 ROOT = Path(__file__).parents[2]
 README = "Before\n<!-- results -->\nold\n<!-- /results -->\nAfter\n"
@@ -37,9 +40,13 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     assert re.fullmatch(r"Before\n<!-- results -->\n\n(\|.*\n){5}\n<!-- /results -->\nAfter\n", readme)
     assert f"| heuristic | {standard['policies'][1]['win_rate']:.1%} (" in readme
     assert "| mine |" in readme
-    assert f"| guardroom | random | {task['optimum']:.1%} |" in page
-    assert f"| random | 1 | {100 * task['policies'][1]['regret']['value']:.2f} |" in page
-    assert "| guardroom | one | 200 | 0.0 |" in page
+    by_name = {policy["name"]: policy for policy in task["policies"]}
+    [row] = [line for line in page.splitlines() if line.startswith("| guardroom |")]
+    assert row.startswith(f"| guardroom | {by_name['one']['win_rate']:.1%} (")
+    assert row.count("%") == 1  # the heuristic's win rate stands with the ladder
+    assert all(f"| {100 * policy['regret']['value']:.2f} (" in row for policy in by_name.values())
+    assert "Each run took 200 steps and 0.0 minutes." in page
+    assert "best play known" not in page
     pictures = re.findall(r"!\[.*\]\((.*)\)", page)
     assert len(pictures) == 5
     assert all((project / "docs" / picture).is_file() for picture in pictures)
@@ -47,6 +54,28 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     (project / "results" / "standard-mine.json").unlink()
     with pytest.raises(CastleError, match="does not match"):
         results_page.update(project, check=True)
+
+
+def test_the_expert_is_shown_as_the_best_play_known(project):
+    add(project, "standard", ["heuristic"], pack="guardroom")
+    judged = add(project, "standard-expert", ["heuristic", "expert=optimal"], pack="guardroom")
+    with pytest.raises(CastleError, match="--judge expert"):
+        results_page.update(project, check=False)
+    judged["policies"][1]["spec"] = judged["judge"] = "expert"
+    (project / "results" / "standard-expert.json").write_text(json.dumps(judged), "utf-8")
+    results_page.update(project, check=False)
+    readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
+    assert f"| expert (luck-adjusted) | {judged['optimum']:.2%} (" in readme
+    assert f"| expert | {judged['optimum']:.2%} (" in page
+    assert f"| heuristic | baseline | {100 * judged['policies'][0]['regret']['value']:.2f} (" in page
+    assert "no proven optimum: [The expert](expert.md)" in page
+
+
+def test_a_released_results_file_still_gives_every_table_and_plot():
+    report = json.loads((FIXTURES / "results.json").read_bytes())
+    assert "Regret, exact" in written_as("text", report, details=True)
+    assert len(written_as("csv", report).splitlines()) == 3
+    assert {"win-rates", "differences", "regret"} <= set(plots_of(report))
 
 
 def test_rows_from_other_games_are_not_merged(project):
@@ -69,4 +98,5 @@ def test_the_two_scripts_work_together(project, runs):
     script("results.py", "--root", project)
     page = (project / "docs" / "results.md").read_text("utf-8")
     assert "| search:2 |" in page
-    assert "castle benchmark search:2 heuristic --pack standard --players 2,3,4 --episodes 20 --json" in page
+    made = json.loads((project / "results" / "standard-search.json").read_bytes())["command"]
+    assert made == "castle benchmark search:2 heuristic --pack standard --players 2,3,4 --episodes 20 --json"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from castle_agents.balance.estimates import Row
 from castle_agents.balance.options import NEVER, WORTH_TAKING
 from castle_agents.balance.report import Report
+from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, percent, points
 from castle_env.plain_text import printable
 
@@ -24,7 +24,7 @@ _CARD_TITLES = {
 def written_as(style: str, report: Report, *, everything: bool = False) -> str:
     """`style` is text, csv or json. Only text ever leaves rows out."""
     if style == "json":
-        return json.dumps(report, indent=1, allow_nan=False) + "\n"
+        return as_json(report)
     if style == "csv":
         return Table("", ("section", "name", "option", "measure", *_ESTIMATE, "verdict"), list(_data(report))).csv()
     shown = report if everything else shortened(report)

@@ -1,1 +1,1 @@
-"""Plays policies on the same seeded games, and turns the outcomes into figures, tables and plots."""
+"""Plays policies on the same seeded games, and reports on them: `castle benchmark` and `castle_agents.evaluate`."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from castle_agents.evaluation.runner import VALIDATION_INDEX, play_games
-from castle_agents.evaluation.statistics import Rate, share_of
+from castle_agents.evaluation.runner import VALIDATION_INDEX
+from castle_agents.evaluation.series import evaluate_team, plain_rate
+from castle_agents.evaluation.statistics import Rate
 from castle_agents.evaluation.team import Team
 from castle_env.games import Health, Settings
 from castle_env.packs.loading import PackSource
@@ -32,4 +33,4 @@ def win_rate(
     settings = Settings(pack=pack, num_players=num_players, characters=characters, health=health, chapters=chapters)
     if not isinstance(policy, Team):
         policy = Team(policy if isinstance(policy, list | tuple) else [policy] * max(settings.sizes), seed)
-    return share_of(play_games(policy, settings, episodes, seed, index=VALIDATION_INDEX)["won"])
+    return plain_rate([evaluate_team(policy, settings, episodes, seed, index=VALIDATION_INDEX)])

@@ -1,85 +1,104 @@
-"""A whole benchmark: every entry plays the same games, and the result is a report that is plain JSON."""
+"""A whole benchmark: every entry plays the same games."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from castle_agents.benchmark.entries import Entry, Lineup, learning_curve, read_entries
-from castle_agents.evaluation.figures import Figures, Grid, Series, by_party, figures_of, win_figures
-from castle_agents.evaluation.habits import Habits
-from castle_agents.evaluation.keeping import Keeper
+from castle_agents.benchmark.judging import choose_judge
+from castle_agents.benchmark.results import Played, Results
+from castle_agents.benchmark.tables import Report
+from castle_agents.evaluation.figures import Figures, Grid, by_party, figures_of, win_figures
 from castle_agents.evaluation.loading import MAX_SEED
-from castle_agents.evaluation.regret import Regret, find_oracle
-from castle_agents.evaluation.runner import BENCHMARK_INDEX, MAX_EPISODES, play_games
-from castle_agents.evaluation.statistics import share_of
+from castle_agents.evaluation.runner import BENCHMARK_INDEX, MAX_EPISODES
+from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, plain_rate
 from castle_agents.evaluation.team import Team
-from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
+from castle_agents.planning.judges import Judge, find_judge
+from castle_agents.planning.solver.budget import DEFAULT_MEMORY, TooLargeError, parse_memory
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
-from castle_env.files import writing
 from castle_env.games import Settings
 from castle_env.packs.loading import PackSource, dump_pack
 from castle_env.packs.schema import Pack
 
 FORMAT = 1
-Report = dict[str, Any]
+_Played = dict[Lineup, list[Evaluation]]  # by party size
 
 
-def run_benchmark(
-    policies: Sequence[str],
+def evaluate(
+    policies: Any,
     *,
     pack: PackSource = "standard",
-    num_players: int | Sequence[int] | None = None,
+    players: int | Sequence[int] | None = None,
     characters: str | Sequence[str] | None = None,
     health: int | None = None,
     chapters: int | None = None,
     episodes: int = 2000,
     seed: int = 0,
-    baseline: str | None = None,
+    baseline: Any = None,
+    judge: str | None = None,
     regret: bool | None = None,
     memory: int | str = DEFAULT_MEMORY,
     cross_play: bool = False,
-    record: Path | None = None,
-) -> Report:
-    """What `castle benchmark --json` prints. The arguments are its options, described in docs/benchmarking.md."""
+    _keep_actions: bool = True,
+) -> Results:
+    """`castle benchmark` from Python. The arguments are its options, described in docs/benchmarking.md.
+
+    `policies` is a list, or a dict by label. Each is a spec, a policy object, or a list of those for a mixed team.
+    """
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), whole_number("seed", seed, 0, MAX_SEED)
     game: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters}
-    whole = Settings(pack=pack, num_players=num_players, **game)
+    whole = Settings(pack=pack, num_players=players, **game)
     by_size = (
         [whole] if len(whole.sizes) == 1 else [Settings(pack=whole.pack, num_players=n, **game) for n in whole.sizes]
     )
-    entries, baseline = read_entries(policies, baseline)
+    entries, first = read_entries(policies, baseline)
     lineups = [lineup for entry in entries for lineup in entry.lineups]
     _check_seats(lineups, whole.sizes, cross_play)
     curves = {lineup: learning_curve(lineup) for lineup in lineups}
     specs = [spec for lineup in lineups for spec in lineup.specs]
-    oracle = find_oracle(by_size[0], seed, pack, specs, regret, parse_memory(memory))
+    chosen, solver = choose_judge(by_size[-1], pack, specs, judge, regret, parse_memory(memory))
     # Every policy is loaded before the first game, so that a slip in the last one wastes no time.
-    teams = {lineup: Team(lineup.by_seat(max(whole.sizes)), seed, oracle=oracle) for lineup in lineups}
-    if record:
-        with writing(record):
-            record.mkdir(parents=True, exist_ok=True)
+    teams = {lineup: Team(lineup.by_seat(max(whole.sizes)), seed, oracle=solver) for lineup in lineups}
 
-    pairs = len(lineups) * (len(lineups) - 1) if cross_play else 0
-    with Progress("Games", (len(lineups) + pairs) * len(by_size) * episodes) as bar:
-        arena = _Arena(episodes, seed, oracle, regret is not False, record, bar)
-        for lineup, team in teams.items():
-            arena.played[lineup] = [arena.play(lineup.name, team, settings) for settings in by_size]
-        matrices = [arena.cross_play(lineups, place, settings) for place, settings in enumerate(by_size) if cross_play]
+    with Progress("Games", len(lineups) ** (2 if cross_play else 1) * len(by_size) * episodes) as bar:
 
-    grids = {entry.name: [arena.played[lineup] for lineup in entry.lineups] for entry in entries}
-    results = [
-        _result(entry, grids[entry.name], None if entry.name == baseline else grids[baseline], whole, curves)
-        for entry in entries
-    ]
-    return {
+        def play(name: str, team: Team, settings: Settings, keep_actions: bool = False) -> Evaluation:
+            bar.description = f"{name}, party of {settings.sizes[0]}"
+            return evaluate_team(team, settings, episodes, seed, keep_actions=keep_actions, progress=bar)
+
+        def mixed(lead: Lineup, others: Lineup, place: int) -> Evaluation:
+            if lead is others:
+                return played[lead][place]
+            team = Team([*lead.specs, *others.by_seat(whole.sizes[place] - 1)], seed, oracle=solver)
+            return play(f"{lead.name} with {others.name}", team, by_size[place])
+
+        keep = _keep_actions or chosen is not None
+        played = {each: [play(each.name, team, settings, keep) for settings in by_size] for each, team in teams.items()}
+        matrices = [
+            {
+                "players": size,
+                "names": [lineup.name for lineup in lineups],
+                "matrix": [[win_figures(plain_rate([mixed(a, b, place)])) for b in lineups] for a in lineups],
+            }
+            for place, size in enumerate(whole.sizes)
+            if cross_play
+        ]
+    if chosen:
+        try:
+            played = _judged(played, chosen, regret is not False)
+        except TooLargeError:  # the first party fitted, but all that were dealt do not
+            if judge:
+                raise
+            played = _judged(played, chosen := find_judge(whole, "expert"), regret is not False)
+
+    results = [_result(entry, None if entry is first else first, played, whole, curves) for entry in entries]
+    report = {
         "format": FORMAT,
         "env": whole.version.name,
         "version": version("dark-castle-env"),
@@ -90,11 +109,18 @@ def run_benchmark(
         "episodes": episodes,
         "seed": seed,
         "index": BENCHMARK_INDEX,
-        "baseline": baseline,
+        "baseline": first.name,
+        "judge": chosen.name if chosen else None,
         "optimum": results[0]["optimum"],
         "policies": results,
         "cross_play": matrices,
     }
+    return Results(report, {each.name: Played(teams[each], played[each]) for each in lineups}, first.lineups[0].name)
+
+
+def run_benchmark(policies: Any, *, num_players: int | Sequence[int] | None = None, **options: Any) -> Report:
+    """The report alone."""
+    return evaluate(policies, players=num_players, _keep_actions=False, **options).report
 
 
 def pack_digest(pack: Pack) -> str:
@@ -112,46 +138,19 @@ def _check_seats(lineups: Sequence[Lineup], sizes: Sequence[int], cross_play: bo
         raise CastleError("--cross-play needs at least two policies and at least two players")
 
 
-@dataclass
-class _Arena:
-    episodes: int
-    seed: int
-    oracle: Any
-    wants_regret: bool
-    record: Path | None
-    bar: Progress
-    played: dict[Lineup, list[Series]] = field(default_factory=dict)
-
-    def play(self, name: str, team: Team, settings: Settings) -> Series:
-        habits = Habits(settings.version)
-        regret = Regret(self.oracle, self.episodes) if self.oracle and self.wants_regret else None
-        keeper = Keeper() if self.record else None
-        outcomes = self._outcomes(name, team, settings, *filter(None, (habits, regret, keeper)))
-        if keeper and self.record:
-            keeper.save(self.record, name, team, settings, self.seed)
-        return Series(outcomes, habits, regret)
-
-    def cross_play(self, lineups: Sequence[Lineup], place: int, settings: Settings) -> Figures:
-        """Row by row: the row's policy has the first seat, and the column's has the others."""
-
-        def cell(first: Lineup, others: Lineup) -> Figures:
-            if first == others:
-                return win_figures(share_of(self.played[first][place].outcomes["won"]))
-            team = Team([*first.specs, *others.by_seat(settings.sizes[0] - 1)], self.seed, oracle=self.oracle)
-            return win_figures(share_of(self._outcomes(f"{first.name} with {others.name}", team, settings)["won"]))
-
+def _judged(played: _Played, judge: Judge, regret: bool) -> _Played:
+    games = sum(len(each.outcomes) for by_size in played.values() for each in by_size)
+    with Progress(f"Judging by the {judge.name}", games) as bar:
         return {
-            "players": settings.sizes[0],
-            "names": [lineup.name for lineup in lineups],
-            "matrix": [[cell(first, others) for others in lineups] for first in lineups],
+            lineup: [judged(each, judge, regret=regret, progress=bar) for each in by_size]
+            for lineup, by_size in played.items()
         }
 
-    def _outcomes(self, name: str, team: Team, settings: Settings, *watchers: Any) -> Any:
-        self.bar.description = f"{name}, party of {settings.sizes[0]}"
-        return play_games(team, settings, self.episodes, self.seed, watchers=watchers, progress=self.bar)
 
+def _result(entry: Entry, first: Entry | None, played: _Played, whole: Settings, curves: dict[Lineup, Any]) -> Figures:
+    grid = [played[lineup] for lineup in entry.lineups]
+    baseline = [played[lineup] for lineup in first.lineups] if first else None
 
-def _result(entry: Entry, grid: Grid, baseline: Grid | None, whole: Settings, curves: dict[Lineup, Any]) -> Figures:
     def of_size(runs: Grid, place: int) -> Grid:
         return [[run[place]] for run in runs]
 
@@ -165,11 +164,7 @@ def _result(entry: Entry, grid: Grid, baseline: Grid | None, whole: Settings, cu
         ],
         "by_party": by_party(grid, whole.tables),
         "runs": [
-            {
-                "name": lineup.name,
-                **win_figures(share_of([series.outcomes["won"] for series in run])),
-                "curve": curves[lineup],
-            }
-            for lineup, run in zip(entry.lineups, grid, strict=True)
+            {"name": lineup.name, **win_figures(plain_rate(played[lineup])), "curve": curves[lineup]}
+            for lineup in entry.lineups
         ],
     }

@@ -27,9 +27,8 @@ def balance(
     """Show how hard a pack is, and which cards, items and options make it so."""
     from castle_agents.balance.report import balance_report
     from castle_agents.balance.tables import written_as
-    from castle_agents.reports.output import claim_folder
+    from castle_agents.reports.output import claim_folder, write_plots, write_texts
     from castle_env.errors import CastleError
-    from castle_env.files import write_atomically
     from castle_env.packs.loading import load_pack
 
     if as_json and as_csv:
@@ -38,11 +37,12 @@ def balance(
     if out:
         claim_folder(out)
     report = balance_report(cards, games=games, seed=seed, num_players=players, characters=characters)
-    typer.echo(written_as("json" if as_json else "csv" if as_csv else "text", report, everything=everything), nl=False)
-    if out:
-        from castle_agents.balance.plot import plot_of
-        from castle_agents.reports.drawing import save_figure
+    style = "json" if as_json else "csv" if as_csv else "text"
+    try:
+        typer.echo(written_as(style, report, everything=everything), nl=False)
+    finally:  # a full disk or a closed pipe on stdout must not cost the files
+        if out:
+            from castle_agents.balance.plot import plot_of
 
-        for style in ("json", "csv"):
-            write_atomically(out / f"results.{style}", written_as(style, report).encode())
-        save_figure(plot_of(report), out / "results-balance.png")
+            write_texts(out, {f"results.{style}": written_as(style, report) for style in ("json", "csv")})
+            write_plots(out, {"balance": plot_of(report)})

@@ -2,36 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from castle_agents.evaluation.habits import HABITS, Habits
-from castle_agents.evaluation.regret import Regret
+from castle_agents.evaluation.habits import HABITS
 from castle_agents.evaluation.runner import NOBODY
-from castle_agents.evaluation.statistics import Rate, across_runs, mean_of, paired_difference, share_of
+from castle_agents.evaluation.series import Evaluation, Judgement
+from castle_agents.evaluation.statistics import Rate, across_runs, bounded_mean, mean_of, paired_difference, share_of
 from castle_agents.planning.solver.kinds import KINDS
 from castle_env.packs.tables import Tables
 
 Figures = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Series:
-    """One team's games with one party size."""
-
-    outcomes: np.ndarray
-    habits: Habits
-    regret: Regret | None
-
-
-Grid = Sequence[Sequence[Series]]  # by run, then by party size
+Grid = Sequence[Sequence[Evaluation]]  # by run, then by party size
 
 
 def win_figures(rate: Rate) -> Figures:
-    return {"win_rate": rate.value, "ci_low": rate.low, "ci_high": rate.high, "episodes": rate.episodes}
+    return {**_with_interval(rate, "win_rate"), "episodes": rate.episodes}
 
 
 def figures_of(grid: Grid, baseline: Grid | None, tables: Tables) -> Figures:
@@ -45,6 +33,7 @@ def figures_of(grid: Grid, baseline: Grid | None, tables: Tables) -> Figures:
         "mean_depth": float(cleared.mean()),
         "mean_steps": float(outcomes["steps"].mean()),
         "truncated": int(np.count_nonzero(~won & ~outcomes["lost"])),
+        **_luck_adjusted(grid, baseline),
         **_regret(grid),
         "habits": _habits(grid, outcomes.size),
         "survival": (reached / outcomes.size).tolist(),
@@ -64,47 +53,63 @@ def by_party(grid: Grid, tables: Tables) -> list[Figures]:
 
 
 def _outcomes(grid: Grid) -> np.ndarray:
-    return np.array([[series.outcomes for series in run] for run in grid])
+    return np.array([[played.outcomes for played in run] for run in grid])
+
+
+def _judged(grid: Grid, part: Callable[[Judgement], Any]) -> np.ndarray:
+    return np.array([[part(played.judgement) for played in run if played.judgement] for run in grid])
 
 
 def _win_rate(won: np.ndarray) -> Rate:
-    pooled = share_of(won)
-    return pooled if len(won) == 1 else _no_narrower(across_runs(won), pooled, least=0.0)
+    return _over_runs(share_of(won), won)
 
 
 def _difference(won: np.ndarray, baseline: np.ndarray) -> Rate:
-    pooled = paired_difference(won, baseline)
-    return pooled if len(won) == len(baseline) == 1 else _no_narrower(across_runs(won, baseline), pooled, least=-1.0)
+    return _over_runs(paired_difference(won, baseline), won, baseline)
 
 
-def _no_narrower(rate: Rate, pooled: Rate, least: float) -> Rate:
+def _over_runs(pooled: Rate, runs: np.ndarray, baseline: np.ndarray | None = None) -> Rate:
     """No bootstrap can vary games that all ended alike, so keep at least the width that the dice alone give."""
-    shift = rate.value - pooled.value
-    low, high = min(rate.low, pooled.low + shift), max(rate.high, pooled.high + shift)
-    return rate._replace(low=max(least, low), high=min(1.0, high))
+    if len(runs) == 1 and (baseline is None or len(baseline) == 1):
+        return pooled
+    rate, least = across_runs(runs, baseline), 0.0 if baseline is None else -1.0
+    value = min(max(least, rate.value), 1.0)
+    low, high = min(rate.low, pooled.low + value - pooled.value), max(rate.high, pooled.high + value - pooled.value)
+    return Rate(value, max(least, low), min(1.0, high), rate.episodes)
 
 
-def _with_interval(rate: Rate) -> Figures:
-    return {"value": rate.value, "ci_low": rate.low, "ci_high": rate.high}
+def _with_interval(rate: Rate, name: str = "value") -> Figures:
+    return {name: rate.value, "ci_low": rate.low, "ci_high": rate.high}
+
+
+def _luck_adjusted(grid: Grid, baseline: Grid | None) -> Figures:
+    rate = gain = None
+    if grid[0][0].judgement:
+        results = _judged(grid, lambda judgement: judgement.luck_adjusted)
+        rate = _with_interval(_over_runs(bounded_mean(results, 0.0, 1.0), results), "win_rate")
+        if baseline:
+            others = _judged(baseline, lambda judgement: judgement.luck_adjusted)
+            pooled = bounded_mean(results.mean(axis=0) - others.mean(axis=0), -1.0, 1.0)
+            gain = _with_interval(_over_runs(pooled, results, others))
+    return {"luck_adjusted": rate, "luck_adjusted_difference": gain}
 
 
 def _regret(grid: Grid) -> Figures:
-    regrets = [[series.regret for series in run if series.regret] for run in grid]
-    if not regrets[0]:
-        return {"optimum": None, "regret": None}
-    given_up = np.array([[regret.by_kind for regret in run] for run in regrets])  # run, size, kind, game
-    totals = given_up.sum(axis=2)
+    first = grid[0][0].judgement
+    optimum = float(_judged(grid[:1], lambda judgement: judgement.start).mean()) if first and first.exact else None
+    if first is None or first.regret is None:
+        return {"optimum": optimum, "regret": None}
+    given_up = _judged(grid, lambda judgement: judgement.regret)  # run, size, game, kind
+    totals = given_up.sum(axis=3)
     total = mean_of(totals) if len(grid) == 1 else across_runs(totals)
-    by_kind = dict(zip(KINDS, given_up.mean(axis=(0, 1, 3)).tolist(), strict=True))
-    return {
-        "optimum": float(np.mean([regret.optimum for regret in regrets[0]])),
-        "regret": {**_with_interval(total._replace(low=max(0.0, total.low))), "by_kind": by_kind},
-    }
+    total = total._replace(low=min(total.value, max(0.0, total.low)))
+    by_kind = dict(zip(KINDS, given_up.mean(axis=(0, 1, 2)).tolist(), strict=True))
+    return {"optimum": optimum, "regret": {**_with_interval(total), "exact": first.exact, "by_kind": by_kind}}
 
 
 def _habits(grid: Grid, games: int) -> Figures:
-    taken = np.sum([series.habits.taken for run in grid for series in run], axis=0).tolist()
-    offered = np.sum([series.habits.offered for run in grid for series in run], axis=0).tolist()
+    taken = np.sum([played.habits.taken for run in grid for played in run], axis=0).tolist()
+    offered = np.sum([played.habits.offered for run in grid for played in run], axis=0).tolist()
     return {
         habit: {"per_game": times / games, "share_of_chances": times / chances if chances else None}
         for habit, times, chances in zip(HABITS, taken, offered, strict=True)

@@ -18,8 +18,8 @@ from castle_env.arguments import whole_number
 from castle_env.documents.words import quote, suggest
 from castle_env.errors import CastleError
 
-BUILT_IN = ("random", "heuristic", "search", "optimal", "pretrained")
-PLANNERS = ("search", "optimal")
+BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained")
+PLANNERS = ("search", "expert", "optimal")
 PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
 METHODS = "act(observations, masks) or act_on_positions(positions)"
 MAX_SEED = 2**64 - 1
@@ -31,8 +31,8 @@ Spec = str | os.PathLike[str]
 def load(spec: Spec, *, env: Any = None, seed: int = 0) -> LoadedPolicy:
     """A policy with `act(observations, masks)`.
 
-    `spec` is random, heuristic, search (or search:BUDGET), optimal, pretrained, a run's folder, a weights file, or
-    module:name. `search` and `optimal` plan on the position, so they need the `env` that they will play in.
+    `spec` is random, heuristic, search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a weights file,
+    or module:name. Those that plan on the position need the `env` that they will play in.
     """
     policy = make_policy(spec, seed)
     if built_in_name(spec) in PLANNERS or reads_positions(policy):
@@ -41,9 +41,14 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0) -> LoadedPolicy:
 
 
 def built_in_name(spec: Spec) -> str | None:
-    """Which built-in policy a spec names, if any. It wins over a folder of that name, which is ./NAME."""
-    found = isinstance(spec, str) and re.fullmatch(r"(\w+)|(search):([-+\d].*)?", spec.strip().lower())
+    """Which built-in policy a spec names, if any. It wins over a folder of that name, which is ./NAME.
+
+    A run in a folder named `expert` loaded by that name before there was such a policy, and still does.
+    """
+    found = isinstance(spec, str) and re.fullmatch(r"(\w+)|(search|expert):([-+\d].*)?", spec.strip().lower())
     name = found and (found[1] or found[2])
+    if spec == "expert" and any(any(Path(spec).glob(f"{runs}*.safetensors")) for runs in ("", "*/")):
+        return None
     return name if name and name in BUILT_IN else None
 
 
@@ -90,6 +95,10 @@ def _built_in(name: str, spec: str, seed: int, oracle: Any) -> Any:
         from castle_agents.planning.search import DEFAULT_BUDGET, MAX_BUDGET, SearchPolicy
 
         return SearchPolicy(_budget(spec, MAX_BUDGET) if ":" in spec else DEFAULT_BUDGET, seed)
+    if name == "expert":
+        from castle_agents.planning import expert
+
+        return expert.Expert(_budget(spec, expert.MAX_BUDGET) if ":" in spec else expert.DEFAULT_BUDGET, seed)
     if name == "optimal":
         from castle_agents.planning.solver import Oracle
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from castle_env.arguments import whole_number
 from castle_env.games import SIT_OUT, Batch, Phase, Settings, Views
 from castle_env.packs.limits import MAX_PLAYERS
 
-# A game is named (seed, index, episode). Training keeps to the indices below these.
+# A game is fixed by (seed, index, episode). Training keeps to the indices below these.
 BENCHMARK_INDEX = 2**32
 VALIDATION_INDEX = 2**32 + 1
 MAX_EPISODES = 1_000_000
@@ -34,14 +35,11 @@ OUTCOME = np.dtype(
 )
 
 
-class Watcher:
+class Watcher(Protocol):
     """Sees a series being played. A game's place in the series is its episode number."""
 
     def before_step(self, batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
         """These rows are about to take these actions."""
-
-    def after_games(self, finished: Batch) -> None:
-        """These games have just ended."""
 
 
 def play_games(
@@ -74,10 +72,7 @@ def play_games(
             progress.advance(np.count_nonzero(done))
         if not done.any():
             continue
-        finished = batch.select(done)
-        _note(outcomes, finished)
-        for watcher in watchers:
-            watcher.after_games(finished)
+        _note(outcomes, batch.select(done))
         team.reset(done)
         live &= ~done
         if len(refilled := np.flatnonzero(done)[: len(outcomes) - dealt]):

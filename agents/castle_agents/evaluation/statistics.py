@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 CONFIDENCE = 0.95
 RESAMPLES = 10_000
+_UNSEEN_GAMES = 3
 _TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 _Z = NormalDist().inv_cdf(_TAILS[1])
 
@@ -53,6 +54,26 @@ def mean_of(values: ArrayLike) -> Rate:
     mean = float(by_game.mean())
     reach = _Z * float(by_game.std(ddof=1 if len(by_game) > 1 else 0)) / math.sqrt(len(by_game))
     return Rate(mean, mean - reach, mean + reach, np.size(values))
+
+
+def bounded_mean(values: ArrayLike, least: float, most: float) -> Rate:
+    """A mean that is known to lie between two bounds, from values that may be skewed or all alike.
+
+    The interval is DiCiccio and Efron's ABC, which leans towards the long tail. It also leaves room for a result at
+    either bound in 3 games of as many as were played, since one so rare may not have been seen (the rule of three).
+    """
+    by_game = _by_game(values)
+    games, mean, spread = len(by_game), float(by_game.mean()), float(by_game.std())
+    value = min(max(mean, least), most)
+    unseen = min(1.0, _UNSEEN_GAMES / games)
+    low, high = value - unseen * (value - least), value + unseen * (most - value)
+    if games > _UNSEEN_GAMES and spread:
+        lean = float((((by_game - mean) / spread) ** 3).mean()) / (6 * math.sqrt(games))
+        student = _Z + (_Z**3 + _Z) / (4 * (games - 1))
+        below, above = (each / (1 - lean * each) ** 2 for each in (lean - student, lean + student))
+        error = spread / math.sqrt(games - 1)
+        low, high = min(low, mean + below * error), max(high, mean + above * error)
+    return Rate(value, max(low, least), min(high, most), np.size(values))
 
 
 def paired_difference(won: ArrayLike, baseline_won: ArrayLike) -> Rate:

@@ -15,7 +15,7 @@ from castle_agents.evaluation.loading import METHODS, is_policy, make_policy, na
 from castle_agents.policies.base import USER_FAULTS, LoadedPolicy, as_actions, describe_fault, is_bundled, plan, plans
 from castle_agents.policies.network import SeatNetworks
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import Batch, Views
+from castle_env.games import PASS, Batch, Views
 from castle_env.packs.limits import MAX_PLAYERS
 
 Rows = NDArray[np.int64]
@@ -156,7 +156,7 @@ def _ask_with_memory(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.in
     """It sees every game on every step, so that its rows keep their meaning and it can watch the other seats."""
     views = batch.observe(member.seats.argmax())
     masks = np.zeros(views.masks.shape, bool)
-    masks[:, batch.settings.version.actions.index("pass")] = True
+    masks[:, PASS] = True
     masks[rows] = views.masks[rows]
     shown = rows[0] if len(rows) else 0
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 from typing import Any, Protocol
 
@@ -15,6 +16,7 @@ from castle_env.versions import V0, EnvVersion
 
 # A call of sys.exit in a user's code must not pass for a finished benchmark.
 USER_FAULTS = (Exception, SystemExit)
+_LIBRARIES = r"[/\\](site-packages|castle_env|castle_agents)[/\\]"
 
 
 class Policy(Protocol):
@@ -67,7 +69,7 @@ def describe_fault(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     own = [frame for frame in frames if not frame.filename.startswith("<") and "importlib" not in frame.filename]
     # The user's own line says more than that of a library which it called.
-    own = [frame for frame in own if "site-packages" not in frame.filename] or own
+    own = [frame for frame in own if not re.search(_LIBRARIES, frame.filename)] or own
     return f"{text} ({own[-1].filename}, line {own[-1].lineno})" if own else text
 
 

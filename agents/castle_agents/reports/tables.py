@@ -44,13 +44,17 @@ class Table:
         return title + markdown_table(header, rows, self.name_columns)
 
     def csv(self) -> str:
-        """Numbers stay numbers. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-        buffer = io.StringIO()
-        csv.writer(buffer, lineterminator="\n").writerows(map(_inert, line) for line in (self.columns, *self.rows))
-        return buffer.getvalue()
+        return csv_text((self.columns, *self.rows))
 
     def _lines(self) -> list[list[str]]:
         return [["" if cell is None else str(cell) for cell in line] for line in (self.columns, *self.rows)]
+
+
+def csv_text(lines: Iterable[Sequence[Cell]]) -> str:
+    """Numbers stay numbers. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(map(_inert, line) for line in lines)
+    return buffer.getvalue()
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]], name_columns: int | None = None) -> str:
@@ -63,9 +67,9 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN_SYMBOLS.sub(lambda found: "\\" + found[0], printable(text)).translate(_HTML_SYMBOLS)
 
 
-def percent(value: float, low: float, high: float) -> str:
+def percent(value: float, low: float, high: float, digits: int = 1) -> str:
     """A share and its interval: 41.2% (40.5 to 41.9)."""
-    return f"{value:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+    return f"{value:.{digits}%} ({100 * low:.{digits}f} to {100 * high:.{digits}f})"
 
 
 def points(value: float, low: float, high: float, style: str = "+z.1f") -> str:

@@ -1,10 +1,11 @@
-"""The tables of a report."""
+"""The tables of a report. One that was stored before there were judges lacks their keys."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any
 
+from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, percent, points
 
 Report = dict[str, Any]
@@ -13,8 +14,19 @@ CARDS_SHOWN = 3
 STAGES_SHOWN = 6
 
 
+def written_as(style: str, report: Report, *, details: bool = False) -> str:
+    """`style` is text, markdown, csv or json."""
+    if style == "json":
+        return as_json(report)
+    if style == "csv":
+        return data_table(report).csv()
+    tables = tables_of(report, details=details)
+    return "\n".join(table.markdown() if style == "markdown" else table.text() for table in tables)
+
+
 def tables_of(report: Report, *, details: bool) -> list[Table]:
-    tables = [win_table(report), regret_table(report), runs_table(report), *map(cross_table, report["cross_play"])]
+    tables = [win_table(report), difference_table(report), regret_table(report), runs_table(report)]
+    tables += map(cross_table, report["cross_play"])
     if details:
         tables += [habits_table(report), survival_table(report), losses_table(report), party_table(report)]
     return [table for table in tables if table.rows]
@@ -27,6 +39,22 @@ def win_cell(figures: Figures) -> str:
 def difference_cell(figures: Figures) -> str:
     gain = figures["difference"]
     return points(gain["value"], gain["ci_low"], gain["ci_high"]) if gain else "baseline"
+
+
+def adjusted_cell(figures: Figures) -> str:
+    rate = figures["luck_adjusted"]
+    return percent(rate["win_rate"], rate["ci_low"], rate["ci_high"], digits=2)
+
+
+def adjusted_difference_cell(figures: Figures) -> str:
+    gain = figures["luck_adjusted_difference"]
+    return points(gain["value"], gain["ci_low"], gain["ci_high"], "+z.2f") if gain else "baseline"
+
+
+def fewer_games_cell(plain: Figures, adjusted: Figures) -> str:
+    """How many times as many games the plain figure needs for an interval as narrow as the adjusted one."""
+    times = ((plain["ci_high"] - plain["ci_low"]) / (adjusted["ci_high"] - adjusted["ci_low"])) ** 2
+    return f"{times:,.0f}x" if times >= 10 else f"{times:.2g}x"
 
 
 def regret_cell(figures: Figures) -> str:
@@ -51,7 +79,11 @@ def win_table(report: Report) -> Table:
     setting = [f"Pack {report['pack']}", *([" + ".join(report["characters"])] if report["characters"] else [])]
     setting += [f"{name} {report[name]}" for name in ("health", "chapters", "seed") if report[name] is not None]
     columns: dict[str, Any] = {"Win rate": win_cell}
-    if len(report["policies"]) > 1:
+    if report.get("judge"):
+        setting.append(f"judged by the {report['judge']}")
+        columns["Luck-adjusted"] = adjusted_cell
+        columns["Fewer games"] = lambda figures: fewer_games_cell(figures, figures["luck_adjusted"])
+    elif len(report["policies"]) > 1:
         columns[f"Points over {report['baseline']}"] = difference_cell
     columns["Mean depth"] = lambda figures: f"{figures['mean_depth']:.1f}"
     if any(policy["truncated"] for policy in report["policies"]):
@@ -64,15 +96,29 @@ def win_table(report: Report) -> Table:
     )
 
 
+def difference_table(report: Report) -> Table:
+    rows = [
+        [name_of(policy), size, difference_cell(row), adjusted_difference_cell(row), fewer_games_cell(plain, adjusted)]
+        for policy, size, row in _by_size(report)
+        if (plain := row["difference"]) and (adjusted := row.get("luck_adjusted_difference"))
+    ]
+    title = f"Points over {report['baseline']}, on the same games"
+    return Table(title, ["Policy", "Players", "Difference", "Luck-adjusted", "Fewer games"], rows)
+
+
 def regret_table(report: Report) -> Table:
     found = [(policy, size, row) for policy, size, row in _by_size(report) if row["regret"]]
-    kinds = list(found[0][2]["regret"]["by_kind"]) if found else []
+    kinds, exact = list(found[0][2]["regret"]["by_kind"]) if found else [], report["optimum"] is not None
     rows = [
-        [name_of(policy), size, f"{row['optimum']:.2%}", regret_cell(row), *kind_cells(row)]
+        [name_of(policy), size, *([f"{row['optimum']:.2%}"] if exact else []), regret_cell(row), *kind_cells(row)]
         for policy, size, row in found
     ]
-    title = "Regret: points of win probability given up in a game, by kind of decision"
-    return Table(title, ["Policy", "Players", "Optimum", "Regret", *map(str.capitalize, kinds)], rows)
+    title = f"Regret, {regret_quality(report)}: points of win probability given up in a game, by kind of decision"
+    return Table(title, ["Policy", "Players", *["Optimum"] * exact, "Regret", *map(str.capitalize, kinds)], rows)
+
+
+def regret_quality(report: Report) -> str:
+    return "exact" if report["optimum"] is not None else f"estimated by the {report.get('judge')}"
 
 
 def kind_cells(figures: Figures) -> list[str]:
@@ -154,16 +200,26 @@ def data_table(report: Report) -> Table:
                 for others, cell in zip(cross["names"], cells, strict=True)
                 if others != first
             ]
-    rows = [row | {name: report[name] for name in ("baseline", "pack", "seed", "format")} for row in rows]
+    shared = {name: report.get(name) for name in ("baseline", "pack", "seed", "format", "judge")}
+    # What a judge adds comes last, so that the columns before it keep their places.
+    added = [*(_flat_adjusted(row) for _, _, row in _by_size(report)), *[{}] * len(rows)]
+    rows = [row | shared | more for row, more in zip(rows, added, strict=False)]
     return Table("", list(rows[0]), [[row.get(column) for column in rows[0]] for row in rows])
 
 
 def _flat(figures: Figures) -> dict[str, Cell]:
     plain = ("episodes", "win_rate", "ci_low", "ci_high", "mean_depth", "mean_steps", "truncated", "optimum")
     flat = {name: figures[name] for name in plain}
-    for name in ("difference", "regret"):
-        estimate = figures[name] or {}
-        flat |= {name: estimate.get("value")} | {f"{name}_{end}": estimate.get(end) for end in ("ci_low", "ci_high")}
+    flat |= _flat_estimate(figures, "difference") | _flat_estimate(figures, "regret")
     if figures["regret"]:
         flat |= {f"regret_{kind}": given_up for kind, given_up in figures["regret"]["by_kind"].items()}
     return flat | {f"{habit}_per_game": times["per_game"] for habit, times in figures["habits"].items()}
+
+
+def _flat_adjusted(figures: Figures) -> dict[str, Cell]:
+    return _flat_estimate(figures, "luck_adjusted", "win_rate") | _flat_estimate(figures, "luck_adjusted_difference")
+
+
+def _flat_estimate(figures: Figures, name: str, value: str = "value") -> dict[str, Cell]:
+    estimate = figures.get(name) or {}
+    return {name: estimate.get(value)} | {f"{name}_{end}": estimate.get(end) for end in ("ci_low", "ci_high")}

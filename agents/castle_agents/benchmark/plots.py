@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from castle_agents.benchmark.tables import Figures, Report, regret_quality
 from castle_agents.reports.drawing import add_legend, colour, label, line_style, panels
 
-Report = dict[str, Any]
-Figures = dict[str, Any]
+_ADJUSTED, _SHIFT = "#B2182B", 0.2
 _GRID: dict[str, Any] = {"color": "#e3e3e3"}
 
 
@@ -24,8 +25,10 @@ def plots_of(report: Report) -> dict[str, Figure]:
         plots["cross-play"] = cross_play(report)
     if any(run["curve"] for policy in policies for run in policy["runs"]):
         plots["learning-curves"] = learning_curves(report)
-    if report["optimum"] is not None:
-        plots["regret"] = regret([(policy["name"], policy) for policy in policies])
+    if len(policies) > 1:
+        plots["differences"] = differences(report)
+    if policies[0]["regret"]:
+        plots["regret"] = regret([(policy["name"], policy) for policy in policies], regret_quality(report))
     return plots
 
 
@@ -33,23 +36,58 @@ def _players(size: int) -> str:
     return f"{size} player{'s' * (size > 1)}"
 
 
-def win_rates(report: Report) -> Figure:
-    policies = report["policies"]
-    title = f"Win rates on {label(report['pack'])}, with 95% intervals"
-    figure, row = panels(len(report["players"]), 2.9, 1.5 + 0.36 * len(policies), title)
-    highest = max(max(size["ci_high"], size["optimum"] or 0) for policy in policies for size in policy["by_size"])
+def _interval(axes: Axes, place: float, estimate: Figures, text: str, *, adjusted: bool) -> None:
+    """A plain figure's interval, or a luck-adjusted one's."""
+    ink, high = _ADJUSTED if adjusted else "black", estimate["ci_high"]
+    axes.plot([estimate["ci_low"], high], [place] * 2, color=ink, marker="|", linewidth=2.4 if adjusted else 1.2)
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    axes.annotate(text, (high, place), (5, 0), textcoords="offset points", va="center", bbox=backing, color=ink)
+
+
+def _rows_of_policies(report: Report, policies: Sequence[Figures], title: str) -> tuple[Figure, list[Axes]]:
+    judged = any(policy.get("luck_adjusted") for policy in policies)
+    title += "\nUpper, black: as played. Lower, red: luck-adjusted." * judged
+    figure, row = panels(len(report["players"]), 2.9, 1.5 + (0.56 if judged else 0.36) * len(policies), title)
+    row[0].set_yticks(range(len(policies)), [label(policy["name"]) for policy in policies])
+    row[0].set_ylim(len(policies) - 0.45, -0.55)
+    for axes, size in zip(row, report["players"], strict=True):
+        axes.set_title(_players(size), fontsize=10)
+        axes.grid(axis="x", **_GRID)
+    return figure, row
+
+
+def differences(report: Report) -> Figure:
+    policies = [policy for policy in report["policies"] if policy["difference"]]
+    title = f"Points of win rate over {label(report['baseline'])} on the same games, with 95% intervals"
+    figure, row = _rows_of_policies(report, policies, title)
     for place, axes in enumerate(row):
         for number, policy in enumerate(policies):
-            value, low, high = (policy["by_size"][place][name] for name in ("win_rate", "ci_low", "ci_high"))
-            axes.barh(number, value, 0.6, color=colour(number), alpha=0.75)
-            axes.plot([low, high], [number, number], color="black", marker="|", linewidth=1.2)
-            backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            axes.annotate(f"{value:.1%}", (high, number), (5, 0), textcoords="offset points", va="center", bbox=backing)
-        heading = _players(report["players"][place])
+            plain, adjusted = map(policy["by_size"][place].get, ("difference", "luck_adjusted_difference"))
+            _interval(axes, number - _SHIFT * bool(adjusted), plain, f"{100 * plain['value']:+z.1f}", adjusted=False)
+            if adjusted:
+                _interval(axes, number + _SHIFT, adjusted, f"{100 * adjusted['value']:+z.1f}", adjusted=True)
+        axes.axvline(0, color="black", linewidth=0.8)
+        axes.margins(x=0.22)
+        axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
+    return figure
+
+
+def win_rates(report: Report) -> Figure:
+    policies = report["policies"]
+    figure, row = _rows_of_policies(report, policies, f"Win rates on {label(report['pack'])}, with 95% intervals")
+    sizes = [size for policy in policies for size in policy["by_size"]]
+    highest = max(max(s["ci_high"], (s.get("luck_adjusted") or s)["ci_high"], s["optimum"] or 0) for s in sizes)
+    for place, axes in enumerate(row):
+        for number, policy in enumerate(policies):
+            plain = policy["by_size"][place]
+            adjusted = plain.get("luck_adjusted")
+            bars = [(number - _SHIFT, plain), (number + _SHIFT, adjusted)] if adjusted else [(number, plain)]
+            for height, rate in bars:
+                axes.barh(height, rate["win_rate"], 0.36 if adjusted else 0.6, color=colour(number), alpha=0.6)
+                _interval(axes, height, rate, f"{rate['win_rate']:.1%}", adjusted=rate is adjusted)
         if (optimum := policies[0]["by_size"][place]["optimum"]) is not None:
             axes.axvline(optimum, color="black", linestyle="--", linewidth=1)
-            heading += f" (dashed: the optimum, {optimum:.1%})"
-        axes.set_title(heading, fontsize=10)
+            axes.set_title(f"{axes.get_title()} (dashed: the optimum, {optimum:.1%})", fontsize=10)
         axes.set_xlim(0, highest * 1.28)
         axes.set_xticks(
             [
@@ -59,9 +97,6 @@ def win_rates(report: Report) -> Figure:
             ]
         )
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(axis="x", **_GRID)
-    row[0].set_yticks(range(len(policies)), [label(policy["name"]) for policy in policies])
-    row[0].invert_yaxis()
     return figure
 
 
@@ -123,9 +158,9 @@ def learning_curves(report: Report) -> Figure:
     return figure
 
 
-def regret(rows: Sequence[tuple[str, Figures]]) -> Figure:
+def regret(rows: Sequence[tuple[str, Figures]], quality: str = "exact") -> Figure:
     """A stacked bar for each name and its figures."""
-    figure, (axes,) = panels(1, 6.4, max(2.4, 1.3 + 0.3 * len(rows)), "Regret by kind of decision")
+    figure, (axes,) = panels(1, 6.4, max(2.4, 1.3 + 0.3 * len(rows)), f"Regret by kind of decision, {quality}")
     kinds = list(rows[0][1]["regret"]["by_kind"])
     parts = 100 * np.array([list(figures["regret"]["by_kind"].values()) for _, figures in rows])
     starts = parts.cumsum(axis=1) - parts
