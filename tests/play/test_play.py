@@ -13,6 +13,16 @@ from support.showing import REFERENCE, SPELLED_OUT, hostile_pack, own_party
 
 PROMPT = re.escape("(q)uit > ")
 SMALL = ("--pack", str(REFERENCE / "crossroads.yaml"), "--seed", "1")
+WITH_GRADIENTS = """
+import torch
+
+class Policy:
+    def act(self, observations, masks):
+        return masks.argmax(1)
+
+    def explain(self, observations, masks):
+        return torch.full(masks.shape, 0.25, requires_grad=True), torch.full((1, 1), 0.5, requires_grad=True)
+"""
 
 
 @pytest.fixture
@@ -45,27 +55,29 @@ def run(command, tmp_path, monkeypatch):
 
 
 def test_a_whole_game_by_following_hints_and_then_its_replay(spawn, tmp_path):
-    child, answers = spawn("play", "--seed", "4", "--record", "game.json"), 0
+    child, answers = spawn("play", *SMALL, "--record", "game.json"), 0
     for typed, reply in (("99", "not one of the choices"), ("", "not one of the choices"), ("r", "A FIGHT")):
         child.expect(PROMPT)
         child.sendline(typed)
         child.expect(reply)
     while child.expect([PROMPT, "The game is (won|lost)"]) == 0:
         child.sendline("h")
-        child.expect(r"Hint from heuristic: (\d+)\.")
+        child.expect(r"Hint from the solver: (\d+)\.")
         number = child.match[1]
         child.expect(PROMPT)
         child.sendline(number)
         answers += 1
     outcome = child.match[1]
-    assert "castle replay game.json" in child.read()
+    ending = child.read()
+    assert "castle replay game.json" in ending
+    assert "Exact, from the solver" in ending
     assert child.wait() == 0
     recording = load_recording(tmp_path / "game.json")
     assert (recording.outcome, recording.policy) == (outcome, "human + heuristic")
     assert sum(step.position.seat == 0 for step in recording.steps) == answers
 
     child = spawn("replay", "game.json", "--no-solve")
-    child.expect("step 0 .*> ")
+    child.expect("verdict .*> ")
     child.sendline("e")
     child.expect(f"(?s)The game is {outcome}.*> ")
     child.sendline("q")
@@ -97,11 +109,38 @@ def test_people_take_any_seats_and_policies_leave_their_thoughts(run):
     assert {(step.position.seat, step.probabilities is None) for step in steps} == {(0, False), (1, True), (2, False)}
 
 
+def test_the_game_ends_with_the_verdict_that_its_replay_gives(run, command):
+    out = run("1\n" * 200, *SMALL, "--record", "game.json")[1]
+    told = out.partition("castle replay game.json\n\n")[2]
+    assert "At the start" in told
+    assert command("replay", "game.json", "--summary")[1].startswith(told)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "source"),
+    [([], "the expert"), (["--hints", "random"], "random"), (["--judge", "none"], "heuristic")],
+)
+def test_who_gives_the_hints(run, arguments, source):
+    out = run("h\nq\n", "--seed", "0", *arguments)[1]
+    assert f"Hint from {source}: " in out
+    assert ("estimated chance of winning" in out) == (source == "the expert")
+
+
+def test_an_explain_that_gives_tensors_with_gradients_is_recorded(run, monkeypatch):
+    monkeypatch.setattr("sys.path", sys.path.copy())
+    Path("with_gradients.py").write_text(WITH_GRADIENTS, encoding="utf-8")
+    arguments = "with_gradients:Policy", "--policy", "with_gradients:Policy", "--judge", "none", "--record", "game.json"
+    assert run("", *arguments, *SMALL)[0] == 0
+    assert {(step.value, step.probabilities[step.action]) for step in load_recording("game.json").steps} == {
+        (0.5, 0.25)
+    }
+
+
 def test_markup_and_escapes_stay_text(run):
     pack = hostile_pack()
     Path("odd.yaml").write_text(dump_pack(pack), encoding="utf-8")
     party = ",".join(own_party(pack, 3))
-    _, out, _ = run("r\nh\n1\n" * 200, "--pack", "odd.yaml", "--characters", party, "--seed", "0")
+    _, out, _ = run("r\nh\n1\n" * 200, "--pack", "odd.yaml", "--characters", party, "--seed", "0", "--judge", "none")
     assert "\x1b" not in out
     assert all(f"turns the card: {name}" in out for name in SPELLED_OUT)
 
@@ -118,6 +157,8 @@ def test_a_recording_that_cannot_go_where_it_should_is_kept_elsewhere(run, monke
     [
         (["human", "heurstic"], "heurstic"),
         (["--hints", "nobody"], "nobody"),
+        (["--judge", "nobody"], "--judge must be"),
+        (["--judge", "solver"], "too large to solve"),
         (["human"] * 5, "5 seats are named, but the party has 4"),
         (["--seed", "-1"], "seed must be"),
         (["--record", "."], "already exists"),

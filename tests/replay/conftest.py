@@ -1,7 +1,7 @@
 import pytest
 
 from castle_agents.planning.solver import Oracle
-from castle_agents.replay.review import review, with_costs
+from castle_agents.replay.review import judged, review
 from support.showing import REFERENCE, recorded
 
 
@@ -9,5 +9,5 @@ from support.showing import REFERENCE, recorded
 def blundering():
     """A solved game of random play that has several mistakes and passes through every card."""
     oracle, game = Oracle(), {"pack": REFERENCE / "crossroads.yaml", "characters": ["Smith", "Tailor"]}
-    reviews = (with_costs(review(recorded(seed, **game)), oracle) for seed in range(100))
+    reviews = (judged(review(recorded(seed, **game)), oracle) for seed in range(100))
     return next(each for each in reviews if len(each.mistakes) > 2 and len(each.card_starts) > 4)

@@ -1,19 +1,16 @@
-"""`castle replay`: the cost of mistakes, the terminal and the GIF."""
+"""`castle replay`: its flags, the terminal and the GIF."""
 
 import io
 from functools import partial
 
+import numpy as np
 import pytest
 from PIL import Image
 
-from castle_agents.planning.solver import Oracle
-from castle_agents.replay import terminal
-from castle_agents.replay.review import review, with_costs
-from castle_env import dark_castle_v0
-from castle_env.games import Settings
-from castle_env.recording.making import record_game
+from castle_agents.replay import gif, terminal
+from castle_agents.replay.review import review
 from castle_env.render.picture import SIZE
-from support.showing import SPELLED_OUT, hostile_pack, own_party, pack_of, recorded
+from support.showing import SPELLED_OUT, diverged, hostile_pack, own_party, recorded
 
 
 @pytest.fixture
@@ -24,36 +21,46 @@ def run(command, tmp_path, monkeypatch, blundering):
     return partial(command, "replay")
 
 
-@pytest.mark.parametrize(("option", "cost"), [("option_1", 0), ("option_2", 1 / 2), ("option_3", 5 / 6)])
-def test_a_mistake_costs_the_win_probability_that_it_gave_up(option, cost):
-    # The Smith rolls might on three faces of six, and cunning on one.
-    tests = [{"test": {"need": [need], "failure": [{"damage": {"amount": 99}}]}} for need in ("might", "cunning")]
-    options = [{"label": "Walk"}, *({"label": "Leap", "steps": [test]} for test in tests)]
-    settings = Settings(pack=pack_of(bosses=[{"name": "Gap", "steps": [{"choice": options}]}]), characters=["Smith"])
-    recording = record_game(settings, (0, 0, 0), [dark_castle_v0.ACTIONS.index(name) for name in ("turn_card", option)])
-    reviewed = with_costs(review(recording), Oracle())
-    assert [moment.cost for moment in reviewed.moments] == pytest.approx([0, cost, 0])
-    assert reviewed.mistakes == [1] * bool(cost)
-
-
 def test_printing_shows_each_step_and_mistake(run, blundering):
     status, out, _ = run("game.json", "--print")
     assert status == 0
     assert out.count("\nStep ") == len(blundering.moments)
     assert out.count("MISTAKE") == len(blundering.mistakes)
     assert "policy  50.00%" in out
-    assert "MISTAKE" not in run("game.json", "--no-solve")[1]
+    assert out.startswith(terminal.verdict_text(blundering))
+
+
+@pytest.mark.parametrize("flags", [["--no-solve"], ["--judge", "none"]])
+def test_a_replay_with_no_judge_marks_nothing(run, flags):
+    out = run("game.json", *flags)[1]
+    assert ("Not judged" in out, "MISTAKE" in out, "wins" in out) == (True, False, False)
+
+
+def test_nan_is_called_out(run):
+    diverged().save("nan.json")
+    out = run("nan.json", "--no-solve")[1]
+    assert out.splitlines()[3] == "WARNING: The policy gave NaN or an infinity at 2 steps, first at step 1."
+    assert ("policy     NaN" in out, "value: NaN" in out, "value: -inf" in out) == (True, True, True)
 
 
 def test_keys_move_through_the_game(blundering, monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.StringIO("\nb\nc\nc\np\nw\n0\ne\n\n999\nxyz\no\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n\nb\nc\nc\np\nw\n0\ne\n\n999\nxyz\nv\n"))
     terminal.browse(blundering)
     out = capsys.readouterr().out
     starts, last = blundering.card_starts, len(blundering.moments) - 1
     visited = [int(line.split()[1]) for line in out.splitlines() if line.startswith("Step ")]
     assert visited == [0, 1, 0, starts[1], starts[2], starts[1], blundering.mistakes[0], 0, last]
-    for reply in ("That was the last step", f"The steps go from 0 to {last}", "full_health = 7"):
+    for reply in ("That was the last step", f"The steps go from 0 to {last}"):
         assert reply in out
+    assert out.count("At the start") == 2
+
+
+def test_the_observation_shows_each_input_with_its_index_and_prisoner(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("o .health\n"))
+    terminal.browse(review(recorded(0, characters=["Cook", "Smith"], health=8, max_steps=1)))
+    rows = [line.split()[:5] for line in capsys.readouterr().out.splitlines() if "].health" in line]
+    assert rows[0] == ["49", "seats[0].health", "Cook", "1", "8"]
+    assert [row[2] for row in rows] == ["Cook", "Smith", "0", "0"]
 
 
 def test_markup_and_escapes_stay_text(run):
@@ -66,15 +73,52 @@ def test_markup_and_escapes_stay_text(run):
 
 def test_a_gif_has_a_frame_for_each_step(run, blundering):
     assert run("game.json", "--gif", "game.gif", "--fps", "2", "--step", "2")[0] == 0
-    with Image.open("game.gif") as gif:
-        assert (gif.size, gif.n_frames, gif.info["duration"]) == (SIZE, len(blundering.moments) - 2, 500)
+    with Image.open("game.gif") as file:
+        assert (file.size, file.n_frames, file.info["duration"]) == (SIZE, len(blundering.moments) - 2, 500)
 
 
-def test_a_game_too_large_to_solve_still_gets_its_page(run, tmp_path):
+def test_a_gif_plays_back_what_was_drawn(blundering):
+    def last_frame(moments):
+        with Image.open(io.BytesIO(gif.gif_bytes(moments, 1))) as file:
+            file.seek(len(moments) - 1)
+            return np.array(file.convert("RGB"))
+
+    alone = last_frame(blundering.moments[5:6])
+    assert np.array_equal(last_frame(blundering.moments[:6]), alone)
+    assert len(np.unique(alone.reshape(-1, 3)[::97], axis=0)) > 3
+
+
+def test_a_gif_does_not_hold_its_frames(blundering, monkeypatch):
+    held, draw_table = [], gif.draw_table
+
+    def counting(scene):
+        blocks = Image.core.get_stats()
+        held.append(blocks["allocated_blocks"] - blocks["freed_blocks"])
+        return draw_table(scene)
+
+    monkeypatch.setattr(gif, "draw_table", counting)
+    gif.gif_bytes(blundering.moments[:2] * 10, 1)
+    assert held[-1] <= held[3]
+
+
+def test_a_gif_that_runs_out_of_memory_says_what_to_change(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(gif, "draw_table", lambda scene: bytearray(2**62))
+    status, _, err = run("game.json", "--gif", "game.gif")
+    assert (status, "out of memory" in err, "--step" in err, (tmp_path / "game.gif").exists()) == (2, True, True, False)
+
+
+def test_the_full_game_goes_to_the_expert_without_a_try_at_solving(run, monkeypatch):
     recorded(0).save("large.json")
-    status, _, err = run("large.json", "--html", "large.html", "--memory", "8MiB")
-    assert (status, "too large to solve" in err) == (0, True)
-    assert '"solved":false' in (tmp_path / "large.html").read_text(encoding="utf-8")
+    status, _, err = run("large.json", "--judge", "solver", "--memory", "8MiB")
+    assert (status, "too large to solve" in err) == (2, True)
+    monkeypatch.delattr("castle_agents.planning.solver.solution.Solution")
+    status, out, _ = run("large.json", "--summary")
+    assert (status, "Estimated by the expert" in out, "Better: " in out, "\nStep " in out) == (0, True, True, False)
+
+
+def test_the_page_is_told_its_first_step(run, tmp_path):
+    assert run("game.json", "--html", "game.html", "--step", "3", "--no-solve")[0] == 0
+    assert '"firstStep":3' in (tmp_path / "game.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -84,6 +128,7 @@ def test_a_game_too_large_to_solve_still_gets_its_page(run, tmp_path):
         (["game.json", "--html", "old.html"], "old.html: already exists"),
         (["game.json", "--html", "game.json", "--force"], "must be different files"),
         (["game.json", "--gif", "a.gif", "--fps", "0"], "--fps must be"),
+        (["game.json", "--judge", "me"], "--judge must be"),
         (["game.json", "--step", "999"], "--step must be"),
         (["game.json", "--html", "old.html/a.html"], "cannot be written"),
     ],

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from castle_env import dark_castle_v0
+from castle_env.games import Settings
 from castle_env.packs import limits
 from castle_env.packs.loading import pack_from_data
 from castle_env.recording import record
+from castle_env.recording.making import record_game
 from castle_env.render import scene_of
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -90,3 +92,23 @@ def recorded(seed, **arguments):
         mask = env.observe(env.agent_selection)["action_mask"]
         env.note(mask / mask.sum(), 1 / (step + 1))
     return env.recording()
+
+
+def diverged():
+    """Four steps, of which the second has NaN for every figure and the third an infinite value."""
+    odds = [np.full(len(dark_castle_v0.ACTIONS), each) for each in (0.5, np.nan, 0.5, 0.5)]
+    actions = [dark_castle_v0.ACTIONS.index(step.action) for step in recorded(0, max_steps=4).steps]
+    return record_game(Settings(), (0, 0, 0), actions, probabilities=odds, values=[0.5, np.nan, -np.inf, 0.5])
+
+
+def long_named_pack():
+    """Names at the longest, with nowhere to break."""
+    names = [letter * limits.MAX_NAME_LENGTH for letter in "WMHN"]
+    steps = [{"draw": 3}, {"choice": [{"label": name} for name in names]}, {"fight": {"dice": DIE[:2], "attack": 1}}]
+    return pack_of(
+        name=names[0],
+        castle={"chapters": 0, "health": 2, "party": names},
+        characters=[{"name": name, "die": DIE} for name in names],
+        items=[{"name": name, "effect": "ward"} for name in names[:3]],
+        bosses=[{"name": names[0], "text": names[0] * 3, "steps": steps}],
+    )

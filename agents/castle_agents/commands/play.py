@@ -1,10 +1,13 @@
 """`castle play`."""
 
 import secrets
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption
 
 
 def play(
@@ -19,18 +22,34 @@ def play(
     health: Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")] = None,
     chapters: Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")] = None,
     seed: Annotated[int | None, typer.Option(help="Which castle is dealt. Default: a new one.")] = None,
-    hints: Annotated[str, typer.Option(metavar="POLICY", help="Who gives hints.")] = "heuristic",
+    hints: Annotated[str | None, typer.Option(metavar="POLICY", help="Who gives hints. Default: the judge.")] = None,
+    judge: JudgeOption = None,
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where the recording goes. Default: under runs/played/.")
     ] = None,
 ) -> None:
-    """Play in the terminal, with policies in the other seats."""
+    """Play in the terminal, with policies in the other seats, and hear a verdict at the end."""
+    from castle_agents.planning.judges import find_judge
+    from castle_agents.play.hints import judge_adviser, policy_adviser
     from castle_agents.play.session import HUMAN, Session
+    from castle_agents.replay.review import judged, review
+    from castle_agents.replay.terminal import verdict_text
+    from castle_env.arguments import one_of
     from castle_env.envs.team import DarkCastleTeamEnv
     from castle_env.packs.limits import MAX_PLAYERS
+    from castle_env.render.text import say
 
     if players is None and characters is None and seats and len(seats) > 1:
         players = min(len(seats), MAX_PLAYERS)
     env = DarkCastleTeamEnv(pack=pack, num_players=players, characters=characters, health=health, chapters=chapters)
-    session = Session(env, seats or [HUMAN], policy, hints, secrets.randbelow(10**6) if seed is None else seed)
-    session.play(record)
+    settings, seed = env.batch.settings, secrets.randbelow(10**6) if seed is None else seed
+    the_judge = cache(lambda: find_judge(settings, judge))
+    if judge is not None and one_of("--judge", judge, JUDGES) == "solver":
+        the_judge()  # so that a game too large for it is refused before it is played
+    if hints is None and judge != NO_JUDGE:
+        adviser = judge_adviser(the_judge)
+    else:
+        adviser = policy_adviser("heuristic" if hints is None else hints, settings.sizes[0], seed)
+    recording = Session(env, seats or [HUMAN], policy, adviser, seed).play(record)
+    if recording.outcome != "unfinished" and judge != NO_JUDGE:
+        say(f"\n{verdict_text(judged(review(recording), the_judge()), cards=False)}")

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from castle_agents.evaluation.team import Team
 from castle_agents.play.asking import ask
+from castle_agents.play.hints import Adviser
 from castle_agents.policies.base import USER_FAULTS, describe_fault
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
 from castle_env.files import refuse_existing
 from castle_env.plain_text import printable
-from castle_env.recording import record
+from castle_env.recording import Recording, record
 from castle_env.render.reading import scene_of
 from castle_env.render.scene import Scene
 from castle_env.render.text import event_lines, say, table_lines
@@ -25,21 +26,19 @@ _STAND_IN = "random"  # holds a person's place in the team, and is never asked
 
 
 class Session:
-    def __init__(self, env: DarkCastleTeamEnv, seats: Sequence[str], others: str, hints: str, seed: int) -> None:
+    def __init__(self, env: DarkCastleTeamEnv, seats: Sequence[str], others: str, adviser: Adviser, seed: int) -> None:
         size = env.batch.settings.sizes[0]
         if len(seats) > size:
             raise CastleError(f"{len(seats)} seats are named, but the party has {size}")
         named = [*seats, *[others] * (size - len(seats))]
         self._seats = [HUMAN if name.strip().lower() == HUMAN else name for name in named]
-        self._match, self._seed, self._hints = env.match, seed, hints
+        self._match, self._seed, self._adviser = env.match, seed, adviser
         self._env = record(env, policy=" + ".join(self._seats) if len(set(self._seats)) > 1 else self._seats[0])
         self._env.reset(seed=seed)
         self._team = Team([_STAND_IN if name == HUMAN else name for name in self._seats], seed)
-        self._advisers = Team([hints] * size, seed)
-        for team in (self._team, self._advisers):
-            team.reset([True])
+        self._team.reset([True])
 
-    def play(self, path: Path | None) -> None:
+    def play(self, path: Path | None) -> Recording:
         """Play until the game ends or the people leave. The recording is kept either way."""
         if path:
             refuse_existing(path)
@@ -48,7 +47,9 @@ class Session:
         except (EOFError, KeyboardInterrupt):
             say("\nYou leave the castle unfinished.")
         finally:
-            self._save(path)
+            recording = self._env.recording()
+            _save(recording, path)
+        return recording
 
     def _play_to_the_end(self) -> None:
         match = self._match
@@ -80,17 +81,15 @@ class Session:
 
     def _hint(self, scene: Scene) -> str:
         try:
-            action = self._advisers.act(self._match.batch, [0])[0]
+            return self._adviser(self._match.batch, scene)
         except CastleError as error:  # not worth ending a game for
             return f"There is no hint: {printable(str(error), keep_lines=True)}"
-        number, choice = next((n, each) for n, each in enumerate(scene.choices, 1) if each.action == action)
-        return f"Hint from {printable(self._hints)}: {number}. {choice.words}"
 
-    def _save(self, path: Path | None) -> None:
-        recording = self._env.recording()
-        try:
-            saved = recording.save(path) if path else recording.save_in(DEFAULT_FOLDER)
-        except CastleError as error:
-            say(printable(str(error)))
-            saved = recording.save_in(tempfile.mkdtemp(prefix="castle-"))
-        say(printable(f"The game is recorded. To look back at it: castle replay {shlex.quote(str(saved))}"))
+
+def _save(recording: Recording, path: Path | None) -> None:
+    try:
+        saved = recording.save(path) if path else recording.save_in(DEFAULT_FOLDER)
+    except CastleError as error:
+        say(printable(str(error)))
+        saved = recording.save_in(tempfile.mkdtemp(prefix="castle-"))
+    say(printable(f"The game is recorded. To look back at it: castle replay {shlex.quote(str(saved))}"))

@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 import json
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from castle_agents.replay.review import Moment, Review, points
+from castle_agents.replay.observations import last_decisions, seat_names
+from castle_agents.replay.review import Moment, Review
+from castle_agents.replay.verdict import mistake, remark, verdict
 from castle_env.render import art
 from castle_env.render.scene import ShownCard
 from castle_env.render.words.cards import dice_words, need_words
-from castle_env.versions.v0.layout import FIELDS, NAMES, Field
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("dom.js", "table.js", "thoughts.js", "timeline.js", "controls.js")
+_SCRIPTS = ("dom.js", "table.js", "decision.js", "observation.js", "verdict.js", "timeline.js", "controls.js")
 _INKS = f":root {{ --black: {art.BLACK}; --white: {art.WHITE}; --accent: {art.ACCENT}; }}\n"
 
 
-def page_html(review: Review) -> str:
+def page_html(review: Review, first_step: int = 0) -> str:
     parts = {
         "style": _INKS + _asset("page.css"),
         "art": "".join(_symbols()),
         # With no "<" in it, nothing in the data can end its script element.
-        "data": json.dumps(_data(review), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+        "data": json.dumps(_data(review, first_step), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
         "script": "\n".join(map(_asset, _SCRIPTS)),
     }
     return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], _asset("page.html"))
@@ -44,24 +46,29 @@ def _symbols() -> Iterator[str]:
         yield "</symbol>"
 
 
-def _data(review: Review) -> dict[str, Any]:
+def _data(review: Review, first_step: int) -> dict[str, Any]:
     cards: dict[ShownCard, int] = {}  # each is stored once
-    places = {name: place for place, name in enumerate(NAMES)}
-    moments = [_moment(moment, cards, places) for moment in review.moments]
+    layout = review.games.settings.version.layout
+    moments = [
+        _moment(moment, cards) | {"lastDecision": last}
+        for moment, last in zip(review.moments, last_decisions(review), strict=True)
+    ]
     return {
         "title": review.title,
         "summary": review.summary,
-        "solved": review.solved,
-        "mistakes": review.mistakes,
+        "firstStep": first_step,
+        "judged": review.judge is not None,
+        "verdict": asdict(verdict(review)),
+        "mistakes": [asdict(mistake(review, step)) for step in review.mistakes],
         "cardStarts": review.card_starts,
-        "fields": list(zip(NAMES, _meanings(FIELDS), strict=True)),
+        "fields": list(zip(layout.names, layout.meanings, layout.units.tolist(), strict=True)),
         "cards": [asdict(card) for card in cards],
         "moments": moments,
     }
 
 
-def _moment(moment: Moment, cards: dict[ShownCard, int], places: dict[str, int]) -> dict[str, Any]:
-    scene, card = moment.scene, moment.scene.card
+def _moment(moment: Moment, cards: dict[ShownCard, int]) -> dict[str, Any]:
+    scene, card, best = moment.scene, moment.scene.card, moment.best_actions
     shown = card and ShownCard(card.name, card.text, card.excerpt(), card.cleared)
     return {
         **vars(scene),
@@ -70,24 +77,26 @@ def _moment(moment: Moment, cards: dict[ShownCard, int], places: dict[str, int])
         "drawn": [asdict(item) for item in scene.drawn],
         "prisoners": [asdict(prisoner) for prisoner in scene.prisoners],
         "choices": [
-            asdict(choice)
+            asdict(action)
             | {
-                "taken": choice == moment.taken,
-                "probability": moment.probabilities.get(choice.name),
-                "win": moment.win_after.get(choice.name),
+                "taken": action == moment.taken,
+                "best": action in best,
+                "probability": _number(moment.probabilities.get(action.name)),
+                "win": moment.win_after.get(action.name),
             }
-            for choice in scene.choices
+            for action in scene.choices
         ],
-        "value": moment.value,
-        "best": {"won": 1, "lost": 0}.get(scene.outcome or "", moment.best),
+        "value": _number(moment.value),
+        "nonFinite": moment.non_finite,
+        "chance": moment.chance,
         "cost": moment.cost,
-        "costWords": points(moment.cost) if moment.cost else "",
-        "observation": {places[name]: value for name, value in moment.fields().items()},
+        "isMistake": moment.is_mistake,
+        "remark": remark(moment),
+        "seats": seat_names(moment),
+        "observation": {index: float(f"{each:.6g}") for index, each in enumerate(moment.observation.tolist()) if each},
     }
 
 
-def _meanings(fields: Sequence[Field]) -> Iterator[str]:
-    """The meaning of each number of the observation."""
-    for field in fields:
-        for _ in range(field.repeats or 1):
-            yield from _meanings(field.parts) if field.parts else [field.meaning] * (len(field.labels) or 1)
+def _number(number: float | None) -> float | str | None:
+    """JSON has no NaN or Infinity, so they travel as their names."""
+    return number if number is None or math.isfinite(number) else json.dumps(number)

@@ -1,55 +1,58 @@
-"""A recording played again, step by step, with what each decision cost."""
+"""A recording played again, step by step, with what a judge makes of each decision."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from castle_agents.planning.assessment import assess
+from castle_agents.planning.judges import Judge
 from castle_env.games import Batch
 from castle_env.plain_text import printable
 from castle_env.recording import Recording
 from castle_env.render.reading import scene_of
 from castle_env.render.scene import LegalAction, Scene
-from castle_env.versions.v0.layout import NAMES, UNITS
 
 NEGLIGIBLE = 1e-9  # below this, two win probabilities differ only by rounding
 
 
 @dataclass(frozen=True)
 class Moment:
+    """A position, and the decision taken in it. The fields from `win_after` on are the judge's."""
+
     scene: Scene
-    observation: NDArray[np.float32]  # of the seat that is asked
+    seat: int  # who is asked
+    observation: NDArray[np.float32]  # as that seat's policy received it
     taken: LegalAction | None = None  # None at the end
     probabilities: dict[str, float] = field(default_factory=dict)  # by action name
     value: float | None = None
     win_after: dict[str, float] = field(default_factory=dict)  # with the best play from then on
+    chance: float | None = None  # of winning, before the decision
+    cost: float = 0.0  # the win probability that the action gave away
+    is_mistake: bool = False  # the cost is beyond the judge's error
+    luck: float = 0.0  # of the dice and draws between this decision and the next
 
     @property
-    def best(self) -> float | None:
-        return max(self.win_after.values(), default=None)
+    def best_actions(self) -> list[LegalAction]:
+        least = max(self.win_after.values(), default=0.0) - NEGLIGIBLE
+        return [action for action in self.scene.choices if self.win_after.get(action.name, -math.inf) >= least]
 
     @property
-    def cost(self) -> float:
-        """The win probability that the action taken gave away."""
-        if self.best is None or self.taken is None:
-            return 0.0
-        lost = self.best - self.win_after[self.taken.name]
-        return lost if lost > NEGLIGIBLE else 0.0
-
-    def fields(self) -> dict[str, float]:
-        """The observation's fields that are not zero, in plain units."""
-        values = (self.observation * UNITS).tolist()
-        return {name: round(value, 3) for name, value in zip(NAMES, values, strict=True) if value}
+    def non_finite(self) -> bool:
+        """Whether the policy gave NaN or an infinity here."""
+        return not all(map(math.isfinite, [self.value or 0.0, *self.probabilities.values()]))
 
 
 @dataclass(frozen=True)
 class Review:
     recording: Recording
     moments: tuple[Moment, ...]
-    solved: bool = False
+    games: Batch  # a row for each moment
+    judge: Judge | None = None
 
     @property
     def title(self) -> str:
@@ -64,13 +67,13 @@ class Review:
         name = f"seed {game.seed}, env {game.index}, episode {game.episode}"
         return f"{(end.outcome or 'unfinished').capitalize()}: {progress} ({name})"
 
-    @property
+    @cached_property
     def mistakes(self) -> list[int]:
         """Their steps, the worst first."""
-        steps = [step for step, moment in enumerate(self.moments) if moment.cost]
+        steps = [step for step, moment in enumerate(self.moments) if moment.is_mistake]
         return sorted(steps, key=lambda step: -self.moments[step].cost)
 
-    @property
+    @cached_property
     def card_starts(self) -> list[int]:
         """The first step at each depth, and the last step of all."""
         firsts = {moment.scene.cleared: step for step, moment in reversed(list(enumerate(self.moments)))}
@@ -80,30 +83,37 @@ class Review:
 def review(recording: Recording) -> Review:
     """Raises DivergenceError if the recording no longer replays."""
     moments: list[Moment] = []
+    games: list[Batch] = []
     for step, match in zip([*recording.steps, None], recording.replay(), strict=True):
         scene = scene_of(match.batch, 0, match.log, moments[-1].scene if moments else None)
-        moment = Moment(scene, match.observe(match.seat)[0])
+        moment = Moment(scene, match.seat, match.observe(match.seat)[0])
         if step:
             taken = next(choice for choice in scene.choices if choice.name == step.action)
             moment = replace(moment, taken=taken, probabilities=step.probabilities or {}, value=step.value)
         moments.append(moment)
-    return Review(recording, tuple(moments))
+        games.append(match.batch.select([0]))
+    episodes = np.concatenate([game.episodes for game in games]).astype(games[0].episodes.dtype)
+    return Review(recording, tuple(moments), Batch(games[0].settings, episodes))
 
 
-def with_costs(plain: Review, oracle: Any) -> Review:
-    """Add each action's exact worth. Raises the solver's TooLargeError where the game cannot be solved."""
-    positions = [match.batch.select([0]) for match in plain.recording.replay()]
-    batch = Batch(
-        positions[0].settings,
-        np.concatenate([position.episodes for position in positions]).astype(positions[0].episodes.dtype),
-    )
-    moments = (
-        replace(moment, win_after={choice.name: float(values[choice.action]) for choice in moment.scene.choices})
-        for moment, values in zip(plain.moments, oracle.action_values(batch), strict=True)
-    )
-    return Review(plain.recording, tuple(moments), solved=True)
-
-
-def points(cost: float) -> str:
-    """A difference of win probabilities, in percentage points."""
-    return f"{cost * 100:.2f} points" if cost >= 0.00005 else "under 0.01 points"
+def judged(plain: Review, judge: Judge) -> Review:
+    """Add the worth of each action, the cost of each decision, and the luck that followed it."""
+    *decisions, end = plain.moments
+    if not decisions:
+        return plain
+    actions = np.array([moment.taken.action for moment in decisions if moment.taken])
+    found = assess(judge, plain.games.select(range(len(actions))), actions)
+    moments = [
+        replace(
+            moment,
+            win_after={action.name: float(found.values[step, action.action]) for action in moment.scene.choices},
+            chance=float(np.nanmax(found.values[step])),
+            cost=float(found.cost[step]),
+            is_mistake=bool(found.cost[step] > max(found.error[step], NEGLIGIBLE)),
+            luck=float(found.luck[step]),
+        )
+        for step, moment in enumerate(decisions)
+    ]
+    stopped_at = float(np.clip(found.values[-1, actions[-1]] + found.luck[-1], 0, 1))
+    end = replace(end, chance={"won": 1.0, "lost": 0.0}.get(end.scene.outcome or "", stopped_at))
+    return Review(plain.recording, (*moments, end), plain.games, judge)

@@ -2,41 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
 
-from castle_agents.replay.review import Moment, Review, points
-from castle_env.render.text import event_lines, say, table_lines
+from rich.cells import cell_len, set_cell_size
+
+from castle_agents.replay.observations import last_decisions, owner
+from castle_agents.replay.review import Moment, Review
+from castle_agents.replay.verdict import Finding, remark, verdict
+from castle_agents.reports.tables import Table
+from castle_env.render.text import WIDTH, event_lines, say, table_lines
 
 _KEYS = """\
-Enter  next step       b  back a step       NUMBER  go to that step      e  the end
-c      next card       p  previous card     o       the observation      q  quit
-m      next mistake    w  worst mistake"""
-_LISTED_MISTAKES = 5
+Enter  next step       b  back a step      NUMBER  go to that step    e  the end
+c      next card       p  previous card    o [WORD] the observation   v  the verdict
+m      next mistake    w  worst mistake    q  quit"""
+_BEFORE_THE_FIRST = -1
 
 
-def overview(review: Review) -> str:
-    lines = [review.title, review.summary]
-    if review.solved:
-        mistakes = review.mistakes
-        lines.append(f"Mistakes: {len(mistakes)}" + ". The worst, by the win probability lost:" * bool(mistakes))
-        for step in mistakes[:_LISTED_MISTAKES]:
-            moment = review.moments[step]
-            assert moment.taken
-            lines.append(f"  step {step}, {points(moment.cost)}. {moment.scene.question} {moment.taken.words}")
-    return "\n".join(lines)
+def verdict_text(review: Review, *, cards: bool = True) -> str:
+    found = verdict(review)
+    blocks = [
+        [review.title, review.summary],
+        [f"WARNING: {found.alarm.words}"] if found.alarm else [],
+        [f"{found.headline} {found.basis}".strip(), *_finding_lines(found.ledger)],
+        ["The moments that mattered most", *_finding_lines(found.key_moments)] if found.key_moments else [],
+        found.cards.text().splitlines() if cards and found.cards.rows else [],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+def _finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    for finding in findings:
+        head = f"  {finding.label:<12} {finding.figure:>6}  "
+        yield from textwrap.wrap(finding.words, WIDTH, initial_indent=head, subsequent_indent=" " * len(head))
 
 
 def print_all(review: Review, first: int = 0) -> None:
+    say(verdict_text(review))
     for step in range(first, len(review.moments)):
         say(_step_text(review, step))
-    say(f"\n{overview(review)}")
+    say(f"\n{verdict_text(review, cards=False)}")  # all that a terminal still shows
 
 
-def browse(review: Review, step: int = 0) -> None:
-    say(f"{overview(review)}\n\n{_KEYS}\n{_step_text(review, step)}")
+def browse(review: Review, first: int = 0) -> None:
+    """Step 0 waits for a key, so that it does not push the verdict off the screen."""
+    say(f"{verdict_text(review)}\n\n{_KEYS}")
+    step = first or _BEFORE_THE_FIRST
+    if first:
+        say(_step_text(review, step))
     while True:
         try:
-            say(f"step {step} (? for keys)> ", end="")
+            say(f"{'verdict' if step == _BEFORE_THE_FIRST else f'step {step}'} (? for keys)> ", end="")
             command = input().strip().lower()
         except (EOFError, KeyboardInterrupt):
             say("")
@@ -57,7 +75,9 @@ def _destination(review: Review, step: int, command: str) -> int | str:
     if command.isdecimal():
         return int(command) if len(command) < 10 and int(command) <= last else f"The steps go from 0 to {last}."
     if command in ("m", "w") and not review.mistakes:
-        return "There were no mistakes." if review.solved else "This game is not solved, so no mistakes are marked."
+        return "No mistake was found." if review.judge else "This game is not judged, so no mistakes are marked."
+    if command.partition(" ")[0] == "o":
+        return _observation_text(review, max(step, 0), command[1:].strip())
     match command:
         case "" | "n":
             return step + 1 if step < last else "That was the last step. Type q to quit."
@@ -73,9 +93,27 @@ def _destination(review: Review, step: int, command: str) -> int | str:
             return min((each for each in review.mistakes if each > step), default=min(review.mistakes))
         case "w":
             return review.mistakes[0]
-        case "o":
-            return "\n".join(f"  {name} = {value:g}" for name, value in review.moments[step].fields().items())
+        case "v":
+            return verdict_text(review)
     return _KEYS
+
+
+def _observation_text(review: Review, step: int, wanted: str) -> str:
+    """The fields that match a word, or without one, those that are not zero or have just become so."""
+    layout, moment, last = review.games.settings.version.layout, review.moments[step], last_decisions(review)[step]
+    now, before = moment.observation, review.moments[step if last is None else last].observation
+    rows = []
+    for index, (name, meaning, unit) in enumerate(zip(layout.names, layout.meanings, layout.units, strict=True)):
+        changed, field = now[index] != before[index], f"{name} {owner(name, moment)}".strip()
+        if wanted in f"{index} {field}".lower() if wanted else now[index] or changed:
+            was = f"{before[index] * unit:.4g}" if changed else ""
+            rows.append([f"{index:>3} {field}", f"{now[index]:.6g}", f"{now[index] * unit:.4g}", was, meaning])
+    table = Table("", ["Index and field", "Input", "Plain", "Was"], [row[:-1] for row in rows]).text().splitlines()
+    meanings = ["Meaning", "-------", *(row[-1] for row in rows)]
+    lines = (
+        set_cell_size(line, cell_len(table[1])) + f"  {words}" for line, words in zip(table, meanings, strict=True)
+    )
+    return "\n".join(["Input is what the policy received: the plain value divided by the field's unit.", *lines])
 
 
 def _step_text(review: Review, step: int) -> str:
@@ -85,11 +123,21 @@ def _step_text(review: Review, step: int) -> str:
 
 
 def _decision_lines(moment: Moment) -> Iterator[str]:
-    for choice in moment.scene.choices:
-        columns = (("policy", moment.probabilities), ("wins", moment.win_after))
-        figures = "".join(f"{label} {known[choice.name]:7.2%}  " for label, known in columns if choice.name in known)
-        yield f"  {'->' if choice == moment.taken else '  '} {figures}{choice.words} ({choice.name})"
+    best = moment.best_actions
+    for action in moment.scene.choices:
+        figures = ""
+        if action.name in moment.probabilities:
+            figures += f"policy {_figure(moment.probabilities[action.name], '.2%'):>7}  "
+        if action.name in moment.win_after:
+            figures += f"wins {moment.win_after[action.name]:7.2%}{'*' if action in best else ' '} "
+        yield f"  {'->' if action == moment.taken else '  '} {figures}{action.words} ({action.name})"
     if moment.value is not None:
-        yield f"  The policy's value: {moment.value:.3f}"
-    if moment.cost:
-        yield f"  MISTAKE: it cost {points(moment.cost)} of win probability"
+        yield f"  The policy's value: {_figure(moment.value, '.3f')}"
+    if moment.non_finite:
+        yield "  WARNING: the policy's figures are not finite."
+    if moment.is_mistake:
+        yield f"  MISTAKE: {remark(moment)}"
+
+
+def _figure(number: float, style: str) -> str:
+    return format(number, style) if math.isfinite(number) else str(number).replace("nan", "NaN")

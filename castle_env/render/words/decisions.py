@@ -34,7 +34,7 @@ _DECISIONS = {
 }
 _ANSWERS = {
     "turn_card": "Turn the card",
-    "rest": "Rest: gain 1 health and sit the round out",
+    "rest": "Rest, for 1 health",
     "second_chance": "Take a second chance: roll again, then keep either face",
     "keep_new_face": "Keep {new_roll}",
     "take_offered": "Keep {offered}",

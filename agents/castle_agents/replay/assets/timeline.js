@@ -1,6 +1,6 @@
 // The whole game at a glance: a band for each card, everyone's health, the value, and the mistakes.
 const MARGIN = { left: 58, right: 10, top: 17 };
-const LANE = { height: 62, gap: 16 };
+const LANE = { height: 44, gap: 12 };
 const timeline = byId("timeline");
 
 const plotWidth = () => Math.max(1, timeline.clientWidth - MARGIN.left - MARGIN.right);
@@ -14,9 +14,9 @@ function lanes() {
     series(prisoner.name, `seat-${seat}`, (moment) => moment.prisoners[seat].health),
   );
   const found = [{ name: "Health", low: 0, high: moments[0].prisoners[0].full_health, series: health }];
-  const values = moments.map((moment) => moment.value).filter((value) => value !== null);
+  const values = moments.map((moment) => moment.value).filter(Number.isFinite);
   const worth = present([
-    game.solved && series("Win probability with best play", "best", (moment) => moment.best),
+    game.judged && series("Chance with the best play", "best", (moment) => moment.chance),
     values.length > 0 && series("Policy's value", "value", (moment) => moment.value),
   ]);
   const low = values.reduce((least, value) => Math.min(least, value), 0);
@@ -28,12 +28,11 @@ function cardBands(bottom) {
   return game.cardStarts.slice(0, -1).flatMap((start, place) => {
     const stop = game.cardStarts[place + 1];
     const { cleared, length } = moments[start];
-    const card = moments.slice(start + 1, stop + 1).map((moment) => game.cards[moment.card]).findLast(Boolean);
     const [x, width] = [xOf(start), xOf(stop) - xOf(start)];
     const label = cleared === length - 1 && width > 30 ? "Boss" : String(cleared + 1);
     const attributes = { class: place % 2 ? "band odd" : "band", "data-cleared": cleared, x, width, height: bottom };
     return [
-      svg("rect", attributes, svg("title", {}, `Card ${cleared + 1}${card ? `: ${card.name}` : ""}`)),
+      svg("rect", attributes, svg("title", {}, game.verdict.cards.rows[place][0])),
       width > 13 && svg("text", { x: x + width / 2, y: 12, "text-anchor": "middle" }, label),
     ];
   });
@@ -45,13 +44,13 @@ function drawLane(lane, top) {
   const lines = lane.series.map(({ style, values }, place) => {
     // Health lines are nudged apart, so that equal ones do not hide each other.
     const nudge = lane.name === "Health" ? (place - (lane.series.length - 1) / 2) * 1.5 : 0;
-    const points = values.flatMap((value, step) => (value === null ? [] : `${xOf(step)},${yOf(value) + nudge}`));
+    const points = values.flatMap((value, step) => (Number.isFinite(value) ? `${xOf(step)},${yOf(value) + nudge}` : []));
     return svg("polyline", { class: `series ${style}`, points: points.join(" ") });
   });
-  const marks = (lane.name === "Value" ? game.mistakes : []).map((step) => {
-    const { cost, costWords, best } = moments[step];
-    const r = 3 + 5 * Math.sqrt(cost / moments[game.mistakes[0]].cost);
-    return svg("circle", { class: "blunder", cx: xOf(step), cy: yOf(best), r }, svg("title", {}, `Mistake: ${costWords}`));
+  const marks = (lane.name === "Value" ? game.mistakes : []).map(({ step }) => {
+    const { cost, remark, chance } = moments[step];
+    const r = 2 + 5 * Math.sqrt(cost / moments[game.mistakes[0].step].cost);
+    return svg("circle", { class: "blunder", cx: xOf(step), cy: yOf(chance), r }, svg("title", {}, `Mistake: ${remark}`));
   });
   const [high, low] = [lane.high, lane.low].map((end) => String(Number(end.toPrecision(3))));
   const floor = svg("line", { class: "floor", x1: xOf(0), x2: xOf(lastStep), y1: yOf(0), y2: yOf(0) });
@@ -66,10 +65,13 @@ function drawTimeline() {
   timeline.setAttribute("height", bottom);
   timeline.setAttribute("aria-valuemax", lastStep);
   const cursor = svg("line", { id: "cursor", y2: bottom });
-  fill("timeline", cardBands(bottom), all.flatMap((lane, place) => drawLane(lane, topOf(place))), cursor);
+  const alarm = (step) => svg("line", { class: "non-finite", x1: xOf(step), x2: xOf(step), y1: MARGIN.top, y2: bottom });
+  const alarms = moments.flatMap((moment, step) => (moment.nonFinite ? alarm(step) : []));
+  fill("timeline", cardBands(bottom), alarms, all.flatMap((lane, place) => drawLane(lane, topOf(place))), cursor);
   const key = (name, mark) => html("li", {}, svg("svg", {}, mark), name);
   const line = (style) => svg("line", { class: `series ${style}`, x2: 26, y1: 5, y2: 5 });
   const keys = all.flatMap((lane) => lane.series).map(({ name, style }) => key(name, line(style)));
+  if (alarms.length) keys.push(key("NaN or infinity", line("non-finite")));
   fill("legend", keys, game.mistakes.length > 0 && key("Mistake", svg("circle", { class: "blunder", cx: 19, cy: 5, r: 5 })));
 }
 

@@ -1,0 +1,93 @@
+"""The verdict, on games whose figures can be worked out by hand."""
+
+import numpy as np
+import pytest
+
+from castle_agents.planning.solver import Oracle
+from castle_agents.replay import review as reviewing
+from castle_agents.replay.review import judged, review
+from castle_agents.replay.verdict import remark, verdict
+from castle_env import dark_castle_v0
+from castle_env.games import Settings
+from castle_env.recording.making import record_game
+from support.showing import REFERENCE, pack_of, recorded
+
+
+def at_the_gap(option, outcome):
+    """The Smith rolls might on three faces of six, and cunning on one. Failing is death."""
+    tests = [
+        {"test": {"need": [need], "failure": [{"damage": {"amount": 99}}]}} for need in ("might", "cunning", "might")
+    ]
+    options = [
+        {"label": label, "steps": [test]} for label, test in zip(("Leap", "Dodge", "Leap too"), tests, strict=True)
+    ]
+    settings = Settings(pack=pack_of(bosses=[{"name": "Gap", "steps": [{"choice": options}]}]), characters=["Smith"])
+    actions = [dark_castle_v0.ACTIONS.index(name) for name in ("turn_card", option) if name]
+    games = (record_game(settings, (seed, 0, 0), actions) for seed in range(100))
+    return judged(review(next(game for game in games if game.outcome == outcome)), Oracle())
+
+
+def figures(findings):
+    return {finding.label: finding.figure for finding in findings}
+
+
+@pytest.mark.parametrize(
+    ("option", "outcome", "luck", "decisions", "headline"),
+    [
+        ("option_1", "lost", "-50.0", "0.0", "Lost to luck, with no mistake found."),
+        ("option_1", "won", "+50.0", "0.0", "Won, with no mistake found."),
+        ("option_2", "lost", "-16.7", "-33.3", "Lost more to decisions than to luck."),
+        ("option_2", "won", "+83.3", "-33.3", "Won in spite of 1 mistake."),
+    ],
+)
+def test_the_result_is_split_into_luck_and_decisions(option, outcome, luck, decisions, headline):
+    found = verdict(at_the_gap(option, outcome))
+    assert figures(found.ledger) == {"At the start": "50.0%", "Luck": luck, "Decisions": decisions}
+    assert (found.headline, found.basis.split(",")[0]) == (headline, "Exact")
+    assert found.cards.rows[0][:2] + found.cards.rows[0][3:5] == [" 1 Gap", 0, luck, decisions]
+
+
+def test_the_key_moments_give_the_better_move_and_then_the_luck():
+    found = verdict(at_the_gap("option_2", "lost"))
+    blunder, roll = found.key_moments
+    assert (blunder.step, blunder.figure, blunder.words) == (
+        1,
+        "-33.3",
+        "Gap. Smith: which option? Played: Dodge. Better: Leap.",
+    )
+    assert (roll.step, roll.figure, roll.words.endswith("Smith dies.")) == (2, "-16.7", True)
+    assert found.ledger[2].words == "1 mistake; choosing 33.3"
+
+
+def test_tied_actions_are_all_best():
+    moment = at_the_gap("option_3", "lost").moments[1]
+    assert [action.words for action in moment.best_actions] == ["Leap", "Leap too"]
+    assert remark(moment) == "No action was better."
+
+
+def test_a_cost_within_the_judges_error_is_no_mistake(monkeypatch):
+    assess = reviewing.assess
+    monkeypatch.setattr(reviewing, "assess", lambda *arguments: assess(*arguments)._replace(error=np.full(2, 0.4)))
+    reviewed = at_the_gap("option_2", "lost")
+    found = verdict(reviewed)
+    assert (reviewed.mistakes, [moment.step for moment in found.key_moments]) == ([], [2])
+    assert found.ledger[2].words == "0 mistakes; within the judge's error 33.3"
+    assert remark(reviewed.moments[1]) == "Within the judge's error of the best."
+
+
+def test_an_unfinished_game_ends_with_its_chance():
+    assert figures(verdict(at_the_gap(None, "unfinished")).ledger)["At the end"] == "50.0%"
+
+
+def test_with_the_solver_every_step_adds_up_and_each_card_has_its_line():
+    oracle = Oracle()
+    for seed in range(10):
+        reviewed = judged(
+            review(recorded(seed, pack=REFERENCE / "crossroads.yaml", characters=["Smith", "Tailor"])), oracle
+        )
+        *decisions, _ = moments = reviewed.moments
+        assert [each.chance - each.cost + each.luck for each in decisions] == pytest.approx(
+            [each.chance for each in moments[1:]]
+        )
+        turned = [event.partition("turns the card: ")[2] for each in moments for event in each.scene.events]
+        assert [row[0][3:] for row in verdict(reviewed).cards.rows] == list(filter(None, turned))
