@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from castle_agents.planning.appraisal import APPRAISAL
-from castle_agents.planning.judges import find_judge
 from numpy.typing import NDArray
 
 from castle_agents.evaluation.series import evaluate_team, judged
 from castle_agents.evaluation.statistics import Rate, bounded_mean, wilson
 from castle_agents.evaluation.team import Team
+from castle_agents.planning.appraisal import APPRAISAL
+from castle_agents.planning.judges import find_judge
 from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_agents.progress import Progress
 from castle_agents.reports.tables import Table, percent

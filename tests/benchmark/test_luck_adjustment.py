@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from castle_agents.planning.judges import find_judge
 
 import castle_agents
 from castle_agents.evaluation.statistics import bounded_mean
+from castle_agents.planning.judges import find_judge
 from castle_agents.planning.solver.kinds import KINDS
 from castle_env import CastleError, dark_castle_v0
 from castle_env.games import Positions, Settings

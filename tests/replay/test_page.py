@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from castle_agents.planning.judges import find_judge
 
+from castle_agents.planning.judges import find_judge
 from castle_agents.replay.page import page_html
 from castle_agents.replay.review import judged, review
 from castle_agents.replay.verdict import points, verdict

@@ -60,7 +60,11 @@ def read_entries(policies: Any, baseline: Any) -> tuple[list[Entry], Entry]:
     entries = [entry for _, _, own in rows for entry in own]
     if baseline is None:
         chosen = next((entry for entry in entries if built_in_name(entry.spec) == "heuristic"), entries[0])
-    elif (found := [entry for entry in entries if isinstance(baseline, str) and baseline in (entry.name, entry.spec)]) or (found := [own[0] for name, policy, own in rows if baseline is policy or baseline in (name, _spec_of(policy))]):
+    elif (
+        found := [entry for entry in entries if isinstance(baseline, str) and baseline in (entry.name, entry.spec)]
+    ) or (
+        found := [own[0] for name, policy, own in rows if baseline is policy or baseline in (name, _spec_of(policy))]
+    ):
         chosen = found[0]
     else:
         entries += (added := list(_entries_of(*_labelled(baseline))))

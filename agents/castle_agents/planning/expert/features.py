@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.bits import deck_size, has
+from castle_env.engine.bits import count, deck_size, has
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import is_double, meets, trait_of
+from castle_env.engine.fight import standing
 from castle_env.engine.health import blow_to
-from castle_env.engine.items import holds
+from castle_env.engine.items import holds, traits_held
 from castle_env.engine.state import HANDS, Game, Phase
 from castle_env.packs.codes import BETWEEN_CARDS, DIE_SIDES, NEEDS, TRAIT_COUNT, Effect, Kind
 from castle_env.packs.limits import MAX_CHAPTERS, MAX_CHARACTERS, MAX_DRAW, MAX_ITEMS, MAX_NESTING, MAX_PLAYERS
@@ -23,18 +24,18 @@ Record = Any
 
 _STEP_ROWS = 2048  # a pack with more steps shares rows between them
 _CAST = len(STANDARD_CHARACTERS) + MAX_CHARACTERS
-_DEPTHS, _HEALTHS, _DICE, _BLOWS, _FEW = 32, 32, 8, 12, 10  # a count has a row for each value below this
+_DEPTHS, _HEALTHS, _DICE, _BLOWS, _RESTS, _FEW = 32, 32, 8, 12, 4, 10  # a count has a row for each value below this
 
 
 def _starts(*sizes: int) -> list[int]:
     return np.cumsum([0, *sizes]).tolist()
 
 
-(_ALWAYS, _SIZE, _AHEAD, _PHASE, _TO_DRAW, _ATTEMPTS, _ENEMY, _TABLE_NUMBERS, _FIXED_TABLE_ROWS) = _starts(
-    1, MAX_PLAYERS, _DEPTHS, int(Phase.NEXT_STEP), 2 * _FEW, _FEW, TRAIT_COUNT * _DICE, 19
+(_ALWAYS, _SIZE, _AHEAD, _PHASE, _TO_DRAW, _ATTEMPTS, _ENEMY, _WEAKEST, _TABLE_NUMBERS, _FIXED_TABLE_ROWS) = _starts(
+    1, MAX_PLAYERS, _DEPTHS, int(Phase.NEXT_STEP), 2 * _FEW, _FEW, TRAIT_COUNT * _DICE, 2 * _BLOWS, 21
 )
-(_HEALTH, _RESERVE, _BLOWS_LEFT, _ROLLER, _SEAT_NUMBERS, _FIXED_SEAT_ROWS) = _starts(
-    _HEALTHS, _HEALTHS, _BLOWS, 2 * MAX_NESTING, 14
+(_HEALTH, _RESERVE, _BLOWS_LEFT, _RESTS_TO_A_BLOW, _ROLLER, _SEAT_NUMBERS, _FIXED_SEAT_ROWS) = _starts(
+    _HEALTHS, _HEALTHS, _BLOWS, _RESTS, 2 * MAX_NESTING, 15
 )
 MOST_TABLE_ROWS = _FIXED_TABLE_ROWS + _STEP_ROWS + MAX_CHAPTERS + 2 * (MAX_ITEMS + 1)
 MOST_SEAT_ROWS = _FIXED_SEAT_ROWS + _CAST + MAX_ITEMS + 1
@@ -50,7 +51,7 @@ VOCABULARY = np.dtype(
     ],
     align=True,
 )
-_TOKENS = np.dtype([("count", "i8"), ("rows", "i4", 40), ("weights", "f4", 40)], align=True)
+_TOKENS = np.dtype([("count", "i8"), ("rows", "i4", 48), ("weights", "f4", 48)], align=True)
 FEATURES = np.dtype(
     [
         ("table", _TOKENS),
@@ -58,6 +59,8 @@ FEATURES = np.dtype(
         ("chapter_weight", "f4"),  # of each card left in a deck
         ("item_weight", "f4"),
         ("hits", "f4", TRAIT_COUNT),  # what the party, or its fighters, roll in a round
+        ("strikes", "f4", TRAIT_COUNT),  # what they hold, shared between the traits that it could strike
+        ("blows_left", "i4", MAX_PLAYERS),  # that each fighter can live through
     ],
     align=True,
 )
@@ -67,7 +70,9 @@ def vocabulary_of(tables: Tables) -> Record:
     vocabulary = np.zeros(1, VOCABULARY)[0]
     pack, items = tables.pack, len(tables.items) + 1
     # The look-ahead never stops at the end of a card or the head of a branch, so they share the row of no card.
-    is_met = ~np.isin(tables.record[0]["steps"]["kind"][: min(len(tables.sources), _STEP_ROWS)], (Kind.END, Kind.BRANCH))
+    is_met = ~np.isin(
+        tables.record[0]["steps"]["kind"][: min(len(tables.sources), _STEP_ROWS)], (Kind.END, Kind.BRANCH)
+    )
     vocabulary["step_rows"][: len(is_met)] = is_met.cumsum() * is_met
     table = _starts(_FIXED_TABLE_ROWS, 1 + is_met.sum(), items, len(pack.chapters), items)
     names = "step", "drawn", "chapter_deck", "item_deck", "table_rows", "character", "held", "seat_rows"
@@ -83,14 +88,14 @@ def vocabulary_of(tables: Tables) -> Record:
 
 @inlined
 def _add(tokens: Record, row: int, weight: float) -> None:
-    count = tokens.count
-    tokens.rows[np.uint64(count)], tokens.weights[np.uint64(count)] = row, weight
-    tokens.count = count + (weight != 0)
+    place = tokens.count
+    tokens.rows[np.uint64(place)], tokens.weights[np.uint64(place)] = row, weight
+    tokens.count = place + (weight != 0)
 
 
 @inlined
-def _add_count(tokens: Record, first_row: int, count: int, rows: int) -> None:
-    _add(tokens, first_row + min(count, rows - 1), 1.0)
+def _add_count(tokens: Record, first_row: int, number: int, rows: int) -> None:
+    _add(tokens, first_row + min(number, rows - 1), 1.0)
 
 
 @inlined
@@ -105,12 +110,15 @@ def _step_ahead(game: Game, pack: Record) -> int:
 @inlined
 def _count_hits(game: Game, pack: Record, vocabulary: Record, features: Record) -> None:
     for trait in range(TRAIT_COUNT):
-        features.hits[trait] = 0
+        features.hits[trait] = features.strikes[trait] = 0
     for seat in range(game.size):
         if not game.fighters or has(game.fighters, seat):
             die = vocabulary.dice[game.character[seat]]
             echo, extra = holds(game, pack, seat, Effect.ECHO), holds(game, pack, seat, Effect.EXTRA_DIE)
+            strikes = traits_held(game, pack, seat, Effect.STRIKE) & standing(game)
             for trait in range(TRAIT_COUNT):
+                if has(strikes, trait):
+                    features.strikes[trait] += 1 / count(strikes)
                 second = die.shows[trait] if echo else die.doubles[trait]
                 features.hits[trait] += die.shows[trait] + second + extra * (1 / TRAIT_COUNT)
 
@@ -121,7 +129,7 @@ def _describe_enemy(game: Game, pack: Record, features: Record) -> float:
     table, fight = features.table, pack.steps[game.step]
     longest = total = 0.0
     for trait in range(TRAIT_COUNT):
-        dice = game.enemy[trait] + game.to_draw * (1 / TRAIT_COUNT)
+        dice = max(game.enemy[trait] + game.to_draw * (1 / TRAIT_COUNT) - 0.7 * features.strikes[trait], 0.0)
         rounds = min(dice / (features.hits[trait] + 0.02), 20.0)
         longest, total = max(longest, rounds), total + rounds
         _add_count(table, _ENEMY + trait * _DICE, game.enemy[trait], _DICE)
@@ -137,10 +145,17 @@ def _describe_enemy(game: Game, pack: Record, features: Record) -> float:
 
 
 @inlined
-def _describe_seat(game: Game, pack: Record, vocabulary: Record, seat: int, rounds: float, tokens: Record) -> int:
+def _peril(blows_to_come: float, blows_left: int) -> float:
+    """From 0 to 2, and 1 where the two are about equal."""
+    return 2 * blows_to_come**2 / (blows_to_come**2 + (blows_left + 1) ** 2)
+
+
+@inlined
+def _describe_seat(game: Game, pack: Record, vocabulary: Record, seat: int, rounds: float, features: Record) -> Any:
     """Returns the seat's reserve: its health and its food."""
     health, step, die = game.health[seat], pack.steps[game.step], vocabulary.dice[game.character[seat]]
-    reserve, wards, tokens.count = np.int64(health), 0, 0
+    tokens = features.seats[seat]
+    reserve, wards, tokens.count = health + 0, 0, 0
     for hand in range(HANDS):
         item = pack.items[game.hands[seat, hand]]
         reserve += item.amount * (item.effect == Effect.HEAL)
@@ -163,7 +178,10 @@ def _describe_seat(game: Game, pack: Record, vocabulary: Record, seat: int, roun
             shield += die.doubles[trait] * step.shields
             useful += (die.shows[trait] + die.doubles[trait]) * (game.enemy[trait] > 0)
         harm = max(0.0, (rounds - 0.5) * (1 - shield) - wards) * blow
-        _add_count(tokens, _BLOWS_LEFT, (reserve - 1) // blow + wards, _BLOWS)
+        features.blows_left[seat] = blows_left = (reserve - 1) // blow + wards
+        _add_count(tokens, _BLOWS_LEFT, blows_left, _BLOWS)
+        _add_count(tokens, _RESTS_TO_A_BLOW, (blows_left - wards + 1) * blow - reserve, _RESTS)
+        _add(tokens, _SEAT_NUMBERS + 14, _peril(rounds * (1 - shield), blows_left))
         _add(tokens, _SEAT_NUMBERS + 4, min(harm * 0.1, 4.0))
         _add(tokens, _SEAT_NUMBERS + 5, min(harm / reserve, 3.0))
         _add(tokens, _SEAT_NUMBERS + 6, useful)
@@ -181,6 +199,20 @@ def _describe_seat(game: Game, pack: Record, vocabulary: Record, seat: int, roun
         _add(tokens, _ROLLER + 2 * level, game.roller[level] == seat)
         _add(tokens, _ROLLER + 2 * level + 1, has(game.to_roll[level], seat))
     return reserve
+
+
+@inlined
+def _describe_weakest(game: Game, rounds: float, features: Record) -> None:
+    """Two of them, since resting can shelter only one."""
+    fewest = next_fewest = _BLOWS
+    for seat in range(game.size):
+        if has(game.fighters, seat):
+            blows = features.blows_left[seat]
+            fewest, next_fewest = min(fewest, blows), min(next_fewest, max(fewest, blows))
+    _add_count(features.table, _WEAKEST, fewest, _BLOWS)
+    _add_count(features.table, _WEAKEST + _BLOWS, next_fewest, _BLOWS)
+    _add(features.table, _TABLE_NUMBERS + 19, _peril(rounds, fewest))
+    _add(features.table, _TABLE_NUMBERS + 20, _peril(rounds, next_fewest))
 
 
 @compiled
@@ -206,8 +238,10 @@ def describe(game: Game, pack: Record, vocabulary: Record, features: Record) -> 
     rounds = _describe_enemy(game, pack, features) if game.fighters else 0.0
     least, total = 1000, 0
     for seat in range(game.size):
-        reserve = _describe_seat(game, pack, vocabulary, seat, rounds, features.seats[seat])
+        reserve = _describe_seat(game, pack, vocabulary, seat, rounds, features)
         least, total = min(least, reserve), total + reserve
+    if game.fighters:
+        _describe_weakest(game, rounds, features)
     for trait in range(TRAIT_COUNT):
         _add(table, _TABLE_NUMBERS + 11 + trait + TRAIT_COUNT * (game.fighters != 0), features.hits[trait] * 0.5)
     _add(table, _TABLE_NUMBERS + 17, 3 / (2 + least))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, hardswish
 
 from castle_agents.planning.expert.features import FEATURES, Record, describe
 from castle_agents.planning.expert.look_ahead import new_mind
-from castle_agents.planning.expert.network import MEMBERS, SEAT_SHARE, WIDTH, compile_network, shapes_for
+from castle_agents.planning.expert.network import MEMBERS, SEAT_SHARE, WIDTH, Weights, compile_network, shapes_for
 from castle_agents.planning.expert.self_play import MOST_SAMPLES_A_GAME, SAMPLE, play_itself
 from castle_agents.planning.solver.keys import Array
 from castle_agents.progress import Progress
@@ -27,15 +28,12 @@ from castle_env.games import Batch, Settings
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.tables import WORD_BITS
 
-Weights = dict[str, NDArray[np.float32]]
-
 # A round of play ends at whichever comes first, so that its time is about the same on any pack.
 _SAMPLES_A_ROUND, _POSITIONS_A_ROUND = 4096, 8_000_000
 _UPDATES_A_ROUND, _BATCH = 12, 1024
-_KEPT_SHARE, _FEWEST_KEPT = 0.25, 4  # of the rounds so far, whose samples are still learnt from
-_MOST_KEPT_SAMPLES = 1_000_000
+_KEPT_SHARE, _FEWEST_KEPT, _MOST_KEPT = 0.025, 3, 32  # rounds whose samples are still learnt from
 _LEARNING_RATE = 0.006
-_TRACE_DECAYS = 0.95, 0.7  # first and last: long traces carry the end back fast, short ones are less noisy
+_TRACE_DECAYS = 0.95, 0.85  # first and last: long traces carry the end back fast, short ones are less noisy
 _FITTING_INDEX = 2**32 + 2  # apart from the games of training, validation and benchmarks
 
 
@@ -50,13 +48,7 @@ def logits(member: dict[str, Tensor], table: Tensor, seats: Tensor, owners: Tens
 
 
 def fit(
-    settings: Settings,
-    rounds: int,
-    *,
-    seconds: float = np.inf,
-    seed: int = 0,
-    start: Weights | None = None,
-    watch: Any = None,
+    settings: Settings, rounds: int, *, seconds: float = np.inf, seed: int = 0, start: Weights | None = None
 ) -> Weights:
     """Weights for the games that the settings deal. A slow machine hurries through the rounds to keep to `seconds`."""
     random, tables = np.random.default_rng(seed), settings.tables
@@ -74,21 +66,17 @@ def fit(
         while done < 1:
             playing = player.submit(_play, settings, network, seed, memory.rounds, done)
             optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(1, memory.rounds / 4) * (1.002 - done)
-            t0 = time.thread_time()
             for _ in range(_UPDATES_A_ROUND):
                 *inputs, targets = memory.batch(settings, network, random)
                 optimizer.zero_grad()
                 for member in members:
                     binary_cross_entropy_with_logits(logits(member, *inputs), targets).backward()
                 optimizer.step()
-            t1 = time.thread_time()
             weights = {name: np.stack([member[name].numpy(force=True) for member in members]) for name in weights}
             network = compile_network(tables, weights)
             memory.add(samples := playing.result())
             done = max((memory.rounds - 1) / rounds, (time.monotonic() - began) / seconds)
             bar.update(done, f"error {100 * np.abs(samples['gap']).mean():.2f} points" if len(samples) else "")
-            if watch:
-                watch(memory.rounds, samples, weights, t1 - t0)
     return weights
 
 
@@ -118,23 +106,20 @@ def _play(settings: Settings, network: Any, seed: int, number: int, done: float)
 
 
 class _Memory:
-    """The latest samples. Old ones carry the mistakes of a younger network."""
+    """The latest samples. Old ones carry the mistakes of a younger network, and hold its values back."""
 
     def __init__(self, rounds: int) -> None:
-        most = int(max(_FEWEST_KEPT, rounds * _KEPT_SHARE) * (_SAMPLES_A_ROUND + MOST_SAMPLES_A_GAME))
-        self._samples, self._ends = np.zeros(min(most, _MOST_KEPT_SAMPLES), SAMPLE), [0]
-
-    @property
-    def rounds(self) -> int:
-        return len(self._ends) - 1
+        self._kept: deque[NDArray[Any]] = deque(maxlen=min(max(_FEWEST_KEPT, int(rounds * _KEPT_SHARE)), _MOST_KEPT))
+        self._samples, self.rounds = np.zeros(1, SAMPLE), 0
 
     def add(self, samples: NDArray[Any]) -> None:
-        self._samples[(self._ends[-1] + np.arange(len(samples))) % len(self._samples)] = samples
-        self._ends.append(self._ends[-1] + len(samples))
+        self.rounds += 1
+        if len(samples):
+            self._kept.append(samples.view(np.uint8))  # NumPy joins records a field at a time
+            self._samples = np.concatenate(self._kept).view(SAMPLE)
 
     def batch(self, settings: Settings, network: Any, random: np.random.Generator) -> list[Tensor]:
-        oldest = self._ends[max(0, self.rounds - max(_FEWEST_KEPT, int(self.rounds * _KEPT_SHARE)))]
-        rows = random.integers(oldest, max(self._ends[-1], oldest + 1), _BATCH) % len(self._samples)
+        rows = random.integers(len(self._samples), size=_BATCH)
         inputs = dense_inputs(settings, network, self._samples["game"], rows)
         return [*inputs, torch.from_numpy(self._samples["target"][rows].clip(0, 1))]
 

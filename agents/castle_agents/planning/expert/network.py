@@ -4,7 +4,6 @@ The table's tokens make a context, which is added to each seat's tokens. The sea
 matter, and two dense layers follow. `fitting.logits` is the same network in torch.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,8 @@ from castle_env.engine.bits import has, lowest, without_lowest
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.state import Game
 from castle_env.packs.tables import CHAPTER_WORDS, WORD_BITS, Tables
+
+Weights = dict[str, NDArray[np.float32]]
 
 MEMBERS, WIDTH, DENSE_WIDTH = 2, 64, 32
 SEAT_SHARE = 0.5  # of each seat in their sum
@@ -86,7 +87,7 @@ def shapes_for(tables: Tables) -> dict[str, tuple[int, ...]]:
     return {name: (MEMBERS, *shape) for name, shape in shapes.items()}
 
 
-def compile_network(tables: Tables, weights: Mapping[str, NDArray[Any]]) -> Any:
+def compile_network(tables: Tables, weights: Weights) -> Any:
     networks = aligned_record(NETWORK)
     network, layers = networks[0], networks[0]["layers"]
     network["vocabulary"] = vocabulary = vocabulary_of(tables)

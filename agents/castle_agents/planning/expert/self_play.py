@@ -29,7 +29,7 @@ SAMPLE = np.dtype(
 )
 MOST_SAMPLES_A_GAME = 2048
 _MOST_EXPLORING = 160  # in a thousand decisions
-_REVIVALS = 2
+_SECOND_TRIES = 4  # most of the error lies on the last card, so that is played again
 
 
 @inlined
@@ -42,7 +42,7 @@ def play_on(
     mind: Record, pack: Record, network: Record, episode: Record, move: int, exploring: int, samples: Array
 ) -> int:
     """Make a move and play on, until the game ends or the samples are full. Returns how many there are."""
-    game, taken, follows = episode.game, 0, False
+    game, taken, follows = episode.game, 0, True
     while taken < len(samples):
         phase, cleared = game.phase, game.cleared
         ready_dice(episode)
@@ -74,20 +74,23 @@ def _set_targets(samples: Array, decay: float) -> None:
     later = 0.0
     for place in range(len(samples) - 1, -1, -1):
         sample = samples[place]
-        later = sample.gap + decay * later
-        sample.target = sample.guess + later
-        later *= sample.follows
+        sample.target = sample.guess + sample.gap + decay * later
+        # An action that the network passed over is one that it tends to undervalue. That says nothing of the past.
+        later = sample.gap * sample.follows + decay * later
 
 
 @inlined
-def _revive(episode: Record, samples: Array) -> bool:
-    """Take a lost game back to its last turn, healed, so that the end of a hard castle is learnt too."""
-    game = episode.game
+def _take_back(episode: Record, samples: Array) -> bool:
+    """Return to the last card turned: healed if it was lost, so that the end of a hard castle is learnt, or else hurt."""
+    game, has_lost = episode.game, episode.game.phase == Phase.LOST
     for place in range(len(samples) - 1, -1, -1):
-        if game.phase == Phase.LOST and samples[place].game.phase == Phase.TURN:
+        if samples[place].game.phase == Phase.TURN:
             episode.game = samples[place].game
             for seat in range(game.size):
-                game.health[seat] = game.full_health - _below(episode, game.full_health * 3 // 4 + 1)
+                if has_lost:
+                    game.health[seat] += _below(episode, game.full_health - game.health[seat] + 1)
+                else:
+                    game.health[seat] -= _below(episode, game.health[seat] // 2 + 1)
             episode.streams.key += np.uint64(1)  # or the same dice would come again
             return True
     return False
@@ -100,9 +103,9 @@ def play_itself(
     """Play dealt games until they run out, or the samples do, or `work` positions are visited. Returns the samples."""
     mind, pack, taken = minds[0], packs[0], 0
     for row in range(len(episodes)):
-        episode = episodes[row]
+        episode, began = episodes[row], taken
         exploring = _below(episode, _below(episode, _MOST_EXPLORING) + 1)
-        for _ in range(1 + _REVIVALS):
+        for _ in range(1 + _SECOND_TRIES):
             if taken + MOST_SAMPLES_A_GAME > len(samples) or mind.visited > work:
                 return taken
             legal = legal_actions(episode.game, pack)
@@ -110,6 +113,6 @@ def play_itself(
             own = own[: play_on(mind, pack, networks[0], episode, first, exploring, own)]
             _set_targets(own, decay)
             taken += len(own)
-            if not _revive(episode, own):
+            if not _take_back(episode, samples[began:taken]):
                 break
     return taken

@@ -9,10 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from castle_agents.planning.expert.network import shapes_for
+from castle_agents.planning.expert.network import Weights, shapes_for
 from castle_agents.policies.tensor_file import read_tensors, write_tensors
 from castle_env.errors import CastleError
 from castle_env.files import cache_folder, writing
@@ -25,8 +22,6 @@ _KIND = "expert"
 _FEATURES_VERSION = 1  # raise it with any change to what the weights mean
 _ROUNDS_A_CARD, _FEWEST_ROUNDS = 20, 40
 _PROSE = {"name", "text", "label"}
-
-Weights = dict[str, NDArray[np.float32]]
 
 
 def is_shipped(settings: Settings) -> bool:
@@ -61,11 +56,10 @@ def games_to_fit(settings: Settings, length: int, size: int, health: int) -> Set
     """One fit serves every party, unless the pack names its own and that is the one that plays."""
     pack = settings.pack
     own = Settings(pack=pack)
-    party = {} if own.party and own.party == settings.party else {"num_players": range(1, MAX_PLAYERS + 1)}
+    sizes = None if own.party and own.party == settings.party else range(1, MAX_PLAYERS + 1)
     chapters = length - 1 - (pack.start is not None)
-    return Settings(
-        pack=pack, chapters=chapters, health=None if pack.castle.health[size] == health else health, **party
-    )
+    changed_health = None if pack.castle.health[size] == health else health
+    return Settings(pack=pack, num_players=sizes, chapters=chapters, health=changed_health)
 
 
 def read_weights(path: Path, games: Settings) -> Weights:
