@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from castle_env.engine.kernel_cache import KernelCache
@@ -18,10 +20,31 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _UnbuiltLibrary(JITCodeLibrary):
+    """Holds a function's code for its callers to link, neither optimised nor turned into machine code."""
+
+    def _optimize_final_module(self) -> None:
+        """The kernel does this, once."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):
+    """Numba would build each function with all that it calls, so the rules would be built again at every depth."""
+
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx
+        self.state.library = _UnbuiltLibrary(context.codegen(), function.__qualname__)
+        # Python never calls a part, but Numba wants a distinct built-in function to know it by.
+        self.state.targetctx = context.subtarget(get_executable=lambda *_: [].copy)
+        return super().compile_extra(function)
+
+
 def compiled(function: Function, **options: Any) -> Function:
     """Make a function callable from compiled code."""
     vars(function)["options"] = _OPTIONS | options  # the cache's key reads them here
-    return register_jitable(**_OPTIONS, **options)(function)
+    return register_jitable(pipeline_class=_PartCompiler, no_cpython_wrapper=True, **_OPTIONS, **options)(function)
 
 
 def inlined(function: Function) -> Function:
