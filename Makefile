@@ -35,6 +35,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # Ray pins an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
 test-trainers:

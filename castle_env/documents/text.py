@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import codecs
+import math
 import os
 import re
 from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from castle_env.errors import CastleError
 
 MAX_FILE_BYTES = 1024 * 1024
 
-# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _UTF8_LETTER = re.compile(rb"[\xc3-\xc5][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
@@ -43,26 +38,22 @@ def refuse_oversize(size: int, where: str) -> None:
 
 
 def _decode(content: bytes, where: str) -> str:
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), None) or _guess_encoding(content)
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = (
-            error.object[: error.start].decode(error.encoding.replace("charmap", "cp1252"), "replace").count("\n") + 1
-        )
+    # Card text may be in any language or none, so a reading is judged by whether it is YAML and not by its prose.
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    best = max(readings, key=_likeness_to_yaml, default=None)
+    # Damaged UTF-8 is refused, because reading it as Windows-1252 would garble its accents.
+    if best is None or not (b"\0" in content or best.encoding.startswith(("utf_8", "ascii")) or _is_ansi(best)):
+        line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise CastleError(
             f"{where}:{line}: this is not text in one encoding (UTF-8, UTF-16 or Windows-1252); save it as UTF-8"
-        ) from None
+        )
+    return str(best)
 
 
-def _guess_encoding(content: bytes) -> str:
-    # Keys are ASCII, so UTF-16 without a mark has a zero in every other byte of them.
-    for encoding, high_bytes in (("utf-16-le", content[1::2]), ("utf-16-be", content[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 3:
-            return encoding
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        # Damaged UTF-8 is refused, because reading it as Windows-1252 would garble its accents.
-        return "utf-8" if _UTF8_LETTER.search(content) else "cp1252"
-    return "utf-8"
+def _likeness_to_yaml(reading: CharsetMatch) -> tuple[bool, int, bool]:
+    text = str(reading)
+    return "\0" not in text, len(re.findall(r":\s", text)), reading.encoding == "utf_8"
+
+
+def _is_ansi(reading: CharsetMatch) -> bool:
+    return reading.encoding == "cp1252" and not _UTF8_LETTER.search(reading.raw)

@@ -7,15 +7,18 @@ one broken card must not hide what is wrong with the next.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from castle_env.documents import Problems
 from castle_env.documents.problems import Place
 from castle_env.documents.words import fold_name, quote, suggest_or_list
 from castle_env.packs import limits
 
-if TYPE_CHECKING:
-    from castle_env.packs.schema import Card, Character, Pack, Step
+# The models of `schema`, or as much of them as could be read.
+Card = Any
+Character = Any
+Pack = Any
+Step = Any
 
 _DECK_LIMITS = {"chapters": limits.MAX_CHAPTERS, "bosses": limits.MAX_BOSSES, "items": limits.MAX_ITEMS}
 _TRAITS = ("might", "cunning", "wisdom")

@@ -95,7 +95,7 @@ class Finding(NamedTuple):
 
 
 def measure(task: str, judges: Sequence[str], sizes: Sequence[int], games: int, seed: int = 0) -> Iterator[Finding]:
-    """Each policy plays `games` once, and those are cut into benchmarks of each size. `gap` is slipping less heuristic."""
+    """Each policy plays `games` once, cut into benchmarks of each size. `gap` is slipping less heuristic."""
     settings = Settings(pack=task)
     solver = find_judge(settings, "solver")
     players = {name: Player(name, solver, seed) for name in SLIPS}

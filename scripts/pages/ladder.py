@@ -13,7 +13,7 @@ from castle_env.games import Batch, Settings
 from scripts.pages.parts import DOCS, rewrite, table
 
 GAMES, SEED = 100_000, 0
-COLUMNS = ("Task", "Prisoners", "Cards", "States", "Optimum", "Fall at random", "Heuristic", "Random")
+COLUMNS = ("Task", "Prisoners", "Cards", "States", "Optimum", "Lost at random", "Heuristic", "Random")
 
 
 def task_row(task: str) -> tuple[str, ...]:

@@ -10,9 +10,7 @@ from castle_env.games import Settings
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--rounds", type=int, default=3000, help="each plays about 4,000 positions and learns from them"
-    )
+    parser.add_argument("--rounds", type=int, default=3000, help="each plays and learns about 4,000 positions")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()

@@ -275,3 +275,16 @@ def test_a_seat_encoder_is_saved_and_started_from(castle_train, tiny):
     first, second = (load_network(run).named_layers() for run in ("first", "second"))
     assert "encoder.receive" in first
     assert all((first[name].weight == second[name].weight).all() for name in first)
+
+
+def test_a_judge_takes_the_luck_out_of_evaluations_and_picks_the_best_weights(tiny, castle_train):
+    task = "--set", "game={pack: guardroom}", "--set", "evaluation.episodes=300"
+    assert "luck-adjusted" in castle_train(tiny, "--out", RUN, *task)[1]
+    for row in ({name: float(cell) for name, cell in row.items()} for row in rows()):
+        assert row["luck_adjusted_low"] < row["luck_adjusted"] < row["luck_adjusted_high"]
+        assert row["luck_adjusted"] == pytest.approx(row["win_rate"], abs=0.1)
+    best = max(rows(), key=lambda row: (float(row["luck_adjusted"]), int(row["steps"])))
+    assert counters()["best"]["steps"] == int(best["steps"])
+    castle_train(tiny, "--out", "plain", *task, "--set", "evaluation.judge=none")
+    assert "luck_adjusted" not in rows(Path("plain"))[0]
+    assert [row["win_rate"] for row in rows(Path("plain"))] == [row["win_rate"] for row in rows()]

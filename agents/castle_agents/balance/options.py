@@ -29,7 +29,7 @@ def option_rows(series: Series, playouts: int) -> list[Row]:
     choices = choices_in(series.settings.tables)
     if not choices:
         return []
-    rows = []
+    rows: list[Row] = []
     with Progress("Options", sum(len(choice.labels) for choice in choices)) as bar:
         forecast = Forecast(series, _GAMES_FOR_A_POSITION * playouts)
         bar.update(0)

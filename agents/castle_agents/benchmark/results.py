@@ -71,7 +71,7 @@ class Results:
                 yield name, *map(int, game[:-2]), *figures, *shared.values(), " ".join(map(str, actions))
 
     def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> None:
-        """Save the first games with each ending; or those that the baseline won and a policy did not, as both played."""
+        """Save the first games with each ending; or those that the baseline won and a policy did not, both ways."""
         keep = whole_number("keep", keep, 1)
         wanted: dict[tuple[str, int, int], None] = {}
         for name, (_, by_size) in self._played.items():

@@ -69,7 +69,7 @@ def play_games(
         views = Views(stepped.observations, stepped.masks, stepped.seats)
         done = stepped.ended
         if progress:
-            progress.advance(np.count_nonzero(done))
+            progress.advance(int(done.sum()))
         if not done.any():
             continue
         _note(outcomes, batch.select(done))

@@ -58,7 +58,7 @@ def assess(judge: Judge, before: Batch, actions: ArrayLike) -> Assessment:
     values = judge.action_values(before.positions())
     best = np.nanmax(values, axis=1)
     cost = best - values[np.arange(len(actions)), actions]
-    luck = np.bincount(moves["decision"], _luck(moves, appraisals), len(actions))
+    luck = np.bincount(moves["decision"], _luck(moves, appraisals), len(actions)).astype(np.float64)
     return Assessment(values, best, cost, decided["error"], luck)
 
 
@@ -91,7 +91,8 @@ def party_luck(judge: Judge, dealt: Batch) -> NDArray[np.float64]:
         return np.zeros(len(dealt))
     samples = Batch(settings, _DEALS_THAT_SHOW_EVERY_SIZE)
     samples.deal(0, 0, np.arange(len(samples)))
-    values, means = {}, []
+    values: dict[tuple[int, ...], float] = {}
+    means = []
     for size in settings.sizes:
         parties = list(itertools.permutations(cast, size))
         starts = samples.positions()[[int((samples.games["size"] == size).argmax())] * len(parties)]

@@ -14,9 +14,10 @@ from castle_env.arguments import one_of
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Positions, Settings
 
-__all__ = ["JUDGES", "Judge", "action_values", "find_judge"]
+__all__ = ["JUDGES", "Judge", "action_values", "cheap_judge", "find_judge"]
 
 JUDGES = ("solver", "expert")
+_UNASKED_MEMORY = 64 * 2**20  # a few seconds of solving
 
 
 def find_judge(settings: Settings, name: str | None = None, memory: int | str = "2GiB") -> Judge:
@@ -34,6 +35,14 @@ def find_judge(settings: Settings, name: str | None = None, memory: int | str = 
             raise
         return Expert()
     return oracle
+
+
+def cheap_judge(settings: Settings, memory: int = _UNASKED_MEMORY) -> Judge | None:
+    """For when nobody asked for one: the solver, if the party is fixed and it fits in `memory`."""
+    try:
+        return None if settings.party is None else find_judge(settings, "solver", memory)
+    except TooLargeError:
+        return None
 
 
 def action_values(env: Any, *, budget: int = DEFAULT_BUDGET) -> dict[str, float]:

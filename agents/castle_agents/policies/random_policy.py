@@ -17,7 +17,7 @@ class RandomPolicy:
         return _pick(masks, self._generator.random(len(masks)))
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:
-        """Draws on each game's seed, index, episode and step, so that its play does not depend on the games beside it."""
+        """Draws on each game's seed, index, episode and step, so that the games beside it change nothing."""
         bits = np.full(len(batch), self._key)
         for field in ("seed", "index", "number", "steps"):
             bits = _mix_arrays(bits, batch.episodes[field])

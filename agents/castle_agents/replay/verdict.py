@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from castle_agents.planning.solver.kinds import KIND_OF_PHASE, KINDS
 from castle_agents.replay.review import NEGLIGIBLE, Moment, Review
@@ -148,7 +149,7 @@ def _alarm(review: Review) -> Finding | None:
 
 
 def _cards(review: Review) -> Table:
-    rows = []
+    rows: list[list[Any]] = []
     for start, stop in pairwise(review.card_starts):
         moments, depth, after = review.moments[start:stop], review.moments[start].scene.cleared, review.moments[stop]
         scenes = (moment.scene for moment in review.moments[start + 1 : stop + 1])

@@ -62,6 +62,8 @@ class Evaluation(Model):
     every: int = Field(default=1_000_000, ge=1, le=MAX_STEPS)
     episodes: int = Field(default=2000, ge=1, le=1_000_000)
     seed: Seed = 0
+    judge: Literal["auto", "none", "solver", "expert"] = "auto"
+    """Who takes the luck out of the win rate. `auto` is the solver where that takes seconds, and otherwise none."""
 
 
 class RunConfig(Model):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from castle_agents.evaluation.runner import VALIDATION_INDEX, play_games
-from castle_agents.evaluation.statistics import share_of
+from castle_agents.evaluation.runner import VALIDATION_INDEX
+from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate, plain_rate
 from castle_agents.evaluation.team import Team
+from castle_agents.planning.judges import cheap_judge, find_judge
 from castle_agents.policies.network import Weights
 from castle_agents.runs.config import RunConfig
 from castle_env.games import Settings
@@ -15,22 +16,36 @@ from castle_env.packs.schema import Pack
 
 class Evaluator:
     def __init__(self, config: RunConfig, pack: Pack) -> None:
-        self._config, game = config, config.game
+        self._config, game, name = config, config.game, config.evaluation.judge
         self._settings = {
-            size: Settings(**game.arguments(pack, size) | {"version": config.version}) for size in game.party_sizes
+            size: Settings(**{**game.arguments(pack, size), "version": config.version}) for size in game.party_sizes
         }
+        largest = self._settings[max(self._settings)]
+        self._judge = None if name == "none" else cheap_judge(largest) if name == "auto" else find_judge(largest, name)
 
     def scores(self, weights: Weights) -> dict[str, float]:
-        """The win rate over all party sizes with its interval, and each size's own."""
+        """The win rate over all party sizes with its interval, each size's own, and the luck-adjusted rate."""
         config, seed = self._config, self._config.evaluation.seed
         episodes = -(-config.evaluation.episodes // len(self._settings))
-        won = {}
-        for size, settings in self._settings.items():
-            team = Team(config.team(size, weights), seed)
-            won[size] = play_games(team, settings, episodes, seed, index=VALIDATION_INDEX)["won"]
-        rate = share_of(list(won.values()))
-        by_size = {f"win_rate_{size}": float(games.mean()) for size, games in won.items()}
-        return {"win_rate": rate.value, "ci_low": rate.low, "ci_high": rate.high, "episodes": rate.episodes, **by_size}
+        played = {
+            size: evaluate_team(
+                Team(config.team(size, weights), seed),
+                settings,
+                episodes,
+                seed,
+                index=VALIDATION_INDEX,
+                judge=self._judge,
+                regret=False,
+            )
+            for size, settings in self._settings.items()
+        }
+        rate = plain_rate(list(played.values()))
+        scores = {"win_rate": rate.value, "ci_low": rate.low, "ci_high": rate.high, "episodes": rate.episodes}
+        scores |= {f"win_rate_{size}": float(each.outcomes["won"].mean()) for size, each in played.items()}
+        if adjusted := luck_adjusted_rate(list(played.values())):
+            scores |= dict(zip(("luck_adjusted", "luck_adjusted_low", "luck_adjusted_high"), adjusted, strict=False))
+        return scores
 
     def is_as_good(self, row: Mapping[str, float], best: Mapping[str, float]) -> bool:
-        return not best or row["win_rate"] >= best["win_rate"]
+        figure = "luck_adjusted" if "luck_adjusted" in row and "luck_adjusted" in best else "win_rate"
+        return not best or row[figure] >= best[figure]

@@ -12,7 +12,11 @@ from castle_env.plain_text import printable
 
 
 def describe_rate(row: Mapping[str, float]) -> str:
-    return f"{row['win_rate']:.1%} ({row['ci_low']:.1%} to {row['ci_high']:.1%}, {row['episodes']:,.0f} games)"
+    text = f"{row['win_rate']:.1%} ({row['ci_low']:.1%} to {row['ci_high']:.1%}, {row['episodes']:,.0f} games)"
+    if "luck_adjusted" in row:
+        rate, low, high = (row[f"luck_adjusted{end}"] for end in ("", "_low", "_high"))
+        text += f", luck-adjusted {rate:.1%} ({low:.1%} to {high:.1%})"
+    return text
 
 
 class ProgressBar:

@@ -24,9 +24,11 @@ from castle_env.engine.state import Game, is_decision, is_over
 from castle_env.engine.streams import name_streams
 from castle_env.games import Positions
 
-DEFAULT_BUDGET = 0
+DEFAULT_BUDGET = 1
 MAX_BUDGET = 100_000
 _NO_MOVE = -1
+_KINDS_OF_GAME = 256, 8, 128  # more than any length, party size and health
+_ROWS_A_CALL = 2048
 _ROLLOUT_HORIZONS = 4
 _LEAST_ERROR, _ERROR_SHARE = 0.001, 2.0
 _PRIOR_ROLLOUTS = 8  # the look-ahead's own word counts as this many
@@ -39,8 +41,8 @@ class Expert:
     name, exact = "expert", False
 
     def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0) -> None:
-        """`budget` is the rollouts for each action that the look-ahead finds close to its best."""
-        self.budget = whole_number("the expert's budget", budget, 0, MAX_BUDGET)
+        """`budget` is how often a close call is weighed: once by the look-ahead, and then by rollouts."""
+        self.budget = whole_number("the expert's budget", budget, 1, MAX_BUDGET)
         self._seed = seed % 2**63
         self._known: dict[tuple[Any, ...], tuple[Any, Any]] = {}
 
@@ -48,35 +50,31 @@ class Expert:
         return Expert, (self.budget, self._seed)
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
-        return self._answer(positions, _NO_MOVE, self.budget)["action"]
+        return self._answer(positions, _NO_MOVE, self.budget - 1)["action"]
 
     def action_values(self, positions: Positions) -> NDArray[np.float64]:
-        return self._answer(positions, _NO_MOVE, self.budget)["values"]
+        return self._answer(positions, _NO_MOVE, self.budget - 1)["values"]
 
     def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
         """By the look-ahead alone, since whole series of games are priced."""
         return self._answer(positions, moves, 0)["appraisal"]
 
-    def _answer(self, positions: Positions, moves: Any, budget: int) -> NDArray[Any]:
+    def _answer(self, positions: Positions, moves: Any, rollouts: int) -> NDArray[Any]:
         answers, tables = np.zeros(len(positions), _ANSWER), positions.settings.tables
         answers["values"] = np.nan
         games, moves = positions.games, np.array(np.broadcast_to(moves, len(positions)), np.int64)
         kinds = np.ravel_multi_index([games[name] for name in ("length", "size", "full_health")], _KINDS_OF_GAME)
         for kind in np.unique(kinds):
-            key = tables, positions.settings.party, *map(int, np.unravel_index(kind, _KINDS_OF_GAME))
-            if key not in self._known:
-                self._known[key] = new_mind(), compile_network(tables, weights_for(positions.settings, *key[2:]))
+            deal = tuple(map(int, np.unravel_index(kind, _KINDS_OF_GAME)))
+            if (key := (tables, positions.settings.party, deal)) not in self._known:
+                self._known[key] = new_mind(), compile_network(tables, weights_for(positions.settings, *deal))
             mind, network = self._known[key]
             rows = np.flatnonzero(kinds == kind)
             # In parts, so that Ctrl-C is heard.
-            for part in np.array_split(rows, -(-len(rows) * (1 + budget) // _ROWS_A_CALL)):
-                rollouts = np.zeros(1, _ROLLOUTS)
-                _think(mind, tables.record, network, games, moves, part, budget, self._seed, rollouts, answers)
+            for part in np.array_split(rows, min(len(rows), 1 + len(rows) * (1 + 8 * rollouts) // _ROWS_A_CALL)):
+                work = np.zeros(1, _ROLLOUTS)
+                _think(mind, tables.record, network, games, moves, part, rollouts, self._seed, work, answers)
         return answers
-
-
-_KINDS_OF_GAME = 256, 8, 128
-_ROWS_A_CALL = 4096
 
 
 @inlined
@@ -90,7 +88,7 @@ def _doubt(mind: Record, move: int, best: int) -> float:
 
 @inlined
 def _roll_out(
-    mind: Record, pack: Record, network: Record, game: Game, budget: int, seed: int, work: Record, answer: Record
+    mind: Record, pack: Record, network: Record, game: Game, rollouts: int, seed: int, work: Record, answer: Record
 ) -> None:
     """Correct the values of close actions by the gaps that follow each. All meet the same luck, not the env's."""
     best, close, untried = answer.action, 0, mind.sensible
@@ -102,14 +100,15 @@ def _roll_out(
     name, baseline, untried, action = key_of(mind.frames[0].raw.words, 0), 0.0, close, best
     while close:
         gaps = 0.0
-        for rollout in range(budget):
+        for rollout in range(rollouts):
             work.episode.game = game
             name_streams(work.episode.streams, ~seed, name, rollout)
             for sample in work.samples[: play_on(mind, pack, network, work.episode, action, 0, work.samples)]:
                 gaps += sample.gap
         if action == best:
             baseline = gaps
-        answer.values[action] = min(max(answer.values[action] + (gaps - baseline) / (budget + _PRIOR_ROLLOUTS), 0), 1)
+        correction = (gaps - baseline) / (rollouts + _PRIOR_ROLLOUTS)
+        answer.values[action] = min(max(answer.values[action] + correction, 0), 1)
         if answer.values[action] > answer.values[answer.action]:
             answer.action = action
         if not untried:
@@ -125,9 +124,9 @@ def _think(
     games: Array,
     moves: Array,
     rows: Array,
-    budget: int,
+    rollouts: int,
     seed: int,
-    rollouts: Array,
+    work: Array,
     answers: Array,
 ) -> None:
     mind, pack = minds[0], packs[0]
@@ -147,5 +146,5 @@ def _think(
                 answer.values[action] = min(mind.moves[action].worth[MEAN], worth[MEAN])
         if move != _NO_MOVE and move != answer.action:
             appraisal.error = _doubt(mind, move, answer.action)
-        if budget:
-            _roll_out(mind, pack, networks[0], game, budget, seed, rollouts[0], answer)
+        if rollouts:
+            _roll_out(mind, pack, networks[0], game, rollouts, seed, work[0], answer)

@@ -81,7 +81,7 @@ def _set_targets(samples: Array, decay: float) -> None:
 
 @inlined
 def _take_back(episode: Record, samples: Array) -> bool:
-    """Return to the last card turned: healed if it was lost, so that the end of a hard castle is learnt, or else hurt."""
+    """Return to the last card turned: hurt after a win, and healed after a loss so that a hard castle's end is met."""
     game, has_lost = episode.game, episode.game.phase == Phase.LOST
     for place in range(len(samples) - 1, -1, -1):
         if samples[place].game.phase == Phase.TURN:

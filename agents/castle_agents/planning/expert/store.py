@@ -17,7 +17,7 @@ from castle_env.games import Settings
 from castle_env.packs.limits import MAX_PLAYERS
 
 SHIPPED = Path(__file__).with_name("standard.safetensors")
-FIT_SECONDS = 150
+FIT_SECONDS = 140
 _KIND = "expert"
 _FEATURES_VERSION = 1  # raise it with any change to what the weights mean
 _ROUNDS_A_CARD, _FEWEST_ROUNDS = 20, 40

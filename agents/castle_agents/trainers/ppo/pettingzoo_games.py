@@ -71,7 +71,7 @@ class PettingZooGames:
     def _build(self, index: int) -> Any:
         game = self._deal.game
         size = game.party_sizes[index % len(game.party_sizes)]
-        difficulty = {"health": self._difficulty.health[size], "chapters": self._difficulty.chapters}
+        difficulty: dict[str, Any] = {"health": self._difficulty.health[size], "chapters": self._difficulty.chapters}
         env: Any = DarkCastleEnv(**game.arguments(self._deal.pack, size) | difficulty)
         for name, wrapper in self._wrappers:
             try:
