@@ -51,8 +51,6 @@ def contenders() -> Iterator[tuple[str, Any, int]]:
     for stem, name in EXAMPLES.items():
         example = runpy.run_path(str(ROOT / "examples" / f"{stem}.py"))
         yield f"[{name}](../examples/{stem}.py)", example["train"](), example["STEPS"]
-    for name in ("heuristic", "random"):
-        yield f"`{name}`", name, 0
 
 
 def wins() -> str:
@@ -61,7 +59,7 @@ def wins() -> str:
     for name, policy, steps in contenders():
         rate = win_rate(policy, pack=TASK, episodes=GAMES, seed=SEED)
         interval = f"{100 * rate.low:.1f} to {100 * rate.high:.1f}"
-        rows.append((name, f"{steps:,}" if steps else "", f"{rate.value:.1%}", interval, f"{optimum:.1%}"))
+        rows.append((name, f"{steps:,}", f"{rate.value:.1%}", interval, f"{optimum:.1%}"))
         print(*rows[-1], file=sys.stderr)
     note = f"One training seed each; its last weights take the likeliest legal action in the same {GAMES:,} games."
     header = ("Trainer", "Steps", "Wins", "95% interval", "Optimum")

@@ -71,7 +71,7 @@ def test_a_cost_within_the_judges_error_is_no_mistake(monkeypatch):
     reviewed = at_the_gap("option_2", "lost")
     found = verdict(reviewed)
     assert (reviewed.mistakes, [moment.step for moment in found.key_moments]) == ([], [2])
-    assert found.ledger[2].words == "0 mistakes; within the judge's error 33.3"
+    assert (figures(found.ledger)["Decisions"], figures(found.ledger)["Unexplained"]) == ("0.0", "-33.3")
     assert remark(reviewed.moments[1]) == "Within the judge's error of the best."
 
 

@@ -76,7 +76,8 @@ def _where(moment: Moment) -> str:
 
 
 def _totals(moments: Sequence[Moment]) -> tuple[float, float]:
-    return sum(moment.luck for moment in moments), sum(moment.cost for moment in moments)
+    """Luck, and the cost of mistakes. Smaller gaps are partly the judge's own noise, so their sum would overstate."""
+    return sum(moment.luck for moment in moments), sum(moment.cost for moment in moments if moment.is_mistake)
 
 
 def _headline(review: Review) -> str:
@@ -103,23 +104,22 @@ def _ledger(review: Review) -> Iterator[Finding]:
         yield Finding("Luck", _signed(luck), largest, swing + 1)
     yield Finding("Decisions", _signed(-cost), _shares_of_mistakes(review))
     if abs(unexplained := end - (start + luck - cost)) >= _VISIBLE:
-        yield Finding("Unexplained", _signed(unexplained), "the judge's corrections of its own estimates")
+        yield Finding("Unexplained", _signed(unexplained), "close calls, and the judge's revisions")
     if moments[-1].scene.outcome not in ("won", "lost"):
         yield Finding("At the end", f"{end:.1%}", "chance of winning, had it gone on")
 
 
 def _shares_of_mistakes(review: Review) -> str:
-    """Their cost by kind of decision and by prisoner, and what else was lost."""
+    """Their cost by kind of decision and by prisoner."""
     by_kind: dict[str, float] = defaultdict(float)
     by_prisoner: dict[str, float] = defaultdict(float)
     for step in review.mistakes:
         moment = review.moments[step]
         by_kind[KINDS[KIND_OF_PHASE[review.games.games["phase"][step]]]] += moment.cost
         by_prisoner[moment.scene.prisoners[moment.seat].name] += moment.cost
-    doubtful = {"within the judge's error": sum(each.cost for each in review.moments if not each.is_mistake)}
     shares = (
         ", ".join(f"{name} {costs[name] * 100:.1f}" for name in ranked if costs[name] >= _VISIBLE)
-        for costs in (by_kind, by_prisoner if len(review.recording.party) > 1 else {}, doubtful)
+        for costs in (by_kind, by_prisoner if len(review.recording.party) > 1 else {})
         for ranked in [sorted(costs, key=costs.__getitem__, reverse=True)]
     )
     return "; ".join([counted(len(review.mistakes), "mistake"), *filter(None, shares)])

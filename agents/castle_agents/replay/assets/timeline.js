@@ -16,7 +16,7 @@ function lanes() {
   const found = [{ name: "Health", low: 0, high: moments[0].prisoners[0].full_health, series: health }];
   const values = moments.map((moment) => moment.value).filter(Number.isFinite);
   const worth = present([
-    game.judged && series("Chance with the best play", "best", (moment) => moment.chance),
+    game.judged && series("Chance at best play", "best", (moment) => moment.chance),
     values.length > 0 && series("Policy's value", "value", (moment) => moment.value),
   ]);
   const low = values.reduce((least, value) => Math.min(least, value), 0);
