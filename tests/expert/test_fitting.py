@@ -30,8 +30,8 @@ def fits(experts, monkeypatch):
     return asked
 
 
-def edited(name, **changes):
-    data = load_pack(name).model_dump(mode="json", exclude_unset=True)
+def edited(pack, **changes):
+    data = load_pack(pack).model_dump(mode="json", exclude_unset=True)
     data["bosses"][0] |= changes
     return pack_from_data(data, "edited")
 
@@ -46,7 +46,7 @@ def test_other_health_is_fitted_from_the_shipped_weights_and_other_cards_from_no
     store.weights_for(Settings(health=9), 17, 2, 9)
     store.weights_for(Settings(pack=edited("standard", steps=[{"draw": 1}])), 17, 2, 18)
     (weaker, seconds, start), (_, _, other_start) = fits
-    assert (weaker.arguments()["health"], start is None, other_start is None) == (9, False, True)
+    assert (weaker.arguments()["health"][2], start is None, other_start is None) == (9, False, True)
     assert seconds < 180
 
 
