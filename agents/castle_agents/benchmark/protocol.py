@@ -10,7 +10,7 @@ from typing import Any
 
 from castle_agents.benchmark.entries import Entry, Lineup, learning_curve, read_entries
 from castle_agents.benchmark.judging import choose_judge
-from castle_agents.benchmark.results import Played, Results
+from castle_agents.benchmark.results import Entrant, Results
 from castle_agents.benchmark.tables import Report
 from castle_agents.evaluation.figures import Figures, Grid, by_party, figures_of, win_figures
 from castle_agents.evaluation.loading import MAX_SEED
@@ -115,7 +115,7 @@ def evaluate(
         "policies": results,
         "cross_play": matrices,
     }
-    return Results(report, {each.name: Played(teams[each], played[each]) for each in lineups}, first.lineups[0].name)
+    return Results(report, {each.name: Entrant(teams[each], played[each]) for each in lineups}, first.lineups[0].name)
 
 
 def run_benchmark(policies: Any, *, num_players: int | Sequence[int] | None = None, **options: Any) -> Report:

@@ -25,7 +25,7 @@ _PLAYED = {"won": "?", "lost": "?", "cleared": "i2", "steps": "i4"}
 _GAME = np.dtype([("players", "i1"), ("episode", "i4"), *_PLAYED.items(), ("luck_adjusted", "f8"), ("regret", "f8")])
 
 
-class Played(NamedTuple):
+class Entrant(NamedTuple):
     team: Team
     by_size: Sequence[Evaluation]
 
@@ -33,7 +33,7 @@ class Played(NamedTuple):
 class Results:
     """`report` is what `castle benchmark --json` prints, and `print(results)` shows its tables."""
 
-    def __init__(self, report: Report, played: Mapping[str, Played], baseline: str) -> None:
+    def __init__(self, report: Report, played: Mapping[str, Entrant], baseline: str) -> None:
         self.report, self._played, self._baseline = report, played, baseline
 
     def __repr__(self) -> str:

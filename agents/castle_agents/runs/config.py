@@ -29,7 +29,7 @@ def changed(section: _Section, **values: object) -> _Section:
     return section.model_copy(update=values)
 
 
-class Game(Model):
+class GameConfig(Model):
     """The game that is trained for and evaluated on."""
 
     version: Annotated[str, AfterValidator(lambda name: find_version(name).name)] = "dark_castle_v0"
@@ -73,7 +73,7 @@ class RunConfig(Model):
     seed: Seed = 0
     steps: int = Field(default=10_000_000, ge=1, le=MAX_STEPS)
     """How many decisions to learn from."""
-    game: Game = Game()
+    game: GameConfig = GameConfig()
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: float = Field(default=60.0, ge=0, le=1e6)
     device: str = "cpu"

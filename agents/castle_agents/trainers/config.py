@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import RootModel
 
-from castle_agents.runs.config import Game, RunConfig, changed
+from castle_agents.runs.config import GameConfig, RunConfig, changed
 from castle_agents.trainers.algorithms import ALGORITHMS, DEFAULT, Algorithm, keys_of
 from castle_agents.trainers.key_hints import hint_for
 from castle_env.documents import Model, Problems, check
@@ -56,13 +56,13 @@ def load_config(
         folder = Path() if overridden & {place[:1], place} else path.parent
         return Path(os.path.abspath(folder / os.path.expanduser(value)))  # noqa: PTH100, PTH111 (these never raise)
 
-    def pack_of(game: Game) -> str:
+    def pack_of(game: GameConfig) -> str:
         is_bundled = fold_keyword(game.pack) in map(fold_keyword, bundled_packs())
         return game.pack if is_bundled else str(locate(game.pack, "game.pack"))
 
     root = parse_nodes(read_text(path), RunConfig, str(path), overrides)
     with suppress(CastleError):  # reported below, beside all the other problems
-        game = read_model(_entry(root, "game") or Mapping([], None), Game, "")
+        game = read_model(_entry(root, "game") or Mapping([], None), GameConfig, "")
         if not (game.characters or game.num_players) and (party := load_pack(kept_pack or pack_of(game)).castle.party):
             root = apply_override(root, f"game.characters={json.dumps(party, ensure_ascii=False)}", str(path))
     algorithm = next((each for each in ALGORITHMS if each.section and _entry(root, each.section)), DEFAULT)

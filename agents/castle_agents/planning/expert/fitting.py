@@ -18,7 +18,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, hardswish
 
 from castle_agents.planning.expert.features import FEATURES, Record, describe
 from castle_agents.planning.expert.look_ahead import new_mind
-from castle_agents.planning.expert.network import MEMBERS, SEAT_SHARE, WIDTH, Weights, compile_network, shapes_for
+from castle_agents.planning.expert.network import MEMBERS, SEAT_SHARE, WIDTH, Parameters, compile_network, shapes_for
 from castle_agents.planning.expert.self_play import MOST_SAMPLES_A_GAME, SAMPLE, play_itself
 from castle_agents.planning.solver.keys import Array
 from castle_agents.progress import Progress
@@ -48,8 +48,8 @@ def logits(member: dict[str, Tensor], table: Tensor, seats: Tensor, owners: Tens
 
 
 def fit(
-    settings: Settings, rounds: int, *, seconds: float = np.inf, seed: int = 0, start: Weights | None = None
-) -> Weights:
+    settings: Settings, rounds: int, *, seconds: float = np.inf, seed: int = 0, start: Parameters | None = None
+) -> Parameters:
     """Weights for the games that the settings deal. A slow machine hurries through the rounds to keep to `seconds`."""
     random, tables = np.random.default_rng(seed), settings.tables
     weights = start or _random_weights(settings, random)
@@ -80,7 +80,7 @@ def fit(
     return weights
 
 
-def _random_weights(settings: Settings, random: np.random.Generator) -> Weights:
+def _random_weights(settings: Settings, random: np.random.Generator) -> Parameters:
     spreads = {"table": 0.1, "seat": 0.3, "first": 0.1, "second": 0.15, "last": 0.05}
     shapes = shapes_for(settings.tables)
     return {name: random.normal(0, spreads.get(name, 0), shape).astype(np.float32) for name, shape in shapes.items()}

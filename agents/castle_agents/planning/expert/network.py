@@ -24,7 +24,7 @@ from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.state import Game
 from castle_env.packs.tables import CHAPTER_WORDS, WORD_BITS, Tables
 
-Weights = dict[str, NDArray[np.float32]]
+Parameters = dict[str, NDArray[np.float32]]
 
 MEMBERS, WIDTH, DENSE_WIDTH = 2, 64, 32
 SEAT_SHARE = 0.5  # of each seat in their sum
@@ -87,7 +87,7 @@ def shapes_for(tables: Tables) -> dict[str, tuple[int, ...]]:
     return {name: (MEMBERS, *shape) for name, shape in shapes.items()}
 
 
-def compile_network(tables: Tables, weights: Weights) -> Any:
+def compile_network(tables: Tables, weights: Parameters) -> Any:
     networks = aligned_record(NETWORK)
     network, layers = networks[0], networks[0]["layers"]
     network["vocabulary"] = vocabulary = vocabulary_of(tables)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from castle_agents.planning.expert.network import Weights, shapes_for
+from castle_agents.planning.expert.network import Parameters, shapes_for
 from castle_agents.policies.tensor_file import read_tensors, write_tensors
 from castle_env.errors import CastleError
 from castle_env.files import cache_folder, writing
@@ -31,7 +31,7 @@ def is_shipped(settings: Settings) -> bool:
     return healths and setup["chapters"] == first.record[0]["chapters"] and _rules(settings) == _rules(first)
 
 
-def weights_for(settings: Settings, length: int, size: int, health: int) -> Weights:
+def weights_for(settings: Settings, length: int, size: int, health: int) -> Parameters:
     """For the games of a pack with this many cards, prisoners and health. A position may outlive its settings' own."""
     games = games_to_fit(settings, length, size, health)
     if is_shipped(games):
@@ -62,14 +62,14 @@ def games_to_fit(settings: Settings, length: int, size: int, health: int) -> Set
     return Settings(pack=pack, num_players=sizes, chapters=chapters, health=changed_health)
 
 
-def read_weights(path: Path, games: Settings) -> Weights:
+def read_weights(path: Path, games: Settings) -> Parameters:
     weights = read_tensors(path, _KIND).arrays
     if {name: array.shape for name, array in weights.items()} != shapes_for(games.tables):
         raise CastleError(f"{path}: does not hold the expert's network for the pack {games.pack.name!r}")
     return weights
 
 
-def write_weights(path: Path, games: Settings, weights: Weights, **details: Any) -> None:
+def write_weights(path: Path, games: Settings, weights: Parameters, **details: Any) -> None:
     write_tensors(path, _KIND, games.version, weights, {"games": _digest(games), **details})
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from castle_agents.evaluation.team import Team
-from castle_agents.runs.config import Game
+from castle_agents.runs.config import GameConfig
 from castle_agents.trainers.ppo.config import Teammates
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
@@ -18,7 +18,7 @@ from castle_env.packs.schema import Pack
 _MAX_GAMES_UNASKED = 1000
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     """What one decision in each game led to. A finished game has already been dealt again."""
 
     rewards: np.ndarray
@@ -39,7 +39,7 @@ class Deal:
     """Which games a group plays: env i deals (seed, first_index + i, first_episode), then the episodes after it."""
 
     pack: Pack
-    game: Game
+    game: GameConfig
     num_envs: int
     seed: int
     first_index: int
@@ -55,7 +55,7 @@ class Games(Protocol):
 
     def set_difficulty(self, difficulty: Difficulty) -> None: ...
 
-    def step(self, actions: np.ndarray) -> Outcome: ...
+    def step(self, actions: np.ndarray) -> StepResult: ...
 
 
 class CompiledGames:
@@ -82,7 +82,7 @@ class CompiledGames:
     def set_difficulty(self, difficulty: Difficulty) -> None:
         self.env.set_difficulty(health=difficulty.health, chapters=difficulty.chapters)
 
-    def step(self, actions: np.ndarray) -> Outcome:
+    def step(self, actions: np.ndarray) -> StepResult:
         return self._outcome(*self.env.step(actions))
 
     def _see(self, observations: np.ndarray, info: dict[str, Any]) -> None:
@@ -90,10 +90,10 @@ class CompiledGames:
 
     def _outcome(
         self, observations: np.ndarray, rewards: np.ndarray, ended: np.ndarray, cut: np.ndarray, info: dict[str, Any]
-    ) -> Outcome:
+    ) -> StepResult:
         self._see(observations, info)
         finals = info.get("final_obs", self._no_finals)
-        return Outcome(rewards, info["progress"], info["is_success"], ended | cut, cut & ~ended, finals)
+        return StepResult(rewards, info["progress"], info["is_success"], ended | cut, cut & ~ended, finals)
 
 
 class GamesWithTeammates(CompiledGames):
@@ -108,13 +108,13 @@ class GamesWithTeammates(CompiledGames):
         self._team.reset(np.ones(deal.num_envs, dtype=bool))
         self._let_teammates_play(None)
 
-    def step(self, actions: np.ndarray) -> Outcome:
-        total = Outcome(*(part.copy() for part in super().step(actions)))
+    def step(self, actions: np.ndarray) -> StepResult:
+        total = StepResult(*(part.copy() for part in super().step(actions)))
         self._team.reset(total.done)
         self._let_teammates_play(total)
         return total
 
-    def _let_teammates_play(self, total: Outcome | None) -> None:
+    def _let_teammates_play(self, total: StepResult | None) -> None:
         give_up_at = self.env.episodes + _MAX_GAMES_UNASKED
         while (asked := self.seats != self._seat).any():
             if (self.env.episodes > give_up_at).any():

@@ -10,7 +10,7 @@ from pettingzoo import AECEnv
 
 from castle_agents.evaluation.loading import find_factory
 from castle_agents.policies.base import USER_FAULTS, describe_fault
-from castle_agents.trainers.ppo.games import Deal, Difficulty, Outcome
+from castle_agents.trainers.ppo.games import Deal, Difficulty, StepResult
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.errors import CastleError
 from castle_env.versions import find_version
@@ -40,7 +40,7 @@ class PettingZooGames:
     def set_difficulty(self, difficulty: Difficulty) -> None:
         self._difficulty = difficulty
 
-    def step(self, actions: np.ndarray) -> Outcome:
+    def step(self, actions: np.ndarray) -> StepResult:
         views, results, finals = [], [], np.full(len(actions), None)
         for row, action in enumerate(actions.tolist()):
             env = self._envs[row][1]
@@ -57,7 +57,7 @@ class PettingZooGames:
         rewards, progress, won, done, truncated = np.array(results, dtype=np.float32).T
         if not np.isfinite(rewards).all():
             raise CastleError("env.wrappers: a reward is not finite")
-        return Outcome(rewards, progress, won > 0, done > 0, truncated > 0, finals)
+        return StepResult(rewards, progress, won > 0, done > 0, truncated > 0, finals)
 
     def _start_game(self, row: int) -> dict[str, np.ndarray]:
         index = self._deal.first_index + row

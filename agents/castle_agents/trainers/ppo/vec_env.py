@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from castle_agents.runs.schedule import value_at
 from castle_agents.trainers.common.variation import varied
 from castle_agents.trainers.ppo.config import PPOConfig
-from castle_agents.trainers.ppo.games import CompiledGames, Deal, Difficulty, Games, GamesWithTeammates, Outcome
+from castle_agents.trainers.ppo.games import CompiledGames, Deal, Difficulty, Games, GamesWithTeammates, StepResult
 from castle_agents.trainers.ppo.pettingzoo_games import PettingZooGames
 from castle_env.packs.limits import MAX_AMOUNT
 from castle_env.packs.schema import Pack
@@ -82,11 +82,11 @@ class CastleVecEnv(VecEnv):
             self._groups[number] = self._new_group(number, self._groups[number].next_episode)
             self._join_masks()
 
-    def advance(self, actions: np.ndarray) -> Outcome:
+    def advance(self, actions: np.ndarray) -> StepResult:
         parts = [
             group.step(actions[rows.start : rows.stop]) for group, rows in zip(self._groups, self._rows, strict=True)
         ]
-        outcome = Outcome(*map(_joined, zip(*parts, strict=True)))
+        outcome = StepResult(*map(_joined, zip(*parts, strict=True)))
         self._join_masks()
         self.games_played += int(np.count_nonzero(outcome.done))
         self.games_won += int(np.count_nonzero(outcome.won))
