@@ -13,5 +13,6 @@ gymnasium.register(
     vector_entry_point="castle_env.envs.vector:DarkCastleVectorEnv",
 )
 if hasattr(pettingzoo, "register"):  # older releases have no registry
-    pettingzoo.register("aec", "castle_env/dark_castle-v0", entry_point="castle_env.dark_castle_v0:env")
-    pettingzoo.register("parallel", "castle_env/dark_castle-v0", entry_point="castle_env.dark_castle_v0:parallel_env")
+    for _game in ("dark_castle", "dark_castle_private"):
+        pettingzoo.register("aec", f"castle_env/{_game}-v0", entry_point=f"castle_env.{_game}_v0:env")
+        pettingzoo.register("parallel", f"castle_env/{_game}-v0", entry_point=f"castle_env.{_game}_v0:parallel_env")

@@ -89,6 +89,8 @@ def begin_step(game: Game, pack: PackRecord, log: Log) -> int:
     else:
         seats = seats_named(game, step)
         if step.kind == Kind.HEAL:
+            if step.who != Who.CHOSEN:
+                tell(log, Event.AIMED, game.you, game.step, seats)
             seats = hurt_among(game, seats)
         if seats == 0:
             go_to(game, step.next)
@@ -107,6 +109,7 @@ def carry_out(game: Game, pack: PackRecord, log: Log, seats: int) -> None:
     elif step.kind == Kind.TEST:
         next_roller(game, pack, log, seats)
     elif step.kind == Kind.DAMAGE:
+        tell(log, Event.AIMED, game.you, game.step, seats)
         ask(game, Phase.BLOW, seats)
     elif step.kind == Kind.DISCARD:
         ask(game, Phase.DISCARD, seats)

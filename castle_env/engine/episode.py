@@ -39,6 +39,7 @@ SETUP = np.dtype(
         ("max_steps", "i8"),
         ("progress_reward", "f8"),
         ("chapters", "i2"),
+        ("signals", "i1"),  # symbols, in the private game
         ("size_count", "i1"),
         ("sizes", "i1", MAX_PLAYERS),
         ("party", "i1", MAX_PLAYERS),  # characters, or ANYONE

@@ -43,6 +43,12 @@ class Event(IntEnum):
     FAILED = 26
     WON = 27
     LOST = 28
+    # What all can see of a blow or a cure, where health is private.
+    AIMED = 29  # the step's row, the seats
+    MENDED = 30
+    # The private game's own.
+    SIGNALLED = 31  # symbol
+    PICKED = 32  # -, the seats that volunteered
 
 
 ENTRY = np.dtype([("what", "i4"), ("event", "i1"), ("seat", "i1"), ("amount", "i2")], align=True)

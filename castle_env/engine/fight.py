@@ -230,6 +230,7 @@ def mend_amount(game: Game, pack: PackRecord) -> int:
 
 @compiled
 def mend(game: Game, pack: PackRecord, log: Log, seat: int) -> None:
+    tell(log, Event.MENDED, seat, 0, 0)
     heal(game, log, seat, mend_amount(game, pack))
     game.mending = without_lowest(game.mending)
     begin_mending(game)
@@ -240,6 +241,7 @@ def begin_defence(game: Game, log: Log) -> bool:
     """Returns whether the enemy still stands. If not, the fight is cleared away."""
     game.mending = 0
     if standing(game):
+        tell(log, Event.AIMED, game.you, game.step, attackers(game))
         ask(game, Phase.BLOW, attackers(game) & ~game.shielded)
         return True
     game.fighters = game.resting = game.shielded = 0

@@ -9,8 +9,9 @@ from pettingzoo import AECEnv
 
 from castle_env.envs.common import GAME_OVER
 from castle_env.envs.match import RUNNING
-from castle_env.envs.seats import Seats
+from castle_env.envs.seats import Seats, metadata_of
 from castle_env.errors import CastleError, IllegalActionError
+from castle_env.versions import PRIVATE_V0
 
 Infos = dict[str, dict[str, Any]]
 
@@ -47,7 +48,7 @@ class DarkCastleEnv(Seats, AECEnv):
         self._infos = infos
 
     def _new_info(self, seat: int) -> dict[str, Any]:
-        info = self.match.info()
+        info = self.match.info(seat)
         if self.flat:
             info["action_mask"] = self.match.mask(seat)
         return info
@@ -65,7 +66,7 @@ class DarkCastleEnv(Seats, AECEnv):
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
-            self.match.info() if self._infos is None and not self.flat else dict(self.infos[agent]),
+            self.match.info(self._seats[agent]) if self._infos is None and not self.flat else dict(self.infos[agent]),
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
@@ -106,3 +107,9 @@ class DarkCastleEnv(Seats, AECEnv):
     def _no_game(self) -> CastleError:
         self.match.require_game()
         return CastleError(GAME_OVER)
+
+
+class PrivateEnv(DarkCastleEnv):
+    """A simultaneous step goes round the table. No answer is shown or takes effect until all are in."""
+
+    metadata = metadata_of(PRIVATE_V0.name)

@@ -16,9 +16,11 @@ from castle_env.documents import suggest
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Settings
 from castle_env.versions import EnvVersion, find_version
+from castle_env.versions.layout import Layout
 
 NOT_RESET = "there is no game yet: call reset() first"
 GAME_OVER = "the game is over: call reset() to start another"
+FIXED_AGENTS = "num_players must be one number here, since this env has a fixed set of agents"
 
 _RENDER_MODES = ("ansi", "human", "rgb_array")
 _GAME_ARGUMENTS = list(inspect.signature(Settings).parameters)[1:]
@@ -54,9 +56,13 @@ def flag(name: str, value: bool) -> bool:
     return one_of(name, value, [False, True])
 
 
+def box_of(layout: Layout, *batch: int) -> spaces.Box:
+    highs = np.broadcast_to(layout.highs, (*batch, layout.size))
+    return spaces.Box(np.zeros_like(highs), highs, dtype=np.float32)
+
+
 def observation_space(version: EnvVersion, with_mask: bool, *batch: int) -> spaces.Space[Any]:
-    highs = np.broadcast_to(version.layout.highs, (*batch, version.layout.size))
-    box = spaces.Box(np.zeros_like(highs), highs, dtype=np.float32)
+    box = box_of(version.layout, *batch)
     if not with_mask:
         return box
     return spaces.Dict(observation=box, action_mask=spaces.Box(0, 1, (*batch, len(version.actions)), np.int8))

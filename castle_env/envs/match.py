@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +14,11 @@ from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
 from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed
 from castle_env.errors import CastleError
 from castle_env.games import PASS, Batch, Position, Settings, kernels
+from castle_env.packs.limits import MAX_PLAYERS
 
 RUNNING = kernels.RUNNING
 _UNDEALT = -1
+_ATTACHED = "_step _show _other _tables _observation _mask _legal_by_seat _id_in_record batch log".split()  # noqa: SIM905
 
 
 class Match:
@@ -27,6 +29,7 @@ class Match:
         self.seat = 0  # whoever is asked
         self.legal = 0  # their actions, as bits
         self.illegal_actions = 0
+        self._illegal_by_seat = [0] * MAX_PLAYERS
         self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
         self._clones = 0
         self._attach(np.zeros(1, kernels.kernels_of(settings.version).single))
@@ -36,6 +39,7 @@ class Match:
         version, self._tables = self.settings.version, self.settings.observed
         self._step, self._show = kernels.kernels_of(version).step_single, kernels.kernels_of(version).show_games
         self._observation, self._mask = single["shown"]["values"][0], single["mask"][0]
+        self._legal_by_seat = single["legal"][0]
         self.batch = Batch(self.settings, single["episode"])
         self.log = single["log"][0]
         self.log["wanted"] = True
@@ -49,8 +53,7 @@ class Match:
         self._other = (self.batch.episodes, *self._tables, seats, views, masks), seats, views["values"][0], masks[0]
 
     def __getstate__(self) -> dict[str, Any]:
-        views = ("_step", "_show", "_other", "_tables", "_observation", "_mask", "_id_in_record", "batch", "log")
-        state = {name: value for name, value in vars(self).items() if name not in views}
+        state = {name: value for name, value in vars(self).items() if name not in _ATTACHED}
         return state | {"_single": self._single.tobytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -67,6 +70,7 @@ class Match:
         self._id_in_record[0] = self.game_id = self._next_game(seed, checked_options(options))
         self._single["setup"] = self.settings.record
         self.illegal_actions = self._clones = 0
+        self._illegal_by_seat = [0] * MAX_PLAYERS
         self.status, self.seat, _, self.legal = self._step(self._single, *self._tables, kernels.DEAL)
 
     def _next_game(self, seed: int | None, options: dict[str, Any]) -> GameId:
@@ -90,10 +94,11 @@ class Match:
             number = operator.index(action)
         except TypeError:
             raise self._referee.not_an_action(action) from None
-        legal = self.legal if seat == self.seat else 1 << PASS
+        legal = self.legal if seat == self.seat else int(self._legal_by_seat[seat])
         if number < 0 or not legal >> number & 1:
             self._referee.object_to(f"player_{seat}", number, legal)
             self.illegal_actions += 1
+            self._illegal_by_seat[seat] += 1
         return number
 
     def step(self, action: Any) -> float:
@@ -103,6 +108,18 @@ class Match:
         pack, estimates = self._tables
         self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, action)
         return reward
+
+    def step_together(self, actions: Sequence[int]) -> float:
+        """One whole step, from a checked action for each of `asked_seats`."""
+        for action in actions:
+            self.status, self.seat, reward, self.legal = self._step(self._single, *self._tables, action)
+        return reward
+
+    def asked_seats(self) -> list[int]:
+        """Those who have yet to answer in this step."""
+        if not self.settings.version.is_private:
+            return [self.seat]
+        return np.flatnonzero(self._legal_by_seat > 1 << PASS).tolist()
 
     def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         if seat == self.seat and self.status != _UNDEALT:
@@ -114,11 +131,7 @@ class Match:
         return observation.copy(), mask.copy()
 
     def mask(self, seat: int) -> NDArray[np.int8]:
-        if seat == self.seat:
-            return self._mask.copy()
-        mask = np.zeros(len(self._mask), np.int8)
-        mask[PASS] = 1
-        return mask
+        return self._mask.copy() if seat == self.seat else self.observe(seat)[1]
 
     def require_game(self) -> None:
         if self.status == _UNDEALT:
@@ -132,8 +145,11 @@ class Match:
     def truncated(self) -> bool:
         return self.status == kernels.TRUNCATED
 
-    def info(self) -> dict[str, Any]:
-        return {"illegal_actions": self.illegal_actions, "is_success": self.status == kernels.WON}
+    def info(self, seat: int | None = None) -> dict[str, Any]:
+        # Whether another seat's action was illegal depends on its hands.
+        own = seat is not None and self.settings.version.is_private
+        illegal = self._illegal_by_seat[seat or 0] if own else self.illegal_actions
+        return {"illegal_actions": illegal, "is_success": self.status == kernels.WON}
 
     def fork(self, parent: Match, seed: int | None) -> None:
         """Give this copy of `parent` its own chance."""
@@ -167,16 +183,19 @@ class OneGame:
         return twin
 
     def position(self) -> Position:
-        """The game as it stands, with nothing of its future."""
+        """The game as it stands, with nothing of its future. A private game's is the open one, with nothing hidden."""
         self.match.require_game()
         return self.batch.positions()[0]
 
     def render(self) -> Any:
         """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text."""
+        return self._render(None)
+
+    def _render(self, observer: int | None) -> Any:
         self.match.require_game()
         from castle_env.render import render
 
-        return render(self.batch, 0, self.match.log, self.render_mode)
+        return render(self.batch, 0, self.match.log, self.render_mode, observer)
 
     def close(self) -> None:
         """There is nothing to release."""

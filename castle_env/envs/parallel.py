@@ -8,8 +8,9 @@ from typing import Any
 from pettingzoo import ParallelEnv
 
 from castle_env.envs.match import RUNNING
-from castle_env.envs.seats import Seats
+from castle_env.envs.seats import Seats, metadata_of
 from castle_env.errors import IllegalActionError
+from castle_env.versions import PRIVATE_V0
 
 ByAgent = dict[str, Any]
 
@@ -24,15 +25,14 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         match, agents = self.match, self.possible_agents
-        asked = agents[match.seat]
         if match.status != RUNNING:
             match.step(None)  # raises, and says why
-        if not isinstance(actions, Mapping) or asked not in actions:
-            raise IllegalActionError(f"step takes a dict with an action for {asked}, who is asked, not {actions!r}")
-        for agent, action in actions.items():
-            if agent != asked:
-                match.check(self._seat_of(agent), action)
-        reward = match.step(actions[asked])
+        asked = [agents[seat] for seat in match.asked_seats()]
+        for agent in asked:
+            if not isinstance(actions, Mapping) or agent not in actions:
+                raise IllegalActionError(f"step takes a dict with an action for {agent}, who is asked, not {actions!r}")
+        checked = {agent: match.check(self._seat_of(agent), action) for agent, action in actions.items()}
+        reward = match.step_together([checked[agent] for agent in asked])
         if match.status != RUNNING:
             self.agents = []
         observations, infos = self._show()
@@ -44,7 +44,7 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         infos: ByAgent = {}
         for seat, agent in enumerate(self.possible_agents):
             observation, mask = self.match.observe(seat)
-            infos[agent] = self.match.info()
+            infos[agent] = self.match.info(seat)
             if self.flat:
                 observations[agent], infos[agent]["action_mask"] = observation, mask
             else:
@@ -52,3 +52,7 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         if self.render_mode == "human":
             self.render()
         return observations, infos
+
+
+class PrivateParallelEnv(DarkCastleParallelEnv):
+    metadata = metadata_of(PRIVATE_V0.name)

@@ -9,22 +9,29 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from castle_env.envs.common import checked_render_mode, flag, game_settings, new_metadata, observation_space
+from castle_env.envs.common import (
+    FIXED_AGENTS,
+    box_of,
+    checked_render_mode,
+    flag,
+    game_settings,
+    new_metadata,
+    observation_space,
+)
 from castle_env.envs.match import Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
-from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.loading import PackSource
 from castle_env.versions import V0
 
 
-def _metadata(version: str) -> dict[str, Any]:
+def metadata_of(version: str) -> dict[str, Any]:
     # PettingZoo's converter waits for every agent to act in turn; `parallel_env` is the native form.
     return new_metadata(name=version, is_parallelizable=False)
 
 
 class Seats(OneGame):
-    metadata = _metadata(V0.name)
+    metadata = metadata_of(V0.name)
 
     def __init__(
         self,
@@ -39,7 +46,8 @@ class Seats(OneGame):
         chapters: int | None = None,
         flat: bool = False,
         max_steps: int = DEFAULT_MAX_STEPS,
-        version: str = V0.name,
+        signals: int | None = None,
+        version: str | None = None,
         **unknown: Never,
     ) -> None:
         """The arguments are described in docs/environment.md."""
@@ -51,12 +59,13 @@ class Seats(OneGame):
             "health": health,
             "chapters": chapters,
             "max_steps": max_steps,
+            "signals": signals,
         }
-        settings = game_settings(version, game | unknown, type(self))
+        settings = game_settings(version or self.metadata["name"], game | unknown, type(self))
         if len(settings.sizes) > 1:
-            raise CastleError("num_players must be one number here, since a PettingZoo env has a fixed set of agents")
+            raise CastleError(FIXED_AGENTS)
         self.match = Match(settings, strict)
-        self.metadata = _metadata(version)
+        self.metadata = metadata_of(settings.version.name)
         self.render_mode = checked_render_mode(render_mode)
         self.flat = flag("flat", flat)
         self.possible_agents = [f"player_{seat}" for seat in range(settings.sizes[0])]
@@ -64,10 +73,7 @@ class Seats(OneGame):
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.observation_spaces = {agent: observation_space(settings.version, not flat) for agent in self._seats}
         self.action_spaces = {agent: spaces.Discrete(len(settings.version.actions)) for agent in self._seats}
-        layout = settings.version.layout
-        self._hands = np.array([name.startswith("hands[") for name in layout.names])
-        highs = np.concatenate([layout.highs, *[layout.highs[self._hands]] * (MAX_PLAYERS - 1)])
-        self.state_space = spaces.Box(np.zeros_like(highs), highs, dtype=np.float32)
+        self.state_space = box_of(settings.version.observer.state)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -82,9 +88,10 @@ class Seats(OneGame):
             raise CastleError(f"there is no agent {agent!r}; the agents are {', '.join(self._seats)}") from None
 
     def state(self) -> NDArray[np.float32]:
-        """For centralised critics: the first seat's observation, then the `hands` of each other seat."""
-        first, *others = (self.match.observe(seat)[0] for seat in self._seats.values())
-        state = np.zeros(self.state_space.shape, np.float32)
-        known = np.concatenate([first, *(other[self._hands] for other in others)])
-        state[: len(known)] = known
-        return state
+        """The whole position, for centralised critics."""
+        self.match.require_game()
+        return self.batch.states()[0]
+
+    def render(self, agent: str | None = None) -> Any:
+        """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text. Or only what one agent sees."""
+        return self._render(None if agent is None else self._seat_of(agent))

@@ -2,44 +2,33 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import whole_number
 from castle_env.envs.common import (
     GAME_OVER,
-    NOT_RESET,
-    Referee,
-    checked_render_mode,
     flag,
-    game_settings,
     new_metadata,
     observation_space,
 )
-from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed
-from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import SIT_OUT, Batch, Health, Positions, Stepped, kernels
+from castle_env.envs.many_games import Array, ManyGames, Seeds
+from castle_env.errors import CastleError
+from castle_env.games import SIT_OUT, Stepped, kernels
 from castle_env.versions import V0
 
-MAX_ENVS = 1 << 20
-MAX_THREADS = 256
 _WHEN_FINISHED = {
     AutoresetMode.NEXT_STEP: kernels.DEAL_NEXT_STEP,
     AutoresetMode.SAME_STEP: kernels.DEAL_SAME_STEP,
     AutoresetMode.DISABLED: kernels.LEAVE_IT,
 }
-_AS_IT_IS: Any = object()
-Array = NDArray[Any]
-Seeds = int | Sequence[int | None] | None
 
 
-class DarkCastleVectorEnv(VectorEnv):
+class DarkCastleVectorEnv(ManyGames):
     metadata = new_metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
 
     def __init__(
@@ -59,17 +48,13 @@ class DarkCastleVectorEnv(VectorEnv):
         **game: Any,
     ) -> None:
         """The arguments are described in docs/environment.md."""
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
-        settings = game_settings(version, game, type(self))
-        self._time_limit = 0
+        super().__init__(num_envs, num_threads, render_mode, strict, version, game)
+        settings, self._time_limit = self.batch.settings, 0
         if max_episode_steps not in (None, -1):  # Gymnasium's two ways of saying that there is none
             self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1)
             settings.record["max_steps"] = settings.record["max_steps"].clip(max=self._time_limit)
-        self.batch = Batch(settings, self.num_envs, min(threads, self.num_envs))
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = new_metadata(autoreset_mode=self.autoreset_mode)
-        self.render_mode = checked_render_mode(render_mode)
         self._constant_info = flag("constant_info", constant_info)
         self._mask_in_observation = flag("mask_in_observation", mask_in_observation)
         self.single_observation_space = observation_space(settings.version, mask_in_observation)
@@ -81,72 +66,15 @@ class DarkCastleVectorEnv(VectorEnv):
         self._waits_for_reset = self.autoreset_mode == AutoresetMode.DISABLED
         if self._deals_at_once and (constant_info or mask_in_observation or self._time_limit):
             self._when_finished = kernels.LEAVE_IT  # the kernel's own deal is faster, but loses the last mask and seat
-        self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
-        self._is_dealt, self._as_built = False, self._difficulty()
-        self._everywhere = np.ones(self.num_envs, bool)
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)
-
-    @property
-    def episodes(self) -> NDArray[np.int64]:
-        """The episode number of each env's current game."""
-        return self.batch.episodes["number"].copy()
-
-    def set_difficulty(self, *, health: Health = _AS_IT_IS, chapters: int | None = _AS_IT_IS) -> None:
-        """Change the games dealt from now on, for a curriculum.
-
-        What is left out stays as it is, and None is the pack's own value. With neither, both are as the env was built.
-        """
-        if health is _AS_IT_IS and chapters is _AS_IT_IS:
-            health, chapters = self._as_built
-        healths, dealt = self._difficulty()
-        if health is _AS_IT_IS or isinstance(health, Mapping):
-            health = {**healths, **({} if health is _AS_IT_IS else health)}
-        self.batch.settings.set_difficulty(health=health, chapters=dealt if chapters is _AS_IT_IS else chapters)
-
-    def _difficulty(self) -> tuple[dict[int, int], int]:
-        setup = self.batch.settings.record[0]
-        return {size: int(setup["health"][size]) for size in self.batch.settings.sizes}, int(setup["chapters"])
 
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        asked = checked_options(options, (*OPTIONS, "reset_mask"))
-        where = self._per_env("options['reset_mask']", asked.get("reset_mask", self._everywhere))
-        self._deal(seed, asked, where if self._is_dealt else self._everywhere)
-        self._is_dealt = True
-        super().reset(seed=None if seed is None or np.ndim(seed) else int(seed))  # type: ignore[arg-type]
-        if self.render_mode == "human":
-            self.render()
+        self._reset(seed, options)
         observations, masks, seats = self.batch.observe()
         info = _info(masks, seats, self.batch.episodes["illegal_actions"].copy(), self._everywhere)
         if self._constant_info:
             info.update(is_success=self.positions().won, _is_success=self._everywhere.copy())
             info.update(progress=np.zeros(self.num_envs), _progress=self._everywhere.copy())
         return self._shown(observations, masks), info
-
-    def _deal(self, seed: Any, options: dict[str, Any], where: NDArray[np.bool_]) -> None:
-        """A row that is given a seed starts at episode 0, and any other goes on with its own series."""
-        episodes, rows = self.batch.episodes, np.arange(self.num_envs)
-        seeds, indices, numbers = episodes["seed"].copy(), episodes["index"].copy(), episodes["number"] + 1
-        seeded, offsets = np.full(self.num_envs, seed is not None), rows
-        if isinstance(seed, list | tuple | range) or np.ndim(seed):
-            if len(seed) != self.num_envs:
-                raise CastleError(f"seed must be one number, or a list of {self.num_envs}, not of {len(seed)}")
-            seeded = np.array([each is not None for each in seed])
-            seed = np.array([checked_seed(each) for each in seed if each is not None], np.uint64)
-            offsets = rows * ~seeded  # a seed of its own is all that sets a row apart, as in a single env
-        elif seed is not None:
-            seed = checked_seed(seed)
-        if not self._is_dealt:
-            seeds[:], indices, numbers[:] = self._drawn_seed.draw(), rows, 0
-        if seeded.any():
-            seeds[seeded], numbers[seeded] = seed, 0
-        indices = offsets + options["index"] if "index" in options else np.where(seeded, offsets, indices)
-        if (where & (seeded | ("index" in options))).all():
-            self._drawn_seed.give_up()
-        elif (where & ~seeded).any():
-            self._drawn_seed.deal_again()
-        self.batch.deal(seeds, indices, options.get("episode", numbers), where)
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Any, Array, Array, Array, dict]:
         """Step every game, or only those that `where` marks."""
@@ -188,40 +116,13 @@ class DarkCastleVectorEnv(VectorEnv):
         self._require_games()
         return self.batch.masks()
 
-    def positions(self) -> Positions:
-        """The games as they stand, with nothing of their future."""
-        self._require_games()
-        return self.batch.positions()
-
-    def render(self) -> tuple[Any, ...]:
-        """Each game's table. A batch keeps no events: replay a game in a single env to read those."""
-        self._require_games()
-        from castle_env.render import render
-
-        return tuple(render(self.batch, row, None, self.render_mode) for row in range(self.num_envs))
-
-    def _require_games(self) -> None:
-        if not self._is_dealt:
-            raise CastleError(NOT_RESET)
-
-    def _per_env(self, name: str, flags: ArrayLike) -> NDArray[np.bool_]:
-        flags = np.array(flags)
-        if flags.shape != (self.num_envs,) or flags.dtype != bool:
-            raise CastleError(f"{name} must be {self.num_envs} bools, not {flags.dtype} of shape {flags.shape}")
-        return flags
-
     def _checked(self, actions: ArrayLike, where: ArrayLike | None) -> NDArray[np.int64]:
-        self._require_games()
-        given, batch = np.asarray(actions), self.batch
-        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
-            raise IllegalActionError(
-                f"step takes {self.num_envs} whole numbers, not {given.dtype} of shape {given.shape}"
-            )
+        given, batch = self._whole_numbers(actions, (self.num_envs,)), self.batch
         stepping = self._everywhere if where is None else self._per_env("where", where)
         if self._waits_for_reset and (batch.finished & stepping).any():
             raise CastleError(f"autoreset is disabled, and {GAME_OVER}")
-        numbers = given.astype(np.int64)
-        row = kernels.first_illegal(batch.episodes, batch.settings.record, numbers, stepping)
+        numbers, settings = given.astype(np.int64), batch.settings
+        row = kernels.first_illegal(batch.episodes, settings.record, numbers, stepping, len(settings.version.actions))
         if row >= 0:
             self._referee.object_to(f"env {row}", int(given[row]), int(batch.episodes["legal"][row]))
         return numbers if where is None else np.where(stepping, numbers, SIT_OUT)

@@ -3,7 +3,7 @@
 from castle_env.engine.actions import OPTION, PASS
 from castle_env.engine.state import Phase
 from castle_env.engine.streams import mix
-from castle_env.games.batch import Batch, Stepped, Views
+from castle_env.games.batch import AllViews, Batch, Stepped, Views
 from castle_env.games.kernels import SIT_OUT
 from castle_env.games.positions import Expansion, Position, Positions
 from castle_env.games.settings import DEFAULT_MAX_STEPS, Health, Settings
@@ -13,6 +13,7 @@ __all__ = [
     "OPTION",
     "PASS",
     "SIT_OUT",
+    "AllViews",
     "Batch",
     "Expansion",
     "Health",

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from castle_env.engine.actions import ACTION_COUNT, PASS
-from castle_env.engine.bits import bit, has, lowest, without_lowest
+from castle_env.engine.bits import has, lowest, without_lowest
 from castle_env.engine.compiling import inlined, kernel
-from castle_env.engine.episode import EPISODE, SETUP, Episode, Setup, deal, is_finished, is_truncated, play
+from castle_env.engine.episode import SETUP, Episode, Setup, is_finished, is_truncated
 from castle_env.engine.events import LOG, Log
-from castle_env.engine.state import PackRecord, Phase, asked, is_over
+from castle_env.engine.state import PackRecord, Phase, is_over
+from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.packs.tables import WORD_BITS
 from castle_env.versions import EnvVersion
 
 Array = Any
@@ -30,47 +31,26 @@ SIT_OUT = np.iinfo(np.int64).min  # in place of an action: leave this game as it
 
 
 @inlined
-def is_legal(episode: Episode, action: int) -> bool:
-    return 0 <= action < ACTION_COUNT and has(episode.legal, action)
+def is_among(legal: int, action: int) -> bool:
+    return 0 <= action < WORD_BITS and has(legal, action)
 
 
 @inlined
-def _take_step(episode: Episode, pack: PackRecord, setup: Setup, log: Log, action: int) -> tuple[float, float]:
-    """Returns the reward, and the share of the castle that the step cleared."""
-    game = episode.game
-    if not is_legal(episode, action):
-        episode.illegal_actions += 1
-        action = lowest(episode.legal)
-    cleared = game.cleared
-    play(episode, pack, log, action)
-    progress = (game.cleared - cleared) / game.length if game.cleared > cleared else 0.0
-    return (game.phase == Phase.WON) + setup.progress_reward * progress, progress
-
-
-@inlined
-def _show_mask(episode: Episode, seat: int, mask: Array) -> None:
+def show_mask(legal: int, mask: Array) -> None:
     for action in range(len(mask)):
         mask[action] = 0
-    legal = episode.legal if seat == asked(episode.game) else bit(PASS)
     while legal:
         mask[lowest(legal)] = 1
         legal = without_lowest(legal)
 
 
 @kernel
-def deal_games(episodes: Array, packs: Array, setups: Array, wanted: Array) -> None:
-    for row in range(len(episodes)):
-        if wanted[row]:
-            deal(episodes[row], packs[0], setups[0])
-
-
-@kernel
-def first_illegal(episodes: Array, setups: Array, actions: Array, stepping: Array) -> int:
+def first_illegal(episodes: Array, setups: Array, actions: Array, stepping: Array, action_count: int) -> int:
     """The first row whose number is no action at all; failing that, the first that would play an illegal one; or -1."""
     found = -1
     for row in range(len(episodes)):
-        if not is_legal(episodes[row], actions[row]):
-            if not 0 <= actions[row] < ACTION_COUNT:
+        if not is_among(episodes[row].legal, actions[row]):
+            if not 0 <= actions[row] < action_count:
                 return row
             if found < 0 and stepping[row] and not is_finished(episodes[row], setups[0]):
                 found = row
@@ -78,30 +58,57 @@ def first_illegal(episodes: Array, setups: Array, actions: Array, stepping: Arra
 
 
 class Kernels(NamedTuple):
-    """Those that observe, and so are compiled for each env version."""
+    """Those that take turns or observe, and so are compiled for each env version."""
 
     single: np.dtype  # all that one game needs, in one record: each argument of a compiled call costs time
+    take_action: Callable[..., tuple[float, float]]  # for other kernels
+    deal_games: Callable[..., None]
     show_games: Callable[..., None]
     step_single: Callable[..., tuple[int, int, float, int]]
     step_games: Callable[..., None]
 
 
+def named_for(version: EnvVersion, decorator: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba links cached code by its name, so each version's copy of a function needs its own."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        function.__qualname__ = f"{version.name}.{function.__name__}"
+        return decorator(function)
+
+    return decorate
+
+
 @cache
 def kernels_of(version: EnvVersion) -> Kernels:
-    observe = version.observer.observe
+    observe, own_kernel = version.observer.observe, named_for(version, kernel)
+    episode_type, deal, act, next_seat, legal_for = version.turns
 
-    def own_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-        function.__qualname__ = f"{version.name}.{function.__name__}"  # Numba links cached code by its name
-        return kernel(function)
+    @named_for(version, inlined)
+    def take_action(episode: Episode, pack: PackRecord, setup: Setup, log: Log, action: int) -> tuple[float, float]:
+        """Returns the reward, and the share of the castle that it cleared."""
+        game = episode.game
+        if not is_among(episode.legal, action):
+            episode.illegal_actions += 1
+            action = lowest(episode.legal)
+        cleared = game.cleared
+        act(episode, pack, setup, log, action)
+        progress = (game.cleared - cleared) / game.length if game.cleared > cleared else 0.0
+        return (game.phase == Phase.WON) + setup.progress_reward * progress, progress
+
+    @own_kernel
+    def deal_games(episodes: Array, packs: Array, setups: Array, wanted: Array) -> None:
+        for row in range(len(episodes)):
+            if wanted[row]:
+                deal(episodes[row], packs[0], setups[0])
 
     @own_kernel
     def show_games(episodes: Array, packs: Array, estimates: Array, seats: Array, views: Array, masks: Array) -> None:
         """Write each game's observation and mask for a seat. WHOEVER_IS_ASKED is replaced by the seat that is."""
         for row in range(len(episodes)):
             if not 0 <= seats[row] < episodes[row].game.size:
-                seats[row] = asked(episodes[row].game)
-            observe(episodes[row].game, packs[0], estimates, seats[row], views[row])
-            _show_mask(episodes[row], seats[row], masks[row])
+                seats[row] = next_seat(episodes[row])
+            observe(episodes[row], packs[0], estimates, seats[row], views[row])
+            show_mask(legal_for(episodes[row], seats[row]), masks[row])
 
     @own_kernel
     def step_single(singles: Array, packs: Array, estimates: Array, action: int) -> tuple[int, int, float, int]:
@@ -113,10 +120,12 @@ def kernels_of(version: EnvVersion) -> Kernels:
         if action == DEAL:
             deal(episode, packs[0], single.setup)
         else:
-            reward, _ = _take_step(episode, packs[0], single.setup, single.log, action)
-        seat = asked(episode.game)
-        observe(episode.game, packs[0], estimates, seat, single.shown)
-        _show_mask(episode, seat, single.mask)
+            reward, _ = take_action(episode, packs[0], single.setup, single.log, action)
+        seat = next_seat(episode)
+        observe(episode, packs[0], estimates, seat, single.shown)
+        show_mask(episode.legal, single.mask)
+        for each in range(episode.game.size):
+            single.legal[each] = legal_for(episode, each)
         status = TRUNCATED if is_truncated(episode, single.setup) else RUNNING
         if is_over(episode.game):
             status = WON if episode.game.phase == Phase.WON else LOST
@@ -124,11 +133,11 @@ def kernels_of(version: EnvVersion) -> Kernels:
 
     @own_kernel
     def step_games(
+        logs: Array,
         episodes: Array,
         packs: Array,
         estimates: Array,
         setups: Array,
-        logs: Array,
         when_finished: int,
         actions: Array,
         views: Array,
@@ -149,9 +158,9 @@ def kernels_of(version: EnvVersion) -> Kernels:
             stepped = actions[row] != SIT_OUT and not finished
             redeal = actions[row] != SIT_OUT and finished and when_finished != LEAVE_IT
             if stepped:
-                reward, progress = _take_step(episode, pack, setup, log, actions[row])
+                reward, progress = take_action(episode, pack, setup, log, actions[row])
                 if when_finished == DEAL_SAME_STEP and is_finished(episode, setup):
-                    observe(game, pack, estimates, asked(game), final_views[row])
+                    observe(episode, pack, estimates, next_seat(episode), final_views[row])
                     redeal = True
             numbers[REWARD, row], numbers[PROGRESS, row] = reward, progress
             flags[TERMINATED_FLAG, row] = stepped and is_over(game)
@@ -162,10 +171,11 @@ def kernels_of(version: EnvVersion) -> Kernels:
             if redeal:
                 episode.number += 1
                 deal(episode, pack, setup)
-            counts[SEAT, row] = asked(game)
-            observe(game, pack, estimates, asked(game), views[row])
-            _show_mask(episode, asked(game), masks[row])
+            counts[SEAT, row] = seat = next_seat(episode)
+            observe(episode, pack, estimates, seat, views[row])
+            show_mask(episode.legal, masks[row])
 
     shown: list[Any] = [("shown", version.layout.view), ("mask", "i1", len(version.actions))]
-    single = np.dtype([("episode", EPISODE), ("setup", SETUP), ("log", LOG), *shown], align=True)
-    return Kernels(single, show_games, step_single, step_games)
+    shown.append(("legal", "i8", MAX_PLAYERS))
+    single = np.dtype([("episode", episode_type), ("setup", SETUP), ("log", LOG), *shown], align=True)
+    return Kernels(single, take_action, deal_games, show_games, step_single, step_games)

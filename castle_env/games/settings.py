@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,8 @@ from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
 from castle_env.packs.loading import PackSource, find_characters, load_pack
 from castle_env.packs.tables import tables_of
 from castle_env.versions import V0, EnvVersion
+from castle_env.versions.private_v0.table import DEFAULT_SIGNALS, MAX_SIGNALS
 
-DEFAULT_PLAYERS = 2
 DEFAULT_MAX_STEPS = 100_000
 REWARDS = {"win": 0.0, "progress": 1.0}
 
@@ -36,6 +38,7 @@ class Settings:
         health: Health = None,
         chapters: int | None = None,
         max_steps: int = DEFAULT_MAX_STEPS,
+        signals: int | None = None,
     ) -> None:
         self.version = version
         self.pack = load_pack(pack)
@@ -44,16 +47,26 @@ class Settings:
         if characters is None and num_players is None:
             characters = self.pack.castle.party or None
         self.party = None if characters is None else find_characters(self.pack, characters)
-        self.sizes = _party_sizes(num_players, self.party)
+        self.sizes = _party_sizes(num_players, self.party, default_players(version))
         self.record: Any = np.zeros(1, SETUP)
         setup = self.record[0]
         setup["max_steps"] = whole_number("max_steps", max_steps, 1)
         setup["progress_reward"] = REWARDS[one_of("reward", reward, list(REWARDS))]
         setup["size_count"], setup["sizes"][: len(self.sizes)] = len(self.sizes), self.sizes
+        setup["signals"] = self.signals = checked_signals(version, signals)
         setup["party"] = ANYONE
         if self.party:
             setup["party"][: len(self.party)] = self.party
         self.set_difficulty(health=health, chapters=chapters)
+
+    @property
+    def open(self) -> Settings:
+        """The open game that deals the same castles."""
+        if not self.version.is_private:
+            return self
+        twin = copy.copy(self)
+        twin.version, twin.signals = self.version.open, 0
+        return twin
 
     @property
     def observed(self) -> tuple[Any, Any]:
@@ -85,12 +98,30 @@ class Settings:
             "health": healths[self.sizes[0]] if len(self.sizes) == 1 else healths,
             "chapters": int(setup["chapters"]),
             "max_steps": int(setup["max_steps"]),
+            **({"signals": self.signals} if self.version.is_private else {}),
         }
 
 
-def _party_sizes(num_players: Any, party: tuple[int, ...] | None) -> tuple[int, ...]:
+def default_players(version: EnvVersion) -> int:
+    """With two prisoners, too little is hidden for the private game to test much."""
+    return 3 if version.is_private else 2
+
+
+def checked_signals(version: EnvVersion, signals: Any) -> int:
+    if not version.is_private:
+        if signals is not None:
+            raise CastleError(f"signals belong to the private game, and {version.name} has none")
+        return 0
+    if signals is None:
+        return DEFAULT_SIGNALS
+    if isinstance(signals, bool) or not isinstance(signals, Integral) or signals not in (0, *range(2, MAX_SIGNALS + 1)):
+        raise CastleError(f"signals must be 0, or a whole number from 2 to {MAX_SIGNALS}, not {signals!r}")
+    return int(signals)
+
+
+def _party_sizes(num_players: Any, party: tuple[int, ...] | None, default: int) -> tuple[int, ...]:
     if num_players is None:
-        return (len(party) if party else DEFAULT_PLAYERS,)
+        return (len(party) if party else default,)
     listed = isinstance(num_players, list | tuple | range) and len(num_players) > 0
     sizes = {whole_number("num_players", size, 1, MAX_PLAYERS) for size in (num_players if listed else [num_players])}
     if party and sizes != {len(party)}:

@@ -12,7 +12,7 @@ import numpy as np
 from castle_env.arguments import real_numbers
 from castle_env.envs.seeding import GameId
 from castle_env.errors import CastleError
-from castle_env.games import Batch, Settings
+from castle_env.games import PASS, Batch, Settings
 from castle_env.recording.format import snapshot_of
 from castle_env.recording.making import checked_probabilities, record_game
 from castle_env.recording.recording import Recording
@@ -38,23 +38,23 @@ class Recorder:
     saved: list[Path] = field(default_factory=list)
     _games: dict[int, _GameSoFar] = field(default_factory=dict)
     _probabilities: dict[int, Any] = field(default_factory=dict)
-    _values: dict[int, float] = field(default_factory=dict)
+    _values: dict[int, Any] = field(default_factory=dict)
 
     def note(self, batch: Batch, probabilities: Any, values: Any) -> None:
         """Keep what the policy thought, for the next step."""
-        games, actions = len(batch), len(batch.settings.version.actions)
+        games, seats, actions = len(batch), batch.settings.sizes[-1], len(batch.settings.version.actions)
         if probabilities is not None:
-            odds = _per_game("probabilities", probabilities, (games, actions))
-            self._probabilities = {row: checked_probabilities(odds[row], actions) for row in self.rows}
+            odds = _per_seat("probabilities", probabilities, games, seats, actions)
+            self._probabilities = {row: [checked_probabilities(own, actions) for own in odds[row]] for row in self.rows}
         if values is not None:
-            numbers = _per_game("value", values, (games,))
-            self._values = {row: float(numbers[row]) for row in self.rows}
+            numbers = _per_seat("value", values, games, seats)
+            self._values = {row: numbers[row].tolist() for row in self.rows}
 
     def begin_new_games(self, batch: Batch) -> None:
         self._probabilities, self._values = {}, {}
         for row in self.rows:
             episode = batch.episodes[row]
-            if episode["steps"] == 0 and episode["game"]["size"]:
+            if batch.actions_taken[row] == 0 and episode["game"]["size"]:
                 game_id = int(episode["seed"]), int(episode["index"]), int(episode["number"])
                 self._games[row] = _GameSoFar(game_id, batch.settings.arguments(), int(episode["streams"]["key"]))
 
@@ -62,24 +62,34 @@ class Recorder:
         """A copy of the followed games, for `after_step`."""
         for row in self.rows:
             seen = len(self._games[row].actions) if row in self._games else -1
-            if batch.games[row]["size"] and seen != batch.episodes["steps"][row] and not batch.finished[row]:
+            if batch.games[row]["size"] and seen != batch.actions_taken[row] and not batch.finished[row]:
                 raise CastleError("the recorder has not seen all of this game: call reset() on the recorder first")
         return batch.select(self.rows)
 
     def after_step(self, before: Batch, batch: Batch, actions: Any, stepped: Any, ended: Any) -> None:
-        """The last three have an entry for each game of the batch. A wrapper may end a game before the rules do."""
+        """The last three have an entry for each game of the batch. A wrapper may end a game before the rules do.
+
+        A game's action is the next seat's, or a list with one for each seat.
+        """
         finished = []
         for place in np.flatnonzero(~before.finished & np.asarray(stepped)[list(self.rows)]).tolist():
-            row, episode = self.rows[place], before.episodes[place]
-            game, legal, action = self._games[row], int(episode["legal"]), int(actions[row])
-            if (key := int(episode["streams"]["key"])) != game.key:
+            row, key = self.rows[place], int(before.episodes["streams"]["key"][place])
+            game, last = self._games[row], before.select([place])
+            if key != game.key:
                 game.key = game.clonings[len(game.actions)] = key
-            # In place of an illegal action, the env has played the first legal one.
-            game.actions.append(action if legal >> action & 1 else (legal & -legal).bit_length() - 1)
-            game.probabilities.append(self._probabilities.get(row))
-            game.values.append(self._values.get(row))
+            seats = [int(last.observe().seats[0])] if row in self._probabilities or row in self._values else [0]
+            if together := np.ndim(actions[row]) > 0:
+                seats = np.flatnonzero(last.legal_by_seat()[0] != 1 << PASS).tolist()
+            for seat in seats:
+                if seat != seats[0]:
+                    last.step(np.array(game.actions[-1:]))
+                legal, action = int(last.episodes["legal"][0]), int(actions[row][seat] if together else actions[row])
+                # In place of an illegal action, the env has played the first legal one.
+                game.actions.append(action if legal >> action & 1 else (legal & -legal).bit_length() - 1)
+                game.probabilities.append(self._probabilities[row][seat] if row in self._probabilities else None)
+                game.values.append(self._values[row][seat] if row in self._values else None)
             if ended[row] and self.folder is not None:
-                finished.append((self.recording(batch, row), before.select([place])))
+                finished.append((self.recording(batch, row), last))
         self.begin_new_games(batch)
         for recording, last in finished:
             self._save(recording, last)
@@ -105,8 +115,9 @@ class Recorder:
             self.saved.append(recording.save_in(self.folder))
 
 
-def _per_game(noun: str, given: Any, shape: tuple[int, ...]) -> np.ndarray:
+def _per_seat(noun: str, given: Any, games: int, seats: int, *each: int) -> np.ndarray:
+    """What is given once for a game stands for whichever seat is asked."""
     try:
-        return real_numbers(noun, given).reshape(shape)
+        return np.broadcast_to(real_numbers(noun, given).reshape(games, -1, *each), (games, seats, *each))
     except ValueError:
-        raise CastleError(f"{noun} must be numbers of shape {shape}") from None
+        raise CastleError(f"{noun} must be numbers of shape {(games, *each)}, or {(games, seats, *each)}") from None

@@ -97,7 +97,12 @@ class Recording(Part):
         env = _ENVS[one_of("kind", kind, list(_ENVS))](**self._arguments(settings, kind), **options)
 
         def act(action: int) -> None:
-            env.step({f"player_{env.match.seat}": action} if kind == "parallel" else action)
+            if kind != "parallel":
+                env.step(action)
+            elif len(env.match.asked_seats()) > 1:  # the others may yet answer together
+                env.match.step(action)
+            else:
+                env.step({f"player_{env.match.seat}": action})
 
         next(islice(self._follow(env.match, env.reset, act), step + len(self.steps) * (step < 0), None))
         env.render_mode = checked_render_mode(render_mode)

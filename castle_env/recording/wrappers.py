@@ -16,7 +16,7 @@ from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
-from castle_env.games import Batch
+from castle_env.games import PASS, Batch
 from castle_env.recording.recorder import Recorder
 from castle_env.recording.recording import Recording
 
@@ -50,11 +50,12 @@ class _Wrapper:
 
 class _OneGameWrapper(_Wrapper):
     def step(self, action: Any) -> Any:
-        before, agent = self.recorder.before_step(self.batch), f"player_{self.env.unwrapped.match.seat}"
+        before = self.recorder.before_step(self.batch)
         result = self.env.step(action)
         # No move is made when an agent leaves an AEC game, or a wrapper inside this one refuses the action.
-        if self.batch.episodes["steps"][0] != before.episodes["steps"][0]:
-            taken = action[agent] if isinstance(self, ParallelEnv) else action
+        if self.batch.actions_taken[0] != before.actions_taken[0]:
+            is_parallel = isinstance(self, ParallelEnv)
+            taken = [action.get(agent, PASS) for agent in self.env.unwrapped.possible_agents] if is_parallel else action
             self.recorder.after_step(before, self.batch, [taken], [True], self.batch.finished | self._is_cut(result))
         return result
 
@@ -97,6 +98,9 @@ class _VectorWrapper(_Wrapper, VectorWrapper):
 
     def action_masks(self) -> Any:
         return self.env.unwrapped.action_masks()
+
+    def state(self) -> Any:
+        return self.env.unwrapped.state()
 
 
 _WRAPPERS: dict[type, Any] = {

@@ -13,12 +13,12 @@ from castle_env.render.text import say, scene_text
 __all__ = ["render", "scene_of"]
 
 
-def render(batch: Batch, row: int, log: Log | None, render_mode: str | None) -> Any:
+def render(batch: Batch, row: int, log: Log | None, render_mode: str | None, observer: int | None = None) -> Any:
     """One game of a batch, in a render mode. `log` holds the events since its last decision."""
     if render_mode is None:
-        warnings.warn("render() shows nothing unless the env is made with a render_mode, such as 'ansi'", stacklevel=3)
+        warnings.warn("render() shows nothing unless the env is made with a render_mode, such as 'ansi'", stacklevel=4)
         return None
-    scene = scene_of(batch, row, log)
+    scene = scene_of(batch, row, log, observer=observer)
     if render_mode == "rgb_array":
         import numpy as np
 

@@ -30,16 +30,24 @@ class _LastRound:
     resting: bool = False
 
 
-def scene_of(batch: Batch, row: int, log: Log | None = None, earlier: Scene | None = None) -> Scene:
-    """One game's table. With the scene of the decision before, final rolls and a cleared card stay in view."""
-    one = batch.select([row])
-    game, tables, views = one.games[0], batch.settings.tables, one.observe()
-    version = batch.settings.version
+def scene_of(
+    batch: Batch, row: int, log: Log | None = None, earlier: Scene | None = None, observer: int | None = None
+) -> Scene:
+    """One game's table, or as much as an observer sees of it.
+
+    With the scene of the decision before, final rolls and a cleared card stay in view.
+    """
+    one, version = batch.select([row]), batch.settings.version
+    observer = observer if version.is_private else None
+    game, tables, views = one.games[0], batch.settings.tables, one.observe(-1 if observer is None else observer)
     seat, view, entries = int(views.seats[0]), version.layout.decode(views.observations[0]), entries_of(log)
     names = [printable(tables.pack.cast[number].name) for number in game["character"][: game["size"]]]
     outcome: Any = _ENDINGS.get(game["phase"], "truncated" if one.finished[0] else None)
     situation, headline = _situation(game, tables, view, outcome)
-    decision = None if outcome else Decision(game, seat, view, tables, names)
+    shown = [view["seats"][(place - seat) % len(names)] for place in range(len(names))]
+    asked = [place for place, each in enumerate(shown) if each["asked"] and not outcome]
+    decision = Decision(game, seat, view, tables, names) if seat in asked and views.masks[0][1:].any() else None
+    awaited = words.listed(names[place] for place in asked if place != seat) if asked and not decision else ""
     step: Any = tables.sources[game["step"]]
     rounds = _last_rounds(len(names), entries, earlier)
     return Scene(
@@ -52,14 +60,14 @@ def scene_of(batch: Batch, row: int, log: Log | None = None, earlier: Scene | No
         enemy=tuple(trait for trait, count in zip(TRAITS, game["enemy"], strict=True) for _ in range(count)),
         need=tuple(dict.fromkeys(step.test.need)) if situation == "test" else (),
         options=tuple(map(words.option_words, step.choice)) if game["phase"] == Phase.CHOOSE else (),
-        drawn=_items(game["drawn"], tables),
+        drawn=_items(game["drawn"], tables) if observer in (None, game["you"]) else (),
         prisoners=tuple(
-            _prisoner(game, tables, place, name, rounds[place], asked=place == seat and not outcome)
+            _prisoner(game, tables, place, name, rounds[place], shown[place], place in asked, observer in (None, place))
             for place, name in enumerate(names)
         ),
-        question=decision.question() if decision else _ending(game, names, outcome),
+        question=decision.question() if decision else _ending(game, names, outcome) or f"Waiting for {awaited}.",
         choices=decision.choices(version.actions, views.masks[0]) if decision else (),
-        events=story(log, tables, names),
+        events=story(log, tables, names, observer),
         outcome=outcome,
     )
 
@@ -89,7 +97,9 @@ def _situation(game: Game, tables: Tables, view: dict[str, Any], outcome: Ending
     return "peril", words.step_words(step)
 
 
-def _ending(game: Game, names: Sequence[str], outcome: Ending) -> str:
+def _ending(game: Game, names: Sequence[str], outcome: Ending | None) -> str:
+    if not outcome:
+        return ""
     if outcome == "lost":
         return f"The game is lost: {names[int(game['health'][: len(names)].argmin())]} has died."
     return "The game is won: everyone escapes." if outcome == "won" else "The game stopped at its step limit."
@@ -131,10 +141,16 @@ def _last_rounds(size: int, entries: Sequence[LoggedEvent], earlier: Scene | Non
     return rounds
 
 
-def _prisoner(game: Game, tables: Tables, seat: int, name: str, last: _LastRound, asked: bool) -> Prisoner:
+def _prisoner(
+    game: Game, tables: Tables, seat: int, name: str, last: _LastRound, shown: dict[str, Any], asked: bool, seen: bool
+) -> Prisoner:
+    """`shown` is its part of the decoded observation, and `seen` whether its private side is in view."""
     fighting, resting, shielded = (bool(game[seats] >> seat & 1) for seats in ("fighters", "resting", "shielded"))
     open_roll = FACES[game["face"][seat]]
+    if not seen:
+        open_roll, shielded, last = "", False, _LastRound(resting=last.resting)
     status = [
+        *(f"signal {symbol}" for symbol, shows in shown.get("signal", {}).items() if shows),
         f"shows {open_roll}" if open_roll else last.roll and f"rolled {last.roll}",
         "shielded" if shielded else "was shielded" * last.shielded,
         "resting" if resting else "rested" * last.resting,
@@ -143,10 +159,10 @@ def _prisoner(game: Game, tables: Tables, seat: int, name: str, last: _LastRound
     return Prisoner(
         name=name,
         die=tables.pack.cast[game["character"][seat]].die,
-        health=int(game["health"][seat]),
+        health=int(game["health"][seat]) if seen else None,
         full_health=int(game["full_health"]),
-        hands=_items(game["hands"][seat], tables),
-        incoming=_items(game["inbox"][seat], tables),
+        hands=_items(game["hands"][seat], tables) if seen else (),
+        incoming=_items(game["inbox"][seat], tables) if seen else (),
         roll=open_roll or last.roll,
         shielded=shielded or last.shielded,
         resting=resting or last.resting,

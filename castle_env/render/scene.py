@@ -49,7 +49,7 @@ class ShownItem:
 class Prisoner:
     name: str
     die: tuple[str, ...]
-    health: int
+    health: int | None  # None where the observer cannot see this seat's health, items or rolls
     full_health: int
     hands: tuple[ShownItem, ...]
     incoming: tuple[ShownItem, ...]  # sent here in this trade, and not yet taken

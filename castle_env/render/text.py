@@ -44,8 +44,10 @@ def table_lines(scene: Scene) -> Iterator[str]:
     yield from (f"Drawn: {_item(item)}" for item in scene.drawn)
     width = max(len(prisoner.name) for prisoner in scene.prisoners)
     for prisoner in scene.prisoners:
-        filled = -(-_BAR * prisoner.health // prisoner.full_health)
-        health = f"[{'#' * filled:.<{_BAR}}] {prisoner.health:>2}/{prisoner.full_health}"
+        health = f"[{'hidden':^{_BAR}}]  ?/{prisoner.full_health}"
+        if prisoner.health is not None:
+            filled = -(-_BAR * prisoner.health // prisoner.full_health)
+            health = f"[{'#' * filled:.<{_BAR}}] {prisoner.health:>2}/{prisoner.full_health}"
         notes = ", ".join(filter(None, ["YOU" * prisoner.you, prisoner.status]))
         yield f"{'>' if prisoner.asked else ' '} {prisoner.name:<{width}}  {health}  {notes}".rstrip()
         yield f"      die: {', '.join(prisoner.die)}"

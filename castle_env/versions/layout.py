@@ -38,8 +38,11 @@ class Layout:
         self.highs = np.array([field.most / field.unit for _, field in numbers], np.float32)
 
     def new_views(self, count: int) -> Any:
-        """An unwritten array of `view`. `np.empty(count, view)` would spend microseconds on walking the fields."""
-        return np.ndarray(count, self.view, np.empty(count * self.size, np.float32).data)
+        return self.views_of(np.empty((count, self.size), np.float32))
+
+    def views_of(self, numbers: Any) -> Any:
+        """The same memory as an array of `view`. NumPy's own ways spend microseconds on walking the fields."""
+        return np.ndarray(numbers.shape[:-1], self.view, numbers.data)
 
     def decode(self, observation: ArrayLike | dict[str, Any]) -> dict[str, Any]:
         """One observation as nested dicts of named fields, in plain units: `decode(o)["seats"][0]["health"]`."""

@@ -14,24 +14,43 @@ from castle_env.errors import CastleError
 from castle_env.packs.schema import Pack
 from castle_env.packs.tables import Tables
 from castle_env.versions.layout import Layout
+from castle_env.versions.turns import ONE_AT_A_TIME, Turns
 
 _VERSIONS: dict[str, EnvVersion] = {}
 
 
 class Observer(NamedTuple):
+    """The compiled ones take (episode, pack, estimates) first, and write every number of their last argument."""
+
     estimate: Callable[[Tables], Any]  # one array of all that can be worked out about a pack beforehand
-    observe: Callable[..., None]  # compiled: (game, pack, that array, seat, view) writes every number of the view
+    observe: Callable[..., None]  # (..., seat, view)
+    observe_all: Callable[..., None]  # (..., a view for each seat)
+    state: Layout
+    observe_state: Callable[..., None]  # (..., state)
 
 
 class EnvVersion:
     def __init__(
-        self, name: str, action_meanings: Mapping[str, str], layout: Layout, observer: Observer, effects: Iterable[str]
+        self,
+        name: str,
+        action_meanings: Mapping[str, str],
+        layout: Layout,
+        observer: Observer,
+        effects: Iterable[str],
+        *,
+        turns: Turns = ONE_AT_A_TIME,
+        over: EnvVersion | None = None,
     ) -> None:
-        """Its actions are the engine's first so many, and it plays only packs whose items have these `effects`."""
+        """It plays only packs whose items have these `effects`.
+
+        An open game's actions are the engine's first so many. A private one lies `over` an open one, and adds its own.
+        """
         self.name, self.action_meanings, self.layout, self.observer = name, action_meanings, layout, observer
-        self.actions, self.effects = tuple(action_meanings), tuple(effects)
-        if self.actions != ACTIONS[: len(self.actions)]:
-            raise ValueError(f"the actions of {name} are not the engine's first {len(self.actions)}")
+        self.actions, self.effects, self.turns = tuple(action_meanings), tuple(effects), turns
+        self.open: EnvVersion = over or self
+        self.is_private = over is not None
+        if self.actions[: (shared := len(self.open.actions))] != ACTIONS[:shared]:
+            raise ValueError(f"the actions of {name} are not the engine's first {shared}")
         if _VERSIONS.setdefault(name, self) is not self:
             raise ValueError(f"there is already an env version named {name}")
         self._estimates: WeakKeyDictionary[Tables, Any] = WeakKeyDictionary()

@@ -16,10 +16,22 @@ def count_items(tables):
 
 
 @inlined
-def observe(game, pack, estimates, seat, view):
+def observe(episode, pack, estimates, seat, view):
+    game = episode.game
     view.health, view.cleared, view.kinds_of_item = game.health[seat], game.cleared, estimates[0]
 
 
+@inlined
+def observe_all(episode, pack, estimates, views):
+    for seat in range(len(views)):
+        observe(episode, pack, estimates, seat, views[seat])
+
+
+@inlined
+def observe_state(episode, pack, estimates, state):
+    observe(episode, pack, estimates, 0, state)
+
+
 LAYOUT = Layout([Field("health", "", 99), Field("cleared", "", 202), Field("kinds_of_item", "", 384)])
-OBSERVER = Observer(count_items, observe)
+OBSERVER = Observer(count_items, observe, observe_all, LAYOUT, observe_state)
 SPARSE = EnvVersion("sparse_v0", MEANINGS, LAYOUT, OBSERVER, get_args(Effect))

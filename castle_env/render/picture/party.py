@@ -39,7 +39,7 @@ def _draw_head(canvas: Canvas, room: Box, prisoner: Prisoner) -> None:
         canvas.art(prisoner.roll, room.right - _ICON, room.top, _ICON)
         room = room._replace(width=room.width - _ICON - 4)
     if fits(room.beside(_ICON + 8), 10, name):  # a long name takes the portrait's place
-        canvas.art("prisoner" if prisoner.health else "lost", room.left, room.top, _ICON)
+        canvas.art("lost" if prisoner.health == 0 else "prisoner", room.left, room.top, _ICON)
         room = room.beside(_ICON + 8)
     canvas.text(room, 22, name, middle=True)
 
@@ -51,6 +51,9 @@ def _draw_die(canvas: Canvas, room: Box, prisoner: Prisoner) -> None:
 
 
 def _draw_health(canvas: Canvas, room: Box, prisoner: Prisoner) -> None:
+    if prisoner.health is None:
+        canvas.text(room, 15, Paragraph(f"?/{prisoner.full_health}", bold=True), middle=True)
+        return
     colour = ACCENT if prisoner.health * 3 <= prisoner.full_health else WHITE
     figure = Paragraph(f"{prisoner.health}/{prisoner.full_health}", colour, bold=True)
     canvas.text(room._replace(width=56), 15, figure, middle=True)
@@ -87,4 +90,4 @@ def _draw_hands(canvas: Canvas, room: Box, prisoner: Prisoner) -> None:
     count = [Paragraph(f"is sent {counted(len(sent), 'item')}", ACCENT)] if sent else []
     forms = (told + sent, names + sent)
     lines = next((form for form in forms if fits(room, 11, *form)), names + count)
-    canvas.text(room, 14, *lines or [Paragraph("empty hands")])
+    canvas.text(room, 14, *lines or [Paragraph("hidden hands" if prisoner.health is None else "empty hands")])

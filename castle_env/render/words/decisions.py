@@ -32,6 +32,10 @@ _DECISIONS = {
     Phase.MEND: ("take {amount} health from the mending?", "Leave it to someone else"),
     Phase.BLOW: ("a blow of {blow} is coming. Use an item first?", "Take the blow of {blow}"),
 }
+_SIGNALS = {
+    Phase.TURN: "which symbol will you show, before someone turns the card?",
+    Phase.REST: "which symbol will you show, before someone may rest?",
+}
 _ANSWERS = {
     "turn_card": "Turn the card",
     "rest": "Rest, for 1 health",
@@ -45,6 +49,7 @@ class Decision:
     """What one seat is asked. `view` is that seat's decoded observation, which has the amounts at stake."""
 
     def __init__(self, game: Game, seat: int, view: dict[str, Any], tables: Tables, names: Sequence[str]) -> None:
+        self._signalling = bool(view.get("signalling"))
         self._seat, self._names, self._phase = seat, names, Phase(game["phase"])
         self._step: Any = tables.sources[game["step"]]
         offered = game["drawn"][0] if self._phase == Phase.SHARE else game["inbox"][seat][0]
@@ -55,12 +60,13 @@ class Decision:
             "roll": FACES[game["face"][seat]],
             "new_roll": FACES[game["new_face"]],
             "need": need_words(self._step.test.need) if self._phase == Phase.TEST else "",
-            "amount": round(view["amount"]),
-            "blow": round(view["seats"][0]["blow"]),
+            "amount": round(view["amount"]) or "some",
+            "blow": round(view["blow"] if "blow" in view else view["seats"][0]["blow"]),
         }
 
     def question(self) -> str:
-        return f"{self._names[self._seat]}: {_DECISIONS[self._phase][0].format_map(self._facts)}"
+        question = _SIGNALS[self._phase] if self._signalling else _DECISIONS[self._phase][0].format_map(self._facts)
+        return f"{self._names[self._seat]}: {question}"
 
     def choices(self, actions: Sequence[str], mask: Any) -> tuple[LegalAction, ...]:
         return tuple(LegalAction(n, name, self._answer(name)) for n, name in enumerate(actions) if mask[n])
@@ -81,6 +87,8 @@ class Decision:
                 return f"{'Pay with' if self._phase == Phase.PAY else 'Discard'} {self._at(place)}"
             case ["give", place, "to", seats]:
                 return f"Give {self._at(place)} to {self._names[(self._seat + int(seats)) % len(self._names)]}"
+            case ["signal", symbol]:
+                return f"Show symbol {symbol}"
             case ["ward"]:
                 return f"Spend {self._with('ward')} to stop the blow"
             case ["reroll"]:

@@ -12,6 +12,9 @@ from castle_env.plain_text import printable
 from castle_env.render.words.cards import fight_terms, listed, need_words
 
 _FALLEN = ("no die falls", "one die falls", "two dice fall")
+_OWN = (Event.HURT, Event.HEALED, Event.SHIELDED, Event.STRUCK, Event.EXTRA_DIE, Event.SECOND_CHANCE)
+_ROLLS = (Event.ROLLED, Event.ROLLED_AND_HIT, Event.KEPT_AND_HIT)
+_ITEM_VERBS = {Event.DREW: "draws", Event.DISCARDED: "discards", Event.PAID: "pays with"}
 
 
 class LoggedEvent(NamedTuple):
@@ -30,21 +33,32 @@ def entries_of(log: Log | None) -> list[LoggedEvent]:
     return [LoggedEvent(Event(event), *rest) for event, *rest in kept[list(LoggedEvent._fields)].tolist()]
 
 
-def story(log: Log | None, tables: Tables, names: Sequence[str]) -> tuple[str, ...]:
-    """A sentence for each event. One that only completes the last is joined to it."""
-    entries = entries_of(log)
+def seen_by(observer: int | None, entry: LoggedEvent) -> bool:
+    """With no observer all is seen, and the wounds themselves say more than where a blow was aimed."""
+    if observer is None:
+        return entry.event not in (Event.AIMED, Event.MENDED)
+    return entry.event != Event.PICKED and (entry.seat == observer or entry.event not in (*_OWN, *_ROLLS))
+
+
+def story(log: Log | None, tables: Tables, names: Sequence[str], observer: int | None = None) -> tuple[str, ...]:
+    """A sentence for each event, or each that one seat of a private game sees. One may only complete the last."""
+    entries = [entry for entry in entries_of(log) if seen_by(observer, entry)]
     lines = []
     if log is not None and log["count"] > LOG_SIZE:
         lines.append(f"({log['count'] - LOG_SIZE} earlier events are left out)")
     for last, entry in zip([None, *entries], entries, strict=False):
-        if last and (ending := _ending(last, entry, tables)):
+        if last and (ending := _ending(last, entry, tables, names)):
             lines[-1] += ending
+        elif entry.event in (Event.GAVE, Event.SPENT, *_ITEM_VERBS):
+            lines.append(_item_sentence(entry, tables, names, observer))
         else:
             lines.append(_sentence(entry, tables, names))
     return tuple(lines)
 
 
-def _ending(last: LoggedEvent, entry: LoggedEvent, tables: Tables) -> str:
+def _ending(last: LoggedEvent, entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
+    if entry.event == last.event == Event.SIGNALLED:
+        return f", {names[entry.seat]} {entry.what}"
     if entry.event == Event.SHIELDED:
         return ", shielded"
     if entry.event == last.event == Event.ENEMY_DIE:
@@ -72,11 +86,17 @@ def _sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
             return f"{who} loses {amount} health"
         case Event.HEALED:
             return f"{who} gains {amount} health"
-        case Event.DREW | Event.GAVE | Event.DISCARDED | Event.PAID | Event.SPENT:
-            return _item_sentence(entry, tables, names)
         case Event.ENEMY_APPEARED:
-            fighters = listed(name for place, name in enumerate(names) if amount >> place & 1)
-            return f"A fight begins for {fighters}: {fight_terms(sources[what].fight)}"
+            return f"A fight begins for {_named(amount, names)}: {fight_terms(sources[what].fight)}"
+        case Event.AIMED:
+            size = tables.record[0]["steps"][what]["amount"]
+            return f"{'Healing' if sources[what].heal else 'A blow'} of {size} is aimed at {_named(amount, names)}"
+        case Event.MENDED:
+            return f"{who} is mended"
+        case Event.SIGNALLED:
+            return f"Signals: {who} {what}"
+        case Event.PICKED:
+            return f"{_named(amount, names) + ' volunteer' if amount else 'Nobody volunteers'}, and chance picks {who}"
         case Event.ENEMY_DIE:
             return f"The enemy rolls {TRAITS[what]}"
         case Event.TRANSMUTED:
@@ -109,14 +129,18 @@ def _sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
             return f"{who} fails the test"
         case Event.WON:
             return "The last gate opens"
-        case Event.LOST:
-            return f"{who} dies"
+    return f"{who} dies"
 
 
-def _item_sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
+def _named(seats: int, names: Sequence[str]) -> str:
+    return listed(name for place, name in enumerate(names) if seats >> place & 1)
+
+
+def _item_sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str], observer: int | None) -> str:
     item, who = tables.items[entry.what], names[entry.seat]
-    name = printable(item.name)
+    is_known = observer in (None, entry.seat) or (entry.event == Event.GAVE and entry.amount == observer)
+    name = printable(item.name) if is_known else "an item"
     if entry.event == Event.GAVE:
         return f"{who} takes {name}" if entry.amount == entry.seat else f"{who} gives {name} to {names[entry.amount]}"
-    verbs = {Event.DREW: "draws", Event.DISCARDED: "discards", Event.PAID: "pays with"}
-    return f"{who} {verbs.get(entry.event, 'eats' if item.effect == 'heal' else 'spends')} {name}"
+    spends = "uses" if not is_known else "eats" if item.effect == "heal" else "spends"
+    return f"{who} {_ITEM_VERBS.get(entry.event, spends)} {name}"

@@ -8,6 +8,7 @@ from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, n
 from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import ANY_DOUBLE, is_double, trait_of
+from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount, standing, symbols_on
 from castle_env.engine.health import blow_to
 from castle_env.engine.state import (
@@ -38,12 +39,18 @@ _NEED_COUNT = len(NEEDS)
 
 
 @inlined
-def observe(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
+def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     """Write a seat's observation."""
-    look(game, pack, estimates, seat, view)
+    look(episode.game, pack, estimates, seat, view)
     values = view.values
     for place in range(OBSERVATION_SIZE):
         values[place] = min(values[place] * SCALES[place], HIGHS[place])
+
+
+@inlined
+def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views: Any) -> None:
+    for seat in range(len(views)):
+        observe(episode, pack, estimates, seat, views[seat])
 
 
 @compiled
@@ -52,27 +59,34 @@ def look(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: Vi
     values = view.values
     for place in range(OBSERVATION_SIZE):
         values[place] = 0
-    _show_decks(game, pack, estimates, view)
-    need = _show_step(game, pack, estimates, view)
+    _show_items_left(game, estimates, view)
+    show_cards_ahead(game, pack, estimates, view)
+    need = show_step(game, pack, estimates, view)
+    if game.phase == Phase.MEND:
+        view.amount = mend_amount(game, pack)
+    if game.attempts:
+        view.attempts = game.attempts
+    if game.new_face != NO_FACE:
+        show_face(game.new_face, view.new_roll)
     _show_seats(game, pack, estimates, seat, need, view)
     for hand in range(HANDS):
         copy(view.hands[hand].values, estimates[game.hands[seat, hand]].item)
     copy(view.offered.values, estimates[offered(game, seat)].item)
-    if game.phase == Phase.SHARE:
-        for place in range(MAX_DRAW):
-            view.to_share += game.drawn[place] != NO_ITEM
 
 
 @inlined
-def _show_decks(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> None:
-    view.cards_left = game.length - game.cleared
-    view.last_card = is_boss(game, game.cleared)
+def _show_items_left(game: Game, estimates: Estimates, view: View) -> None:
     for group in range(len(view.items_left)):
         left = 0
         for word in range(ITEM_WORDS):
             left += count(game.item_deck[word] & estimates[word].item_groups[group])
         view.items_left[group] = left
 
+
+@inlined
+def show_cards_ahead(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> None:
+    view.cards_left, view.full_health = game.length - game.cleared, game.full_health
+    view.last_card = is_boss(game, game.cleared)
     depth = game.cleared + (game.step != BETWEEN_CARDS)
     if depth >= game.length:
         return
@@ -106,28 +120,29 @@ def _show_next_card(outlook: Any, weight: Any, view: View) -> None:
 
 
 @inlined
-def _show_step(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> int:
-    """Returns what a roll must show to do any good now, or 0 where nothing is being rolled for."""
+def show_step(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> int:
+    """What lies open on the table. Returns what a roll must show to do any good now, or 0 if nothing is rolled for."""
     step = pack.steps[game.step]
     if is_decision(game):
         view.decision[PLACE_OF_PHASE[game.phase]] = 1
+    if game.phase == Phase.SHARE:
+        for place in range(MAX_DRAW):
+            view.to_share += game.drawn[place] != NO_ITEM
     copy(view.later.values, estimates[game.step].later[game.size - 1])
     if step.kind == Kind.BRANCH or step.kind == Kind.CHOICE or step.kind == Kind.TEST:
         _show_branches(game, pack, estimates, view)
     if PLACE_OF_KIND[step.kind] == NOT_SHOWN or is_trading(game) or game.phase == Phase.DRAW_ITEM:
         return 0
     view.step[PLACE_OF_KIND[step.kind]] = 1
-    view.amount = mend_amount(game, pack) if game.phase == Phase.MEND else step.amount
+    view.amount = step.amount
     if step.kind == Kind.TEST:
-        view.attempts = game.attempts if game.attempts else step.attempts
+        view.attempts = step.attempts
         for need in range(_NEED_COUNT):
             view.need[need] = has(step.need, need)
     elif step.kind == Kind.FIGHT:
         view.may_rest, view.shields, view.loot = step.rest, step.shields, step.draw
         for trait in range(TRAIT_COUNT):
             view.enemy[trait] = view.enemy_after[trait] = game.enemy[trait] if game.fighters else step.dice[trait]
-        if game.new_face != NO_FACE:
-            _show_face(game.new_face, view.new_roll)
     return standing(game) if game.fighters else step.need
 
 
@@ -176,44 +191,54 @@ def _slowness_in(game: Game, estimates: Estimates, fight: Row) -> float:
 
 
 @inlined
-def _show_face(face: int, traits: Any) -> None:
+def show_face(face: int, traits: Any) -> None:
     traits[trait_of(face)] = 1 + is_double(face)
 
 
 @inlined
 def _show_seats(game: Game, pack: PackRecord, estimates: Estimates, observer: int, need: int, view: View) -> None:
-    stakes = view.stakes
-    per_stake = np.float32(1) / max(stakes[0] + stakes[1] + stakes[2], np.float32(GRAIN))
-    blows = view.step[ShownStep.FIGHT] + view.step[ShownStep.DAMAGE] > 0
     deciding = asked(game) if is_decision(game) else -1
     least, total = game.full_health, 0
     for place in range(game.size):
         seat, shown = seat_after(game, observer, place), view.seats[place]
-        character = estimates[game.character[seat]]
         least, total = min(least, game.health[seat]), total + game.health[seat]
-        shown.present, shown.asked, shown.you = 1, seat == deciding, seat == game.you
-        shown.waiting = has(game.waiting, seat)
-        shown.health, shown.peril = game.health[seat], np.float32(1) / np.float32(max(game.health[seat], 1))
-        copy(shown.die, character.symbols)
-        shown.doubles = character.odds[ANY_DOUBLE]
-        if need:
-            shown.odds = character.odds[need]
-        else:
-            for trait in range(TRAIT_COUNT):
-                shown.odds += character.odds[1 << trait] * stakes[trait] * per_stake
-        shown.fighting, shown.resting = has(game.fighters, seat), has(game.resting, seat)
-        shown.shielded = has(game.shielded, seat)
-        face = game.face[seat]
-        if face != NO_FACE:
-            _show_face(face, shown.roll)
-            left = view.enemy_after[trait_of(face)] - symbols_on(game, pack, seat, face)
-            view.enemy_after[trait_of(face)] = max(left, 0)
-        if blows:
-            shown.blow = blow_to(game, pack, seat)
-            shown.fatal = shown.blow >= shown.health
+        shown.asked, shown.waiting = seat == deciding, has(game.waiting, seat)
+        show_in_public(game, estimates, seat, need, view, shown)
+        show_in_private(game, pack, estimates, seat, view, shown)
         add(shown.kit.values, estimates[game.hands[seat, 0]].item, estimates[game.hands[seat, 1]].item)
-        for slot in range(INBOX_SIZE):
-            if game.inbox[seat, slot] == NO_ITEM:
-                break
-            add(shown.incoming.values, shown.incoming.values, estimates[game.inbox[seat, slot]].item)
-    view.full_health, view.least_health, view.total_health = game.full_health, least, total
+    view.least_health, view.total_health = least, total
+
+
+@inlined
+def show_in_public(game: Game, estimates: Estimates, seat: int, need: int, view: View, shown: Any) -> None:
+    """What everyone knows of a seat, in either game."""
+    character, stakes = estimates[game.character[seat]], view.stakes
+    shown.present, shown.you = 1, seat == game.you
+    shown.fighting, shown.resting = has(game.fighters, seat), has(game.resting, seat)
+    copy(shown.die, character.symbols)
+    shown.doubles = character.odds[ANY_DOUBLE]
+    if need:
+        shown.odds = character.odds[need]
+    else:
+        per_stake = np.float32(1) / max(stakes[0] + stakes[1] + stakes[2], np.float32(GRAIN))
+        for trait in range(TRAIT_COUNT):
+            shown.odds += character.odds[1 << trait] * stakes[trait] * per_stake
+
+
+@inlined
+def show_in_private(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View, shown: Any) -> None:
+    """What the private game shows to that seat alone."""
+    shown.health, shown.peril = game.health[seat], np.float32(1) / np.float32(max(game.health[seat], 1))
+    shown.shielded = has(game.shielded, seat)
+    face = game.face[seat]
+    if face != NO_FACE:
+        show_face(face, shown.roll)
+        left = view.enemy_after[trait_of(face)] - symbols_on(game, pack, seat, face)
+        view.enemy_after[trait_of(face)] = max(left, 0)
+    if view.step[ShownStep.FIGHT] + view.step[ShownStep.DAMAGE] > 0:
+        shown.blow = blow_to(game, pack, seat)
+        shown.fatal = shown.blow >= shown.health
+    for slot in range(INBOX_SIZE):
+        if game.inbox[seat, slot] == NO_ITEM:
+            break
+        add(shown.incoming.values, shown.incoming.values, estimates[game.inbox[seat, slot]].item)

@@ -1,0 +1,114 @@
+"""A team's actors and critics in torch, and as the plain arrays of a weights file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
+
+from castle_agents.policies.actor import PARTS, make_actor
+from castle_agents.policies.layers import Layer
+from castle_agents.policies.network import SeatNetworks, Weights, load_weights
+from castle_agents.trainers.multi_agent.config import MultiAgentConfig
+from castle_env.errors import CastleError
+
+Pair = tuple[Tensor, Tensor]  # a layer's weight and bias
+
+
+def _layers(sizes: Sequence[int], last_gain: float) -> Any:
+    layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
+    for layer in layers:
+        nn.init.orthogonal_(layer.weight, last_gain if layer is layers[-1] else 2**0.5)
+        nn.init.zeros_(layer.bias)
+    return nn.ModuleList(layers)
+
+
+class Actor(nn.Module):
+    def __init__(self, config: MultiAgentConfig) -> None:
+        super().__init__()
+        width, *later = config.network.policy
+        self.memory_size = config.multi_agent.memory_size * (config.multi_agent.memory == "gru")
+        self.activate = getattr(torch, config.network.activation)
+        self.first = _layers([config.version.layout.size, width], 2**0.5)
+        self.gru = nn.GRU(width, self.memory_size) if self.memory_size else None
+        self.policy = _layers([width + self.memory_size, *later, len(config.version.actions)], 0.01)
+
+    def forward(self, observations: Tensor, memory: Tensor, batch_sizes: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits, and each sequence's last memory. The rows are packed as in a `PackedSequence`."""
+        values = self.activate(self.first[0](observations))
+        if self.gru is not None:
+            with torch.autocast(values.device.type, enabled=False):
+                remembered, last = self.gru(PackedSequence(values.float(), batch_sizes), memory[None])
+            values, memory = torch.cat([values, remembered.data.to(values.dtype)], dim=1), last[0]
+        for layer in self.policy[:-1]:
+            values = self.activate(layer(values))
+        return self.policy[-1](values), memory
+
+
+class Critic(nn.Module):
+    def __init__(self, config: MultiAgentConfig) -> None:
+        super().__init__()
+        read = config.version.observer.state if config.multi_agent.critic == "state" else config.version.layout
+        self.activate = getattr(torch, config.network.activation)
+        self.value = _layers([read.size, *config.network.value, 1], 1.0)
+
+    def forward(self, values: Tensor) -> Tensor:
+        for layer in self.value[:-1]:
+            values = self.activate(layer(values))
+        # Advantages are small differences between values, so the last layer keeps full precision.
+        with torch.autocast(values.device.type, enabled=False):
+            return self.value[-1](values.float())[..., 0]
+
+
+class Networks(nn.Module):
+    """Seat `n` has actor and critic `n`, or the only one."""
+
+    def __init__(self, config: MultiAgentConfig) -> None:
+        super().__init__()
+        self._config, chosen = config, config.multi_agent
+        count = config.game.party_sizes[0] if chosen.networks == "per_seat" else 1
+        self.actors: Any = nn.ModuleList(Actor(config) for _ in range(count))
+        self.critics: Any = nn.ModuleList(Critic(config) for _ in range(count if chosen.critic == "own" else 1))
+
+    def export(self) -> Weights:
+        """A copy of the weights, which later updates leave alone."""
+
+        def copied(pairs: list[Pair]) -> list[Layer]:
+            return [Layer(*(each.numpy(force=True).copy() for each in pair)) for pair in pairs]
+
+        network, version = self._config.network, self._config.version
+        by_seat = [{name: copied(part) for name, part in self._parts(n).items()} for n in range(len(self.actors))]
+        actors = [make_actor(parts, network.activation, version) for parts in by_seat]
+        return SeatNetworks(actors) if self._config.multi_agent.networks == "per_seat" else actors[0]
+
+    @torch.no_grad()
+    def start_from(self, source: str) -> None:
+        """Take the weights of an earlier run with the same networks. One shared network can start every seat's."""
+        try:
+            saved = load_weights(source)
+        except CastleError as error:
+            raise CastleError(f"start_from: {error}") from None
+        actors: Any = saved.seats if isinstance(saved, SeatNetworks) else [saved] * len(self.actors)
+        pairs = [pair for n in range(len(self.actors)) for part in self._parts(n).values() for pair in part]
+        layers = [layer for actor in actors for part in PARTS for layer in getattr(actor, part, ())]
+        fits = [layer.weight.shape for layer in layers] == [weight.shape for weight, _ in pairs]
+        if not fits or (actors[0].version, actors[0].activation) != (
+            self._config.version,
+            self._config.network.activation,
+        ):
+            raise CastleError(f"start_from: {source} needs the same `game.version`, `network` and `multi_agent`")
+        for pair, layer in zip(pairs, layers, strict=True):
+            for parameter, array in zip(pair, layer, strict=True):
+                parameter.copy_(torch.tensor(array))
+
+    def _parts(self, seat: int) -> dict[str, list[Pair]]:
+        actor, critic = self.actors[seat], self.critics[seat % len(self.critics)]
+        gru = [] if actor.gru is None else list(actor.gru.parameters())  # both weights, then both biases
+        first, policy, value = (
+            [(layer.weight, layer.bias) for layer in layers] for layers in (actor.first, actor.policy, critic.value)
+        )
+        return dict(zip(PARTS, (first, list(zip(gru[:2], gru[2:], strict=True)), policy, value), strict=True))

@@ -1,0 +1,14 @@
+"""The private game: nobody sees another's health, hands or rolls, and team decisions are simultaneous."""
+
+from castle_env.envs.aec import PrivateEnv
+from castle_env.envs.multi_agent import PrivateMultiAgentEnv
+from castle_env.envs.parallel import PrivateParallelEnv
+from castle_env.versions import PRIVATE_V0
+
+__all__ = ["ACTIONS", "ENV_NAME", "decode", "env", "parallel_env", "raw_env", "vector_env"]
+
+ENV_NAME, ACTIONS, decode = PRIVATE_V0.name, PRIVATE_V0.actions, PRIVATE_V0.layout.decode
+
+env = raw_env = PrivateEnv
+parallel_env = PrivateParallelEnv
+vector_env = PrivateMultiAgentEnv

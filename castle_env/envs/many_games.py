@@ -1,0 +1,126 @@
+"""What the two batched envs share: dealing their games, and changing their difficulty."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+from numpy.typing import ArrayLike, NDArray
+
+from castle_env.arguments import whole_number
+from castle_env.envs.common import NOT_RESET, Referee, checked_render_mode, game_settings
+from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed
+from castle_env.errors import CastleError, IllegalActionError
+from castle_env.games import Batch, Health, Positions
+
+MAX_ENVS = 1 << 20
+MAX_THREADS = 256
+_AS_IT_IS: Any = object()
+Array = NDArray[Any]
+Seeds = int | Sequence[int | None] | None
+
+
+class ManyGames(VectorEnv):
+    def __init__(
+        self, num_envs: int, num_threads: int, render_mode: str | None, strict: bool, version: str, game: dict[str, Any]
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
+        settings = game_settings(version, game, type(self))
+        self.batch = Batch(settings, self.num_envs, min(threads, self.num_envs))
+        self.render_mode = checked_render_mode(render_mode)
+        self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
+        self._is_dealt, self._as_built = False, self._difficulty()
+        self._everywhere = np.ones(self.num_envs, bool)
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
+
+    @property
+    def episodes(self) -> NDArray[np.int64]:
+        """The episode number of each env's current game."""
+        return self.batch.episodes["number"].copy()
+
+    def set_difficulty(self, *, health: Health = _AS_IT_IS, chapters: int | None = _AS_IT_IS) -> None:
+        """Change the games dealt from now on, for a curriculum.
+
+        What is left out stays as it is, and None is the pack's own value. With neither, both are as the env was built.
+        """
+        if health is _AS_IT_IS and chapters is _AS_IT_IS:
+            health, chapters = self._as_built
+        healths, dealt = self._difficulty()
+        if health is _AS_IT_IS or isinstance(health, Mapping):
+            health = {**healths, **({} if health is _AS_IT_IS else health)}
+        self.batch.settings.set_difficulty(health=health, chapters=dealt if chapters is _AS_IT_IS else chapters)
+
+    def _difficulty(self) -> tuple[dict[int, int], int]:
+        setup = self.batch.settings.record[0]
+        return {size: int(setup["health"][size]) for size in self.batch.settings.sizes}, int(setup["chapters"])
+
+    def _reset(self, seed: Seeds, options: dict[str, Any] | None) -> NDArray[np.bool_]:
+        """Returns the rows that were dealt."""
+        asked = checked_options(options, (*OPTIONS, "reset_mask"))
+        where = self._per_env("options['reset_mask']", asked.get("reset_mask", self._everywhere))
+        self._deal(seed, asked, where := where if self._is_dealt else self._everywhere)
+        self._is_dealt = True
+        VectorEnv.reset(self, seed=None if seed is None or np.ndim(seed) else int(seed))  # type: ignore[arg-type]
+        if self.render_mode == "human":
+            self.render()
+        return where
+
+    def _deal(self, seed: Any, options: dict[str, Any], where: NDArray[np.bool_]) -> None:
+        """A row that is given a seed starts at episode 0, and any other goes on with its own series."""
+        episodes, rows = self.batch.episodes, np.arange(self.num_envs)
+        seeds, indices, numbers = episodes["seed"].copy(), episodes["index"].copy(), episodes["number"] + 1
+        seeded, offsets = np.full(self.num_envs, seed is not None), rows
+        if isinstance(seed, list | tuple | range) or np.ndim(seed):
+            if len(seed) != self.num_envs:
+                raise CastleError(f"seed must be one number, or a list of {self.num_envs}, not of {len(seed)}")
+            seeded = np.array([each is not None for each in seed])
+            seed = np.array([checked_seed(each) for each in seed if each is not None], np.uint64)
+            offsets = rows * ~seeded  # a seed of its own is all that sets a row apart, as in a single env
+        elif seed is not None:
+            seed = checked_seed(seed)
+        if not self._is_dealt:
+            seeds[:], indices, numbers[:] = self._drawn_seed.draw(), rows, 0
+        if seeded.any():
+            seeds[seeded], numbers[seeded] = seed, 0
+        indices = offsets + options["index"] if "index" in options else np.where(seeded, offsets, indices)
+        if (where & (seeded | ("index" in options))).all():
+            self._drawn_seed.give_up()
+        elif (where & ~seeded).any():
+            self._drawn_seed.deal_again()
+        self.batch.deal(seeds, indices, options.get("episode", numbers), where)
+
+    def positions(self) -> Positions:
+        """The games as they stand, with nothing of their future."""
+        self._require_games()
+        return self.batch.positions()
+
+    def render(self) -> tuple[Any, ...]:
+        """Each game's table. A batch keeps no events: replay a game in a single env to read those."""
+        self._require_games()
+        from castle_env.render import render
+
+        return tuple(render(self.batch, row, None, self.render_mode) for row in range(self.num_envs))
+
+    def _require_games(self) -> None:
+        if not self._is_dealt:
+            raise CastleError(NOT_RESET)
+
+    def _per_env(self, name: str, flags: ArrayLike) -> NDArray[np.bool_]:
+        flags = np.array(flags)
+        if flags.shape != (self.num_envs,) or flags.dtype != bool:
+            raise CastleError(f"{name} must be {self.num_envs} bools, not {flags.dtype} of shape {flags.shape}")
+        return flags
+
+    def _whole_numbers(self, actions: ArrayLike, shape: tuple[int, ...]) -> Array:
+        self._require_games()
+        given = np.asarray(actions)
+        if given.shape != shape or given.dtype.kind not in "iu":
+            wanted = " by ".join(map(str, shape))
+            raise IllegalActionError(f"step takes {wanted} whole numbers, not {given.dtype} of shape {given.shape}")
+        return given

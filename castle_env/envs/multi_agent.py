@@ -1,0 +1,92 @@
+"""Many games at once, with every seat's view and the global state from one compiled call."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike
+
+from castle_env.envs.common import FIXED_AGENTS, box_of, new_metadata, observation_space
+from castle_env.envs.many_games import Array, ManyGames, Seeds
+from castle_env.errors import CastleError
+from castle_env.games import AllViews
+from castle_env.versions import PRIVATE_V0, V0
+
+
+class DarkCastleMultiAgentEnv(ManyGames):
+    """A row is a game, and a column a seat. A game that ends is dealt again in the same step."""
+
+    metadata = new_metadata(name=V0.name, autoreset_mode=AutoresetMode.SAME_STEP)
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        num_threads: int = 1,
+        render_mode: str | None = None,
+        strict: bool = False,
+        version: str | None = None,
+        **game: Any,
+    ) -> None:
+        """The arguments are described in docs/environment.md."""
+        super().__init__(num_envs, num_threads, render_mode, strict, version or self.metadata["name"], game)
+        played, sizes = self.batch.settings.version, self.batch.settings.sizes
+        if len(sizes) > 1:
+            raise CastleError(FIXED_AGENTS)
+        self.metadata = self.metadata | {"name": played.name}
+        self.num_players = sizes[0]
+        shape = self.num_envs, self.num_players
+        self.single_observation_space = observation_space(played, True, self.num_players)
+        self.observation_space = observation_space(played, True, *shape)
+        self.single_action_space = spaces.MultiDiscrete(np.full(self.num_players, len(played.actions)))
+        self.action_space = spaces.MultiDiscrete(np.full(shape, len(played.actions)))
+        self.single_state_space = box_of(played.observer.state)
+        self._illegal_actions = np.zeros(shape, np.int64)
+
+    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._illegal_actions[self._reset(seed, options)] = 0
+        return self._shown(self.batch.observe_all()), {"illegal_actions": self._illegal_actions.copy()}
+
+    def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        """Takes an action for each seat of each game. The rewards and flags are the team's, one for each game."""
+        stepped = self.batch.step_all(self._checked(actions))
+        info = {
+            "is_success": stepped.success,
+            "progress": stepped.progress,
+            "illegal_actions": self._illegal_actions.copy(),
+            "final_obs": {"observation": stepped.final.observations, "action_mask": stepped.final.masks},
+            "final_state": stepped.final.states,
+        }
+        if len(stepped.final.states):
+            self._illegal_actions[stepped.terminated | stepped.truncated] = 0
+            self._drawn_seed.deal_again()
+        if self.render_mode == "human":
+            self.render()
+        return self._shown(stepped.views), stepped.rewards, stepped.terminated, stepped.truncated, info
+
+    def state(self) -> Array:
+        """Each game's global state, as the single envs give it."""
+        self._require_games()
+        return self._states
+
+    def _shown(self, views: AllViews) -> dict[str, Array]:
+        self._states = views.states
+        return {"observation": views.observations, "action_mask": views.masks}
+
+    def _checked(self, actions: ArrayLike) -> Array:
+        given = self._whole_numbers(actions, self._illegal_actions.shape)
+        numbers = given.astype(np.int64, order="C")
+        if (illegal := self.batch.illegal_among(numbers)) is not None:
+            unknown = (numbers < 0) | (numbers >= len(self.batch.settings.version.actions))
+            row, seat = np.argwhere(unknown if unknown.any() else illegal)[0]
+            legal = int(self.batch.legal_by_seat()[row, seat])
+            self._referee.object_to(f"player_{seat} of env {row}", int(given[row, seat]), legal)
+            self._illegal_actions += illegal
+        return numbers
+
+
+class PrivateMultiAgentEnv(DarkCastleMultiAgentEnv):
+    metadata = DarkCastleMultiAgentEnv.metadata | {"name": PRIVATE_V0.name}

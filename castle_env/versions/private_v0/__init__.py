@@ -1,0 +1,1 @@
+"""The private game: a layer over the engine that changes what a seat sees and how the team decides."""

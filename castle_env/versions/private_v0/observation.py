@@ -1,0 +1,110 @@
+"""What a seat sees of the private game. Only `_show_own` reads health, hands or rolls, and only the observer's."""
+
+from typing import Any
+
+import numpy as np
+
+from castle_env.engine import actions
+from castle_env.engine.bits import deck_size, has, lowest
+from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.episode import Episode
+from castle_env.engine.fight import mend_amount
+from castle_env.engine.state import HANDS, Game, PackRecord, Phase, asked, is_over, seat_after
+from castle_env.engine.trade import offered
+from castle_env.engine.vectors import copy
+from castle_env.packs.codes import NO_FACE
+from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions.private_v0.layout import HIGHS, OBSERVATION_SIZE, SCALES, TABLE_SIZE
+from castle_env.versions.private_v0.table import MAX_SIGNALS, SEAT_NEWS_SIZE, TABLE_NEWS_SIZE
+from castle_env.versions.private_v0.turns import asked_seats
+from castle_env.versions.v0 import observation as shared
+from castle_env.versions.v0 import state as open_state
+from castle_env.versions.v0.estimates import Estimates
+
+View = Any  # LAYOUT.view
+
+
+@inlined
+def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
+    _show_to(episode, pack, estimates, seat, _show_table(episode, pack, estimates, view), view)
+
+
+@inlined
+def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views: Any) -> None:
+    need, table = _show_table(episode, pack, estimates, views[0]), views[0].values
+    for seat in range(1, len(views)):
+        values = views[seat].values
+        for place in range(TABLE_SIZE):
+            values[place] = table[place]
+    for seat in range(len(views)):
+        _show_to(episode, pack, estimates, seat, need, views[seat])
+
+
+@inlined
+def observe_state(episode: Episode, pack: PackRecord, estimates: Estimates, state: Any) -> None:
+    open_state.observe_state(episode, pack, estimates, state)
+    table, answering = episode.table, _answering(episode)
+    state.signalling = table.signalling
+    for seat in range(MAX_PLAYERS):
+        state.seats[seat].asked = has(answering, seat)
+        for symbol in range(MAX_SIGNALS):
+            state.seats[seat].signal[symbol] = table.signals[seat] == symbol + 1
+
+
+@inlined
+def _answering(episode: Episode) -> int:
+    return 0 if is_over(episode.game) else asked_seats(episode)
+
+
+@compiled
+def _show_table(episode: Episode, pack: PackRecord, estimates: Estimates, view: View) -> int:
+    """Returns what a roll must show to do any good now."""
+    game, table, values = episode.game, episode.table, view.values
+    for place in range(TABLE_SIZE):
+        values[place] = 0
+    shared.show_cards_ahead(game, pack, estimates, view)
+    view.signalling, view.signals = table.signalling, table.symbols
+    view.depth, view.items_left = game.cleared, deck_size(game.item_deck)
+    if game.phase == Phase.CHOOSE:
+        for option in range(pack.steps[game.step].branch_count):
+            view.closed[option] = not has(table.open_legal, actions.OPTION + option)
+    return shared.show_step(game, pack, estimates, view)
+
+
+@compiled
+def _show_to(episode: Episode, pack: PackRecord, estimates: Estimates, observer: int, need: int, view: View) -> None:
+    """Add all that depends on the observer to a view that holds the table, and scale it."""
+    game, table, values = episode.game, episode.table, view.values
+    for place in range(TABLE_SIZE, OBSERVATION_SIZE):
+        values[place] = 0
+    _show_own(game, pack, estimates, observer, view)
+    news, answering = table.news[observer], _answering(episode)
+    for place in range(TABLE_NEWS_SIZE):
+        view.news.values[place] = news.table[place]
+    for place in range(game.size):
+        seat, shown = seat_after(game, observer, place), view.seats[place]
+        shared.show_in_public(game, estimates, seat, need, view, shown)
+        shown.asked = has(answering, seat)
+        if table.signals[seat]:
+            shown.signal[table.signals[seat] - 1] = 1
+        for kind in range(SEAT_NEWS_SIZE):
+            shown.news.values[kind] = np.float32(news.seats[seat, kind])
+    for place in range(OBSERVATION_SIZE):
+        values[place] = min(values[place] * SCALES[place], HIGHS[place])
+
+
+@inlined
+def _show_own(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
+    view.seat[seat] = 1
+    shared.show_in_private(game, pack, estimates, seat, view, view)
+    for hand in range(HANDS):
+        copy(view.hands[hand].values, estimates[game.hands[seat, hand]].item)
+    is_asked = seat == asked(game)
+    item = offered(game, seat) if is_asked else game.inbox[seat, 0]
+    copy(view.offered.values, estimates[item].item)
+    if game.phase == Phase.MEND:
+        view.amount = mend_amount(game, pack) if lowest(game.mending) == seat else 0
+    if is_asked and game.attempts:
+        view.attempts = game.attempts
+    if is_asked and game.new_face != NO_FACE:
+        shared.show_face(game.new_face, view.new_roll)
