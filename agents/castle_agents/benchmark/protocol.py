@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -25,6 +26,7 @@ from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.packs.loading import PackSource, dump_pack
 from castle_env.packs.schema import Pack
+from castle_env.versions import game_named
 
 FORMAT = 1
 _Played = dict[Lineup, list[Evaluation]]  # by party size
@@ -45,6 +47,8 @@ def evaluate(
     regret: bool | None = None,
     memory: int | str = DEFAULT_MEMORY,
     cross_play: bool = False,
+    env: str = "open",
+    signals: int | None = None,
     _keep_actions: bool = True,
 ) -> Results:
     """`castle benchmark` from Python. The arguments are its options, described in docs/benchmarking.md.
@@ -53,10 +57,9 @@ def evaluate(
     """
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), whole_number("seed", seed, 0, MAX_SEED)
     game: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters}
-    whole = Settings(pack=pack, num_players=players, **game)
-    by_size = (
-        [whole] if len(whole.sizes) == 1 else [Settings(pack=whole.pack, num_players=n, **game) for n in whole.sizes]
-    )
+    settings_for = partial(Settings, game_named(env), signals=signals, **game)
+    whole = settings_for(pack=pack, num_players=players)
+    by_size = [whole] if len(whole.sizes) == 1 else [settings_for(pack=whole.pack, num_players=n) for n in whole.sizes]
     entries, first = read_entries(policies, baseline)
     lineups = [lineup for entry in entries for lineup in entry.lineups]
     _check_seats(lineups, whole.sizes, cross_play)
@@ -64,7 +67,8 @@ def evaluate(
     specs = [spec for lineup in lineups for spec in lineup.specs]
     chosen, solver = choose_judge(by_size[-1], pack, specs, judge, regret, parse_memory(memory))
     # Every policy is loaded before the first game, so that a slip in the last one wastes no time.
-    teams = {lineup: Team(lineup.by_seat(max(whole.sizes)), seed, oracle=solver) for lineup in lineups}
+    team_of = partial(Team, seed=seed, oracle=solver, version=whole.version)
+    teams = {lineup: team_of(lineup.by_seat(max(whole.sizes))) for lineup in lineups}
 
     with Progress("Games", len(lineups) ** (2 if cross_play else 1) * len(by_size) * episodes) as bar:
 
@@ -75,7 +79,7 @@ def evaluate(
         def mixed(lead: Lineup, others: Lineup, place: int) -> Evaluation:
             if lead is others:
                 return played[lead][place]
-            team = Team([*lead.specs, *others.by_seat(whole.sizes[place] - 1)], seed, oracle=solver)
+            team = team_of([*lead.specs, *others.by_seat(whole.sizes[place] - 1)])
             return play(f"{lead.name} with {others.name}", team, by_size[place])
 
         keep = _keep_actions or chosen is not None
@@ -106,6 +110,7 @@ def evaluate(
         "pack_digest": pack_digest(whole.pack),
         "players": list(whole.sizes),
         **(game | {"characters": whole.arguments()["characters"]}),
+        **({"signals": whole.signals} if whole.version.is_private else {}),
         "episodes": episodes,
         "seed": seed,
         "index": BENCHMARK_INDEX,

@@ -78,6 +78,8 @@ def _by_size(report: Report) -> Iterator[tuple[Figures, Cell, Figures]]:
 def win_table(report: Report) -> Table:
     setting = [f"Pack {report['pack']}", *([" + ".join(report["characters"])] if report["characters"] else [])]
     setting += [f"{name} {report[name]}" for name in ("health", "chapters", "seed") if report[name] is not None]
+    if "signals" in report:
+        setting.insert(1, f"private with {report['signals'] or 'no'} signals")
     columns: dict[str, Any] = {"Win rate": win_cell}
     if report.get("judge"):
         setting.append(f"judged by the {report['judge']}")
@@ -108,13 +110,16 @@ def difference_table(report: Report) -> Table:
 
 def regret_table(report: Report) -> Table:
     found = [(policy, size, row) for policy, size, row in _by_size(report) if row["regret"]]
-    kinds, exact = list(found[0][2]["regret"]["by_kind"]) if found else [], report["optimum"] is not None
+    kinds = list(found[0][2]["regret"]["by_kind"]) if found else []
+    what, noun, best = "Regret", "Regret", ["optimum"] * (report["optimum"] is not None)
+    if "signals" in report:
+        what, noun, best = "Gap to the open game's ceiling", "Gap", ["ceiling"]
     rows = [
-        [name_of(policy), size, *([f"{row['optimum']:.2%}"] if exact else []), regret_cell(row), *kind_cells(row)]
+        [name_of(policy), size, *(f"{row[key]:.2%}" for key in best), regret_cell(row), *kind_cells(row)]
         for policy, size, row in found
     ]
-    title = f"Regret, {regret_quality(report)}: points of win probability given up in a game, by kind of decision"
-    return Table(title, ["Policy", "Players", *["Optimum"] * exact, "Regret", *map(str.capitalize, kinds)], rows)
+    title = f"{what}, {regret_quality(report)}: points of win probability given up in a game, by kind of decision"
+    return Table(title, ["Policy", "Players", *map(str.capitalize, best), noun, *map(str.capitalize, kinds)], rows)
 
 
 def regret_quality(report: Report) -> str:
@@ -201,6 +206,7 @@ def data_table(report: Report) -> Table:
                 if others != first
             ]
     shared = {name: report.get(name) for name in ("baseline", "pack", "seed", "format", "judge")}
+    shared |= {"env": report["env"], "signals": report["signals"]} if "signals" in report else {}
     # What a judge adds comes last, so that the columns before it keep their places.
     added = [*(_flat_adjusted(row) for _, _, row in _by_size(report)), *[{}] * len(rows)]
     rows = [row | shared | more for row, more in zip(rows, added, strict=False)]

@@ -10,17 +10,21 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from castle_agents.commands.options import EnvOption, SignalsOption
+
 _POLICY = (
-    "random, heuristic, search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a folder of runs, or "
-    "module:name. A+B seats a mixed team, and LABEL=POLICY names the row."
+    "random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a folder of "
+    "runs, or module:name. A+B seats a mixed team, and LABEL=POLICY names the row."
 )
 
 
 def benchmark(
     policies: Annotated[list[str], typer.Argument(metavar="POLICY...", help=_POLICY)],
     pack: Annotated[str, Option(metavar="P", help="A bundled pack's name, or a YAML file.")] = "standard",
+    env: EnvOption = "open",
+    signals: SignalsOption = None,
     players: Annotated[
-        str | None, Option(metavar="N[,N]", help="Party sizes. Default: the pack's party, or 2.")
+        str | None, Option(metavar="N[,N]", help="Party sizes. Default: the pack's party, or 2; 3 if private.")
     ] = None,
     characters: Annotated[str | None, Option(metavar="A,B", help="A fixed party, in seat order.")] = None,
     episodes: Annotated[int, Option(metavar="N", help="Games for each policy and party size.")] = 2000,
@@ -94,6 +98,8 @@ def benchmark(
             regret=regret,
             memory=memory,
             cross_play=cross_play,
+            env=env,
+            signals=signals,
             _keep_actions=bool(out or record),
         )
     try:

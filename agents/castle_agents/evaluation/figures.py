@@ -35,6 +35,7 @@ def figures_of(grid: Grid, baseline: Grid | None, tables: Tables) -> Figures:
         "truncated": int(np.count_nonzero(~won & ~outcomes["lost"])),
         **_luck_adjusted(grid, baseline),
         **_regret(grid),
+        **_ceiling(grid),
         "habits": _habits(grid, outcomes.size),
         "survival": (reached / outcomes.size).tolist(),
         "losses_by_card": _losses_by_card(outcomes, tables),
@@ -105,6 +106,13 @@ def _regret(grid: Grid) -> Figures:
     total = total._replace(low=min(total.value, max(0.0, total.low)))
     by_kind = dict(zip(KINDS, given_up.mean(axis=(0, 1, 2)).tolist(), strict=True))
     return {"optimum": optimum, "regret": {**_with_interval(total), "exact": first.exact, "by_kind": by_kind}}
+
+
+def _ceiling(grid: Grid) -> Figures:
+    """A private game's: the judge's value of the start of the open one. Regret is then the gap to it."""
+    if not (grid[0][0].judgement and grid[0][0].settings.version.is_private):
+        return {}
+    return {"ceiling": float(_judged(grid[:1], lambda judgement: judgement.start).mean())}
 
 
 def _habits(grid: Grid, games: int) -> Figures:

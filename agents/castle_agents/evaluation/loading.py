@@ -6,17 +6,27 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
-from castle_agents.policies.base import USER_FAULTS, BoundPlanner, LoadedPolicy, describe_fault, plans, reads_positions
-from castle_agents.policies.network import load_network, load_weights
+from castle_agents.policies.base import (
+    USER_FAULTS,
+    BoundPlanner,
+    LoadedPolicy,
+    describe_fault,
+    plans,
+    reads_positions,
+    version_of,
+)
+from castle_agents.policies.network import load_weights
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_env.arguments import whole_number
 from castle_env.documents.words import quote, suggest
 from castle_env.errors import CastleError
+from castle_env.games import Batch
+from castle_env.versions import PRIVATE_V0, V0, EnvVersion
 
 BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained")
 PLANNERS = ("search", "expert", "optimal")
@@ -31,13 +41,17 @@ Spec = str | os.PathLike[str]
 def load(spec: Spec, *, env: Any = None, seed: int = 0) -> LoadedPolicy:
     """A policy with `act(observations, masks)`.
 
-    `spec` is random, heuristic, search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a weights file,
-    or module:name. Those that plan on the position need the `env` that they will play in.
+    `spec` is random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a weights
+    file, or module:name. Those that plan on the position need the `env` that they will play in.
     """
-    policy = make_policy(spec, seed)
+    batch = getattr(getattr(env, "unwrapped", env), "batch", None)
+    has_code = built_in_name(spec) == "heuristic" and ":" in os.fspath(spec)
+    version = batch.settings.version if isinstance(batch, Batch) else PRIVATE_V0 if has_code else V0
+    policy = make_policy(spec, seed, version=version)
     if built_in_name(spec) in PLANNERS or reads_positions(policy):
         return BoundPlanner(os.fspath(spec), policy, env)
-    return LoadedPolicy(os.fspath(spec), policy)
+    remake = None if path_of(spec) else partial(make_policy, spec, seed)
+    return LoadedPolicy(os.fspath(spec), policy, version_of(policy) or version, remake)
 
 
 def built_in_name(spec: Spec) -> str | None:
@@ -45,7 +59,7 @@ def built_in_name(spec: Spec) -> str | None:
 
     A run in a folder named `expert` loaded by that name before there was such a policy, and still does.
     """
-    found = isinstance(spec, str) and re.fullmatch(r"(\w+)|(search|expert):([-+\d].*)?", spec.strip().lower())
+    found = isinstance(spec, str) and re.fullmatch(r"(\w+)|(search|expert|heuristic):([-+\d].*)?", spec.strip().lower())
     name = found and (found[1] or found[2])
     if spec == "expert" and any(any(Path(spec).glob(f"{runs}*.safetensors")) for runs in ("", "*/")):
         return None
@@ -63,14 +77,14 @@ def names_code(spec: Spec) -> bool:
     return isinstance(spec, str) and bool(_CODE.fullmatch(spec)) and not built_in_name(spec) and not path_of(spec)
 
 
-def make_policy(spec: Spec, seed: int = 0, oracle: Any = None) -> Any:
+def make_policy(spec: Spec, seed: int = 0, oracle: Any = None, version: EnvVersion = V0) -> Any:
     """The bare policy or planner. `optimal` uses the solver's `oracle`, if given one."""
     if not isinstance(spec, str | os.PathLike):
         raise CastleError(f"a policy is given by a name or a path, not by {type(spec).__name__}")
     seed = whole_number("seed", seed, 0, MAX_SEED)
     text = os.fspath(spec)
     if name := built_in_name(spec):
-        return _built_in(name, text, seed, oracle)
+        return _built_in(name, text, seed, oracle, version)
     if path := path_of(spec):
         return load_weights(path)
     if names_code(spec):
@@ -85,9 +99,15 @@ def is_policy(policy: Any) -> bool:
     return plans(policy) or callable(getattr(policy, "act", None))
 
 
-def _built_in(name: str, spec: str, seed: int, oracle: Any) -> Any:
+def _built_in(name: str, spec: str, seed: int, oracle: Any, version: EnvVersion) -> Any:
     # Each is imported when asked for, since importing may compile it.
+    if name == "heuristic" and version.is_private:
+        from castle_agents.policies.heuristic.private import PrivateHeuristic
+
+        return PrivateHeuristic(_code(spec) if ":" in spec else ())
     if name == "heuristic":
+        if ":" in spec:
+            raise CastleError(f"{spec}: a code is for the signals of the private game; add --env private")
         from castle_agents.policies.heuristic import HeuristicPolicy
 
         return HeuristicPolicy()
@@ -103,7 +123,16 @@ def _built_in(name: str, spec: str, seed: int, oracle: Any) -> Any:
         from castle_agents.planning.solver import Oracle
 
         return oracle or Oracle()
-    return load_network(PRETRAINED) if name == "pretrained" else RandomPolicy(seed)
+    if name == "pretrained":
+        return load_weights(PRETRAINED / "private" if version.is_private else PRETRAINED)
+    return RandomPolicy(seed)
+
+
+def _code(spec: str) -> list[int]:
+    digits = spec.partition(":")[2].strip()
+    if len(digits) < 2 or "".join(sorted(digits)) != "12345678"[: len(digits)]:
+        raise CastleError(f"{spec}: a code names each symbol once, from the weakest's to the healthiest's, as in 2413")
+    return list(map(int, digits))
 
 
 def _budget(spec: str, most: int) -> int:

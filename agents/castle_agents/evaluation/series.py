@@ -15,6 +15,7 @@ from castle_agents.evaluation.statistics import Rate, bounded_mean, share_of
 from castle_agents.evaluation.team import Team
 from castle_agents.progress import Progress
 from castle_env.games import Batch, Settings
+from castle_env.games.laps import open_actions
 
 if TYPE_CHECKING:
     from castle_agents.planning.judges import Judge
@@ -26,7 +27,7 @@ class Judgement(NamedTuple):
     """One entry for each game."""
 
     exact: bool
-    start: NDArray[np.float64]  # the chance of winning with the best play
+    start: NDArray[np.float64]  # the chance of winning with the best play, in the open game
     luck_adjusted: NDArray[np.float64]  # 1 or 0, less the luck of the party, the cards and the dice
     regret: NDArray[np.float64] | None  # a column for each kind of decision
 
@@ -76,10 +77,11 @@ def judged(played: Evaluation, judge: Judge, *, regret: bool = True, progress: P
     count, parts, parties = len(played.outcomes), [], []
     for episodes in np.array_split(np.arange(count), max(1, count // _GAMES_DEALT_AT_ONCE)):
         dealt = played.dealt(episodes)
-        parties.append(party_luck(judge, dealt))
+        parties.append(party_luck(judge, dealt.as_open()))
         for rows in np.array_split(np.arange(len(dealt)), max(1, len(dealt) // _GAMES_JUDGED_AT_ONCE)):
             actions = [np.frombuffer(played.actions[episode], np.uint8) for episode in episodes[rows]]
-            parts.append(assess_games(judge, dealt.select(rows), actions, regret=regret))
+            games = dealt.select(rows)
+            parts.append(assess_games(judge, games.as_open(), open_actions(games, actions), regret=regret))
             if progress:
                 progress.advance(len(rows))
     start, luck, given_up = map(np.concatenate, zip(*parts, strict=True))

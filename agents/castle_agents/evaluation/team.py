@@ -12,11 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from castle_agents.evaluation.loading import METHODS, is_policy, make_policy, names_code
-from castle_agents.policies.base import USER_FAULTS, LoadedPolicy, as_actions, describe_fault, is_bundled, plan, plans
+from castle_agents.policies.base import (
+    USER_FAULTS,
+    LoadedPolicy,
+    as_actions,
+    describe_fault,
+    is_bundled,
+    plan,
+    plans,
+    version_of,
+)
 from castle_agents.policies.network import SeatNetworks
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import PASS, Batch, Views
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions import GAMES, V0, EnvVersion
 
 Rows = NDArray[np.int64]
 
@@ -49,7 +59,7 @@ class Team:
     weights with a network for each seat.
     """
 
-    def __init__(self, policies: Sequence[Any], seed: int = 0, *, oracle: Any = None) -> None:
+    def __init__(self, policies: Sequence[Any], seed: int = 0, *, oracle: Any = None, version: EnvVersion = V0) -> None:
         if not 1 <= len(policies) <= MAX_PLAYERS:
             raise CastleError(f"a team has 1 to {MAX_PLAYERS} seats, not {len(policies)}")
         self._members: list[_Member] = []
@@ -60,7 +70,7 @@ class Team:
             member = shared.get(key)
             is_new = member is None or names_code(given)
             if member is None or is_new:
-                member = shared[key] = _new_member(given, seed, oracle)
+                member = shared[key] = _new_member(given, seed, oracle, version)
             if isinstance(member.policy, SeatNetworks):
                 member = _Member(member.name, member.policy.for_seat(seat), plans=False)
                 self._members.append(member)
@@ -108,17 +118,20 @@ class Team:
         return actions
 
 
-def _new_member(given: Any, seed: int, oracle: Any) -> _Member:
+def _new_member(given: Any, seed: int, oracle: Any, version: EnvVersion) -> _Member:
     if isinstance(given, str | os.PathLike):
-        name, policy = os.fspath(given), make_policy(given, seed, oracle)
+        name, policy = os.fspath(given), make_policy(given, seed, oracle, version)
     elif isinstance(given, LoadedPolicy):
-        name, policy = given.name, given.policy
+        name, policy = given.name, given.policy_for(version)
     else:
         name, policy = type(given).__name__, given
     if isinstance(policy, type):
         raise CastleError(f"{policy.__name__} is a class; a policy is an object, such as {policy.__name__}()")
     if not is_policy(policy):
         raise CastleError(f"a policy needs {METHODS}, which {name} does not have")
+    if (own := version_of(policy)) and own is not version:
+        flags = [f"; use --env {word}" for word, game in GAMES.items() if game is own]
+        raise CastleError(f"policy {name} plays {own.name}, and this game is {version.name}{''.join(flags)}")
     return _Member(name, policy, plans(policy))
 
 

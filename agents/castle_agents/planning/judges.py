@@ -22,6 +22,7 @@ _UNASKED_MEMORY = 64 * 2**20  # a few seconds of solving
 
 def find_judge(settings: Settings, name: str | None = None, memory: int | str = "2GiB") -> Judge:
     """The judge of that name, or else the solver where it fits in `memory`. By name, it raises TooLargeError."""
+    settings = settings.open
     if name is not None:
         name = one_of("judge", name, JUDGES)
     if name == "expert" or (name is None and is_shipped(settings)):

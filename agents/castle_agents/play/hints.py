@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from castle_agents.evaluation.team import Team
 from castle_agents.planning.judges import Judge
-from castle_env.games import Batch
+from castle_env.games import Batch, Settings
 from castle_env.plain_text import printable
 from castle_env.render.scene import Scene
 
@@ -31,8 +31,8 @@ def judge_adviser(find_judge: Callable[[], Judge]) -> Adviser:
     return advise
 
 
-def policy_adviser(spec: str, size: int, seed: int) -> Adviser:
-    team = Team([spec] * size, seed)
+def policy_adviser(spec: str, settings: Settings, seed: int) -> Adviser:
+    team = Team([spec] * settings.sizes[0], seed, version=settings.version)
     team.reset([True])
     return lambda batch, scene: _hint(printable(spec), scene, team.act(batch, [0])[0])
 

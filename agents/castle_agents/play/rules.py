@@ -12,4 +12,7 @@ A FIGHT    The enemy is a row of dice, and you fight in rounds until none is lef
              3. If the enemy still stands, each fighter without a shield loses its attack in health.
 ITEMS      You have two hands, and some items need both. Some are spent, and others work while you hold them.
            Give, swap and eat between cards and after each draw. You are asked whenever an item could help.
-HEALTH     It never rises above where it began."""
+HEALTH     It never rises above where it began.
+PRIVATE    In the private game you see only your own health, items and rolls. All answer a team decision at once:
+           chance picks among several volunteers, and among everyone if there is none, but nobody must rest.
+           The heuristic signals its health: the higher the symbol, the better it stands for this depth."""

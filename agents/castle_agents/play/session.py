@@ -32,10 +32,14 @@ class Session:
             raise CastleError(f"{len(seats)} seats are named, but the party has {size}")
         named = [*seats, *[others] * (size - len(seats))]
         self._seats = [HUMAN if name.strip().lower() == HUMAN else name for name in named]
+        people, version = [seat for seat, name in enumerate(self._seats) if name == HUMAN], env.batch.settings.version
+        if version.is_private and len(people) > 1:
+            raise CastleError("one terminal cannot keep two people's hands apart, so a private game seats one human")
+        self._observer = people[0] if people else None
         self._match, self._seed, self._adviser = env.match, seed, adviser
         self._env = record(env, policy=" + ".join(self._seats) if len(set(self._seats)) > 1 else self._seats[0])
         self._env.reset(seed=seed)
-        self._team = Team([_STAND_IN if name == HUMAN else name for name in self._seats], seed)
+        self._team = Team([_STAND_IN if name == HUMAN else name for name in self._seats], seed, version=version)
         self._team.reset([True])
 
     def play(self, path: Path | None) -> Recording:
@@ -53,12 +57,12 @@ class Session:
 
     def _play_to_the_end(self) -> None:
         match = self._match
-        scene = scene_of(match.batch, 0, match.log)
+        scene = scene_of(match.batch, 0, match.log, observer=self._observer)
         seating = ", ".join(f"{each.name} ({name})" for each, name in zip(scene.prisoners, self._seats, strict=True))
         say(printable(f"{match.settings.pack.name}, seed {self._seed}: {seating}"))
         while not scene.outcome:
             self._env.step(self._person_acts(scene) if self._seats[match.seat] == HUMAN else self._policy_acts())
-            scene = scene_of(match.batch, 0, match.log, scene)
+            scene = scene_of(match.batch, 0, match.log, scene, self._observer)
             for line in event_lines(scene):
                 say(line)
         say("\n".join(["", *table_lines(scene)]))

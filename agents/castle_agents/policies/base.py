@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import traceback
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from castle_env.arguments import real_numbers
 from castle_env.errors import CastleError
 from castle_env.games import Batch
-from castle_env.versions import V0, EnvVersion
+from castle_env.games.laps import answers_from_open
+from castle_env.versions import GAMES, V0, EnvVersion
 
 # A call of sys.exit in a user's code must not pass for a finished benchmark.
 USER_FAULTS = (Exception, SystemExit)
@@ -33,7 +35,11 @@ def plans(policy: Any) -> bool:
     return reads_positions(policy) or (is_bundled(policy) and hasattr(policy, "plan"))
 
 
-def plan(policy: Any, batch: Batch) -> Any:
+def plan(policy: Any, batch: Batch, seats: NDArray[np.int64] | None = None) -> Any:
+    """In a private game a planner still sees everything, and so plays as the open game's ceiling."""
+    if batch.settings.version.is_private and not (is_bundled(policy) and hasattr(policy, "plays_blind")):
+        seats = batch.observe().seats if seats is None else seats
+        return answers_from_open(batch, seats, lambda games: as_actions(plan(policy, games)))
     return policy.act_on_positions(batch.positions()) if reads_positions(policy) else policy.plan(batch)
 
 
@@ -43,6 +49,18 @@ def reads_positions(policy: Any) -> bool:
 
 def is_bundled(policy: Any) -> bool:
     return type(policy).__module__.startswith("castle_agents.")
+
+
+def version_of(policy: Any) -> EnvVersion | None:
+    """The only one whose observations a policy of ours can read, if it reads any."""
+    return getattr(policy, "version", None) if is_bundled(policy) else None
+
+
+def seats_of(version: EnvVersion, observations: NDArray[np.float32]) -> NDArray[np.int64]:
+    """Whose observations these are. The open game's do not say, and give 0."""
+    if not version.is_private:
+        return np.zeros(len(observations), np.int64)
+    return version.layout.views_of(np.ascontiguousarray(observations, np.float32))["seat"].argmax(axis=1)
 
 
 def as_actions(answer: Any) -> NDArray[Any]:
@@ -76,8 +94,14 @@ def describe_fault(error: BaseException) -> str:
 class LoadedPolicy:
     """Takes a batch or one observation, with masks of any type. Other attributes are those of `policy`."""
 
-    def __init__(self, name: str, policy: Any, version: EnvVersion = V0) -> None:
-        self.name, self.policy, self.version = name, policy, version
+    def __init__(
+        self, name: str, policy: Any, version: EnvVersion = V0, remake: Callable[..., Any] | None = None
+    ) -> None:
+        """With `remake(version=...)`, it becomes that policy of whichever game its observations come from."""
+        self.name, self.policy, self.version, self._remake = name, policy, version, remake
+
+    def policy_for(self, version: EnvVersion) -> Any:
+        return self._remake(version=version) if self._remake and version is not self.version else self.policy
 
     def __repr__(self) -> str:
         return f"<policy {self.name}>"
@@ -89,8 +113,12 @@ class LoadedPolicy:
         if name == "for_seat":
             return lambda seat: LoadedPolicy(self.name, found(seat), self.version)
         if name == "explain":
-            return lambda observations, masks: found(observations, self._checked_masks(observations, masks))
+            return self._explain
         return found
+
+    def _explain(self, observations: ArrayLike, masks: ArrayLike) -> Any:
+        allowed = self._checked_masks(observations, masks)
+        return self.policy.explain(observations, allowed)
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
         """An array of actions for a batch, or an int for one observation."""
@@ -100,7 +128,13 @@ class LoadedPolicy:
         return actions if allowed.ndim == 2 else actions.item()
 
     def _checked_masks(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.bool_]:
-        shape, size = np.shape(observations), self.version.layout.size
+        shape = np.shape(observations)
+        for version in GAMES.values():
+            if shape[-1:] == (version.layout.size,) and version is not self.version:
+                if not self._remake:
+                    raise CastleError(f"policy {self.name} plays {self.version.name}, and these are {version.name}'s")
+                self.policy, self.version = self.policy_for(version), version
+        size = self.version.layout.size
         if len(shape) not in (1, 2) or shape[-1] != size:
             raise CastleError(
                 f"an observation is an array of {size} numbers, but these have shape {shape}; "
@@ -135,17 +169,19 @@ class BoundPlanner(LoadedPolicy):
                 f"{self.name} needs the position as well as the observation: use load({self.name!r}, env=env)"
             )
         batch = self._env.batch
-        if len(batch) not in (1, len(masks)):
+        if len(batch) != 1 and len(masks) not in (len(batch), len(batch) * batch.settings.sizes[-1]):
             raise CastleError(f"{self.name} acts for all {len(batch)} games of its env at once, not for {len(masks)}")
-        # One game may come as several rows, one for each seat. Only a seat that is asked has a choice.
-        games = np.broadcast_to(np.arange(len(batch)), len(masks))
+        # A game may come as several rows, one for each seat. Only a seat that is asked has a choice.
+        games = np.arange(len(masks)) * len(batch) // max(len(masks), 1)
         actions = masks.argmax(axis=1)
         open_rows = np.flatnonzero((masks.sum(axis=1) > 1) & ~batch.finished[games])
         if len(open_rows):
             asked = batch.select(games[open_rows])
-            if not np.array_equal(asked.masks(), masks[open_rows]):
+            seats = seats_of(self.version, observations[open_rows])
+            current = asked.observe(seats).masks if self.version.is_private else asked.masks()
+            if not np.array_equal(current, masks[open_rows]):
                 raise CastleError(
                     f"{self.name} was given a mask that is not the current one of the env that it plans on"
                 )
-            actions[open_rows] = as_actions(plan(self.policy, asked))
+            actions[open_rows] = as_actions(plan(self.policy, asked, seats))
         return actions

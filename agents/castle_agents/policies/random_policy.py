@@ -9,6 +9,8 @@ from castle_env.games import Batch, mix
 
 
 class RandomPolicy:
+    plays_blind = True  # so `plan` takes a private game as it is
+
     def __init__(self, seed: int = 0) -> None:
         self._generator = np.random.default_rng(seed)
         self._key = self._generator.integers(2**64, dtype=np.uint64)
@@ -19,8 +21,8 @@ class RandomPolicy:
     def plan(self, batch: Batch) -> NDArray[np.int64]:
         """Draws on each game's seed, index, episode and step, so that the games beside it change nothing."""
         bits = np.full(len(batch), self._key)
-        for field in ("seed", "index", "number", "steps"):
-            bits = _mix_arrays(bits, batch.episodes[field])
+        for numbers in (*(batch.episodes[field] for field in ("seed", "index", "number")), batch.actions_taken):
+            bits = _mix_arrays(bits, numbers)
         return _pick(batch.masks(), (bits >> np.uint64(11)) / 2**53)
 
     def explain(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> tuple[NDArray[np.float64], None]:

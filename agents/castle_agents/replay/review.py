@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from castle_agents.planning.assessment import assess
 from castle_agents.planning.judges import Judge
-from castle_env.games import Batch
+from castle_env.games import SIT_OUT, Batch
+from castle_env.games.laps import NO_ACTION, played_last
 from castle_env.plain_text import printable
 from castle_env.recording import Recording
 from castle_env.render.reading import scene_of
@@ -101,19 +102,36 @@ def judged(plain: Review, judge: Judge) -> Review:
     *decisions, end = plain.moments
     if not decisions:
         return plain
-    actions = np.array([moment.taken.action for moment in decisions if moment.taken])
-    found = assess(judge, plain.games.select(range(len(actions))), actions)
-    moments = [
-        replace(
-            moment,
-            win_after={action.name: float(found.values[step, action.action]) for action in moment.scene.choices},
-            chance=float(np.nanmax(found.values[step])),
-            cost=float(found.cost[step]),
-            is_mistake=bool(found.cost[step] > max(found.error[step], NEGLIGIBLE)),
-            luck=float(found.luck[step]),
-        )
-        for step, moment in enumerate(decisions)
-    ]
+    taken = np.array([moment.taken.action for moment in decisions if moment.taken])
+    steps, games, actions = _in_the_open_game(plain.games, taken)
+    if not len(steps):
+        return plain
+    found, seats = assess(judge, games, actions), games.positions().seats
     stopped_at = float(np.clip(found.values[-1, actions[-1]] + found.luck[-1], 0, 1))
-    end = replace(end, chance={"won": 1.0, "lost": 0.0}.get(end.scene.outcome or "", stopped_at))
-    return Review(plain.recording, (*moments, end), plain.games, judge)
+    chances = [*found.best.tolist(), {"won": 1.0, "lost": 0.0}.get(end.scene.outcome or "", stopped_at)]
+    coming = np.searchsorted(steps, np.arange(len(plain.moments)))
+    moments = [replace(moment, chance=chances[row]) for moment, row in zip(plain.moments, coming, strict=True)]
+    for row, last in enumerate(steps.tolist()):
+        step = next(step for step in range(last, -1, -1) if moments[step].seat == seats[row])
+        luck, cost, moment = float(found.luck[row]), float(found.cost[row]), moments[step]
+        if taken[step] == actions[row]:
+            values = {action.name: float(found.values[row, action.action]) for action in moment.scene.choices}
+            win_after = {name: value for name, value in values.items() if not math.isnan(value)}
+            is_mistake = cost > max(float(found.error[row]), NEGLIGIBLE)
+            moments[step] = replace(moment, win_after=win_after, cost=cost, is_mistake=is_mistake)
+        else:  # chance overruled this seat's answer
+            luck -= cost
+        moments[last] = replace(moments[last], luck=moments[last].luck + luck)
+    return Review(plain.recording, tuple(moments), plain.games, judge)
+
+
+def _in_the_open_game(games: Batch, taken: NDArray[np.int64]) -> tuple[NDArray[np.intp], Batch, NDArray[np.int64]]:
+    """Each decision of the open game: the step that led to it, the game before it, and its action."""
+    if not games.settings.version.is_private:
+        return np.arange(len(taken)), games.select(range(len(taken))), taken
+    played = played_last(games)[1:].astype(np.int64)
+    steps, places = np.nonzero(played != NO_ACTION)
+    before = games.select(steps).as_open()
+    for place in range(places.max(initial=0)):
+        before.step(np.where(places > place, played[steps, place], SIT_OUT))
+    return steps, before, played[steps, places]

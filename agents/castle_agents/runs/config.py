@@ -10,10 +10,11 @@ from pydantic import AfterValidator, Field
 
 from castle_env.documents import Model, Problems, check
 from castle_env.errors import CastleError
+from castle_env.games.settings import checked_signals, default_players
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
 from castle_env.packs.loading import find_characters
 from castle_env.packs.schema import Pack
-from castle_env.versions import EnvVersion, find_version
+from castle_env.versions import GAMES, EnvVersion, find_version
 
 MAX_STEPS = 10**12
 
@@ -29,19 +30,26 @@ def changed(section: _Section, **values: object) -> _Section:
     return section.model_copy(update=values)
 
 
+def _full_name(version: str) -> str:
+    return (GAMES.get(version) or find_version(version)).name
+
+
 class GameConfig(Model):
     """The game that is trained for and evaluated on."""
 
-    version: Annotated[str, AfterValidator(lambda name: find_version(name).name)] = "dark_castle_v0"
+    version: Annotated[str, AfterValidator(_full_name)] = "dark_castle_v0"
+    """An env version's name, or `open` or `private`."""
     pack: str = "standard"
     num_players: Annotated[tuple[PartySize, ...], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
     characters: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
     health: Annotated[int, Field(ge=1, le=MAX_AMOUNT)] | None = None
     chapters: Annotated[int, Field(ge=0, le=MAX_DEALT)] | None = None
+    signals: int | None = None
 
     @property
     def party_sizes(self) -> tuple[int, ...]:
-        return (len(self.characters),) if self.characters else tuple(sorted(set(self.num_players or [2])))
+        sizes = self.num_players or [default_players(find_version(self.version))]
+        return (len(self.characters),) if self.characters else tuple(sorted(set(sizes)))
 
     @property
     def party(self) -> dict[str, Any]:
@@ -51,6 +59,13 @@ class GameConfig(Model):
     def arguments(self, pack: Pack, size: int) -> dict[str, Any]:
         """What an env takes to play this game with one party size."""
         return dict(self, pack=pack, num_players=size)
+
+    @check
+    def _signals_fit_the_game(self) -> Problems:
+        try:
+            checked_signals(find_version(self.version), self.signals)
+        except CastleError as error:
+            yield "signals", str(error)
 
     @check
     def _party_is_given_once(self) -> Problems:

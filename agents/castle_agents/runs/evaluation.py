@@ -29,7 +29,7 @@ class Evaluator:
         episodes = -(-config.evaluation.episodes // len(self._settings))
         played = {
             size: evaluate_team(
-                Team(config.team(size, weights), seed),
+                Team(config.team(size, weights), seed, version=config.version),
                 settings,
                 episodes,
                 seed,

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from castle_agents.runs.config import RunConfig
 from castle_agents.runs.trainer import StartTrainer
+from castle_agents.trainers.multi_agent.config import MultiAgentConfig
 from castle_agents.trainers.ppo.config import PPOConfig
 from castle_agents.trainers.rllib.config import RLlibConfig
 from castle_env.documents import Model
@@ -23,7 +24,11 @@ class Algorithm(NamedTuple):
 
 
 DEFAULT = Algorithm("a PPO run", None, PPOConfig, "castle_agents.trainers.ppo.trainer:start")
-ALGORITHMS = (DEFAULT, Algorithm("an RLlib run", "rllib", RLlibConfig, "castle_agents.trainers.rllib.cluster:start"))
+ALGORITHMS = (
+    DEFAULT,
+    Algorithm("a multi-agent run", "multi_agent", MultiAgentConfig, "castle_agents.trainers.multi_agent.trainer:start"),
+    Algorithm("an RLlib run", "rllib", RLlibConfig, "castle_agents.trainers.rllib.cluster:start"),
+)
 
 
 def trainer_for(config: RunConfig) -> StartTrainer:

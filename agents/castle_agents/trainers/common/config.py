@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from castle_agents.runs.config import MAX_STEPS, Locate, RunConfig, changed
-from castle_agents.runs.schedule import Schedule, Share, value_at, within
+from castle_agents.runs.config import MAX_STEPS, Locate, RunConfig, changed, too_many_chapters
+from castle_agents.runs.schedule import Schedule, Share, ends_of, value_at, within
 from castle_env.documents import Model, Problems, check
+from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT
+from castle_env.packs.schema import Pack
 
 MAX_ENVS = 65_536
 MAX_ROLLOUT = 2**21  # decisions; their observations take about 2 GB
@@ -63,6 +65,26 @@ class PPO(Model):
             )
 
 
+class OwnPPO(PPO):
+    """With the settings that both of our own trainers add."""
+
+    optimizer: Literal["adam", "soap"] = "adam"
+    value_lambda: Share | None = None
+    """The lambda of the value's targets, where it is to differ from that of the advantages."""
+
+
+class Curriculum(Model):
+    """Easier games for training. Evaluation never uses them."""
+
+    extra_health: Annotated[float | Schedule, within(-MAX_AMOUNT, MAX_AMOUNT)] = 0
+    chapters: Annotated[float | Schedule, within(0, MAX_DEALT)] | None = None
+
+
+class Difficulty(NamedTuple):
+    health: dict[int, int]
+    chapters: int
+
+
 class Variation(Model):
     """A share of the envs plays altered copies of the pack, so that the policy has to read the cards."""
 
@@ -99,3 +121,22 @@ class ActorCriticConfig(RunConfig):
 
     def with_paths(self, locate: Locate) -> Self:
         return changed(self, start_from=str(locate(self.start_from, "start_from"))) if self.start_from else self
+
+
+class OwnPPOConfig(ActorCriticConfig):
+    """A run in which one of our own trainers plays a batched env."""
+
+    curriculum: Curriculum = Curriculum()
+
+    def difficulty(self, pack: Pack, done: float) -> Difficulty:
+        """That of the games which are dealt once this share of the run is over."""
+        game, curriculum = self.game, self.curriculum
+        extra = round(value_at(curriculum.extra_health, done))
+        health = {n: min(max((game.health or full) + extra, 1), MAX_AMOUNT) for n, full in pack.castle.health.items()}
+        if curriculum.chapters is not None:
+            return Difficulty(health, round(value_at(curriculum.chapters, done)))
+        return Difficulty(health, pack.castle.chapters if game.chapters is None else game.chapters)
+
+    def problems_with_pack(self, pack: Pack) -> Problems:
+        yield from super().problems_with_pack(pack)
+        yield from too_many_chapters("curriculum.chapters", max(ends_of(self.curriculum.chapters or 0)), pack)

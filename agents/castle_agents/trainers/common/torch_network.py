@@ -14,14 +14,14 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, MlpExtr
 from torch import nn
 
 from castle_agents.policies import seat_encoder
-from castle_agents.policies.network import Layer, NetworkPolicy, load_network
+from castle_agents.policies.layers import Layer
+from castle_agents.policies.network import NetworkPolicy, load_network
 from castle_agents.runs.trainer import DivergedError
 from castle_agents.trainers.common.config import ActorCriticConfig, Network
+from castle_agents.trainers.common.objective import ILLEGAL_LOGIT, LOGITS_EXPLODED, refuse_infinite
 from castle_env.errors import CastleError
 from castle_env.versions import EnvVersion
 
-ILLEGAL_LOGIT = -1e8
-LOGITS_EXPLODED = "the policy's logits have exploded"  # so far that a mask no longer outweighs them
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _FIRST_SCORE_GAIN = 0.01  # as SB3 gives the last policy layer, so that all actions start out about as likely
 
@@ -77,8 +77,7 @@ class TorchPolicy(MaskableActorCriticPolicy):
 
     @torch.no_grad()
     def refuse_divergence(self) -> None:
-        if not all(parameter.isfinite().all() for parameter in self.parameters()):
-            raise DivergedError("the weights are no longer finite")
+        refuse_infinite(self)
         features = self.features_extractor(torch.ones((1, *(self.observation_space.shape or ())), device=self.device))
         if not self.logits(self.mlp_extractor.forward_actor(features)).abs().max() < -ILLEGAL_LOGIT:
             raise DivergedError(LOGITS_EXPLODED)

@@ -8,33 +8,22 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field
 
 from castle_agents.evaluation.loading import BUILT_IN, built_in_name, names_code, path_of
-from castle_agents.runs.config import Locate, changed, too_many_chapters
-from castle_agents.runs.schedule import Schedule, Share, ends_of, within
-from castle_agents.trainers.common.config import PPO, ActorCriticConfig, Variation
+from castle_agents.runs.config import Locate, changed
+from castle_agents.trainers.common.config import OwnPPO, OwnPPOConfig, Variation
 from castle_agents.trainers.common.variation import common_traits
 from castle_env.documents import Model, Problems, check
 from castle_env.documents.words import quote, suggest_or_list
 from castle_env.packs.codes import TRAITS
-from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
+from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.schema import Pack
 
 
-class FastPPO(PPO):
+class FastPPO(OwnPPO):
     """PPO's settings, with those that only the built-in one has."""
 
     keep: float = Field(default=1.0, ge=0.01, le=1)
     """The share of a rollout that an epoch learns from. The decisions that teach most are likeliest to be in it."""
-    optimizer: Literal["adam", "soap"] = "adam"
-    value_lambda: Share | None = None
-    """The lambda of the value's targets, where it is to differ from that of the advantages."""
     target_kl: Annotated[float, Field(gt=0, le=1000)] | None = None
-
-
-class Curriculum(Model):
-    """Easier games for training. Evaluation never uses them."""
-
-    extra_health: Annotated[float | Schedule, within(-MAX_AMOUNT, MAX_AMOUNT)] = 0
-    chapters: Annotated[float | Schedule, within(0, MAX_DEALT)] | None = None
 
 
 class Teammates(Model):
@@ -72,11 +61,10 @@ class Env(Model):
             yield "wrappers", "wrappers need `kind: pettingzoo`"
 
 
-class PPOConfig(ActorCriticConfig):
+class PPOConfig(OwnPPOConfig):
     """A run with the built-in PPO."""
 
     ppo: FastPPO = FastPPO()
-    curriculum: Curriculum = Curriculum()
     variation: Variation = Variation()
     teammates: Teammates | None = None
     env: Env = Env()
@@ -98,7 +86,13 @@ class PPOConfig(ActorCriticConfig):
         if self.variation.invent and (lacking := [trait for trait in TRAITS if trait not in common_traits(pack)]):
             cause = f"invented fights can have any trait, but a die in the pack never shows {lacking[0]}"
             yield "variation.invent", cause
-        yield from too_many_chapters("curriculum.chapters", max(ends_of(self.curriculum.chapters or 0)), pack)
+
+    @check
+    def _private_seats_learn_apart(self) -> Problems:
+        if self.version.is_private and not self.teammates:
+            yield "game.version", "a whole private team needs a `multi_agent` section; or give one seat `teammates`"
+        if self.version.is_private and self.network.seat_encoder:
+            yield "network.seat_encoder", "it reads every seat's health and items, which the private game hides"
 
     @check
     def _learner_has_a_seat(self) -> Problems:

@@ -16,12 +16,11 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from castle_agents.runs.trainer import DivergedError
-from castle_agents.trainers.common.torch_network import ILLEGAL_LOGIT, LOGITS_EXPLODED, TorchPolicy
+from castle_agents.trainers.common import objective
+from castle_agents.trainers.common.torch_network import TorchPolicy
 from castle_agents.trainers.ppo.rollout import Minibatch, Rollout
 from castle_agents.trainers.ppo.vec_env import CastleVecEnv
 from castle_agents.trainers.ppo.workers import Workers
-
-_STATISTICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 
 
 class FastMaskablePPO(MaskablePPO):
@@ -57,8 +56,7 @@ class FastMaskablePPO(MaskablePPO):
         """Play on from where the games stand, for `decisions` in all: at most one full rollout."""
         games, rollout = self.games, self.rollout
         steps, envs = -(-decisions // games.num_envs), np.arange(games.num_envs)
-        # In (0, 1], so that a draw never lands on an action whose probability is 0.
-        draws = self._tensor(1 - self.generator.random((steps, games.num_envs, 1), dtype=np.float32))
+        draws = self._tensor(objective.draws(self.generator, steps, games.num_envs))
         for step in range(steps):
             for rows, observations in games.observations_by_group():
                 rollout.observations[step, rows] = torch.from_numpy(observations)
@@ -66,7 +64,7 @@ class FastMaskablePPO(MaskablePPO):
             self._workers.map(partial(self._choose, step, draws[step]), games.num_envs)
             actions = rollout.actions[step].numpy(force=True)
             if not games.masks[envs, actions].all():
-                raise DivergedError(LOGITS_EXPLODED)
+                raise DivergedError(objective.LOGITS_EXPLODED)
             outcome = games.advance(actions)
             rollout.rewards[step] = torch.from_numpy(outcome.rewards).float()  # not every device has float64
             rollout.continues[step] = torch.from_numpy(~outcome.done)
@@ -97,14 +95,15 @@ class FastMaskablePPO(MaskablePPO):
         for rows in minibatches:
             statistics, *gradients = self._gradients(rows, clip, parameters)
             history.append(statistics)
-            if self.target_kl is not None and statistics[_STATISTICS.index("approx_kl")] > 1.5 * self.target_kl:
+            if (
+                self.target_kl is not None
+                and statistics[objective.STATISTICS.index("approx_kl")] > 1.5 * self.target_kl
+            ):
                 break
             for parameter, gradient in zip(parameters, gradients, strict=True):
                 parameter.grad = gradient.contiguous()
-            if not torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm).isfinite():
-                raise DivergedError("the gradients are no longer finite")
-            self.policy.optimizer.step()
-        self.statistics = dict(zip(_STATISTICS, torch.stack(history).mean(0).tolist(), strict=True))
+            objective.take_step(self.policy.optimizer, parameters, self.max_grad_norm)
+        self.statistics = dict(zip(objective.STATISTICS, torch.stack(history).mean(0).tolist(), strict=True))
         self.statistics["explained_variance"] = self.rollout.explained_variance()
 
     def shuffled(self) -> np.ndarray:
@@ -120,10 +119,7 @@ class FastMaskablePPO(MaskablePPO):
     def _choose(self, step: int, draws: Tensor, envs: slice) -> None:
         rollout, here = self.rollout, (step, envs)
         logits, rollout.values[here] = self._forward(rollout.observations[here], rollout.masks[here])
-        cumulative = logits.softmax(0).T.contiguous().cumsum(1)
-        actions = torch.searchsorted(cumulative, draws[envs] * cumulative[:, -1:])[:, 0]
-        rollout.actions[here] = actions.clamp_(max=len(logits) - 1)  # NaNs fall past the end
-        rollout.log_probs[here] = logits.log_softmax(0).gather(0, actions[None])[0]
+        rollout.actions[here], rollout.log_probs[here] = objective.sample(logits, draws[envs])
 
     def _gradients(self, rows: Tensor, clip: float, parameters: Sequence[Tensor]) -> list[Tensor]:
         """One minibatch's statistics, and then each parameter's gradient."""
@@ -145,28 +141,22 @@ class FastMaskablePPO(MaskablePPO):
 
     def _loss(self, batch: Minibatch, advantages: Tensor, clip: float) -> tuple[Tensor, Tensor]:
         logits, values = self._forward(batch.observations, batch.masks)
-        log_probs = logits.log_softmax(0)
-        # A second softmax, because exp() is slow on the illegal actions' huge negative numbers.
-        entropy = -(logits.softmax(0) * log_probs).sum(0)
-        log_ratio = log_probs.gather(0, batch.actions[None])[0] - batch.log_probs
-        ratio = log_ratio.exp()
-        policy_loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip))
+        terms = objective.policy_terms(logits, batch.actions, batch.log_probs, advantages, clip)
+        policy_loss, entropy, approx_kl, clipped = terms
         value_loss = (values - batch.returns).square()
         with torch.no_grad():
-            approx_kl, clipped = ratio - 1 - log_ratio, ((ratio - 1).abs() > clip).float()
             statistics = (torch.stack((policy_loss, value_loss, entropy, approx_kl, clipped)) * batch.weights).mean(1)
         losses = policy_loss - self.ent_coef * entropy + self.vf_coef * value_loss
         return (losses * batch.weights).mean(), statistics
 
     def _forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        """Values, and masked logits as [action, env]: torch reduces along a short last axis slowly."""
+        """Values, and masked logits as [action, env]."""
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
             actor, critic = self.policy.mlp_extractor(self.policy.features_extractor(observations))
             logits = self.policy.logits(actor)
         # Advantages are small differences between values, so the last value layer keeps full precision.
         values = self.policy.value_net(critic.float())[:, 0]
-        illegal = (~masks).view(torch.uint8).float()  # adding is several times as fast as torch.where
-        return logits.float().add(illegal, alpha=ILLEGAL_LOGIT).T.contiguous(), values
+        return objective.masked_logits(logits, masks), values
 
     def _values(self, observations: np.ndarray) -> Tensor:
         seen, all_legal = self._tensor(observations), self._tensor(np.ones(1, dtype=bool))

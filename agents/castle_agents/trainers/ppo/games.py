@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 
 from castle_agents.evaluation.team import Team
 from castle_agents.runs.config import GameConfig
+from castle_agents.trainers.common.config import Difficulty
 from castle_agents.trainers.ppo.config import Teammates
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
@@ -27,11 +28,6 @@ class StepResult(NamedTuple):
     done: np.ndarray
     truncated: np.ndarray
     final_observations: np.ndarray  # an object array, filled where done
-
-
-class Difficulty(NamedTuple):
-    health: dict[int, int]
-    chapters: int
 
 
 @dataclass(frozen=True)
@@ -65,6 +61,7 @@ class CompiledGames:
         self.env = DarkCastleVectorEnv(
             deal.num_envs,
             version=deal.game.version,
+            signals=deal.game.signals,
             pack=deal.pack,
             reward="win",
             strict=True,
@@ -104,7 +101,8 @@ class GamesWithTeammates(CompiledGames):
         self._seat = teammates.seat
         seed = int(np.random.SeedSequence((deal.seed, deal.first_index, deal.first_episode)).generate_state(1)[0])
         # The team is never asked for the learner's seat, so any policy can stand there.
-        self._team = Team(teammates.by_seat(max(deal.game.party_sizes), "random"), seed)
+        seated = teammates.by_seat(max(deal.game.party_sizes), "random")
+        self._team = Team(seated, seed, version=self.env.batch.settings.version)
         self._team.reset(np.ones(deal.num_envs, dtype=bool))
         self._let_teammates_play(None)
 

@@ -10,7 +10,8 @@ from pettingzoo import AECEnv
 
 from castle_agents.evaluation.loading import find_factory
 from castle_agents.policies.base import USER_FAULTS, describe_fault
-from castle_agents.trainers.ppo.games import Deal, Difficulty, StepResult
+from castle_agents.trainers.common.config import Difficulty
+from castle_agents.trainers.ppo.games import Deal, StepResult
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.errors import CastleError
 from castle_env.versions import find_version

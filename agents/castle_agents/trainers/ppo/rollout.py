@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from gymnasium import spaces
 
+from castle_agents.trainers.common import objective
+
 _VALUE_PART = 0.3
 _FLOOR = 0.25  # of the mean size: it bounds the weights, and the entropy bonus needs every kind of decision
 
@@ -40,8 +42,7 @@ class Rollout:
         def table(*shape: Any, dtype: torch.dtype = torch.float32) -> torch.Tensor:
             return torch.zeros((steps, n_envs, *shape), dtype=dtype, device=device)
 
-        self.gamma, self.gae_lambda = gamma, gae_lambda
-        self.value_lambda = gae_lambda if value_lambda is None else value_lambda
+        self.gamma, self.gae_lambda, self.value_lambda = gamma, gae_lambda, value_lambda
         self.observations = table(*observation_space.shape, dtype=dtype)
         self.masks = table(int(action_space.n), dtype=torch.bool)
         self.actions = table(dtype=torch.int64)
@@ -52,14 +53,9 @@ class Rollout:
 
     def finish(self, steps: int, last_values: torch.Tensor) -> None:
         """Work out the generalised advantage estimates of the first `steps` steps, and the value's targets."""
-        discounts = self.gamma * self.continues[:steps]
-        next_values = torch.cat([self.values[1:steps], last_values[None]])
-        surprises = self.rewards[:steps] + discounts * next_values - self.values[:steps]
-        for table, fading in ((self.advantages, self.gae_lambda), (self.returns, self.value_lambda)):
-            total = torch.zeros_like(last_values)
-            for step in reversed(range(steps)):
-                table[step] = total = surprises[step] + fading * discounts[step] * total
-        self.returns[:steps] += self.values[:steps]
+        values, discounts = torch.cat([self.values[:steps], last_values[None]]), self.gamma * self.continues[:steps]
+        found = objective.estimates(values, self.rewards[:steps], discounts, self.gae_lambda, self.value_lambda)
+        self.advantages[:steps], self.returns[:steps] = found
 
     def played(self, table: torch.Tensor) -> torch.Tensor:
         """A flat view of the part that the update learns from."""
@@ -81,7 +77,4 @@ class Rollout:
         return Minibatch(*(getattr(self, name).flatten(0, 1).index_select(0, rows) for name in Minibatch._fields))
 
     def explained_variance(self) -> float:
-        returns = self.played(self.returns)
-        errors = returns - self.played(self.values)
-        spread = float(returns.var(correction=0))
-        return 1 - float(errors.var(correction=0)) / spread if spread else 0.0
+        return objective.explained_variance(self.played(self.returns), self.played(self.values))

@@ -13,19 +13,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from castle_agents.runs.schedule import value_at
 from castle_agents.trainers.common.variation import varied
 from castle_agents.trainers.ppo.config import PPOConfig
-from castle_agents.trainers.ppo.games import CompiledGames, Deal, Difficulty, Games, GamesWithTeammates, StepResult
+from castle_agents.trainers.ppo.games import CompiledGames, Deal, Games, GamesWithTeammates, StepResult
 from castle_agents.trainers.ppo.pettingzoo_games import PettingZooGames
-from castle_env.packs.limits import MAX_AMOUNT
 from castle_env.packs.schema import Pack
-
-
-def difficulty_at(config: PPOConfig, pack: Pack, done: float) -> Difficulty:
-    game, curriculum = config.game, config.curriculum
-    extra = round(value_at(curriculum.extra_health, done))
-    health = {size: min(max((game.health or full) + extra, 1), MAX_AMOUNT) for size, full in pack.castle.health.items()}
-    if curriculum.chapters is not None:
-        return Difficulty(health, round(value_at(curriculum.chapters, done)))
-    return Difficulty(health, pack.castle.chapters if game.chapters is None else game.chapters)
 
 
 def _joined(arrays: Any) -> np.ndarray:
@@ -66,7 +56,7 @@ class CastleVecEnv(VecEnv):
     def follow_schedules(self, done: float) -> None:
         """Set the reward, and the difficulty of games dealt from now on, for that share of the run."""
         self._progress_weight = value_at(self._config.progress_reward, done)
-        self._difficulty = difficulty_at(self._config, self._pack, done)
+        self._difficulty = self._config.difficulty(self._pack, done)
         for group in self._groups:
             group.set_difficulty(self._difficulty)
 

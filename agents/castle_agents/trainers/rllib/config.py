@@ -51,6 +51,11 @@ class RLlibConfig(ActorCriticConfig):
             yield "game.num_players", "an RLlib run has a fixed set of agents, so it takes one party size"
 
     @check
+    def _plays_the_open_game(self) -> Problems:
+        if self.version.is_private:
+            yield "game.version", "an RLlib run plays the open game; the private one needs `multi_agent` in its place"
+
+    @check
     def _learns_on_a_cpu(self) -> Problems:
         if self.device != "cpu":
             yield "device", "an RLlib run learns on `cpu`"

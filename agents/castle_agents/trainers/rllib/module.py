@@ -10,7 +10,8 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from stable_baselines3.common.utils import ConstantSchedule
 from torch import Tensor
 
-from castle_agents.trainers.common.torch_network import ILLEGAL_LOGIT, TorchPolicy, policy_arguments
+from castle_agents.trainers.common.objective import ILLEGAL_LOGIT
+from castle_agents.trainers.common.torch_network import TorchPolicy, policy_arguments
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
