@@ -45,8 +45,8 @@ def test_the_progress_reward_fades(dealt, done, worth):
 def test_the_curriculum_ends_at_the_real_game(setup_for):
     curriculum = "curriculum={extra_health: {start: 10, end: 0}, chapters: {start: 3, end: 15}}"
     setup = setup_for("game.pack=standard", curriculum)
-    assert difficulty_at(*setup, 0) == ({1: 28, 2: 28, 3: 24, 4: 22}, 3)
-    assert difficulty_at(*setup, 1) == ({1: 18, 2: 18, 3: 14, 4: 12}, 15)
+    assert setup[0].difficulty(setup[1], 0) == ({1: 28, 2: 28, 3: 24, 4: 22}, 3)
+    assert setup[0].difficulty(setup[1], 1) == ({1: 18, 2: 18, 3: 14, 4: 12}, 15)
 
 
 @pytest.mark.parametrize("kind", ["vector", "pettingzoo"])

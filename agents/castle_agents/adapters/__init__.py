@@ -1,0 +1,1 @@
+"""Both games in the forms that other libraries of multi-agent algorithms take."""

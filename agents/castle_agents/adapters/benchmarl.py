@@ -1,0 +1,120 @@
+"""Either game as a BenchMARL task, on the batched env. Needs the `benchmarl` extra."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from benchmarl.environments import TaskClass
+from tensordict import TensorDict
+from torchrl.data import Binary, Categorical, Composite, Unbounded
+from torchrl.envs import EnvBase
+
+from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
+from castle_env.versions import game_named
+
+GROUP = "prisoners"
+_FLAGS = ("done", "terminated", "truncated")
+
+
+class CastleTask(TaskClass):
+    """`CastleTask("private", num_players=3, signals=4)`. The other arguments are those of `vector_env`."""
+
+    def __init__(self, env: str = "private", *, max_steps: int = 400, reward: str = "progress", **game: Any) -> None:
+        super().__init__(env, {"version": game_named(env).name, "max_steps": max_steps, "reward": reward, **game})
+
+    def get_env_fun(self, num_envs: int, continuous_actions: bool, seed: Any, device: Any) -> Callable[[], EnvBase]:
+        return lambda: _Env(DarkCastleMultiAgentEnv(num_envs, **self.config), seed, device)
+
+    def supports_continuous_actions(self) -> bool:
+        return False
+
+    def supports_discrete_actions(self) -> bool:
+        return True
+
+    def has_render(self, env: EnvBase) -> bool:
+        return False
+
+    def max_steps(self, env: EnvBase) -> int:
+        return self.config["max_steps"]
+
+    def group_map(self, env: EnvBase) -> dict[str, list[str]]:
+        return {GROUP: [f"player_{seat}" for seat in range(env.full_action_spec_unbatched[GROUP].shape[0])]}
+
+    def observation_spec(self, env: EnvBase) -> Composite:
+        return env.full_observation_spec_unbatched.select((GROUP, "observation"))
+
+    def action_mask_spec(self, env: EnvBase) -> Composite:
+        return env.full_observation_spec_unbatched.select((GROUP, "action_mask"))
+
+    def state_spec(self, env: EnvBase) -> Composite:
+        return env.full_observation_spec_unbatched.select("state")
+
+    def info_spec(self, env: EnvBase) -> Composite:
+        return env.full_observation_spec_unbatched.select("info")
+
+    def action_spec(self, env: EnvBase) -> Composite:
+        return env.full_action_spec_unbatched
+
+    @staticmethod
+    def log_info(batch: Any) -> dict[str, float]:
+        won = batch["next", "info", "is_success"][batch["next", "done"]]
+        return {"collection/info/win_rate": float(won.mean())} if len(won) else {}
+
+    @staticmethod
+    def env_name() -> str:
+        return "dark_castle"
+
+
+class _Env(EnvBase):
+    """TorchRL sees a game's end and then resets it, where ours is dealt again at once. So that reset only looks."""
+
+    def __init__(self, envs: DarkCastleMultiAgentEnv, seed: int | None, device: Any) -> None:
+        super().__init__(device=device, batch_size=(envs.num_envs,))
+        self._envs, self._seed, self._fresh = envs, seed, np.zeros(envs.num_envs, bool)
+        version, seats = envs.batch.settings.version, envs.num_players
+        actions = len(version.actions)
+        views = {
+            "observation": Unbounded((seats, version.layout.size)),
+            "action_mask": Binary(actions, (seats, actions), dtype=torch.bool),
+        }
+        shared = {"state": Unbounded((version.observer.state.size,)), "info": {"is_success": Unbounded((1,))}}
+        self.full_observation_spec_unbatched = Composite({GROUP: Composite(views, shape=(seats,)), **shared})
+        self.full_action_spec_unbatched = Composite(
+            {GROUP: Composite(action=Categorical(actions, (seats,)), shape=(seats,))}
+        )
+        self.full_reward_spec_unbatched = Composite(reward=Unbounded((1,)))
+        self.full_done_spec_unbatched = Composite({flag: Binary(1, dtype=torch.bool) for flag in _FLAGS})
+
+    def _set_seed(self, seed: int | None) -> None:
+        self._seed, self._fresh[:] = seed, False
+
+    def _reset(self, tensordict: Any = None, **options: Any) -> TensorDict:
+        asked = None if tensordict is None else tensordict.get("_reset", None)
+        wanted = ~self._fresh & (True if asked is None else asked.reshape(-1).numpy(force=True))
+        if wanted.any():
+            self._views, _ = self._envs.reset(seed=self._seed, options={"reset_mask": wanted})
+            self._seed = None
+        never = np.zeros(self._envs.num_envs, bool)
+        return self._packed(self._views, self._envs.state(), never, never, never)
+
+    def _step(self, tensordict: Any) -> TensorDict:
+        self._views, rewards, terminated, truncated, info = self._envs.step(
+            tensordict[GROUP, "action"].numpy(force=True)
+        )
+        self._fresh = ended = terminated | truncated
+        views, states = {name: each.copy() for name, each in self._views.items()}, self._envs.state().copy()
+        for name, each in views.items():
+            each[ended] = info["final_obs"][name]
+        states[ended] = info["final_state"]
+        packed = self._packed(views, states, terminated, truncated, info["is_success"])
+        return packed.set("reward", torch.tensor(rewards[:, None], dtype=torch.float32))
+
+    def _packed(self, views: Any, states: Any, terminated: Any, truncated: Any, won: Any) -> TensorDict:
+        own = {"observation": views["observation"], "action_mask": views["action_mask"].view(bool)}
+        flags = dict(zip(_FLAGS, np.stack([terminated | truncated, terminated, truncated])[..., None], strict=True))
+        shared = {"state": states, "info": {"is_success": won[:, None].astype(np.float32)}, **flags}
+        group = TensorDict(own, (self._envs.num_envs, self._envs.num_players))
+        return TensorDict({GROUP: group, **shared}, self.batch_size, self.device)
