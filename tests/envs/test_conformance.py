@@ -9,45 +9,51 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo import test as checkers
 from pettingzoo.test.state_test import state_test
 
-from castle_env import dark_castle_v0
+from castle_env import dark_castle_private_v0, dark_castle_v0
 from castle_env.envs.vector import DarkCastleVectorEnv
 from support.playing import SIZES
 
 # Several checkers ignore masks. Any other warning is a complaint about the env.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:player_. cannot take action")
 every_size = pytest.mark.parametrize("players", SIZES)
+both_games = pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_private_v0], ids=["open", "private"])
 both_forms = pytest.mark.parametrize("flat", [False, True])
 
 
+@both_games
 @every_size
 @both_forms
-def test_api(players, flat):
+def test_api(game, players, flat):
     if not hasattr(pettingzoo, "register"):
         # Older releases warn of any Dict observation outside their own list of envs.
         warnings.filterwarnings("ignore", "Observation (space for each agent probably|is not a NumPy array)")
-    checkers.api_test(dark_castle_v0.env(num_players=players, flat=flat, reward="progress"), num_cycles=150)
+    checkers.api_test(game.env(num_players=players, flat=flat, reward="progress"), num_cycles=150)
 
 
+@both_games
 @every_size
 @both_forms
-def test_parallel_api(players, flat):
-    checkers.parallel_api_test(dark_castle_v0.parallel_env(num_players=players, flat=flat), num_cycles=150)
+def test_parallel_api(game, players, flat):
+    checkers.parallel_api_test(game.parallel_env(num_players=players, flat=flat), num_cycles=150)
 
 
+@both_games
 @every_size
-def test_seeding(players):
-    checkers.seed_test(lambda: dark_castle_v0.env(num_players=players), num_cycles=50)
-    checkers.parallel_seed_test(lambda: dark_castle_v0.parallel_env(num_players=players), num_cycles=50)
+def test_seeding(game, players):
+    checkers.seed_test(lambda: game.env(num_players=players), num_cycles=50)
+    checkers.parallel_seed_test(lambda: game.parallel_env(num_players=players), num_cycles=50)
 
 
+@both_games
 @every_size
-def test_state(players):
-    state_test(dark_castle_v0.env(num_players=players), dark_castle_v0.parallel_env(num_players=players))
+def test_state(game, players):
+    state_test(game.env(num_players=players), game.parallel_env(num_players=players))
 
 
+@both_games
 @every_size
-def test_render(players):
-    checkers.render_test(lambda render_mode: dark_castle_v0.env(num_players=players, render_mode=render_mode))
+def test_render(game, players):
+    checkers.render_test(lambda render_mode: game.env(num_players=players, render_mode=render_mode))
 
 
 @pytest.mark.parametrize("players", [*SIZES, SIZES])
@@ -63,10 +69,11 @@ def test_stable_baselines_check_env(players):
 
 
 @pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
-@pytest.mark.parametrize(("form", "kind"), [("aec", dark_castle_v0.env), ("parallel", dark_castle_v0.parallel_env)])
-def test_pettingzoos_registry_makes_both_forms(form, kind):
-    env = pettingzoo.make(form, "castle_env/dark_castle-v0", num_players=3)
-    assert (type(env.unwrapped), env.max_num_agents) == (kind, 3)
+@both_games
+def test_pettingzoos_registry_makes_both_forms(game):
+    for form, kind in (("aec", game.env), ("parallel", game.parallel_env)):
+        env = pettingzoo.make(form, f"castle_env/{game.ENV_NAME.replace('_v0', '-v0')}", num_players=3)
+        assert (type(env.unwrapped), env.max_num_agents) == (kind, 3)
 
 
 def test_gymnasiums_registry_makes_the_compiled_batch():

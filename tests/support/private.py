@@ -1,0 +1,39 @@
+"""Private games, set up by hand or played at random."""
+
+import numpy as np
+
+from castle_env import dark_castle_private_v0 as private
+from support.table import PARTY, make_pack
+
+
+def random_actions(masks, generator):
+    return (masks * (1 + generator.random(masks.shape))).argmax(axis=-1)
+
+
+class Party:
+    """A Parallel env on hand-written cards, with full health 10. Seats and actions go by number and name."""
+
+    def __init__(self, *cards, players=3, signals=0, seed=0, items=(), **more):
+        pack = make_pack(*cards, items=items, boss="damage: {who: you, amount: 1}")
+        self.env = private.parallel_env(pack=pack, characters=PARTY[:players], signals=signals, strict=True, **more)
+        self.views, self.infos = self.env.reset(seed=seed)
+
+    @property
+    def game(self):
+        return self.env.batch.games[0]
+
+    @property
+    def legal(self):
+        masks = (view["action_mask"] for view in self.views.values())
+        return [{private.ACTIONS[action] for action in np.flatnonzero(mask)} for mask in masks]
+
+    def sees(self, seat):
+        return private.decode(self.views[f"player_{seat}"])
+
+    def do(self, *names):
+        actions = {f"player_{seat}": private.ACTIONS.index(name) for seat, name in enumerate(names)}
+        self.views, self.rewards, *_, self.infos = self.env.step(actions)
+        return self
+
+    def alone(self, seat, name):
+        return self.do(*(name if each == seat else "pass" for each in range(len(self.views))))

@@ -1,0 +1,123 @@
+"""IPPO and MAPPO, with and without memory."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import castle_agents
+from castle_agents.policies.network import SeatNetworks, load_weights, save_network
+from castle_agents.trainers.multi_agent.minibatches import packed_minibatches
+from castle_agents.trainers.multi_agent.trainer import MultiAgentTrainer
+from support.runs import RUN, PowerCut, assert_finished
+
+PRIVATE = "game.version=private", "network.shared=[]", "multi_agent.memory_size=6"
+KINDS = {
+    "ippo": ["multi_agent.critic=own"],
+    "mappo": ["game.version=open"],
+    "recurrent": ["multi_agent.memory=gru"],
+    "own networks": ["multi_agent.memory=gru", "multi_agent.critic=own", "multi_agent.networks=per_seat"],
+}
+every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+
+
+def flags(*overrides):
+    return [word for each in overrides for word in ("--set", each)]
+
+
+def test_packing_keeps_each_sequence_whole_and_in_order():
+    sequences, seen = np.array([7, 3, 7, 5, 3, 7, 9]), []
+    for rows, sizes in packed_minibatches(sequences, 2, np.random.default_rng(0)):
+        steps = np.split(rows, sizes.cumsum()[:-1])
+        seen += [[int(step[member]) for step in steps if member < len(step)] for member in range(sizes[0])]
+    assert sorted(seen) == [[0, 2, 5], [1, 4], [3], [6]]
+
+
+@every_kind
+def test_learning_meets_the_probabilities_that_acting_had(setup_for, kind):
+    trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *kind, "ppo.learning_rate=0", "ppo.epochs=2"))
+    for parameter in trainer.networks.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    updates = [trainer.update(0) for _ in range(4)]
+    assert sum(update.games for update in updates) > 8  # so memories were cleared, and carried between rollouts
+    assert max(update.figures["approx_kl"] for update in updates) < 1e-6
+
+
+@every_kind
+def test_the_saved_network_acts_as_the_trained_one(setup_for, kind, monkeypatch):
+    trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *kind))
+    for parameter in trainer.networks.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    save_network(trainer.weights(), "weights.safetensors")
+    saved = load_weights("weights.safetensors")
+    seats = saved.seats if isinstance(saved, SeatNetworks) else [saved] * 2
+    step, agreed = trainer.envs.step, []
+
+    def checked_step(actions):
+        views = [trainer.views[key].swapaxes(0, 1) for key in ("observation", "action_mask")]
+        agreed.append(actions.T == [policy.act(*seen) for policy, *seen in zip(seats, *views, strict=True)])
+        result = step(actions)
+        for policy in seats:
+            getattr(policy, "reset", len)(result[2])
+        return result
+
+    monkeypatch.setattr(trainer.envs, "step", checked_step)
+    monkeypatch.setattr(
+        "castle_agents.trainers.common.objective.sample", lambda logits, _: (logits.argmax(0), logits[0])
+    )
+    trainer.collect(60, 0)
+    assert np.all(agreed)
+
+
+@every_kind
+def test_a_run_resumes_benchmarks_and_starts_another(tiny, castle_train, on_call, kind):
+    on_call(MultiAgentTrainer, "update", 4, PowerCut())
+    with pytest.raises(PowerCut):
+        castle_train(tiny, "--out", RUN, *flags(*PRIVATE, *kind, "checkpoint_seconds=0"))
+    assert castle_train(RUN, "--resume")[0] == 0
+    assert_finished()
+    env = "open" if "game.version=open" in kind else "private"
+    assert len(castle_agents.evaluate(RUN, env=env, players=2, episodes=3).games["run"]) == 3
+    again = flags(*PRIVATE, *kind, "start_from=run/last.safetensors", "ppo.learning_rate=0", "steps=8")
+    assert castle_train(tiny, "--out", "next", *again)[0] == 0
+    first, second = (load_weights(Path(folder, "last.safetensors")) for folder in (RUN, "next"))
+    first, second = (getattr(each, "seats", [each])[-1].named_layers() for each in (first, second))
+    assert all(np.array_equal(first[name].weight, second[name].weight) for name in first)
+    status, _, error = castle_train(tiny, "--out", "other", *again, "--set", "network.policy=[9]")
+    assert status == 2 and "needs the same `game.version`, `network` and `multi_agent`" in error
+
+
+@pytest.mark.parametrize("kind", [KINDS["ippo"], KINDS["recurrent"]], ids=["ippo", "recurrent"])
+def test_a_team_learns_who_should_rest(setup_for, kind):
+    sizes = "ppo={num_envs: 128, rollout_steps: 16, batch_size: 512, learning_rate: 0.01}", "network.policy=[32]"
+    trainer = MultiAgentTrainer(
+        *setup_for(*PRIVATE, *kind, *sizes, "game={version: private, pack: guardroom, signals: 0}")
+    )
+    first, *_, last = [trainer.update(0) for _ in range(25)]
+    assert last.wins / last.games > first.wins / first.games + 0.15
+
+
+def test_one_seat_trains_beside_a_scripted_code(tiny, castle_train):
+    assert (
+        castle_train(tiny, "--out", RUN, *flags("game.version=private", "teammates.policies=[heuristic:2413]"))[0] == 0
+    )
+    assert load_weights(RUN).version.is_private
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        (["game.version=private"], "needs a `multi_agent` section"),
+        (["game.signals=4"], "signals belong to the private game"),
+        ([*PRIVATE, "game.signals=1"], "signals must be 0, or"),
+        ([*PRIVATE, "game.num_players=[2,3]"], "one party size"),
+        (["multi_agent.critic=own"], "share nothing"),
+        ([*PRIVATE, "ppo.keep=0.5"], "only a PPO run takes it"),
+        ([*PRIVATE, "use_rnn=true"], "use `multi_agent.memory`"),
+        ([*PRIVATE, "ppo.learning_rate=1", "network.policy=[99,99,99,99,99,99,99,99]", "steps=9999"], "diverged"),
+    ],
+)
+def test_a_slip_is_named(tiny, castle_train, overrides, cause):
+    status, _, error = castle_train(tiny, *flags(*overrides))
+    assert status == 2 and cause in error
