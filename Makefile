@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 CPU_TORCH := https://download.pytorch.org/whl/cpu
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test test-slow test-trainers test-wheel lint
+.PHONY: install demo test test-slow test-trainers test-benchmarl test-wheel lint
 
 install: $(INSTALLED)
 
@@ -29,7 +29,7 @@ test: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 -rs
 
 test-slow: $(INSTALLED)
-	$(BIN)/python -m pytest -n 2 -rs -m slow --ignore tests/trainers
+	$(BIN)/python -m pytest -n 2 -rs -m slow --ignore tests/trainers --ignore tests/adapters
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -42,6 +42,11 @@ test-trainers:
 	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,ray,torchrl,video
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -n 2 --dist loadfile -rs -m slow tests/trainers
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -rs tests/render -k record_video
+
+# BenchMARL pins an older TorchRL.
+test-benchmarl:
+	$(MAKE) install VENV=.venv-benchmarl EXTRAS=test,benchmarl
+	$(subst $(VENV),.venv-benchmarl,$(BIN))/python -m pytest -n 2 -rs -m slow tests/adapters/test_benchmarl.py
 
 test-wheel: $(INSTALLED)
 	$(BIN)/python scripts/checks/check_install.py wheel

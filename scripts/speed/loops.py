@@ -12,7 +12,6 @@ import numpy as np
 from castle_agents.planning.playouts import play_out
 from castle_env import dark_castle_v0
 from castle_env.engine import bits
-from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.compiling import kernel
 from castle_env.engine.streams import below, mix
 from castle_env.games import Batch, Settings
@@ -78,7 +77,7 @@ def team() -> Loop:
 def _pick_legal(masks: Any, turn: int, actions: Any) -> None:
     for row in range(len(masks)):
         legal = 0
-        for action in range(ACTION_COUNT):
+        for action in range(masks.shape[1]):
             legal |= masks[row, action] << action
         actions[row] = bits.nth(legal, below(mix(turn << 32, row), bits.count(legal)))
 
@@ -96,6 +95,23 @@ def vector(num_envs: int, num_threads: int = 1, pack: PackSource = "standard") -
         for _ in range(10):
             _pick_legal(info["action_mask"], next(turns), actions)
             info = env.step(actions)[4]
+        return 10 * num_envs
+
+    return loop
+
+
+def multi_agent(game: Any, num_envs: int) -> Loop:
+    """Three seats' views and the state, on every step."""
+    envs = game.vector_env(num_envs, num_players=3)
+    views, _ = envs.reset(seed=0)
+    actions, turns = np.empty((num_envs, 3), np.int64), count()
+
+    def loop() -> int:
+        nonlocal views
+        for _ in range(10):
+            _pick_legal(views["action_mask"].reshape(actions.size, -1), next(turns), actions.reshape(-1))
+            views = envs.step(actions)[0]
+            envs.state()
         return 10 * num_envs
 
     return loop

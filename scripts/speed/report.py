@@ -10,6 +10,7 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from castle_env import dark_castle_private_v0, dark_castle_v0
 from castle_env.games import Batch, Settings
 from scripts.pages.parts import table
 from scripts.speed import loops, peers
@@ -22,6 +23,9 @@ PGX, TENFOLD = "Pgx connect_four 1,024", "Vector 1,024, tenfold pack"
 ONE_THREAD = {games: f"Vector {games:,}" for games in (SMALL, LARGE)}
 TWO_THREADS = {games: f"Vector {games:,}, 2 threads" for games in (SMALL, LARGE)}
 FLOOR = {games: f"Floor {games:,}" for games in (SMALL, LARGE)}
+ALL_SEATS = {
+    f"Multi-agent 1,024, {name}": game for name, game in (("open", dark_castle_v0), ("private", dark_castle_private_v0))
+}
 PEERS: dict[str, Callable[[], Loop]] = {
     TICTACTOE: peers.tictactoe,
     "PettingZoo Hanabi": peers.pettingzoo_hanabi,
@@ -32,6 +36,7 @@ RATIOS = (
     (AEC, TICTACTOE),
     (AEC, HANABI),
     (ONE_THREAD[SMALL], TICTACTOE),
+    *((name, TICTACTOE) for name in ALL_SEATS),
     (ONE_THREAD[SMALL], PGX),
     (TWO_THREADS[SMALL], PGX),
     (FLOOR[SMALL], TWO_THREADS[SMALL]),
@@ -67,6 +72,7 @@ def _our_loops() -> dict[str, Loop]:
     for games in (SMALL, LARGE):
         ours |= {ONE_THREAD[games]: loops.vector(games), TWO_THREADS[games]: loops.vector(games, 2)}
         ours[FLOOR[games]] = loops.floor(games)
+    ours |= {name: loops.multi_agent(game, SMALL) for name, game in ALL_SEATS.items()}
     return ours | {TENFOLD: loops.vector(SMALL, pack=loops.tenfold_pack())}
 
 

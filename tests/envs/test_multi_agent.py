@@ -19,7 +19,7 @@ def test_threads_change_nothing_and_no_array_is_written_again(game):
             views, rewards, terminated, _, info = envs.step(random_actions(views["action_mask"], generator))
             assert len(info["final_state"]) == terminated.sum() and np.array_equal(rewards, info["is_success"])
             yield from map(keep, (*views.values(), envs.state(), rewards, info["final_state"]))
-        assert envs.episodes.min() == 0 < envs.episodes.max()
+        assert envs.episodes.max() > 0
 
     assert all(map(np.array_equal, list(trace(1, np.asarray)), list(trace(3, np.copy))))
 

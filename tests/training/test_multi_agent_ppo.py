@@ -56,7 +56,7 @@ def test_the_saved_network_acts_as_the_trained_one(setup_for, kind, monkeypatch)
 
     def checked_step(actions):
         views = [trainer.views[key].swapaxes(0, 1) for key in ("observation", "action_mask")]
-        agreed.append(actions.T == [policy.act(*seen) for policy, *seen in zip(seats, *views, strict=True)])
+        agreed.append([policy.act(*seen) for policy, *seen in zip(seats, *views, strict=True)] == actions.T)
         result = step(actions)
         for policy in seats:
             getattr(policy, "reset", len)(result[2])

@@ -44,16 +44,16 @@ class CastleTask(TaskClass):
         return {GROUP: [f"player_{seat}" for seat in range(env.full_action_spec_unbatched[GROUP].shape[0])]}
 
     def observation_spec(self, env: EnvBase) -> Composite:
-        return env.full_observation_spec_unbatched.select((GROUP, "observation"))
+        return _only(env, (GROUP, "observation"))
 
     def action_mask_spec(self, env: EnvBase) -> Composite:
-        return env.full_observation_spec_unbatched.select((GROUP, "action_mask"))
+        return _only(env, (GROUP, "action_mask"))
 
     def state_spec(self, env: EnvBase) -> Composite:
-        return env.full_observation_spec_unbatched.select("state")
+        return _only(env, "state")
 
     def info_spec(self, env: EnvBase) -> Composite:
-        return env.full_observation_spec_unbatched.select("info")
+        return _only(env, "info")
 
     def action_spec(self, env: EnvBase) -> Composite:
         return env.full_action_spec_unbatched
@@ -66,6 +66,15 @@ class CastleTask(TaskClass):
     @staticmethod
     def env_name() -> str:
         return "dark_castle"
+
+
+def _only(env: EnvBase, key: str | tuple[str, str]) -> Composite:
+    spec = env.full_observation_spec_unbatched.clone()
+    for other in {(GROUP, "observation"), (GROUP, "action_mask"), "state", "info"} - {key}:
+        del spec[other]
+    if isinstance(key, str):
+        del spec[GROUP]
+    return spec
 
 
 class _Env(EnvBase):

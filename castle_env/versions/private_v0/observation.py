@@ -27,6 +27,7 @@ View = Any  # LAYOUT.view
 @inlined
 def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     _show_to(episode, pack, estimates, seat, _show_table(episode, pack, estimates, view), view)
+    _scale(view)
 
 
 @inlined
@@ -38,6 +39,8 @@ def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views:
             values[place] = table[place]
     for seat in range(len(views)):
         _show_to(episode, pack, estimates, seat, need, views[seat])
+    for seat in range(len(views)):
+        _scale(views[seat])
 
 
 @inlined
@@ -73,7 +76,7 @@ def _show_table(episode: Episode, pack: PackRecord, estimates: Estimates, view: 
 
 @compiled
 def _show_to(episode: Episode, pack: PackRecord, estimates: Estimates, observer: int, need: int, view: View) -> None:
-    """Add all that depends on the observer to a view that holds the table, and scale it."""
+    """Add all that depends on the observer to a view that holds the table."""
     game, table, values = episode.game, episode.table, view.values
     for place in range(TABLE_SIZE, OBSERVATION_SIZE):
         values[place] = 0
@@ -89,6 +92,11 @@ def _show_to(episode: Episode, pack: PackRecord, estimates: Estimates, observer:
             shown.signal[table.signals[seat] - 1] = 1
         for kind in range(SEAT_NEWS_SIZE):
             shown.news.values[kind] = np.float32(news.seats[seat, kind])
+
+
+@inlined
+def _scale(view: View) -> None:
+    values = view.values
     for place in range(OBSERVATION_SIZE):
         values[place] = min(values[place] * SCALES[place], HIGHS[place])
 
