@@ -1,4 +1,4 @@
-"""Rewrite the tables in docs/environment.md and docs/reference.md from the code that declares them."""
+"""Rewrite the tables in the envs' pages and docs/reference.md from the code that declares them."""
 
 import argparse
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.versions import V0
+from castle_env.versions import PRIVATE_V0, V0, EnvVersion
 from castle_env.versions.layout import Field
 from scripts.pages.parts import DOCS, rewrite, table
 
-PAGE, REFERENCE = DOCS / "environment.md", DOCS / "reference.md"
+PAGE, PRIVATE_PAGE, REFERENCE = DOCS / "environment.md", DOCS / "private.md", DOCS / "reference.md"
 GAMES = 10_000
 _PARTS = {field.name: field.parts for field in V0.layout.fields}
 GROUPS = {"seat": _PARTS["seats"], "item": _PARTS["hands"], "outlook": _PARTS["later"]}
@@ -49,20 +48,36 @@ def _action_rows() -> Iterator[Sequence[object]]:
         yield _span(V0.actions.index(names[0]), len(names)), listed, V0.action_meanings[names[0]]
 
 
-def declared_tables() -> dict[Path, dict[str, str]]:
-    layout = V0.layout
+def _private_rows(fields: Sequence[Field], prefix: str = "") -> Iterator[Sequence[object]]:
+    """Only what differs from the open game."""
+    known = [*V0.layout.fields, *GROUPS["seat"]]
+    for field in fields:
+        if field.parts and field.parts[0] not in (*GROUPS["item"], *GROUPS["outlook"]):
+            yield from _private_rows(field.parts, f"{prefix}{field.name}{'[i]' * bool(field.repeats)}.")
+        elif field not in known:
+            yield f"`{prefix}{field.name}`" + f": {', '.join(field.labels)}" * bool(field.labels), field.meaning
+
+
+def _overview(version: EnvVersion) -> str:
+    layout = version.layout
     overview = [
         ("Agents", f"`player_0` to `player_{MAX_PLAYERS - 1}`"),
-        ("Action space", f"`Discrete({len(V0.actions)})`, masked"),
+        ("Action space", f"`Discrete({len(version.actions)})`, masked"),
         ("Observation", f"`float32`, shape `({layout.size},)`, from 0 to {layout.highs.max():g}"),
-        ("State", f"`float32`, shape `{DarkCastleEnv().state_space.shape}`"),
+        ("State", f"`float32`, shape `({version.observer.state.size},)`"),
     ]
-    fields = {"observation": layout.fields, **GROUPS}
+    return table(("Property", "Value"), overview)
+
+
+def declared_tables() -> dict[Path, dict[str, str]]:
+    fields = {"observation": V0.layout.fields, **GROUPS}
     return {
-        PAGE: {"overview": table(("Property", "Value"), overview)},
+        PAGE: {"overview": _overview(V0)},
+        PRIVATE_PAGE: {"overview": _overview(PRIVATE_V0)},
         REFERENCE: {
             "actions": table(("Action", "Name", "Meaning"), _action_rows()),
             **{name: table(("Index", "Field", "Meaning"), _field_rows(each)) for name, each in fields.items()},
+            "private": table(("Field", "Meaning"), _private_rows(PRIVATE_V0.layout.fields)),
         },
     }
 

@@ -34,9 +34,8 @@ class Actor:
         for layer, inputs in zip(self.gru, (width, size), strict=False):
             check_stack("memory", [layer], inputs, 3 * size)
         check_stack("policy", self.policy, width + size, len(self.version.actions))
-        check_stack(
-            "value", self.value, (self.version.observer.state if self.reads_state else self.version.layout).size, 1
-        )
+        read = self.version.observer.state if self.reads_state else self.version.layout
+        check_stack("value", self.value, read.size, 1)
 
     @property
     def reads_state(self) -> bool:

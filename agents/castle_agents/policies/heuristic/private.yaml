@@ -13,16 +13,16 @@ guesses:
     overload: 3.57
     rest_gain: 2.67
   signals:
-    usual_at_end: 0.4
-    usual_fall: 0.6
-    usual_curve: 1.2
-    range_at_start: 0.35
-    range_growth: 0.45
-    self_trust: 0.3
-    shift_to_rest: 0.3
-    shift_to_turn: 0.0
-    hands_held: 1.0
-    items_worth: 2.0
-    giving_margin: 1.0
-    overload: 4.29
-    rest_gain: 2.38
+    usual_at_end: 0.311
+    usual_fall: 0.613
+    usual_curve: 1.52
+    range_at_start: 0.771
+    range_growth: 0.679
+    self_trust: 0.914
+    shift_to_rest: 1.7
+    shift_to_turn: -0.0507
+    hands_held: 1.11
+    items_worth: 2.16
+    giving_margin: 0.954
+    overload: 4.07
+    rest_gain: 2.78

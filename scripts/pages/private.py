@@ -1,0 +1,94 @@
+"""Benchmarks the private game's teams, and rewrites the tables and the plot of docs/private.md."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from castle_agents import evaluate
+from castle_agents.benchmark import plots
+from castle_agents.benchmark.tables import Report, win_cell
+from castle_agents.reports.drawing import colour, save_figure
+from scripts.pages.parts import DOCS, rewrite, table
+
+# By the number of signals: each learner's name, and its config's.
+LEARNERS = {
+    0: {"IPPO": "ippo", "MAPPO": "mappo", "Recurrent MAPPO": "rmappo"},
+    4: {"Recurrent MAPPO, signals": "rmappo_signals"},
+}
+OTHERS = {
+    0: {"Random": "random", "Scripted": "heuristic"},
+    4: {"Scripted, signals": "heuristic", "`pretrained`": "pretrained"},
+}
+CODES = "heuristic:1234", "heuristic:2143", "heuristic:4321"
+CEILING = "Open `expert`"
+
+
+def team_row(policy: dict[str, Any]) -> list[str]:
+    runs = [run for run in policy["runs"] if run["curve"]]
+    steps, seconds = (sum(run["curve"][key][-1] for run in runs) / max(len(runs), 1) for key in ("steps", "seconds"))
+    training = [", ".join(f"{run['win_rate']:.1%}" for run in runs), f"{steps / 1e6:.0f} M, {seconds / 60:.1f} min"]
+    return [policy["name"], win_cell(policy), f"{policy['episodes']:,}", *(training if runs else ["", ""])]
+
+
+def cross_row(name: str, policies: list[Any], signals: int, games: int) -> list[str]:
+    """Every pair of a first seat and two others, pooled by whether the two are the same."""
+    (cross,) = evaluate(policies, env="private", signals=signals, episodes=games, cross_play=True).report["cross_play"]
+    cells = [(row == column, cell) for row, cells in enumerate(cross["matrix"]) for column, cell in enumerate(cells)]
+
+    def span(same: bool) -> str:
+        rates = [cell["win_rate"] for is_same, cell in cells if is_same == same]
+        return f"{sum(rates) / len(rates):.1%} ({min(rates):.1%} to {max(rates):.1%})"
+
+    reach = max(cell["ci_high"] - cell["win_rate"] for _, cell in cells)
+    return [name, span(True), span(False), f"± {100 * reach:.1f}"]
+
+
+def draw(report: Report, levels: list[dict[str, Any]]) -> None:
+    figure = plots.learning_curves(report)
+    (axes,) = figure.axes
+    for level in levels:
+        axes.axhline(level["win_rate"], color=colour(6), linewidth=0.8, linestyle=":")
+        place = {"xycoords": ("axes fraction", "data"), "xytext": (3, 2), "textcoords": "offset points"}
+        axes.annotate(level["name"].replace("`", ""), (0, level["win_rate"]), fontsize=8, **place)
+    axes.set_ylim(0, max(level["win_rate"] for level in levels) + 0.04)
+    save_figure(figure, DOCS / "images" / "private-learning-curves.png")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument(
+        "--runs", type=Path, default=Path("runs/private"), help="holds a folder of seeds for each config"
+    )
+    parser.add_argument(
+        "--games", type=int, default=6000, help="for each team; mixed ones play half, the expert a third"
+    )
+    options = parser.parse_args()
+    policies = evaluate({CEILING: "expert"}, players=3, episodes=options.games // 3).report["policies"]
+    mixed = []
+    for signals, learners in LEARNERS.items():
+        runs = {name: options.runs / config for name, config in learners.items()}
+        policies += evaluate(runs | OTHERS[signals], env="private", signals=signals, episodes=options.games).report[
+            "policies"
+        ]
+        name, folder = list(runs.items())[-1]
+        mixed.append(cross_row(f"Seeds of {name}", [folder], signals, options.games // 2))
+    mixed.append(
+        cross_row(f"Scripted codes {', '.join(code[-4:] for code in CODES)}", list(CODES), 4, options.games // 2)
+    )
+    policies.sort(key=lambda policy: -policy["win_rate"])
+    learned = [policy for policy in policies if policy["runs"][0]["curve"]]
+    draw({"policies": learned}, [each for each in policies if each not in learned and each["spec"] != "pretrained"])
+    parts = (
+        "Three prisoners on the standard pack, in silence unless signals are named. Brackets hold 95% intervals.",
+        table(["Team", "Win rate", "Games", "Each seed", "Training of each, on one core"], map(team_row, policies)),
+        f"Cross-play seats one of three teams beside two of another, for {options.games // 2:,} games. These are means "
+        "over such pairs, with the lowest and highest.",
+        table(["Teams", "With their own", "With another", "95% interval of one pair"], mixed),
+    )
+    rewrite(DOCS / "private.md", {"baselines": "\n\n".join(part.strip() for part in parts)})
+
+
+if __name__ == "__main__":
+    main()
