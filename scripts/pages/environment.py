@@ -52,7 +52,7 @@ def _private_rows(fields: Sequence[Field], prefix: str = "") -> Iterator[Sequenc
     """Only what differs from the open game."""
     known = [*V0.layout.fields, *GROUPS["seat"]]
     for field in fields:
-        if field.parts and field.parts[0] not in (*GROUPS["item"], *GROUPS["outlook"]):
+        if field.name in ("seats", "news"):
             yield from _private_rows(field.parts, f"{prefix}{field.name}{'[i]' * bool(field.repeats)}.")
         elif field not in known:
             yield f"`{prefix}{field.name}`" + f": {', '.join(field.labels)}" * bool(field.labels), field.meaning

@@ -50,7 +50,7 @@ def draw(report: Report, levels: list[dict[str, Any]]) -> None:
     (axes,) = figure.axes
     for level in levels:
         axes.axhline(level["win_rate"], color=colour(6), linewidth=0.8, linestyle=":")
-        place = {"xycoords": ("axes fraction", "data"), "xytext": (3, 2), "textcoords": "offset points"}
+        place: Any = {"xycoords": ("axes fraction", "data"), "xytext": (3, 2), "textcoords": "offset points"}
         axes.annotate(level["name"].replace("`", ""), (0, level["win_rate"]), fontsize=8, **place)
     axes.set_ylim(0, max(level["win_rate"] for level in levels) + 0.04)
     save_figure(figure, DOCS / "images" / "private-learning-curves.png")

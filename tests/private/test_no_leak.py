@@ -14,7 +14,7 @@ from support.private import Party, random_actions
 
 
 def scrambled(batch, observer, generator):
-    """Every other seat gets any health, items, roll and shield. So do the deck's kinds, and a draw that is not its own."""
+    """Other seats get any health, items, roll, shield and answer; the deck and their draw get any items."""
     twin = batch.select(np.arange(len(batch)))
     games, items = twin.games, len(batch.settings.tables.items) + 1
     others = np.arange(4) != observer

@@ -139,7 +139,7 @@ class MultiAgentTrainer:
             of_critics = self._tensor(self.generator.permutation(len(rollout.returns))).tensor_split(count)
             for steps, *packed in zip(of_critics, *of_actors, strict=True):
                 actors = zip(self.networks.actors, rollout.decisions, packed, strict=True)
-                terms = [self._terms(actor, own, *rows, advantages, scheduled["clip"]) for actor, own, rows in actors]
+                terms = [self._terms(actor, own, rows, advantages, scheduled["clip"]) for actor, own, rows in actors]
                 joined = torch.cat(terms, dim=1)
                 policy_loss, entropy, approx_kl, clipped = joined.sum(dim=1) / max(joined.shape[1], 1)
                 value_loss = self._value_loss(rollout, steps)
@@ -172,9 +172,8 @@ class MultiAgentTrainer:
         ends = game if self.memories.shape[2] else step  # without memory, each decision stands alone
         return (ends * self.envs.num_envs + env) * self.envs.num_players + seat
 
-    def _terms(
-        self, actor: Any, decisions: Decisions, rows: Any, sizes: Any, advantages: Tensor, clip: float
-    ) -> Tensor:
+    def _terms(self, actor: Any, decisions: Decisions, packed: Any, advantages: Tensor, clip: float) -> Tensor:
+        rows, sizes = packed
         own = Decisions(*(field.index_select(0, self._tensor(rows)) for field in decisions))
         first_memories = own.memories[: sizes[:1].sum()]
         logits, _ = self._logits(actor, own.observations, own.masks, first_memories, sizes)
