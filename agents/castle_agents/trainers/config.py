@@ -113,7 +113,8 @@ def _without_idle_keys(node: Node, algorithm: Algorithm, place: Place = ()) -> N
     """Drops other algorithms' keys that are at their defaults. The first runs' configs list every key."""
     if not isinstance(node, Mapping):
         return node
-    owners = {here: owner for each in ALGORITHMS for here, owner in keys_of(each.config).items() if here[:-1] == place}
+    declared = (pair for each in reversed(ALGORITHMS) for pair in keys_of(each.config).items())
+    owners = {here: owner for here, owner in declared if here[:-1] == place}
     places = {fold_keyword(str(here[-1])): here for here in owners}
     entries = []
     for key, value in node.entries:
