@@ -23,11 +23,11 @@ def test_loops_take_turns_and_a_rate_is_steps_over_seconds(monkeypatch):
 
 
 def test_the_benchmarks_sampler_picks_evenly_among_legal_actions():
-    masks, actions = np.zeros((6000, loops.ACTION_COUNT), np.int8), np.empty(6000, np.int64)
+    masks, actions = np.zeros((6000, 37), np.int8), np.empty(6000, np.int64)
     masks[:, [0, 9, -1]] = 1
     loops._pick_legal(masks, 0, actions)
     picked, counts = np.unique(actions, return_counts=True)
-    assert picked.tolist() == [0, 9, loops.ACTION_COUNT - 1]
+    assert picked.tolist() == [0, 9, 37 - 1]
     assert counts == pytest.approx([2000] * 3, abs=150)
 
 

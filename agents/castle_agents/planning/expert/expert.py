@@ -30,7 +30,7 @@ _NO_MOVE = -1
 _KINDS_OF_GAME = 256, 8, 128  # more than any length, party size and health
 _ROWS_A_CALL = 2048
 _ROLLOUT_HORIZONS = 4
-_LEAST_ERROR, _ERROR_SHARE = 0.001, 2.0
+_LEAST_ERROR, _ERROR_SHARE = 0.005, 2.0  # the members share their data, and so some of their errors
 _PRIOR_ROLLOUTS = 8  # the look-ahead's own word counts as this many
 
 _ANSWER = np.dtype([("appraisal", APPRAISAL), ("action", "i8"), ("values", "f8", ACTION_COUNT)], align=True)

@@ -20,7 +20,7 @@ SHIPPED = Path(__file__).with_name("standard.safetensors")
 FIT_SECONDS = 140
 _KIND = "expert"
 _FEATURES_VERSION = 1  # raise it with any change to what the weights mean
-_ROUNDS_A_CARD, _FEWEST_ROUNDS = 20, 40
+_ROUNDS_A_CARD = 100
 _PROSE = {"name", "text", "label"}
 
 
@@ -42,7 +42,7 @@ def weights_for(settings: Settings, length: int, size: int, health: int) -> Para
     from castle_agents.planning.expert.fitting import fit  # torch is slow to import
 
     start = read_weights(SHIPPED, Settings()) if _rules(games) == _rules(Settings()) else None
-    weights = fit(games, max(_FEWEST_ROUNDS, _ROUNDS_A_CARD * length), seconds=FIT_SECONDS, start=start)
+    weights = fit(games, _ROUNDS_A_CARD * length, seconds=FIT_SECONDS, start=start)
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
