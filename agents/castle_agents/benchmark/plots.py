@@ -163,9 +163,10 @@ def regret(rows: Sequence[tuple[str, Figures]], quality: str = "exact") -> Figur
     figure, (axes,) = panels(1, 6.4, max(2.4, 1.3 + 0.3 * len(rows)), f"Regret by kind of decision, {quality}")
     kinds = list(rows[0][1]["regret"]["by_kind"])
     parts = 100 * np.array([list(figures["regret"]["by_kind"].values()) for _, figures in rows])
+    totals, parts = parts.sum(axis=1), parts.clip(0)  # an estimated part can fall below zero
     starts = parts.cumsum(axis=1) - parts
     bars = [axes.barh(range(len(rows)), parts[:, n], 0.65, starts[:, n], color=colour(n)) for n in range(len(kinds))]
-    axes.bar_label(bars[-1], [f"{total:.2f}" for total in parts.sum(axis=1)], padding=4)
+    axes.bar_label(bars[-1], [f"{total:.2f}" for total in totals], padding=4)
     axes.set_yticks(range(len(rows)), [label(name) for name, _ in rows])
     axes.set(xlabel="Points of win probability given up in a game", xlim=(0, max(1.15 * parts.sum(axis=1).max(), 0.1)))
     axes.invert_yaxis()
