@@ -62,7 +62,7 @@ def main() -> None:
         "--runs", type=Path, default=Path("runs/private"), help="holds a folder of seeds for each config"
     )
     parser.add_argument(
-        "--games", type=int, default=6000, help="for each team; mixed ones play half, the expert a third"
+        "--games", type=int, default=3000, help="for each team; mixed ones play half, the expert a third"
     )
     options = parser.parse_args()
     policies = evaluate({CEILING: "expert"}, players=3, episodes=options.games // 3).report["policies"]
@@ -72,8 +72,8 @@ def main() -> None:
         policies += evaluate(runs | OTHERS[signals], env="private", signals=signals, episodes=options.games).report[
             "policies"
         ]
-        name, folder = list(runs.items())[-1]
-        mixed.append(cross_row(f"Seeds of {name}", [folder], signals, options.games // 2))
+        several = {name: folder for name, folder in runs.items() if len(list(folder.iterdir())) > 1}
+        mixed += [cross_row(f"Seeds of {name}", [at], signals, options.games // 2) for name, at in several.items()]
     mixed.append(
         cross_row(f"Scripted codes {', '.join(code[-4:] for code in CODES)}", list(CODES), 4, options.games // 2)
     )
@@ -83,7 +83,7 @@ def main() -> None:
     parts = (
         "Three prisoners on the standard pack, in silence unless signals are named. Brackets hold 95% intervals.",
         table(["Team", "Win rate", "Games", "Each seed", "Training of each, on one core"], map(team_row, policies)),
-        f"Cross-play seats one of three teams beside two of another, for {options.games // 2:,} games. These are means "
+        f"Cross-play seats one prisoner of a team beside two of another, for {options.games // 2:,} games. These are means "
         "over such pairs, with the lowest and highest.",
         table(["Teams", "With their own", "With another", "95% interval of one pair"], mixed),
     )
