@@ -82,7 +82,7 @@ def test_the_compiled_network_is_the_one_that_torch_fits():
 
 @pytest.mark.slow
 def test_fitted_to_a_solved_task_it_is_near_the_optimum_and_finds_the_solvers_regret(experts, monkeypatch):
-    monkeypatch.setattr(store, "_ROUNDS_A_CARD", 25)
+    monkeypatch.setattr(store, "FIT_SECONDS", np.inf)  # or the machine's speed would decide
     options = {"pack": "spoils", "episodes": 1000}
     exact = castle_agents.evaluate({"expert": Expert(), "other": "heuristic"}, judge="solver", **options).report
     guessed = castle_agents.evaluate(["heuristic"], judge="expert", **options).report

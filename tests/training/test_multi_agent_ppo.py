@@ -70,6 +70,7 @@ def test_the_saved_network_acts_as_the_trained_one(setup_for, kind, monkeypatch)
     assert np.all(agreed)
 
 
+@pytest.mark.slow
 @every_kind
 def test_a_run_resumes_benchmarks_and_starts_another(tiny, castle_train, on_call, kind):
     on_call(MultiAgentTrainer, "update", 4, PowerCut())
@@ -88,6 +89,7 @@ def test_a_run_resumes_benchmarks_and_starts_another(tiny, castle_train, on_call
     assert status == 2 and "needs the same `game.version`, `network` and `multi_agent`" in error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [KINDS["ippo"], KINDS["recurrent"]], ids=["ippo", "recurrent"])
 def test_a_team_learns_who_should_rest(setup_for, kind):
     sizes = "ppo={num_envs: 128, rollout_steps: 16, batch_size: 512, learning_rate: 0.01}", "network.policy=[32]"
