@@ -7,6 +7,8 @@ from castle_env.errors import CastleError
 from castle_env.games import Batch, Settings
 from support.playing import REFERENCE
 
+pytestmark = pytest.mark.slow  # it is slow to compile
+
 
 def mid_game(games, **settings):
     batch = Batch(Settings(**settings), games)
