@@ -9,6 +9,7 @@ from castle_agents.planning.expert import Expert, fitting, store
 from castle_agents.planning.expert.network import MEMBERS, compile_network, shapes_for
 from castle_env.games import Positions, Settings
 from castle_env.packs.loading import load_pack, pack_from_data
+from scripts.pages.expert import cut_castle
 
 
 @pytest.fixture
@@ -81,9 +82,9 @@ def test_the_compiled_network_is_the_one_that_torch_fits():
 
 
 @pytest.mark.slow
-def test_fitted_to_a_solved_task_it_is_near_the_optimum_and_finds_the_solvers_regret(experts, monkeypatch):
+def test_fitted_to_a_small_castle_it_is_near_the_optimum_and_finds_the_solvers_regret(experts, monkeypatch):
     monkeypatch.setattr(store, "FIT_SECONDS", np.inf)  # or the machine's speed would decide
-    options = {"pack": "spoils", "episodes": 1000}
+    options = {"pack": cut_castle(112).pack, "episodes": 1000}
     exact = castle_agents.evaluate({"expert": Expert(), "other": "heuristic"}, judge="solver", **options).report
     guessed = castle_agents.evaluate(["heuristic"], judge="expert", **options).report
     (best, other), (estimate,) = ([each["regret"] for each in report["policies"]] for report in (exact, guessed))
