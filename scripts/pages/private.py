@@ -19,7 +19,7 @@ LEARNERS = {
 }
 OTHERS = {
     0: {"Random": "random", "Scripted": "heuristic"},
-    4: {"Scripted, signals": "heuristic", "`pretrained`": "pretrained"},
+    4: {"Scripted, signals": "heuristic"},
 }
 CODES = "heuristic:1234", "heuristic:2143", "heuristic:4321"
 CEILING = "Open `expert`"
@@ -79,7 +79,7 @@ def main() -> None:
     )
     policies.sort(key=lambda policy: -policy["win_rate"])
     learned = [policy for policy in policies if policy["runs"][0]["curve"]]
-    draw({"policies": learned}, [each for each in policies if each not in learned and each["spec"] != "pretrained"])
+    draw({"policies": learned}, [each for each in policies if each not in learned])
     parts = (
         "Three prisoners on the standard pack, in silence unless signals are named. Brackets hold 95% intervals.",
         table(["Team", "Win rate", "Games", "Each seed", "Training of each, on one core"], map(team_row, policies)),
