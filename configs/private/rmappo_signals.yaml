@@ -1,7 +1,7 @@
 # Recurrent MAPPO with four symbols to agree on.
 format: 1
 seed: 0
-steps: 6_000_000    # signals take steps too, so this is about as many games as in silence
+steps: 6_000_000    # signals take steps too
 
 game: {version: private, num_players: 3, signals: 4}
 multi_agent: {critic: state, memory: gru}
