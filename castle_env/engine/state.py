@@ -66,7 +66,6 @@ DECISION_PHASES = (
     *(Phase.TRANSMUTE, Phase.REST, Phase.REROLL, Phase.KEEP, Phase.STRIKE, Phase.MEND, Phase.BLOW),
 )
 END_PHASES = (Phase.WON, Phase.LOST)
-DECISION_COUNT = len(DECISION_PHASES)
 _TRADES, _DECISIONS, _ENDS = (sum(map(bit, phases)) for phases in (TRADE_PHASES, DECISION_PHASES, END_PHASES))
 
 GAME = np.dtype(

@@ -14,6 +14,7 @@ from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
 from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed
 from castle_env.errors import CastleError
 from castle_env.games import PASS, Batch, Position, Settings, kernels
+from castle_env.games.positions import as_masks
 from castle_env.packs.limits import MAX_PLAYERS
 
 RUNNING = kernels.RUNNING
@@ -131,7 +132,9 @@ class Match:
         return observation.copy(), mask.copy()
 
     def mask(self, seat: int) -> NDArray[np.int8]:
-        return self._mask.copy() if seat == self.seat else self.observe(seat)[1]
+        if seat == self.seat:
+            return self._mask.copy()
+        return as_masks(self._legal_by_seat[seat : seat + 1], len(self._mask))[0].view(np.int8)
 
     def require_game(self) -> None:
         if self.status == _UNDEALT:

@@ -130,3 +130,8 @@ class RunConfig(Model):
 def too_many_chapters(key: str, dealt: float, pack: Pack) -> Problems:
     if round(dealt) > (count := sum(card.copies for card in pack.chapters)):
         yield key, f"{dealt:g} chapters are dealt, but the pack has only {count}"
+
+
+def several_party_sizes(game: GameConfig, run: str) -> Problems:
+    if len(game.party_sizes) > 1:
+        yield "game.num_players", f"{run} has a fixed set of agents, so it takes one party size"

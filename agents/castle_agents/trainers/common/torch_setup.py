@@ -48,6 +48,10 @@ def dtype_for(precision: str, device: torch.device) -> torch.dtype:
     return getattr(torch, precision)
 
 
+def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+
+
 def state_of(module: torch.nn.Module, optimizer: torch.optim.Optimizer, generator: np.random.Generator) -> TrainerState:
     tensors: dict[str, torch.Tensor] = {_WEIGHTS + name: each for name, each in module.named_parameters()}
     memory = _without_tensors({"kind": type(optimizer).__name__, **optimizer.state_dict()}, "optimizer", tensors)

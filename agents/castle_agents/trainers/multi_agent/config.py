@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from castle_agents.runs.config import several_party_sizes
 from castle_agents.trainers.common.config import MAX_WIDTH, OwnPPO, OwnPPOConfig
 from castle_env.documents import Model, Problems, check
 
@@ -28,8 +29,7 @@ class MultiAgentConfig(OwnPPOConfig):
 
     @check
     def _agents_are_fixed(self) -> Problems:
-        if len(self.game.party_sizes) > 1:
-            yield "game.num_players", "a multi-agent run has a fixed set of agents, so it takes one party size"
+        return several_party_sizes(self.game, "a multi-agent run")
 
     @check
     def _critic_stands_apart(self) -> Problems:

@@ -186,14 +186,14 @@ class MultiAgentTrainer:
         errors, critics = [], self.networks.critics
         for number, critic in enumerate(critics):
             own = steps[rollout.read_seats[steps] % len(critics) == number]
-            with self._precision():
+            with torch_setup.computing_in(self.dtype, self.device):
                 errors.append(critic(rollout.readings.index_select(0, own)) - rollout.returns[own])
         return torch.cat(errors).square().mean()
 
     def _logits(self, actor: Any, seen: Tensor, masks: Tensor, memories: Tensor, sizes: Any) -> tuple[Tensor, Tensor]:
         if not len(seen):  # a GRU refuses an empty batch
             return masks.T.float(), memories
-        with self._precision():
+        with torch_setup.computing_in(self.dtype, self.device):
             logits, memories = actor(seen, memories, torch.from_numpy(sizes))
         return objective.masked_logits(logits, masks), memories
 
@@ -205,16 +205,13 @@ class MultiAgentTrainer:
 
     def _values(self, read: Tensor) -> Tensor:
         critics = self.networks.critics
-        with self._precision():
+        with torch_setup.computing_in(self.dtype, self.device):
             return torch.cat(
                 [critic(part) for critic, part in zip(critics, read.chunk(len(critics), 1), strict=True)], 1
             )
 
     def _follow_curriculum(self, steps_done: int) -> None:
         self.envs.set_difficulty(**self.config.difficulty(self.pack, steps_done / self.config.steps)._asdict())
-
-    def _precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)

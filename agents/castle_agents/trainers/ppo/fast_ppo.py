@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from castle_agents.runs.trainer import DivergedError
-from castle_agents.trainers.common import objective
+from castle_agents.trainers.common import objective, torch_setup
 from castle_agents.trainers.common.torch_network import TorchPolicy
 from castle_agents.trainers.ppo.rollout import Minibatch, Rollout
 from castle_agents.trainers.ppo.vec_env import CastleVecEnv
@@ -151,7 +151,7 @@ class FastMaskablePPO(MaskablePPO):
 
     def _forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Values, and masked logits as [action, env]."""
-        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
+        with torch_setup.computing_in(self.dtype, self.device):
             actor, critic = self.policy.mlp_extractor(self.policy.features_extractor(observations))
             logits = self.policy.logits(actor)
         # Advantages are small differences between values, so the last value layer keeps full precision.

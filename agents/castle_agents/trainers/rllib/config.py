@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from castle_agents.runs.config import several_party_sizes
 from castle_agents.trainers.common.config import ActorCriticConfig
 from castle_env.documents import Model, Problems, check
 
@@ -47,8 +48,7 @@ class RLlibConfig(ActorCriticConfig):
 
     @check
     def _agents_are_fixed(self) -> Problems:
-        if len(self.game.party_sizes) > 1:
-            yield "game.num_players", "an RLlib run has a fixed set of agents, so it takes one party size"
+        return several_party_sizes(self.game, "an RLlib run")
 
     @check
     def _plays_the_open_game(self) -> Problems:
