@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence
 
 from castle_agents.policies.actor import PARTS, make_actor
 from castle_agents.policies.layers import Layer
@@ -34,19 +33,32 @@ class Actor(nn.Module):
         self.memory_size = config.multi_agent.memory_size * (config.multi_agent.memory == "gru")
         self.activate = getattr(torch, config.network.activation)
         self.first = _layers([config.version.layout.size, width], 2**0.5)
-        self.gru = nn.GRU(width, self.memory_size) if self.memory_size else None
+        self.gru = nn.GRUCell(width, self.memory_size) if self.memory_size else None
         self.policy = _layers([width + self.memory_size, *later, len(config.version.actions)], 0.01)
 
-    def forward(self, observations: Tensor, memory: Tensor, batch_sizes: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits, and each sequence's last memory. The rows are packed as in a `PackedSequence`."""
+    def forward(self, observations: Tensor, memory: Tensor, batch_sizes: list[int]) -> tuple[Tensor, Tensor]:
+        """Logits, and the memory after each row. The rows are packed as in a `PackedSequence`."""
         values = self.activate(self.first[0](observations))
         if self.gru is not None:
-            with torch.autocast(values.device.type, enabled=False):
-                remembered, last = self.gru(PackedSequence(values.float(), batch_sizes), memory[None])
-            values, memory = torch.cat([values, remembered.data.to(values.dtype)], dim=1), last[0]
+            memory = self._remember(self.gru, values, memory, batch_sizes)
+            values = torch.cat([values, memory.to(values.dtype)], dim=1)
         for layer in self.policy[:-1]:
             values = self.activate(layer(values))
         return self.policy[-1](values), memory
+
+    @staticmethod
+    def _remember(gru: nn.GRUCell, values: Tensor, memory: Tensor, batch_sizes: list[int]) -> Tensor:
+        """As `nn.GRU`, whose backward pass on a CPU fills a gradient for all the rows at every step."""
+        memories, size = [], gru.hidden_size
+        for seen in nn.functional.linear(values, gru.weight_ih, gru.bias_ih).float().split(batch_sizes):
+            memory = memory[: len(seen)]
+            with torch.autocast(values.device.type, enabled=False):
+                recalled = nn.functional.linear(memory, gru.weight_hh, gru.bias_hh)
+            (seen_gates, news), (recalled_gates, old) = (each.split([2 * size, size], 1) for each in (seen, recalled))
+            reset, update = (seen_gates + recalled_gates).sigmoid().chunk(2, 1)
+            memory = news.addcmul(reset, old).tanh().lerp(memory, update)
+            memories.append(memory)
+        return torch.cat(memories)
 
 
 class Critic(nn.Module):

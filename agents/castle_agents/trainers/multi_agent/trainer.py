@@ -191,10 +191,10 @@ class MultiAgentTrainer:
         return torch.cat(errors).square().mean()
 
     def _logits(self, actor: Any, seen: Tensor, masks: Tensor, memories: Tensor, sizes: Any) -> tuple[Tensor, Tensor]:
-        if not len(seen):  # a GRU refuses an empty batch
+        if not len(seen):
             return masks.T.float(), memories
         with torch_setup.computing_in(self.dtype, self.device):
-            logits, memories = actor(seen, memories, torch.from_numpy(sizes))
+            logits, memories = actor(seen, memories, sizes.tolist())
         return objective.masked_logits(logits, masks), memories
 
     def _critic_inputs(self, observations: np.ndarray, states: np.ndarray) -> Tensor:
