@@ -5,9 +5,10 @@ from castle_env.envs.multi_agent import PrivateMultiAgentEnv
 from castle_env.envs.parallel import PrivateParallelEnv
 from castle_env.versions import PRIVATE_V0
 
-__all__ = ["ACTIONS", "ENV_NAME", "decode", "env", "parallel_env", "raw_env", "vector_env"]
+__all__ = ["ACTIONS", "ENV_NAME", "OBSERVATION_NAMES", "decode", "env", "parallel_env", "raw_env", "vector_env"]
 
 ENV_NAME, ACTIONS, decode = PRIVATE_V0.name, PRIVATE_V0.actions, PRIVATE_V0.layout.decode
+OBSERVATION_NAMES = PRIVATE_V0.layout.names
 
 env = raw_env = PrivateEnv
 parallel_env = PrivateParallelEnv

@@ -5,9 +5,10 @@ from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.versions import V0
 
-__all__ = ["ACTIONS", "ENV_NAME", "decode", "env", "parallel_env", "raw_env", "vector_env"]
+__all__ = ["ACTIONS", "ENV_NAME", "OBSERVATION_NAMES", "decode", "env", "parallel_env", "raw_env", "vector_env"]
 
 ENV_NAME, ACTIONS, decode = V0.name, V0.actions, V0.layout.decode
+OBSERVATION_NAMES = V0.layout.names
 
 # The envs check their own input, so there are no wrappers to put on or take off.
 env = raw_env = DarkCastleEnv

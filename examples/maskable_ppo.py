@@ -6,14 +6,14 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from castle_agents.benchmark.evaluate import win_rate
+import castle_agents
 
 TASK = "guardroom"
 STEPS, ENVS = 98_304, 32
 
 
 class Greedy:
-    """`act` is all that `win_rate` and `castle benchmark` ask of a policy."""
+    """`act` is all that `evaluate` and `castle benchmark` ask of a policy."""
 
     def __init__(self, model: MaskablePPO) -> None:
         self.model = model
@@ -35,5 +35,4 @@ def train(seed: int = 0) -> Greedy:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)  # more only slow a network this small
-    rate = win_rate(train(), pack=TASK)
-    print(f"wins {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}) of {rate.episodes:,} games")
+    print(castle_agents.evaluate({"trained": train()}, pack=TASK))

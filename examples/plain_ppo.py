@@ -7,7 +7,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from torch import Tensor, nn
 from torch.distributions import Categorical
 
-from castle_agents.benchmark.evaluate import win_rate
+import castle_agents
 
 TASK = "guardroom"
 STEPS = 983_040
@@ -32,7 +32,7 @@ class Agent(nn.Module):
 
     @torch.no_grad()
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """All that `win_rate` and `castle benchmark` ask of a policy."""
+        """All that `evaluate` and `castle benchmark` ask of a policy."""
         return self(torch.tensor(observations), torch.tensor(masks))[0].mode.numpy()
 
 
@@ -92,5 +92,4 @@ def train(seed: int = 0) -> Agent:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)  # more only slow a network this small
-    rate = win_rate(train(), pack=TASK)
-    print(f"wins {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}) of {rate.episodes:,} games")
+    print(castle_agents.evaluate({"trained": train()}, pack=TASK))

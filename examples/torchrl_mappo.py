@@ -9,7 +9,7 @@ from torchrl.envs import PettingZooWrapper
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
 from torchrl.objectives.multiagent import MAPPOLoss
 
-from castle_agents.benchmark.evaluate import win_rate
+import castle_agents
 from castle_env import dark_castle_v0
 
 TASK = "guardroom"
@@ -23,7 +23,7 @@ class Actor(MLP):
 
     @torch.no_grad()
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """All that `win_rate` and `castle benchmark` ask of a policy."""
+        """All that `evaluate` and `castle benchmark` ask of a policy."""
         return np.where(masks, self(torch.tensor(observations)).numpy(), -np.inf).argmax(-1)
 
 
@@ -77,5 +77,4 @@ def train(seed: int = 0) -> Actor:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)  # more only slow a network this small
-    rate = win_rate(train(), pack=TASK)
-    print(f"wins {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}) of {rate.episodes:,} games")
+    print(castle_agents.evaluate({"trained": train()}, pack=TASK))

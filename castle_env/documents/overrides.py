@@ -9,14 +9,18 @@ from castle_env.documents.words import quote
 from castle_env.errors import CastleError
 
 
+def typed_value(text: str, where: str, origin: str | None) -> Node:
+    """Without brackets or quotes it is taken whole: on a command line, '#' and ': ' are only text."""
+    return parse_yaml(text, where, origin) if text.startswith(("[", "{", "'", '"')) else Scalar(text, origin)
+
+
 def apply_override(root: Node, override: str, where: str) -> Node:
     origin = f"--set {quote(override)}"
     dotted, equals, text = (part.strip() for part in override.partition("="))
     keys = [key.strip() for key in dotted.split(".")]
     if not equals or not all(keys) or len(keys) > MAX_DEPTH:
         raise CastleError(f"{locate(where, origin)}: write KEY=VALUE, with dots between nested keys")
-    # Anything else is taken whole: on a command line, '#' and ': ' are only text.
-    value = parse_yaml(text, where, origin) if text.startswith(("[", "{", "'", '"')) else Scalar(text, origin)
+    value = typed_value(text, where, origin)
 
     def replace(node: Node, keys: list[str]) -> Node:
         """Copies along the path, since an alias may share these nodes."""

@@ -38,7 +38,7 @@ LOADS = (((64, 64), 1), ((64, 64), 4), ((512, 512), 4))  # hidden layers, epochs
 def trained(config: str, *overrides: str) -> tuple[Any, list[dict[str, str]]]:
     """A run's last weights, and the rows of its progress.csv."""
     with tempfile.TemporaryDirectory() as scratch:
-        ((folder, _),) = launch.train(config, Path(scratch, "run"), overrides)
+        folder = launch.train(config, Path(scratch, "run"), dict(each.split("=") for each in overrides)).folder
         rows = csv.DictReader((folder / PROGRESS_FILE).read_text(encoding="utf-8").splitlines())
         return load_weights(folder / LAST_WEIGHTS), list(rows)
 

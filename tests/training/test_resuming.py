@@ -153,7 +153,7 @@ def test_tensorboard_forgets_the_dropped_steps_even_if_it_was_left_open(tmp_path
     path = tmp_path / "events.out.tfevents.castle"
     scripts, board = (each.EventAccumulator(str(tmp_path)) for each in (event_accumulator, plugin_event_accumulator))
     for checkpoint, trained, value in ((0, (1, 2, 3, 4), 0), (1, (2, 3), -1), (2, (3,), 1)):
-        log = EventLog(path, checkpoint)
+        log = EventLog(path, checkpoint, {})
         for step in trained:
             log.add_scalars("train", step, {"x": value})
         scripts.Reload()

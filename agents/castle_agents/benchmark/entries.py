@@ -15,16 +15,17 @@ from typing import Any
 
 import yaml
 
-from castle_agents.evaluation.loading import built_in_name, path_of
+from castle_agents.evaluation.loading import built_in_name, path_of, runs_in
 from castle_agents.policies.base import LoadedPolicy
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS
-from castle_agents.runs.config import RunConfig
-from castle_agents.runs.folder import CONFIG_FILE, PACK_FILE, PROGRESS_FILE, holds_run
+from castle_agents.policies.user_code import NAME, split_outside_values
+from castle_agents.runs.config import RunConfig, flattened
+from castle_agents.runs.folder import CONFIG_FILE, PACK_FILE, PROGRESS_FILE
 from castle_env.documents.words import quote
 from castle_env.errors import CastleError
 from castle_env.plain_text import printable
 
 _KEYS_NAMED = 5
+_WITH_ARGUMENTS = rf"{NAME}:\s*\w+\s*="
 _CURVE_COLUMNS = ("steps", "seconds", "win_rate", "ci_low", "ci_high")
 
 
@@ -88,19 +89,22 @@ def _spec_of(policy: Any) -> str:
 
 def _labelled(policy: Any) -> tuple[str, Any]:
     found = isinstance(policy, str) and not path_of(policy) and re.fullmatch(r"([^=/\\]+)=(.+)", policy)
-    return (found[1], found[2]) if found else (_spec_of(policy), policy)
+    return (
+        (found[1], found[2]) if found and not re.search(_WITH_ARGUMENTS, f"{found[1]}=") else (_spec_of(policy), policy)
+    )
 
 
 def _entries_of(name: str, policy: Any) -> Iterator[Entry]:
     path = path_of(policy) if isinstance(policy, str | os.PathLike) else None
-    if path and (runs := _runs_in(path)):
+    if runs := runs_in(policy):
         yield from _entries_of_runs(name, os.fspath(policy), runs)
         return
     seats = policy if isinstance(policy, list | tuple) else [policy]
     if not seats:
         raise CastleError("a mixed team needs at least one policy")
     if isinstance(policy, str) and not path:
-        seats = [seat.strip() for seat in policy.split("+")]
+        has_arguments = re.search(_WITH_ARGUMENTS, policy)
+        seats = [seat.strip() for seat in (split_outside_values(policy, "+") if has_arguments else policy.split("+"))]
     yield Entry(name, _spec_of(policy), (Lineup(name, tuple(seats)),))
 
 
@@ -134,30 +138,10 @@ def _settings_of(run: Path) -> dict[str, str]:
         return {}
     try:
         config = yaml.safe_load((run / CONFIG_FILE).read_bytes())
-        found = dict(_flattened({key: config[key] for key in config.keys() - RunConfig.may_change}))
-        return found | {PACK_FILE: repr((run / PACK_FILE).read_bytes())}
+        found = flattened({key: config[key] for key in config.keys() - RunConfig.may_change})
+        return {key: repr(value) for key, value in found} | {PACK_FILE: repr((run / PACK_FILE).read_bytes())}
     except (OSError, yaml.YAMLError, AttributeError, ValueError, RecursionError):
         return {CONFIG_FILE: str(run)}
-
-
-def _flattened(section: dict[str, Any], place: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in section.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{place}{key}.")
-        elif value is not None:
-            yield f"{place}{key}", repr(value)
-
-
-def _runs_in(folder: Path) -> list[Path]:
-    def is_run(path: Path) -> bool:
-        return path.is_dir() and (holds_run(path) or any((path / n).exists() for n in (BEST_WEIGHTS, LAST_WEIGHTS)))
-
-    try:
-        if not folder.is_dir() or is_run(folder):
-            return []
-        return sorted(filter(is_run, folder.iterdir()), key=lambda run: (len(run.name), run.name))
-    except OSError as error:
-        raise CastleError(f"{folder}: cannot be read: {error.strerror or error}") from None
 
 
 def learning_curve(lineup: Lineup) -> dict[str, list[float]] | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -20,6 +20,7 @@ from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, p
 from castle_agents.evaluation.team import Team
 from castle_agents.planning.judges import Judge, find_judge
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, TooLargeError, parse_memory
+from castle_agents.policies.user_code import trusting
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
@@ -49,6 +50,7 @@ def evaluate(
     cross_play: bool = False,
     env: str = "open",
     signals: int | None = None,
+    trust: str | Iterable[str] = (),
     _keep_actions: bool = True,
 ) -> Results:
     """`castle benchmark` from Python. The arguments are its options, described in docs/benchmarking.md.
@@ -66,8 +68,12 @@ def evaluate(
     curves = {lineup: learning_curve(lineup) for lineup in lineups}
     specs = [spec for lineup in lineups for spec in lineup.specs]
     chosen, solver = choose_judge(by_size[-1], pack, specs, judge, regret, parse_memory(memory))
+
+    def team_of(seats: Sequence[Any]) -> Team:
+        with trusting(trust):
+            return Team(seats, seed, oracle=solver, version=whole.version)
+
     # Every policy is loaded before the first game, so that a slip in the last one wastes no time.
-    team_of = partial(Team, seed=seed, oracle=solver, version=whole.version)
     teams = {lineup: team_of(lineup.by_seat(max(whole.sizes))) for lineup in lineups}
 
     with Progress("Games", len(lineups) ** (2 if cross_play else 1) * len(by_size) * episodes) as bar:

@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from castle_agents.commands.options import EnvOption, SignalsOption
+from castle_agents.commands.options import EnvOption, SignalsOption, TrustOption
 
 _POLICY = (
     "random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a folder of "
-    "runs, or module:name. A+B seats a mixed team, and LABEL=POLICY names the row."
+    "runs, or module:name[:KEY=VALUE,...]. A+B seats a mixed team, and LABEL=POLICY names the row."
 )
 
 
@@ -55,6 +55,7 @@ def benchmark(
     only_worse: Annotated[
         bool, Option("--only-worse", help="Record only games that the baseline won and the policy did not.")
     ] = False,
+    trust: TrustOption = None,
 ) -> None:
     """Compare policies on the same seeded castles."""
     from castle_agents.benchmark.protocol import evaluate
@@ -100,6 +101,7 @@ def benchmark(
             cross_play=cross_play,
             env=env,
             signals=signals,
+            trust=trust or (),
             _keep_actions=bool(out or record),
         )
     try:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from castle_agents.commands.options import EnvOption, SignalsOption
+from castle_agents.commands.options import EnvOption, SignalsOption, TrustOption
 from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption
 
 
@@ -34,11 +34,13 @@ def play(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where the recording goes. Default: under runs/played/.")
     ] = None,
+    trust: TrustOption = None,
 ) -> None:
     """Play in the terminal, with policies in the other seats, and hear a verdict at the end."""
     from castle_agents.planning.judges import find_judge
     from castle_agents.play.hints import judge_adviser, policy_adviser
     from castle_agents.play.session import HUMAN, Session
+    from castle_agents.policies.user_code import trusting
     from castle_agents.replay.review import judged, review
     from castle_agents.replay.terminal import verdict_text
     from castle_env.arguments import one_of
@@ -55,10 +57,11 @@ def play(
     the_judge = cache(lambda: find_judge(settings, judge))
     if judge is not None and one_of("--judge", judge, JUDGES) == "solver":
         the_judge()  # so that a game too large for it is refused before it is played
-    if hints is None and judge != NO_JUDGE and not settings.version.is_private:  # a judge sees every hand
-        adviser = judge_adviser(the_judge)
-    else:
-        adviser = policy_adviser("heuristic" if hints is None else hints, settings, seed)
-    recording = Session(table, seats or [HUMAN], policy, adviser, seed).play(record)
+    with trusting(trust or ()):
+        if hints is None and judge != NO_JUDGE and not settings.version.is_private:  # a judge sees every hand
+            adviser = judge_adviser(the_judge)
+        else:
+            adviser = policy_adviser("heuristic" if hints is None else hints, settings, seed)
+        recording = Session(table, seats or [HUMAN], policy, adviser, seed).play(record)
     if recording.outcome != "unfinished" and judge != NO_JUDGE:
         say(f"\n{verdict_text(judged(review(recording), the_judge()), cards=False)}")

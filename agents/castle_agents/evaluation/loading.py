@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-import sys
-from collections.abc import Callable
-from functools import partial, reduce
-from importlib import import_module, invalidate_caches
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from castle_agents.policies.base import (
-    USER_FAULTS,
     BoundPlanner,
     LoadedPolicy,
-    describe_fault,
     plans,
     reads_positions,
     version_of,
 )
-from castle_agents.policies.network import load_weights
+from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, load_weights
 from castle_agents.policies.random_policy import RandomPolicy
+from castle_agents.policies.text import reads_text
+from castle_agents.policies.user_code import NAME, read_code, trusting
 from castle_env.arguments import whole_number
 from castle_env.documents.words import quote, suggest
 from castle_env.errors import CastleError
@@ -31,24 +29,27 @@ from castle_env.versions import PRIVATE_V0, V0, EnvVersion
 BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained")
 PLANNERS = ("search", "expert", "optimal")
 PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
-METHODS = "act(observations, masks) or act_on_positions(positions)"
+METHODS = "act(observations, masks), act_on_positions(positions) or act_on_text(prompts)"
+RUN_FILES = "run.json", "config.yaml"  # a folder with both holds a run, trained or not
 MAX_SEED = 2**64 - 1
-_CODE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
+_CODE = re.compile(rf"{NAME}(:.*)?", re.DOTALL)
 
 Spec = str | os.PathLike[str]
 
 
-def load(spec: Spec, *, env: Any = None, seed: int = 0) -> LoadedPolicy:
+def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[str] = ()) -> LoadedPolicy:
     """A policy with `act(observations, masks)`.
 
     `spec` is random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a weights
-    file, or module:name. Those that plan on the position need the `env` that they will play in.
+    file, or module:name[:KEY=VALUE,...]. Those that read positions or text need the `env` that they will play in.
+    A run with a network of its own needs that module:name in `trust`.
     """
     batch = getattr(getattr(env, "unwrapped", env), "batch", None)
     has_code = built_in_name(spec) == "heuristic" and ":" in os.fspath(spec)
     version = batch.settings.version if isinstance(batch, Batch) else PRIVATE_V0 if has_code else V0
-    policy = make_policy(spec, seed, version=version)
-    if built_in_name(spec) in PLANNERS or reads_positions(policy):
+    with trusting(trust):
+        policy = make_policy(spec, seed, version=version)
+    if built_in_name(spec) in PLANNERS or reads_positions(policy) or reads_text(policy):
         return BoundPlanner(os.fspath(spec), policy, env)
     remake = None if path_of(spec) else partial(make_policy, spec, seed)
     return LoadedPolicy(os.fspath(spec), policy, version_of(policy) or version, remake)
@@ -73,6 +74,22 @@ def path_of(spec: Spec) -> Path | None:
     return Path(path) if not built_in_name(spec) and os.path.exists(path) else None  # noqa: PTH110
 
 
+def runs_in(spec: object) -> list[Path]:
+    """Those of a folder of runs, or none if the spec is anything else."""
+
+    def is_run(path: Path) -> bool:
+        has = {name for name in (BEST_WEIGHTS, LAST_WEIGHTS, *RUN_FILES) if path.is_dir() and (path / name).exists()}
+        return has >= set(RUN_FILES) or bool(has - set(RUN_FILES))
+
+    folder = path_of(spec) if isinstance(spec, str | os.PathLike) else None
+    try:
+        if not (folder and folder.is_dir()) or is_run(folder):
+            return []
+        return sorted(filter(is_run, folder.iterdir()), key=lambda run: (len(run.name), run.name))
+    except OSError as error:
+        raise CastleError(f"{folder}: cannot be read: {error.strerror or error}") from None
+
+
 def names_code(spec: Spec) -> bool:
     return isinstance(spec, str) and bool(_CODE.fullmatch(spec)) and not built_in_name(spec) and not path_of(spec)
 
@@ -86,7 +103,8 @@ def make_policy(spec: Spec, seed: int = 0, oracle: Any = None, version: EnvVersi
     if name := built_in_name(spec):
         return _built_in(name, text, seed, oracle, version)
     if path := path_of(spec):
-        return load_weights(path)
+        with trusting(getattr(spec, "trusted", ())):  # a run that `train` returned
+            return load_weights(path)
     if names_code(spec):
         return _from_factory(text)
     raise CastleError(
@@ -142,33 +160,7 @@ def _budget(spec: str, most: int) -> int:
 
 
 def _from_factory(spec: str) -> Any:
-    factory = find_factory(spec)
-    try:
-        policy = factory()
-    except USER_FAULTS as error:
-        raise CastleError(f"{spec}: called with no arguments, it raised {describe_fault(error)}") from error
-    if not is_policy(policy):
+    policy = read_code(spec).call()
+    if not (is_policy(policy) or hasattr(policy, "for_seat")):
         raise CastleError(f"{spec}: must return an object with {METHODS}, not {type(policy).__name__}")
     return policy
-
-
-def find_factory(spec: str) -> Callable[[], Any]:
-    module_name, _, name = spec.partition(":")
-    # As under `python -m`. The entry stays, because the module may import its neighbours later.
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.insert(0, here)
-    invalidate_caches()
-    try:
-        module = import_module(module_name)
-    except USER_FAULTS as error:
-        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
-            hint = "; leave out the .py" if module_name.endswith(".py") else ""
-            raise CastleError(f"{spec}: there is no module {module_name!r} in {here} or installed{hint}") from None
-        raise CastleError(f"{spec}: importing {module_name} raised {describe_fault(error)}") from error
-    try:
-        factory: Any = reduce(getattr, name.split("."), module)
-    except AttributeError:
-        raise CastleError(f"{spec}: {module_name} has no {name!r}{suggest(name, dir(module))}") from None
-    if not callable(factory):
-        raise CastleError(f"{spec}: must be a class or function that makes a policy, not {type(factory).__name__}")
-    return factory

@@ -6,23 +6,23 @@ import copy
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from castle_agents.evaluation.loading import METHODS, is_policy, make_policy, names_code
+from castle_agents.evaluation.loading import METHODS, is_policy, make_policy, names_code, runs_in
 from castle_agents.policies.base import (
-    USER_FAULTS,
     LoadedPolicy,
     as_actions,
-    describe_fault,
     is_bundled,
     plan,
     plans,
     version_of,
 )
-from castle_agents.policies.network import SeatNetworks
+from castle_agents.policies.random_policy import game_hashes
+from castle_agents.policies.text import UnusableAnswerError, reads_text
+from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import PASS, Batch, Views
 from castle_env.packs.limits import MAX_PLAYERS
@@ -31,14 +31,41 @@ from castle_env.versions import GAMES, V0, EnvVersion
 Rows = NDArray[np.int64]
 
 
+class Pool(NamedTuple):
+    """Policies of which each game draws one. Seats whose pools have the same `salt` make the same draw."""
+
+    policies: tuple[Any, ...]
+    salt: int = 0
+
+
+class _Lot(NamedTuple):
+    """The games that draw a pool's policy at this place."""
+
+    salt: int
+    size: int
+    place: int
+
+    def covers(self, batch: Batch, rows: Rows) -> NDArray[np.bool_]:
+        return game_hashes(batch, self.salt)[rows] % np.uint64(self.size) == self.place
+
+
 @dataclass
 class _Member:
-    """One policy object, and the seats that it plays."""
+    """One policy object, and the seats that it plays: each in every game, or in those of a lot."""
 
     name: str
     policy: Any
-    plans: bool
-    seats: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(MAX_PLAYERS, bool))
+    seats: dict[int, list[_Lot]] = field(default_factory=dict)
+
+    @property
+    def plans(self) -> bool:
+        return plans(self.policy)
+
+    def plays(self, batch: Batch, rows: Rows, seats: Rows) -> NDArray[np.bool_]:
+        own = np.zeros(len(rows), bool)
+        for seat, lots in self.seats.items():
+            own |= (seats == seat) & (np.any([lot.covers(batch, rows) for lot in lots], axis=0) if lots else True)
+        return own
 
     @property
     def remembers(self) -> bool:
@@ -46,7 +73,7 @@ class _Member:
 
     @property
     def method(self) -> str:
-        return "act_on_positions" if self.plans else "act"
+        return "act_on_text" if reads_text(self.policy) else "act_on_positions" if self.plans else "act"
 
     def act(self, observations: NDArray[np.float32], masks: NDArray[Any]) -> Any:
         return self.policy.act(observations, masks.astype(bool))
@@ -56,7 +83,7 @@ class Team:
     """A policy for each seat, given as a spec or an object. Seats with the same one share it, and one call a step.
 
     The exceptions are module:name, whose factory is called for each seat; an object with memory, which is copied; and
-    weights with a network for each seat.
+    one with `for_seat`, which gives each seat its policy. A folder of runs is a `Pool`.
     """
 
     def __init__(self, policies: Sequence[Any], seed: int = 0, *, oracle: Any = None, version: EnvVersion = V0) -> None:
@@ -64,23 +91,27 @@ class Team:
             raise CastleError(f"a team has 1 to {MAX_PLAYERS} seats, not {len(policies)}")
         self._members: list[_Member] = []
         self.by_seat: list[Any] = []
-        shared: dict[Any, _Member] = {}
-        for seat, given in enumerate(policies):
-            key = given if isinstance(given, str | os.PathLike) else id(given)
-            member = shared.get(key)
-            is_new = member is None or names_code(given)
-            if member is None or is_new:
-                member = shared[key] = _new_member(given, seed, oracle, version)
-            if isinstance(member.policy, SeatNetworks):
-                member = _Member(member.name, member.policy.for_seat(seat), plans=False)
-                self._members.append(member)
-            elif is_new:
-                self._members.append(member)
-            elif member.remembers:
-                member = _Member(member.name, copy.deepcopy(member.policy), plans=False)
-                self._members.append(member)
-            member.seats[seat] = True
-            self.by_seat.append(member.policy)
+        made: dict[Any, _Member] = {}
+        for seat, entry in enumerate(policies):
+            pool = entry if isinstance(entry, Pool) else Pool((entry,))
+            drawn_from = [each for given in pool.policies for each in runs_in(given) or [given]]
+            for place, given in enumerate(drawn_from):
+                key = given if isinstance(given, str | os.PathLike) else id(given)
+                if key not in made or names_code(given):
+                    made[key] = _new_member(given, seed, oracle, version)
+                member = self._seated(made[key], seat)
+                member.seats[seat] += [_Lot(pool.salt, len(drawn_from), place)] * (len(drawn_from) > 1)
+            self.by_seat.append(member.policy if len(drawn_from) == 1 else pool)
+
+    def _seated(self, member: _Member, seat: int) -> _Member:
+        if hasattr(member.policy, "for_seat"):
+            member = _Member(member.name, _for_seat(member, seat))
+        if member.remembers and any(other.policy is member.policy for other in self._members):
+            member = _Member(member.name, copy.deepcopy(member.policy))
+        if not member.seats:
+            self._members.append(member)
+        member.seats.setdefault(seat, [])
+        return member
 
     @property
     def has_memory(self) -> bool:
@@ -108,7 +139,7 @@ class Team:
             raise CastleError(f"a team of {len(self.by_seat)} has no policy for player_{seats.max()}")
         actions = np.zeros(len(rows), np.int64)
         for member in self._members:
-            own = member.seats[seats]
+            own = member.plays(batch, rows, seats)
             if member.remembers:
                 actions[own] = _ask_with_memory(member, batch, rows[own])
             elif own.any() and member.plans:
@@ -127,21 +158,37 @@ def _new_member(given: Any, seed: int, oracle: Any, version: EnvVersion) -> _Mem
         name, policy = type(given).__name__, given
     if isinstance(policy, type):
         raise CastleError(f"{policy.__name__} is a class; a policy is an object, such as {policy.__name__}()")
-    if not is_policy(policy):
+    if not (is_policy(policy) or hasattr(policy, "for_seat")):
         raise CastleError(f"a policy needs {METHODS}, which {name} does not have")
     if (own := version_of(policy)) and own is not version:
         flags = [f"; use --env {word}" for word, game in GAMES.items() if game is own]
         raise CastleError(f"policy {name} plays {own.name}, and this game is {version.name}{''.join(flags)}")
-    return _Member(name, policy, plans(policy))
+    return _Member(name, policy)
+
+
+def _for_seat(member: _Member, seat: int) -> Any:
+    try:
+        policy = member.policy.for_seat(seat)
+    except USER_FAULTS as error:
+        if is_bundled(member.policy):
+            raise
+        raise CastleError(f"policy {member.name}: for_seat({seat}) raised {describe_fault(error)}") from error
+    if not is_policy(policy):
+        raise CastleError(f"policy {member.name}: for_seat must return a policy, not {type(policy).__name__}")
+    return policy
 
 
 def _ask_planner(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]:
     """Where a user's planner raises, the game that is named is the first on which it raises alone."""
     try:
         answer = plan(member.policy, batch.select(rows))
+    except UnusableAnswerError as error:
+        raise IllegalActionError(f"{_where(member, batch, rows[error.row])}: {error}") from None
     except USER_FAULTS as error:
         if is_bundled(member.policy):
             raise
+        if reads_text(member.policy):  # asking again, game by game, may cost money
+            raise _fault(member, batch, rows[0], error) from error
         at_fault = (row for row in rows if _raises(plan, member.policy, batch.select([row])))
         raise _fault(member, batch, next(at_fault, rows[0]), error) from error
     return _checked(member, batch, rows, answer)
@@ -167,7 +214,7 @@ def _raises(function: Callable[..., Any], *arguments: Any) -> bool:
 
 def _ask_with_memory(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]:
     """It sees every game on every step, so that its rows keep their meaning and it can watch the other seats."""
-    views = batch.observe(member.seats.argmax())
+    views = batch.observe(min(member.seats))
     masks = np.zeros(views.masks.shape, bool)
     masks[:, PASS] = True
     masks[rows] = views.masks[rows]

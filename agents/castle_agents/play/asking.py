@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from castle_agents.play.rules import RULES
 from castle_env.render.scene import LegalAction, Scene
 from castle_env.render.text import say, table_lines
 
 
-def ask(scene: Scene, hint: Callable[[Scene], str]) -> LegalAction:
+def ask(scene: Scene, rules: str, hint: Callable[[Scene], str]) -> LegalAction:
     """Ask until there is an answer. Leaving raises EOFError or KeyboardInterrupt."""
     numbered = {str(number): choice for number, choice in enumerate(scene.choices, 1)}
     table = "\n".join(["", *table_lines(scene), *(f"  {number}. {each.words}" for number, each in numbered.items())])
@@ -28,7 +27,7 @@ def ask(scene: Scene, hint: Callable[[Scene], str]) -> LegalAction:
             case "h" | "hint":
                 say(hint(scene))
             case "r" | "rules" | "?" | "help":
-                say(RULES)
+                say(rules)
             case "t" | "table":
                 say(table)
             case "q" | "quit" | "exit":

@@ -10,7 +10,7 @@ from pathlib import Path
 from castle_agents.evaluation.team import Team
 from castle_agents.play.asking import ask
 from castle_agents.play.hints import Adviser
-from castle_agents.policies.base import USER_FAULTS, describe_fault
+from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
 from castle_env.files import refuse_existing
@@ -19,6 +19,7 @@ from castle_env.recording import Recording, record
 from castle_env.render.reading import scene_of
 from castle_env.render.scene import Scene
 from castle_env.render.text import event_lines, say, table_lines
+from castle_env.render.words.rules import rules_of
 
 HUMAN = "human"
 DEFAULT_FOLDER = Path("runs", "played")
@@ -70,7 +71,7 @@ class Session:
     def _person_acts(self, scene: Scene) -> int:
         if self._team.has_memory:
             self._team.act(self._match.batch, [])  # lets them watch this step
-        return ask(scene, self._hint).action
+        return ask(scene, rules_of(self._match.settings.version), self._hint).action
 
     def _policy_acts(self) -> int:
         action = int(self._team.act(self._match.batch, [0])[0])

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from castle_agents.policies.base import seats_of
-from castle_agents.policies.layers import BLAS, Layer, check_parts, check_stack, head, hidden, masked, softmax
+from castle_agents.policies.layers import (
+    BLAS,
+    Layer,
+    StoredModule,
+    check_parts,
+    check_stack,
+    first_stage,
+    head,
+    hidden,
+    masked,
+    softmax,
+)
 from castle_env.errors import CastleError
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
@@ -24,10 +35,11 @@ class Actor:
     value: Sequence[Layer]  # the critic, which may read the state. It is kept for a run that starts from these weights.
     activation: str
     version: EnvVersion
+    module: StoredModule | None = None  # before `first`
 
     def __post_init__(self) -> None:
         check_parts(self.activation, self.named_layers().values())
-        width = check_stack("policy", self.first, self.version.layout.size)
+        width = check_stack("policy", self.first, self.module.width if self.module else self.version.layout.size)
         size = self.gru[0].bias.size // 3 if self.gru else 0
         if self.gru and len(self.gru) != 2:
             raise CastleError("a GRU has two layers")
@@ -57,7 +69,8 @@ class FeedforwardActor(Actor):
 
     def _logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         with BLAS.limit(limits=1):
-            return masked(head([*self.first, *self.policy], self.activation, np.asarray(observations)), masks)
+            features = first_stage(self.module, observations)
+            return masked(head([*self.first, *self.policy], self.activation, features), masks)
 
 
 class RecurrentActor(Actor):
@@ -74,7 +87,7 @@ class RecurrentActor(Actor):
         memories, seen = self._memory_for(len(masks)), observations[rows]
         places = rows, seats_of(self.version, seen)
         with BLAS.limit(limits=1):
-            features = hidden(self.first, self.activation, seen)
+            features = hidden(self.first, self.activation, first_stage(self.module, seen))
             memories[places] = memory = self._remember(features, memories[places])
             logits = head(self.policy, self.activation, np.concatenate([features, memory], axis=1))
         actions[rows] = masked(logits, masks[rows]).argmax(axis=1)
@@ -92,6 +105,8 @@ class RecurrentActor(Actor):
         return (1 - update) * np.tanh(seen[2] + reset * recalled[2]) + update * memory
 
 
-def make_actor(parts: dict[str, list[Layer]], activation: str, version: EnvVersion) -> Actor:
+def make_actor(
+    parts: dict[str, list[Layer]], activation: str, version: EnvVersion, module: StoredModule | None
+) -> Actor:
     kind = RecurrentActor if parts["gru"] else FeedforwardActor
-    return kind(parts["first"], parts["gru"], parts["policy"], parts["value"], activation, version)
+    return kind(parts["first"], parts["gru"], parts["policy"], parts["value"], activation, version, module)

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import re
-import traceback
 from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from castle_agents.policies.text import ask_in_words, reads_text
+from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.arguments import real_numbers
 from castle_env.errors import CastleError
 from castle_env.games import Batch
 from castle_env.games.laps import answers_from_open
 from castle_env.versions import GAMES, V0, EnvVersion
 
-# A call of sys.exit in a user's code must not pass for a finished benchmark.
-USER_FAULTS = (Exception, SystemExit)
-_LIBRARIES = r"[/\\](site-packages|castle_env|castle_agents)[/\\]"
-
 
 class Policy(Protocol):
     """One action for each row. A policy with memory also has `reset(done)`.
 
-    One that plans has `act_on_positions(positions)` in place of `act`.
+    One that plans has `act_on_positions(positions)` in place of `act`, and one that reads has `act_on_text(prompts)`.
     """
 
     def act(self, observations: Any, masks: Any) -> Any: ...
@@ -32,11 +28,13 @@ class Policy(Protocol):
 
 def plans(policy: Any) -> bool:
     """Whether it reads more than observations. A batch holds the dice to come, so a user's `plan` is never called."""
-    return reads_positions(policy) or (is_bundled(policy) and hasattr(policy, "plan"))
+    return reads_positions(policy) or reads_text(policy) or (is_bundled(policy) and hasattr(policy, "plan"))
 
 
 def plan(policy: Any, batch: Batch, seats: NDArray[np.int64] | None = None) -> Any:
     """In a private game a planner still sees everything, and so plays as the open game's ceiling."""
+    if reads_text(policy):
+        return ask_in_words(policy, batch, batch.observe().seats if seats is None else seats)
     if batch.settings.version.is_private and not (is_bundled(policy) and hasattr(policy, "plays_blind")):
         seats = batch.observe().seats if seats is None else seats
         return answers_from_open(batch, seats, lambda games: as_actions(plan(policy, games)))
@@ -79,16 +77,6 @@ def explanation(name: str, policy: Any, observation: NDArray[np.float32], mask: 
             f"policy {name}: explain must give (probabilities, values), but raised {describe_fault(error)}"
         ) from error
     return odds, value
-
-
-def describe_fault(error: BaseException) -> str:
-    """An exception from a user's code, with the line that raised it."""
-    text = f"{type(error).__name__}: {error}"
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [frame for frame in frames if not frame.filename.startswith("<") and "importlib" not in frame.filename]
-    # The user's own line says more than that of a library which it called.
-    own = [frame for frame in own if not re.search(_LIBRARIES, frame.filename)] or own
-    return f"{text} ({own[-1].filename}, line {own[-1].lineno})" if own else text
 
 
 class LoadedPolicy:

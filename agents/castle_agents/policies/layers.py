@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from castle_agents.policies.user_code import Code
 from castle_env.errors import CastleError
+from castle_env.versions import EnvVersion
 
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "relu": lambda values: np.maximum(values, 0, out=values),
@@ -24,6 +28,30 @@ class Layer(NamedTuple):
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return values @ self.weight.T + self.bias
+
+
+@dataclass(eq=False)
+class StoredModule:
+    """A user's torch module as plain data. Its code is imported only when `built` is asked for."""
+
+    code: Code
+    arrays: dict[str, np.ndarray]
+    width: int
+    version: EnvVersion
+
+    @cached_property
+    def built(self) -> Any:
+        import torch
+
+        from castle_agents.policies.own_module import OwnModule
+
+        with torch.random.fork_rng(devices=[]):  # so that evaluating leaves training's dropout as it was
+            return OwnModule(self.code, self.version).load(self.arrays, self.width)
+
+
+def first_stage(module: StoredModule | None, observations: np.ndarray) -> np.ndarray:
+    values = np.asarray(observations, np.float32)
+    return module.built.features(values) if module else values
 
 
 def check_parts(activation: str, layers: Iterable[Layer]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,14 +17,18 @@ from castle_agents.policies.layers import (
     ACTIVATIONS,
     BLAS,
     Layer,
+    StoredModule,
     check_parts,
     check_stack,
+    first_stage,
     head,
     hidden,
     masked,
     softmax,
 )
 from castle_agents.policies.tensor_file import TensorFile, read_tensors, write_tensors
+from castle_agents.policies.user_code import Code, require_trust
+from castle_env.documents import document_from_data
 from castle_env.errors import CastleError
 from castle_env.versions import V0, EnvVersion
 
@@ -32,6 +37,7 @@ LAST_WEIGHTS = "last.safetensors"
 _KIND = "weights"
 _FEEDFORWARD = "feedforward"  # the architecture here, and that of every file that names none
 _MULTI_AGENT = "multi_agent"
+_OWN = "own_module+"  # before either, so that a release which knows no such modules refuses the file
 _PARTS = ("shared", "policy", "value")
 
 
@@ -45,6 +51,7 @@ class NetworkPolicy:
     activation: str = "relu"
     encoder: Mapping[str, Layer] = field(default_factory=dict)  # a seat encoder, which comes before the shared layers
     version: EnvVersion = V0
+    module: StoredModule | None = None  # or a user's module there
 
     def __post_init__(self) -> None:
         check_parts(self.activation, self.named_layers().values())
@@ -63,7 +70,7 @@ class NetworkPolicy:
 
     def _encoded_size(self) -> int:
         if not (widths := self.encoder_widths):
-            return self.version.layout.size
+            return self.module.width if self.module else self.version.layout.size
         for name, (inputs, outputs) in seat_encoder.layer_sizes(self.version, **widths).items():
             if [array.shape for array in self.encoder[name]] != [(outputs, inputs), (outputs,)]:
                 raise CastleError(f"the seat encoder's layer {name!r} must take {inputs} inputs to {outputs} outputs")
@@ -89,7 +96,7 @@ class NetworkPolicy:
                 f"an observation is an array of {size} numbers, but these have shape "
                 f'{np.shape(observations)}; from a PettingZoo env, pass observation["observation"]'
             )
-        values = np.asarray(observations, dtype=np.float32)
+        values = first_stage(self.module, observations)
         if not self.encoder:
             return hidden(self.shared, self.activation, values), 0
         encoded = seat_encoder.encode(
@@ -139,6 +146,11 @@ def save_network(network: Weights, path: str | Path, notes: Mapping[str, Any] | 
     ((activation, version),) = {(each.activation, each.version) for each in networks.values()}
     architecture = _MULTI_AGENT if isinstance(next(iter(networks.values())), actor.Actor) else _FEEDFORWARD
     details = {"architecture": architecture, "activation": activation, "notes": dict(notes or {})}
+    for prefix, each in networks.items():
+        if module := each.module:
+            arrays |= {f"{prefix}module.{name}": array for name, array in module.arrays.items()}
+            described = {"code": module.code.model_dump(), "width": module.width}
+            details |= {"architecture": _OWN + architecture, "module": described}
     write_tensors(Path(path), _KIND, version, arrays, details)
 
 
@@ -150,9 +162,9 @@ def _seat_prefixes() -> Iterator[str]:
     return (f"player_{seat}." for seat in count())
 
 
-def load_network(folder_or_file: str | Path) -> NetworkPolicy:
+def load_network(folder_or_file: str | Path, *, to_play: bool = True) -> NetworkPolicy:
     """Read weights that are one network for every seat."""
-    weights = load_weights(folder_or_file)
+    weights = load_weights(folder_or_file, to_play=to_play)
     if isinstance(weights, SeatNetworks):
         raise CastleError(f"{folder_or_file}: holds a network for each seat, where a single network is needed")
     if isinstance(weights, actor.Actor):
@@ -160,19 +172,26 @@ def load_network(folder_or_file: str | Path) -> NetworkPolicy:
     return weights
 
 
-def load_weights(folder_or_file: str | Path) -> Weights:
-    """Read a weights file. A run's folder gives its best weights, or its last before any evaluation."""
+def load_weights(folder_or_file: str | os.PathLike[str], *, to_play: bool = True) -> Weights:
+    """Read a weights file. A run's folder gives its best weights, or its last before any evaluation.
+
+    Only `to_play` does it import a user's module, and then only one that is trusted.
+    """
     path = Path(folder_or_file)
     if path.is_dir():
         path = _weights_in(path)
     file = read_tensors(path, _KIND)
-    architecture = str(file.details.get("architecture", _FEEDFORWARD))
+    architecture = str(file.details.get("architecture", _FEEDFORWARD)).removeprefix(_OWN)
     if architecture not in _READERS:
         raise CastleError(f"{path}: holds the architecture {architecture!r}; this release reads {', '.join(_READERS)}")
     try:
         read = partial(_READERS[architecture], file)
         seats = list(takewhile(lambda prefix: f"{prefix}policy.0.weight" in file.arrays, _seat_prefixes()))
-        return SeatNetworks(tuple(map(read, seats))) if seats else read("")
+        networks = tuple(map(read, seats or [""]))
+        for module in (each.module for each in networks if each.module and to_play):
+            require_trust("its network", [module.code.name])
+            module.built  # noqa: B018 (a fault shows now, and not in the first game)
+        return SeatNetworks(networks) if seats else networks[0]
     except (KeyError, TypeError) as error:
         raise CastleError(f"{path}: is incomplete: {error}") from None
     except CastleError as error:
@@ -188,16 +207,26 @@ def _layers(file: TensorFile, part: str) -> list[Layer]:
     return [_layer(file, name) for name in names]
 
 
+def _module(file: TensorFile, prefix: str) -> StoredModule | None:
+    if not (described := file.details.get("module")):
+        return None
+    start = f"{prefix}module."
+    arrays = {name.removeprefix(start): array for name, array in file.arrays.items() if name.startswith(start)}
+    return StoredModule(document_from_data(described["code"], Code, "module"), arrays, described["width"], file.version)
+
+
 def _read_feedforward(file: TensorFile, prefix: str) -> NetworkPolicy:
     shared, policy, value = (_layers(file, prefix + part) for part in _PARTS)
     names = seat_encoder.layer_sizes(file.version, 1, 1) if f"{prefix}encoder.table.weight" in file.arrays else ()
     encoder = {name: _layer(file, f"{prefix}encoder.{name}") for name in names}
-    return NetworkPolicy(shared, policy, value, file.details["activation"], encoder, file.version)
+    return NetworkPolicy(
+        shared, policy, value, file.details["activation"], encoder, file.version, _module(file, prefix)
+    )
 
 
 def _read_actor(file: TensorFile, prefix: str) -> actor.Actor:
     parts = {part: _layers(file, prefix + part) for part in actor.PARTS}
-    return actor.make_actor(parts, file.details["activation"], file.version)
+    return actor.make_actor(parts, file.details["activation"], file.version, _module(file, prefix))
 
 
 _READERS: dict[str, Callable[[TensorFile, str], Any]] = {_FEEDFORWARD: _read_feedforward, _MULTI_AGENT: _read_actor}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field
 
+from castle_agents.policies.user_code import NamedCode
 from castle_env.documents import Model, Problems, check
 from castle_env.errors import CastleError
 from castle_env.games.settings import checked_signals, default_players
@@ -28,6 +30,14 @@ _Section = TypeVar("_Section", bound=Model)
 def changed(section: _Section, **values: object) -> _Section:
     """A copy with other values, which are not checked."""
     return section.model_copy(update=values)
+
+
+def flattened(section: dict[str, Any], place: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in section.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{place}{key}.")
+        elif value is not None:
+            yield f"{place}{key}", json.dumps(value, default=str) if isinstance(value, list) else value
 
 
 def _full_name(version: str) -> str:
@@ -90,6 +100,7 @@ class RunConfig(Model):
     """How many decisions to learn from."""
     game: GameConfig = GameConfig()
     evaluation: Evaluation = Evaluation()
+    callbacks: Annotated[tuple[NamedCode, ...], Field(max_length=16)] = ()
     checkpoint_seconds: float = Field(default=60.0, ge=0, le=1e6)
     device: str = "cpu"
     """Passed to torch."""
@@ -98,7 +109,7 @@ class RunConfig(Model):
     """`auto` takes bfloat16 on a CPU that has instructions for it."""
 
     # These say how a run is carried out, not what it is, so they may change when it resumes.
-    may_change: ClassVar[tuple[str, ...]] = ("device", "threads", "precision", "checkpoint_seconds")
+    may_change: ClassVar[tuple[str, ...]] = ("device", "threads", "precision", "checkpoint_seconds", "callbacks")
     # What a message tells the user to lower.
     costs_memory: ClassVar[str]
     causes_divergence: ClassVar[str]
@@ -106,6 +117,15 @@ class RunConfig(Model):
     @property
     def version(self) -> EnvVersion:
         return find_version(self.game.version)
+
+    @property
+    def own_code(self) -> list[str]:
+        """The names that a stored run may import only on the user's word."""
+        return [each.name for each in self.callbacks]
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting by its dotted key, as trackers take them: a list is JSON, and what is null is left out."""
+        return dict(flattened(self.model_dump(mode="json")))
 
     def team(self, size: int, learner: Any) -> list[Any]:
         """The policy in each seat of an evaluation."""

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 
-from castle_agents.evaluation.runner import VALIDATION_INDEX
+import numpy as np
+
+from castle_agents.evaluation.runner import VALIDATION_INDEX, play_games
 from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate, plain_rate
 from castle_agents.evaluation.team import Team
 from castle_agents.planning.judges import cheap_judge, find_judge
 from castle_agents.policies.network import Weights
 from castle_agents.runs.config import RunConfig
+from castle_agents.runs.folder import PACK_FILE
 from castle_env.games import Settings
+from castle_env.packs.loading import load_pack
 from castle_env.packs.schema import Pack
 
 
 class Evaluator:
     def __init__(self, config: RunConfig, pack: Pack) -> None:
-        self._config, game, name = config, config.game, config.evaluation.judge
-        self._settings = {
-            size: Settings(**{**game.arguments(pack, size), "version": config.version}) for size in game.party_sizes
-        }
+        self._config, name = config, config.evaluation.judge
+        self._settings = _settings_by_size(config, pack)
         largest = self._settings[max(self._settings)]
         self._judge = None if name == "none" else cheap_judge(largest) if name == "auto" else find_judge(largest, name)
 
@@ -49,3 +52,17 @@ class Evaluator:
     def is_as_good(self, row: Mapping[str, float], best: Mapping[str, float]) -> bool:
         figure = "luck_adjusted" if "luck_adjusted" in row and "luck_adjusted" in best else "win_rate"
         return not best or row[figure] >= best[figure]
+
+
+def fresh_wins(config: RunConfig, folder: Path, weights: Weights, episodes: int) -> np.ndarray:
+    """By party size and game. These games did not pick the weights, and the benchmark does not play them."""
+    seed, wins = 2**32 + config.evaluation.seed, []
+    for size, settings in _settings_by_size(config, load_pack(folder / PACK_FILE)).items():
+        team = Team(config.team(size, weights), seed, version=config.version)
+        wins.append(play_games(team, settings, episodes, seed, index=VALIDATION_INDEX)["won"])
+    return np.array(wins)
+
+
+def _settings_by_size(config: RunConfig, pack: Pack) -> dict[int, Settings]:
+    game = config.game
+    return {size: Settings(**{**game.arguments(pack, size), "version": config.version}) for size in game.party_sizes}

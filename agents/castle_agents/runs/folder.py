@@ -17,6 +17,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from castle_agents.evaluation.loading import RUN_FILES
 from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS
 from castle_agents.runs.config import RunConfig, changed
 from castle_env.documents import dump_document
@@ -26,9 +27,8 @@ from castle_env.packs.loading import dump_pack, load_pack
 from castle_env.packs.schema import Pack
 from castle_env.plain_text import printable
 
-CONFIG_FILE = "config.yaml"
+RECORD_FILE, CONFIG_FILE = RUN_FILES
 PACK_FILE = "pack.yaml"
-RECORD_FILE = "run.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 PROGRESS_FILE = "progress.csv"
 EVENTS_FILE = "events.out.tfevents.castle"
@@ -59,7 +59,7 @@ class Run:
 
 
 def holds_run(folder: Path) -> bool:
-    return all((folder / name).is_file() for name in (RECORD_FILE, CONFIG_FILE))
+    return all((folder / name).is_file() for name in RUN_FILES)
 
 
 def has_trained(folder: Path) -> bool:
@@ -186,8 +186,8 @@ def _take_up(folder: Path, own: RunConfig, wanted: RunConfig) -> Run:
 
 def _differences(own: Any, wanted: Any, place: str = "") -> Iterator[tuple[str, str, str]]:
     if isinstance(own, dict) and isinstance(wanted, dict):
-        for key in own:
-            yield from _differences(own[key], wanted[key], f"{place}.{key}" if place else key)
+        for key in own | wanted:
+            yield from _differences(own.get(key), wanted.get(key), f"{place}.{key}" if place else key)
     elif own != wanted:
         yield place, json.dumps(own), json.dumps(wanted)
 

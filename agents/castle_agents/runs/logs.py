@@ -10,11 +10,13 @@ import struct
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.message import DecodeError
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.compat.tensorflow_stub.pywrap_tensorflow import masked_crc32c
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from castle_env.errors import CastleError
@@ -91,7 +93,7 @@ def _read_table(path: Path) -> tuple[list[str], list[dict[str, str]]]:
 class EventLog:
     """Opening it drops what was logged after `steps`, since those steps are about to be trained again."""
 
-    def __init__(self, path: Path, steps: int) -> None:
+    def __init__(self, path: Path, steps: int, settings: Mapping[str, Any]) -> None:
         self.path = path
         with writing(path):
             path.touch()
@@ -110,6 +112,8 @@ class EventLog:
                     file.truncate(end)
         if not events:
             self._add(Event(file_version=_EVENTS_VERSION))
+        if not steps:  # a run that never trained may have had other settings
+            self._add(Event(summary=hparams_pb(settings)))
         # This makes it forget what it has read from that step on. It takes a run's first START for no restart.
         for _ in range(2 if dropped else 0):
             self._add(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))

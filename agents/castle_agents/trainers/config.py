@@ -27,6 +27,8 @@ from castle_env.documents.words import fold_keyword, suggest_or_list
 from castle_env.errors import CastleError
 from castle_env.packs.loading import bundled_packs, load_pack
 
+PYTHON_CONFIG = "config"  # what messages and folders call one that is a dict
+ConfigSource = str | os.PathLike[str] | dict[str, Any]
 _ANY: Any = reduce(or_, (each.config for each in ALGORITHMS))
 
 
@@ -41,14 +43,14 @@ def bundled_configs() -> dict[str, Path]:
     return {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))}
 
 
-def load_config(
-    name_or_path: str | os.PathLike[str], overrides: Iterable[str] = (), *, kept_pack: Path | None = None
-) -> Any:
+def load_config(source: ConfigSource, overrides: Iterable[str] = (), *, kept_pack: Path | None = None) -> Any:
     """A checked config. Its paths come back absolute: from the file's folder, or the current one for overrides.
 
     `kept_pack` is a run's own copy of the pack, which stands in for the original.
     """
-    path, overrides = _find(name_or_path), list(overrides)
+    path = Path(PYTHON_CONFIG) if isinstance(source, dict) else _find(source)
+    text = as_yaml({"format": 1, **source}) if isinstance(source, dict) else read_text(path)
+    overrides = list(overrides)
     overridden = {tuple(fold_keyword(key) for key in each.partition("=")[0].split(".")[:2]) for each in overrides}
 
     def locate(value: str, key: str) -> Path:
@@ -60,7 +62,7 @@ def load_config(
         is_bundled = fold_keyword(game.pack) in map(fold_keyword, bundled_packs())
         return game.pack if is_bundled else str(locate(game.pack, "game.pack"))
 
-    root = parse_nodes(read_text(path), RunConfig, str(path), overrides)
+    root = parse_nodes(text, RunConfig, str(path), overrides)
     with suppress(CastleError):  # reported below, beside all the other problems
         game = read_model(_entry(root, "game") or Mapping([], None), GameConfig, "")
         if not (game.characters or game.num_players) and (party := load_pack(kept_pack or pack_of(game)).castle.party):
@@ -86,6 +88,17 @@ def load_config(
     config = read_model(_without_idle_keys(root, algorithm), WithFiles, str(path), partial(hint_for, algorithm))
     values = dict(config, game=changed(config.game, pack=pack_of(config.game)))
     return own_config.model_construct(**values).with_paths(locate)
+
+
+def as_yaml(value: Any) -> str:
+    """Python data, with any paths and NumPy's numbers in it."""
+
+    def plain(other: Any) -> Any:
+        if isinstance(other, os.PathLike) or hasattr(other, "tolist"):
+            return os.fspath(other) if isinstance(other, os.PathLike) else other.tolist()
+        raise CastleError(f"a config holds numbers, text, lists and dicts, not {other!r}; name code as module:name")
+
+    return json.dumps(value, ensure_ascii=False, default=plain)
 
 
 def _find(name_or_path: str | os.PathLike[str]) -> Path:

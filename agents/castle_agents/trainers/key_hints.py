@@ -16,6 +16,8 @@ _OTHER_NAMES = {
     "game.num_players": "players n_players num_agents n_agents",
     "network": "policy_kwargs model",
     "network.policy network.value": "net_arch hidden_sizes hidden_size fcnet_hiddens",
+    "network.module": "features_extractor_class features_extractor_kwargs features_extractor",
+    "callbacks": "callback",
     "network.policy": "pi",
     "network.value": "vf",
     "network.activation": "activation_fn fcnet_activation",

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field
 
+from castle_agents.policies.user_code import NamedCode
 from castle_agents.runs.config import MAX_STEPS, Locate, RunConfig, changed, too_many_chapters
 from castle_agents.runs.schedule import Schedule, Share, ends_of, value_at, within
 from castle_env.documents import Model, Problems, check
@@ -30,11 +31,18 @@ class SeatEncoder(Model):
 class Network(Model):
     """The widths of the hidden layers: the shared ones feed both the policy's and the value's."""
 
+    module: NamedCode | None = None
+    """A torch module of your own, as the first stage."""
     seat_encoder: SeatEncoder | None = None
     shared: Widths = ()
     policy: Widths = (128, 128)
     value: Widths = (128, 128)
     activation: Literal["relu", "tanh"] = "relu"
+
+    @check
+    def _has_one_first_stage(self) -> Problems:
+        if self.module and self.seat_encoder:
+            yield "module", "it takes the place of `seat_encoder`; set that to null"
 
 
 class PPO(Model):
@@ -108,6 +116,10 @@ class ActorCriticConfig(RunConfig):
 
     costs_memory = "ppo.num_envs, ppo.rollout_steps, ppo.batch_size or the widths under `network`"
     causes_divergence = "ppo.learning_rate, or the number of layers under `network`"
+
+    @property
+    def own_code(self) -> list[str]:
+        return super().own_code + ([self.network.module.name] if self.network.module else [])
 
     def scheduled(self, steps_done: int) -> dict[str, float]:
         """Each schedule's value, under the name that the logs give it."""

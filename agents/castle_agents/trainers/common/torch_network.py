@@ -16,9 +16,11 @@ from torch import nn
 from castle_agents.policies import seat_encoder
 from castle_agents.policies.layers import Layer
 from castle_agents.policies.network import NetworkPolicy, load_network
+from castle_agents.policies.own_module import OwnModule
 from castle_agents.runs.trainer import DivergedError
 from castle_agents.trainers.common.config import ActorCriticConfig, Network
 from castle_agents.trainers.common.objective import ILLEGAL_LOGIT, LOGITS_EXPLODED, refuse_infinite
+from castle_agents.trainers.common.torch_setup import stored
 from castle_env.errors import CastleError
 from castle_env.versions import EnvVersion
 
@@ -32,12 +34,14 @@ class Features(NamedTuple):
 
 
 class SharedLayers(BaseFeaturesExtractor):
-    """What policy and value have in common: a seat encoder and then plain layers. There may be neither."""
+    """What policy and value have in common: a seat encoder or a user's module, and then plain layers."""
 
     def __init__(self, observation_space: spaces.Box, network: Network, version: EnvVersion) -> None:
         widths, activation = network.seat_encoder, _ACTIVATIONS[network.activation]
-        sizes = [widths.table if widths else observation_space.shape[0], *network.shared]
+        module = network.module and OwnModule(network.module, version)
+        sizes = [module.width if module else widths.table if widths else observation_space.shape[0], *network.shared]
         super().__init__(observation_space, sizes[-1])
+        self.module = module
         encoder_sizes = seat_encoder.layer_sizes(version, **dict(widths)) if widths else {}
         self.encoder: Any = nn.ModuleDict({name: nn.Linear(*pair) for name, pair in encoder_sizes.items()})
         self.version = version
@@ -46,7 +50,9 @@ class SharedLayers(BaseFeaturesExtractor):
 
     def forward(self, observations: torch.Tensor) -> Features:
         scores = None
-        if self.encoder:
+        if self.module:
+            observations = self.module(observations)
+        elif self.encoder:
             observations, scores = seat_encoder.encode(self.version, observations, self.encoder, self.activate, torch)
         return Features(self.layers(observations), scores)
 
@@ -111,7 +117,7 @@ def _linear_layers(policy: Any) -> tuple[dict[str, nn.Linear], list[list[nn.Line
     return dict(policy.features_extractor.encoder.items()), stacked
 
 
-def export(config: ActorCriticConfig, policy: MaskableActorCriticPolicy) -> NetworkPolicy:
+def export(config: ActorCriticConfig, policy: Any) -> NetworkPolicy:
     """A copy of the weights, which later updates leave alone."""
 
     def copied(layer: nn.Linear) -> Layer:
@@ -120,19 +126,28 @@ def export(config: ActorCriticConfig, policy: MaskableActorCriticPolicy) -> Netw
     encoder, stacked = _linear_layers(policy)
     shared, actor, critic = (list(map(copied, part)) for part in stacked)
     first_stage = {name: copied(each) for name, each in encoder.items()}
-    return NetworkPolicy(shared, actor, critic, config.network.activation, first_stage, config.version)
+    return NetworkPolicy(
+        shared,
+        actor,
+        critic,
+        config.network.activation,
+        first_stage,
+        config.version,
+        stored(policy.features_extractor.module, config.version),
+    )
 
 
-def start_from(config: ActorCriticConfig, policy: MaskableActorCriticPolicy) -> None:
+def start_from(config: ActorCriticConfig, policy: Any) -> None:
     """Give `policy` the weights of an earlier run with the same network."""
     source = str(config.start_from)
     try:
-        saved = load_network(source)
+        saved = load_network(source, to_play=False)
     except CastleError as error:
         raise CastleError(f"start_from: {error}") from None
     if saved.version is not config.version:
         raise CastleError(f"start_from: {source} needs `game.version: {saved.version.name}`")
     shape = {
+        **({"module": saved.module.code.model_dump()} if saved.module else {}),
         **({"seat_encoder": saved.encoder_widths} if saved.encoder else {}),
         "shared": [len(layer.bias) for layer in saved.shared],
         "policy": [len(layer.bias) for layer in saved.policy[:-1]],
@@ -142,6 +157,8 @@ def start_from(config: ActorCriticConfig, policy: MaskableActorCriticPolicy) -> 
     if shape != config.network.model_dump(mode="json", exclude_none=True):
         needed = yaml.safe_dump(shape, default_flow_style=True, sort_keys=False, width=1000).strip()
         raise CastleError(f"start_from: {source} needs `network: {needed}`")
+    if saved.module:
+        policy.features_extractor.module.load(saved.module.arrays, saved.module.width)
     encoder, stacked = _linear_layers(policy)
     for module, layer in zip(chain(encoder.values(), *stacked), saved.named_layers().values(), strict=True):
         module.load_state_dict({name: torch.tensor(array) for name, array in layer._asdict().items()})

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from castle_agents.policies.layers import StoredModule
+from castle_agents.policies.own_module import OwnModule
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_env.errors import CastleError
+from castle_env.versions import EnvVersion
 
 _WEIGHTS = "weights/"
 
@@ -52,8 +55,17 @@ def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 
 
+def stored(module: OwnModule | None, version: EnvVersion) -> StoredModule | None:
+    return StoredModule(module.code, module.arrays(), module.width, version) if module else None
+
+
+def _tensors_of(module: torch.nn.Module) -> list[tuple[str, torch.Tensor]]:
+    """Each once, whereas `state_dict` repeats what SB3 holds under several names."""
+    return [*module.named_parameters(), *module.named_buffers()]
+
+
 def state_of(module: torch.nn.Module, optimizer: torch.optim.Optimizer, generator: np.random.Generator) -> TrainerState:
-    tensors: dict[str, torch.Tensor] = {_WEIGHTS + name: each for name, each in module.named_parameters()}
+    tensors: dict[str, torch.Tensor] = {_WEIGHTS + name: each for name, each in _tensors_of(module)}
     memory = _without_tensors({"kind": type(optimizer).__name__, **optimizer.state_dict()}, "optimizer", tensors)
     details = {"generator": generator.bit_generator.state, "optimizer": memory}
     return TrainerState({name: each.contiguous().numpy(force=True) for name, each in tensors.items()}, details)
@@ -65,10 +77,12 @@ def restore(
 ) -> None:
     arrays, details = saved.state
     tensors = {name: torch.tensor(array) for name, array in arrays.items()}
-    parameters = {_WEIGHTS + name: each for name, each in module.named_parameters()}
+    parameters = {_WEIGHTS + name: each for name, each in _tensors_of(module)}
     shapes = {name: each.shape for name, each in tensors.items() if name.startswith(_WEIGHTS)}
-    if shapes != {name: each.shape for name, each in parameters.items()}:
-        raise saved.misfit("network")
+    own = {name: each.shape for name, each in parameters.items()}
+    if name := next((name for name in own | shapes if own.get(name) != shapes.get(name)), None):
+        now, then = (tuple(each[name]) if name in each else "missing" for each in (own, shapes))
+        raise CastleError(f"{saved.misfit('network')}: {name.rpartition('.inner.')[2]} is {now}, and was {then}")
     for name, parameter in parameters.items():
         parameter.copy_(tensors[name])
     try:

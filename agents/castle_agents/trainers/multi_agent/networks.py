@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from castle_agents.policies.actor import PARTS, make_actor
 from castle_agents.policies.layers import Layer
 from castle_agents.policies.network import SeatNetworks, Weights, load_weights
+from castle_agents.policies.own_module import OwnModule
+from castle_agents.trainers.common.torch_setup import stored
 from castle_agents.trainers.multi_agent.config import MultiAgentConfig
 from castle_env.errors import CastleError
 
@@ -32,13 +34,14 @@ class Actor(nn.Module):
         width, *later = config.network.policy
         self.memory_size = config.multi_agent.memory_size * (config.multi_agent.memory == "gru")
         self.activate = getattr(torch, config.network.activation)
-        self.first = _layers([config.version.layout.size, width], 2**0.5)
+        self.module = OwnModule(config.network.module, config.version) if config.network.module else None
+        self.first = _layers([self.module.width if self.module else config.version.layout.size, width], 2**0.5)
         self.gru = nn.GRUCell(width, self.memory_size) if self.memory_size else None
         self.policy = _layers([width + self.memory_size, *later, len(config.version.actions)], 0.01)
 
     def forward(self, observations: Tensor, memory: Tensor, batch_sizes: list[int]) -> tuple[Tensor, Tensor]:
         """Logits, and the memory after each row. The rows are packed as in a `PackedSequence`."""
-        values = self.activate(self.first[0](observations))
+        values = self.activate(self.first[0](self.module(observations) if self.module else observations))
         if self.gru is not None:
             memory = self._remember(self.gru, values, memory, batch_sizes)
             values = torch.cat([values, memory.to(values.dtype)], dim=1)
@@ -94,28 +97,33 @@ class Networks(nn.Module):
 
         network, version = self._config.network, self._config.version
         by_seat = [{name: copied(part) for name, part in self._parts(n).items()} for n in range(len(self.actors))]
-        actors = [make_actor(parts, network.activation, version) for parts in by_seat]
+        actors = [
+            make_actor(parts, network.activation, version, stored(actor.module, version))
+            for parts, actor in zip(by_seat, self.actors, strict=True)
+        ]
         return SeatNetworks(actors) if self._config.multi_agent.networks == "per_seat" else actors[0]
 
     @torch.no_grad()
     def start_from(self, source: str) -> None:
         """Take the weights of an earlier run with the same networks. One shared network can start every seat's."""
         try:
-            saved = load_weights(source)
+            saved = load_weights(source, to_play=False)
         except CastleError as error:
             raise CastleError(f"start_from: {error}") from None
         actors: Any = saved.seats if isinstance(saved, SeatNetworks) else [saved] * len(self.actors)
         pairs = [pair for n in range(len(self.actors)) for part in self._parts(n).values() for pair in part]
         layers = [layer for actor in actors for part in PARTS for layer in getattr(actor, part, ())]
         fits = [layer.weight.shape for layer in layers] == [weight.shape for weight, _ in pairs]
-        if not fits or (actors[0].version, actors[0].activation) != (
-            self._config.version,
-            self._config.network.activation,
-        ):
+        first, network = actors[0], self._config.network
+        kind = first.version, first.activation, first.module and first.module.code
+        if not fits or kind != (self._config.version, network.activation, network.module):
             raise CastleError(f"start_from: {source} needs the same `game.version`, `network` and `multi_agent`")
         for pair, layer in zip(pairs, layers, strict=True):
             for parameter, array in zip(pair, layer, strict=True):
                 parameter.copy_(torch.tensor(array))
+        for own, actor in zip(self.actors, actors, strict=True):
+            if actor.module:
+                own.module.load(actor.module.arrays, actor.module.width)
 
     def _parts(self, seat: int) -> dict[str, list[Pair]]:
         actor, critic = self.actors[seat], self.critics[seat % len(self.critics)]

@@ -92,6 +92,7 @@ class MultiAgentTrainer:
     @torch.no_grad()
     def collect(self, steps: int, progress_weight: float) -> Rollout:
         ppo, envs = self.config.ppo, np.arange(self.envs.num_envs)
+        self.networks.eval()
         decided, values, readings, rewards, continues = [], [], [], [], []
         games, wins = np.zeros(len(envs), np.int64), 0
         read = self._critic_inputs(self.views["observation"], self.envs.state())
@@ -130,6 +131,7 @@ class MultiAgentTrainer:
 
     def learn(self, rollout: Rollout, scheduled: dict[str, float]) -> dict[str, float]:
         ppo, history = self.config.ppo, []
+        self.networks.train()
         self.optimizer.param_groups[0]["lr"] = scheduled["learning_rate"]
         count = -(-len(rollout.returns) // ppo.batch_size)
         spread, mean = torch.std_mean(rollout.advantages, correction=0)

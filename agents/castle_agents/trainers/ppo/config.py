@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from castle_agents.evaluation.loading import BUILT_IN, built_in_name, names_code, path_of
+from castle_agents.evaluation.teammates import Draw, seated
+from castle_agents.policies.user_code import CodeName, read_code
 from castle_agents.runs.config import Locate, changed
 from castle_agents.trainers.common.config import OwnPPO, OwnPPOConfig, Variation
 from castle_agents.trainers.common.variation import common_traits
@@ -16,6 +17,8 @@ from castle_env.documents.words import quote, suggest_or_list
 from castle_env.packs.codes import TRAITS
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.schema import Pack
+
+MAX_TEAMMATES = 256
 
 
 class FastPPO(OwnPPO):
@@ -27,14 +30,15 @@ class FastPPO(OwnPPO):
 
 
 class Teammates(Model):
-    """Train one seat only. The policies fill the other seats in order, and start over if there are too few."""
+    """Train one seat only. A folder of runs among the policies gives one of them for each game."""
 
-    policies: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_PLAYERS - 1)]
+    policies: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_TEAMMATES)]
     seat: int = Field(default=0, ge=0, lt=MAX_PLAYERS)
+    draw: Draw = "none"
+    """Fill the other seats in order; or draw a policy in each game for the whole `team`, or for `each` seat."""
 
     def by_seat(self, party_size: int, learner: Any) -> list[Any]:
-        team = [self.policies[index % len(self.policies)] for index in range(party_size - 1)]
-        return [*team[: self.seat], learner, *team[self.seat :]]
+        return seated(self.policies, self.draw, party_size, self.seat, learner)
 
     def located(self, locate: Locate) -> tuple[str, ...]:
         return tuple(
@@ -43,17 +47,11 @@ class Teammates(Model):
         )
 
 
-def _names_code(text: str) -> str:
-    if not re.fullmatch(r"[\w.]+:\w+", text):
-        raise ValueError(f"{text!r} must have the form module:name")
-    return text
-
-
 class Env(Model):
     """What plays the games: the compiled batch, or PettingZoo AEC envs inside the user's `module:name` wrappers."""
 
     kind: Literal["vector", "pettingzoo"] = "vector"
-    wrappers: Annotated[tuple[Annotated[str, AfterValidator(_names_code)], ...], Field(max_length=16)] = ()
+    wrappers: Annotated[tuple[CodeName, ...], Field(max_length=16)] = ()
 
     @check
     def _wrappers_have_an_env(self) -> Problems:
@@ -68,6 +66,11 @@ class PPOConfig(OwnPPOConfig):
     variation: Variation = Variation()
     teammates: Teammates | None = None
     env: Env = Env()
+
+    @property
+    def own_code(self) -> list[str]:
+        specs = self.teammates.policies if self.teammates else ()
+        return super().own_code + [read_code(spec).name for spec in specs if names_code(spec) and spec.count(":") > 1]
 
     def team(self, size: int, learner: Any) -> list[Any]:
         return self.teammates.by_seat(size, learner) if self.teammates else super().team(size, learner)
@@ -103,8 +106,9 @@ class PPOConfig(OwnPPOConfig):
     @check
     def _teammates_have_seats(self) -> Problems:
         others = max(self.game.party_sizes) - 1
-        if self.teammates and len(self.teammates.policies) > others:
-            yield "teammates.policies", f"names {len(self.teammates.policies)}, but the party has {others} other seats"
+        if self.teammates and self.teammates.draw == "none" and (named := len(self.teammates.policies)) > others:
+            mend = "to draw among them, add `draw: team`"
+            yield "teammates.policies", f"names {named}, but the party has {others} other seats; {mend}"
 
     @check
     def _teammates_play_the_batch(self) -> Problems:

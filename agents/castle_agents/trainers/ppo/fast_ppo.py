@@ -44,6 +44,7 @@ class FastMaskablePPO(MaskablePPO):
             rollout_buffer_kwargs={"dtype": dtype, "value_lambda": value_lambda},
             **settings,
         )
+        self.policy.set_training_mode(False)
         self.set_logger(Logger(None, []))
         self.games, self.dtype, self.keep = env, dtype, keep
         self._workers = Workers(threads, self.device)
@@ -88,10 +89,11 @@ class FastMaskablePPO(MaskablePPO):
     def train(self) -> None:
         self._update_learning_rate(self.policy.optimizer)
         clip = cast(Any, self.clip_range)(self._current_progress_remaining)
-        parameters = list(self.policy.parameters())
+        parameters = [each for each in self.policy.parameters() if each.requires_grad]
         size = self.batch_size or self.rollout.size
         minibatches = (rows for _ in range(self.n_epochs) for rows in self._tensor(self.shuffled()).split(size))
         history = []
+        self.policy.set_training_mode(True)
         for rows in minibatches:
             statistics, *gradients = self._gradients(rows, clip, parameters)
             history.append(statistics)
@@ -103,6 +105,7 @@ class FastMaskablePPO(MaskablePPO):
             for parameter, gradient in zip(parameters, gradients, strict=True):
                 parameter.grad = gradient.contiguous()
             objective.take_step(self.policy.optimizer, parameters, self.max_grad_norm)
+        self.policy.set_training_mode(False)
         self.statistics = dict(zip(objective.STATISTICS, torch.stack(history).mean(0).tolist(), strict=True))
         self.statistics["explained_variance"] = self.rollout.explained_variance()
 
@@ -132,7 +135,7 @@ class FastMaskablePPO(MaskablePPO):
         def of_piece(piece: slice) -> list[Tensor]:
             loss, statistics = self._loss(self.rollout.select(rows[piece]), advantages[piece], clip)
             share = len(rows[piece]) / len(rows)
-            return [statistics * share, *torch.autograd.grad(loss * share, parameters)]
+            return [statistics * share, *torch.autograd.grad(loss * share, parameters, materialize_grads=True)]
 
         totals, *others = self._workers.map(of_piece, len(rows))
         for other in others:

@@ -9,14 +9,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from castle_agents.evaluation.team import Team
+from castle_agents.evaluation.teammates import MAX_GAMES_UNASKED
 from castle_agents.runs.config import GameConfig
 from castle_agents.trainers.common.config import Difficulty
 from castle_agents.trainers.ppo.config import Teammates
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
 from castle_env.packs.schema import Pack
-
-_MAX_GAMES_UNASKED = 1000
 
 
 class StepResult(NamedTuple):
@@ -113,10 +112,10 @@ class GamesWithTeammates(CompiledGames):
         return total
 
     def _let_teammates_play(self, total: StepResult | None) -> None:
-        give_up_at = self.env.episodes + _MAX_GAMES_UNASKED
+        give_up_at = self.env.episodes + MAX_GAMES_UNASKED
         while (asked := self.seats != self._seat).any():
             if (self.env.episodes > give_up_at).any():
-                raise CastleError(f"teammates.seat: seat {self._seat} had no decision in {_MAX_GAMES_UNASKED} games")
+                raise CastleError(f"teammates.seat: seat {self._seat} had no decision in {MAX_GAMES_UNASKED} games")
             actions = np.zeros(len(asked), dtype=np.int64)
             actions[asked] = self._team.act(self.env.batch, np.flatnonzero(asked))
             outcome = self._outcome(*self.env.step(actions, where=asked))

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from pettingzoo import AECEnv
 
-from castle_agents.evaluation.loading import find_factory
-from castle_agents.policies.base import USER_FAULTS, describe_fault
+from castle_agents.policies.user_code import USER_FAULTS, describe_fault, find_factory
 from castle_agents.trainers.common.config import Difficulty
 from castle_agents.trainers.ppo.games import Deal, StepResult
 from castle_env.envs.aec import DarkCastleEnv

@@ -56,6 +56,11 @@ class RLlibConfig(ActorCriticConfig):
             yield "game.version", "an RLlib run plays the open game; the private one needs `multi_agent` in its place"
 
     @check
+    def _has_the_built_in_network(self) -> Problems:
+        if self.network.module:
+            yield "network.module", "an RLlib run trains the built-in network; remove `rllib` to train your own"
+
+    @check
     def _learns_on_a_cpu(self) -> Problems:
         if self.device != "cpu":
             yield "device", "an RLlib run learns on `cpu`"

@@ -1,6 +1,8 @@
 """The rules, for someone in the middle of a game."""
 
-RULES = """\
+from castle_env.versions import EnvVersion
+
+_RULES = """\
 THE AIM    Get through every card of the castle, the boss last. If anyone's health falls to 0, you all lose.
 A CARD     One of you turns it, unseen, and is YOU on it. Its steps then happen from the top down.
 DICE       Your die shows might, cunning and wisdom, each single or double, and some more often than others.
@@ -12,7 +14,12 @@ A FIGHT    The enemy is a row of dice, and you fight in rounds until none is lef
              3. If the enemy still stands, each fighter without a shield loses its attack in health.
 ITEMS      You have two hands, and some items need both. Some are spent, and others work while you hold them.
            Give, swap and eat between cards and after each draw. You are asked whenever an item could help.
-HEALTH     It never rises above where it began.
-PRIVATE    In the private game you see only your own health, items and rolls. All answer a team decision at once:
+HEALTH     It never rises above where it began."""
+_PRIVATE = """
+PRIVATE    You see only your own health, items and rolls. All answer a team decision at once:
            chance picks among several volunteers, and among everyone if there is none, but nobody must rest.
            The heuristic signals its health: the higher the symbol, the better it stands for this depth."""
+
+
+def rules_of(version: EnvVersion) -> str:
+    return _RULES + _PRIVATE * version.is_private

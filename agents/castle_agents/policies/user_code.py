@@ -1,0 +1,144 @@
+"""A user's own code, named as `module:name` with plain arguments, and the word that lets a stored file name it."""
+
+from __future__ import annotations
+
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import reduce
+from importlib import import_module, invalidate_caches
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from castle_env.documents import Model
+from castle_env.documents.annotations import Shorthand
+from castle_env.documents.nodes import Mapping, Node, Scalar
+from castle_env.documents.overrides import typed_value
+from castle_env.documents.reading import read_model
+from castle_env.documents.words import quote, suggest
+from castle_env.errors import CastleError
+
+# A call of sys.exit in a user's code must not pass for a finished benchmark.
+USER_FAULTS = (Exception, SystemExit)
+NAME = r"\w+(?:\.\w+)*:\w+(?:\.\w+)*"
+_LIBRARIES = r"[/\\](site-packages|castle_env|castle_agents)[/\\]"
+_ENCLOSED = r""""[^"]*"|'[^']*'|\[[^\]]*\]|\{[^}]*\}"""
+_trusted: ContextVar[frozenset[str]] = ContextVar("trusted", default=frozenset())
+
+
+class UserCodeError(CastleError):
+    """A fault in the user's code, and not in the config that names it."""
+
+
+def _is_a_name(text: str) -> str:
+    if not re.fullmatch(NAME, text):
+        raise ValueError(f"{text!r} must have the form module:name")
+    return text
+
+
+CodeName = Annotated[str, AfterValidator(_is_a_name)]
+
+
+class Code(Model):
+    """A class or function of your own, and the keyword arguments to call it with."""
+
+    name: CodeName
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+    def call(self, *first: Any, place: str = "") -> Any:
+        try:
+            factory = find_factory(self.name)
+        except CastleError as error:
+            raise UserCodeError(f"{place}{error}") from error.__cause__
+        try:
+            return factory(*first, **self.arguments)
+        except USER_FAULTS as error:
+            given = [type(each).__name__ for each in first] + [f"{k}={v!r}" for k, v in self.arguments.items()]
+            called = f"called with {', '.join(given) or 'no arguments'}"
+            raise UserCodeError(f"{place}{self.name}: {called}, it raised {describe_fault(error)}") from error
+
+
+def _name_alone(node: Node) -> Node:
+    is_name = isinstance(node, Scalar) and not node.null and node.text.lower() != "none"
+    return Mapping([(Scalar("name", node.origin), node)], node.origin) if is_name else node
+
+
+NamedCode = Annotated[Code, Shorthand(_name_alone)]
+
+
+def split_outside_values(text: str, mark: str) -> list[str]:
+    """Splits at a mark, but not inside quotes, brackets or an exponent."""
+    return re.findall(rf"(?:{_ENCLOSED}|(?<=\d[eE])\+(?=\d)|[^{mark}])+", text)
+
+
+def read_code(spec: str) -> Code:
+    """From `module:name` or `module:name:key=value,key=value`. Values are read as YAML, and never evaluated."""
+    module, name, *rest = spec.split(":", 2)
+    entries = []
+    for argument in split_outside_values("".join(rest), ","):
+        key, equals, text = (part.strip() for part in argument.partition("="))
+        if not equals or not key.isidentifier():
+            raise CastleError(f"{spec}: {quote(argument)} is not KEY=VALUE; put a list in brackets, as in sizes=[1,2]")
+        entries.append((Scalar(key, None), typed_value(text, spec, None)))
+    whole: dict[str, Node] = {"name": Scalar(f"{module}:{name}", None), "arguments": Mapping(entries, None)}
+    return read_model(Mapping([(Scalar(key, None), node) for key, node in whole.items()], None), Code, spec)
+
+
+@contextmanager
+def trusting(names: str | Iterable[str]) -> Iterator[None]:
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if not (isinstance(name, str) and re.fullmatch(NAME, name)):
+            raise CastleError(f"trust: {name!r} must have the form module:name, as in my_network:Attention")
+    token = _trusted.set(_trusted.get().union(names))
+    try:
+        yield
+    finally:
+        _trusted.reset(token)
+
+
+def require_trust(source: object, names: Iterable[str]) -> None:
+    """Each name must be trusted whole: any module leads on to others, through its imports."""
+    if lacking := sorted(set(names) - _trusted.get()):
+        flags = " ".join(f"--trust {name}" for name in lacking)
+        raise CastleError(
+            f"{source} needs {' and '.join(lacking)}, and importing that runs its code; "
+            f"if you trust it, add {flags} (in Python, trust={lacking})"
+        )
+
+
+def find_factory(spec: str) -> Any:
+    module_name, _, name = spec.partition(":")
+    # As under `python -m`. The entry stays, because the module may import its neighbours later.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.insert(0, here)
+    invalidate_caches()
+    try:
+        module = import_module(module_name)
+    except USER_FAULTS as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
+            hint = "; leave out the .py" if module_name.endswith(".py") else ""
+            raise CastleError(f"{spec}: there is no module {module_name!r} in {here} or installed{hint}") from None
+        raise CastleError(f"{spec}: importing {module_name} raised {describe_fault(error)}") from error
+    try:
+        factory: Any = reduce(getattr, name.split("."), module)
+    except AttributeError:
+        raise CastleError(f"{spec}: {module_name} has no {name!r}{suggest(name, dir(module))}") from None
+    if not callable(factory):
+        raise CastleError(f"{spec}: must be a class or function, not {type(factory).__name__}")
+    return factory
+
+
+def describe_fault(error: BaseException) -> str:
+    """An exception from a user's code, with the line that raised it."""
+    text = f"{type(error).__name__}: {error}"
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    own = [frame for frame in frames if not frame.filename.startswith("<") and "importlib" not in frame.filename]
+    # The user's own line says more than that of a library which it called.
+    own = [frame for frame in own if not re.search(_LIBRARIES, frame.filename)] or own
+    return f"{text} ({own[-1].filename}, line {own[-1].lineno})" if own else text
