@@ -12,24 +12,23 @@ import torch
 
 import castle_agents
 
-TASK, PLAYERS, GAMES = "guardroom", 2, 400
+TASK, GAMES = "guardroom", 400
 
 
 def collect(spec: str) -> minari.MinariDataset:
     """Each step's infos hold `action_mask` and `seat`, and a game's last holds `is_success`."""
-    game = gymnasium.make("castle_env:DarkCastle-v0", pack=TASK, num_players=PLAYERS, constant_info=True)
-    env, team = (
-        minari.DataCollector(game, record_infos=True),
-        [castle_agents.load(spec, env=game) for _ in range(PLAYERS)],
-    )
-    team = [policy.for_seat(seat) if hasattr(policy, "for_seat") else policy for seat, policy in enumerate(team)]
+    game = gymnasium.make("castle_env:DarkCastle-v0", pack=TASK, constant_info=True)
+    env, team = minari.DataCollector(game, record_infos=True), {}
     for seed in range(GAMES):
         (observation, info), over = env.reset(seed=seed), False
-        for policy in team:
+        for policy in team.values():
             if hasattr(policy, "reset"):
                 policy.reset(np.array([True]))
         while not over:
-            action = team[info["seat"]].act(observation, info["action_mask"])
+            if (seat := info["seat"]) not in team:
+                policy = castle_agents.load(spec, env=game)
+                team[seat] = policy.for_seat(seat) if hasattr(policy, "for_seat") else policy
+            action = team[seat].act(observation, info["action_mask"])
             observation, _, terminated, truncated, info = env.step(action)
             over = terminated or truncated
     earlier = sum(name.startswith(f"castle/{TASK}-v") for name in minari.list_local_datasets())

@@ -91,7 +91,7 @@ def test_a_reader_is_asked_again_and_then_refused():
 
 @both_games
 def test_one_seat_is_a_gymnasium_env_that_plays_the_benchmarks_games(game):
-    arguments = {"pack": "guardroom", "num_players": 2}
+    arguments = {"pack": "guardroom"}
     with pytest.warns(UserWarning):
         check_env(castle_agents.WithTeammates(game.env(**arguments), "random"), skip_render_check=True)
     name = "private" if game is dark_castle_private_v0 else "open"

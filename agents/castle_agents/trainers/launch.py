@@ -113,7 +113,7 @@ def train_planned(plan: Plan, callbacks: Sequence[Any] = ()) -> Iterator[Trained
                 yield TrainedRun(run.folder, best, tuple(run.config.own_code))
         except Exception as error:
             # Where only the user's code needs mending, the run is still the one that they want.
-            is_wanted = plan.own_folder and isinstance(error, UserCodeError)
+            is_wanted = plan.own_folder and runs[0].config.own_code and isinstance(error, UserCodeError)
             if all_new and not is_wanted and not any(map(has_trained, folders)):
                 for run in runs:
                     discard(run)
