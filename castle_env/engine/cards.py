@@ -1,6 +1,6 @@
 """Turning a card and carrying out its steps."""
 
-from castle_env.engine import actions
+from castle_env.engine import actions, tally
 from castle_env.engine.bits import bit, deck_size, draw, has, nth_slot, remove_slot
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
@@ -60,13 +60,13 @@ def reveal(game: Game, pack: PackRecord, log: Log, place: int) -> None:
 @inlined
 def seats_named(game: Game, step: Row) -> int:
     """Whom a step is aimed at. For `chosen`, those who could be."""
-    if step.who == Who.YOU:
+    if step.who == Who.YOU or step.who == Who.CHAMPION:
         return bit(game.you)
     if step.who == Who.OTHERS:
         return everyone(game) & ~bit(game.you)
     if step.who == Who.ROLLER:
         return bit(game.roller[step.level - 1])
-    return everyone(game)
+    return everyone(game) & ~(game.tally_rollers if step.who == Who.BYSTANDERS else 0)
 
 
 @compiled
@@ -82,6 +82,9 @@ def begin_step(game: Game, pack: PackRecord, log: Log) -> int:
     elif step.kind == Kind.NEXT_ROLLER:
         game.step = step.next
         next_roller(game, pack, log, game.to_roll[step.level])
+    elif step.kind == Kind.TALLY_FOOT:
+        game.step = step.next
+        tally.carry_on(game, pack, log)
     elif step.kind == Kind.CHOICE:
         ask(game, Phase.CHOOSE, bit(game.you))
     elif step.kind == Kind.DRAW:
@@ -108,6 +111,8 @@ def carry_out(game: Game, pack: PackRecord, log: Log, seats: int) -> None:
         begin_fight(game, pack, log, seats)
     elif step.kind == Kind.TEST:
         next_roller(game, pack, log, seats)
+    elif step.kind == Kind.TALLY:
+        tally.begin_tally(game, pack, log, seats)
     elif step.kind == Kind.DAMAGE:
         tell(log, Event.AIMED, game.you, game.step, seats)
         ask(game, Phase.BLOW, seats)

@@ -10,7 +10,18 @@ from castle_env.engine.cards import chapters_in_deck, is_boss
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Log
 from castle_env.engine.rules import legal_actions, make_move
-from castle_env.engine.state import GAME, Game, PackRecord, Phase, ask, asked, everyone, is_decision, is_over
+from castle_env.engine.state import (
+    GAME,
+    Game,
+    PackRecord,
+    Phase,
+    ask,
+    asked,
+    everyone,
+    is_decision,
+    is_over,
+    rolls_chapter_die,
+)
 from castle_env.engine.streams import STREAMS, random_below
 from castle_env.packs.codes import NO_CARD
 from castle_env.packs.limits import MAX_PLAYERS
@@ -89,7 +100,7 @@ def _stream_for(game: Game) -> int:
         return streams.BOSS if is_boss(game, game.cleared) else streams.CHAPTERS
     if game.phase == Phase.DRAW_ITEM:
         return streams.ITEMS
-    if game.phase == Phase.ENEMY_DIE or game.phase == Phase.EXTRA_DIE:
+    if rolls_chapter_die(game):
         return streams.ENEMY_DICE
     return streams.OWN_DICE + asked(game)
 

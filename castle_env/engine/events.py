@@ -46,9 +46,14 @@ class Event(IntEnum):
     # What all can see of a blow or a cure, where health is private.
     AIMED = 29  # the step's row, the seats
     MENDED = 30
+    FALLEN_DIE = 31  # trait, whether it stands again
+    TALLYING = 32  # the tally's row, the rollers
+    ROLLED_AND_COUNTED = 33  # face, symbols
+    KEPT_AND_COUNTED = 34  # face, symbols
+    TALLIED = 35  # the rollers, symbols missing
     # The private game's own.
-    SIGNALLED = 31  # symbol
-    PICKED = 32  # -, the seats that volunteered
+    SIGNALLED = 36  # symbol
+    PICKED = 37  # -, the seats that volunteered
 
 
 ENTRY = np.dtype([("what", "i4"), ("event", "i1"), ("seat", "i1"), ("amount", "i2")], align=True)

@@ -1,4 +1,4 @@
-"""A fight. A round is: rest, roll, change the rolls, strike, mend, and take the enemy's blows.
+"""A fight. A round is: rest, roll, change the rolls, strike, revive, mend, and take the enemy's blows.
 
 A roll that its owner cannot change removes its dice at once. Hits cannot be declined and their order makes no
 difference, so this is the printed rule, with far fewer distinct positions.
@@ -12,7 +12,7 @@ from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.health import heal
 from castle_env.engine.items import holds, spend, strength, traits_held
 from castle_env.engine.state import Game, PackRecord, Phase, ask, done_with, everyone, hurt_among, is_last
-from castle_env.packs.codes import NO_FACE, TRAIT_COUNT, Effect
+from castle_env.packs.codes import NO_FACE, TRAIT_COUNT, Effect, Who
 
 
 @inlined
@@ -76,6 +76,21 @@ def begin_round(game: Game, pack: PackRecord) -> None:
 
 
 @inlined
+def begin_later_round(game: Game, pack: PackRecord) -> None:
+    if pack.steps[game.step].who == Who.CHAMPION:
+        game.fighters, game.shielded = everyone(game), 0
+        ask(game, Phase.STEP_FORWARD, game.fighters)
+    else:
+        begin_round(game, pack)
+
+
+@inlined
+def be_champion(game: Game, log: Log, seat: int) -> None:
+    game.fighters = bit(seat)
+    begin_attack(game, log)
+
+
+@inlined
 def rest(game: Game, log: Log, seat: int) -> None:
     game.resting = bit(seat)
     game.waiting = 0
@@ -95,9 +110,11 @@ def symbols_on(game: Game, pack: PackRecord, seat: int, face: int) -> int:
 
 
 @inlined
-def _hit(game: Game, trait: int, symbols: int) -> int:
+def _hit(game: Game, pack: PackRecord, trait: int, symbols: int) -> int:
     fallen = min(symbols, game.enemy[trait])
     game.enemy[trait] -= fallen
+    if pack.steps[game.step].revive:
+        game.to_draw += fallen
     return fallen
 
 
@@ -106,7 +123,7 @@ def _settle(game: Game, pack: PackRecord, log: Log, seat: int, event: Event) -> 
     """Make a prisoner's roll final."""
     face = game.face[seat]
     game.face[seat], game.chances_taken[seat] = NO_FACE, 0
-    tell(log, event, seat, face, _hit(game, trait_of(face), symbols_on(game, pack, seat, face)))
+    tell(log, event, seat, face, _hit(game, pack, trait_of(face), symbols_on(game, pack, seat, face)))
     if is_double(face):
         if pack.steps[game.step].shields:
             game.shielded |= bit(seat)
@@ -118,7 +135,7 @@ def _settle(game: Game, pack: PackRecord, log: Log, seat: int, event: Event) -> 
 @compiled
 def _changes(game: Game, pack: PackRecord, seat: int) -> int:
     """The actions by which a prisoner can change their roll."""
-    if not standing(game) and not holds(game, pack, seat, Effect.MEND):
+    if not standing(game) and not game.to_draw and not holds(game, pack, seat, Effect.MEND):
         return 0
     chances = traits_held(game, pack, seat, Effect.SECOND_CHANCE) & ~game.chances_taken[seat]
     legal = bit(actions.SECOND_CHANCE) if has(chances, trait_of(game.face[seat])) else 0
@@ -139,8 +156,8 @@ def roll(game: Game, pack: PackRecord, log: Log, seat: int, side: int) -> None:
 
 
 @inlined
-def roll_extra_die(game: Game, log: Log, seat: int, trait: int) -> None:
-    tell(log, Event.EXTRA_DIE, seat, trait, _hit(game, trait, 1))
+def roll_extra_die(game: Game, pack: PackRecord, log: Log, seat: int, trait: int) -> None:
+    tell(log, Event.EXTRA_DIE, seat, trait, _hit(game, pack, trait, 1))
     game.phase = Phase.FIGHT_ROLL
     done_with(game, seat)
 
@@ -215,7 +232,21 @@ def strike_actions(game: Game, pack: PackRecord, seat: int) -> int:
 @compiled
 def strike(game: Game, pack: PackRecord, log: Log, seat: int, trait: int) -> None:
     spend(game, pack, log, seat, Effect.STRIKE, trait)
-    tell(log, Event.STRUCK, seat, trait, _hit(game, trait, 1))
+    tell(log, Event.STRUCK, seat, trait, _hit(game, pack, trait, 1))
+
+
+@inlined
+def begin_reviving(game: Game) -> None:
+    ask(game, Phase.FALLEN_DIE, bit(game.you) if game.to_draw else 0)
+
+
+@inlined
+def roll_fallen_die(game: Game, pack: PackRecord, log: Log, trait: int) -> None:
+    stands = has(pack.steps[game.step].revive, trait)
+    game.enemy[trait] += stands
+    tell(log, Event.FALLEN_DIE, game.you, trait, stands)
+    game.to_draw -= 1
+    begin_reviving(game)
 
 
 @inlined
@@ -236,13 +267,29 @@ def mend(game: Game, pack: PackRecord, log: Log, seat: int) -> None:
     begin_mending(game)
 
 
+@compiled
+def weakest_among(game: Game, seats: int) -> int:
+    least, weakest = game.full_health, 0
+    for seat in range(game.size):
+        if has(seats, seat) and game.health[seat] <= least:
+            weakest = bit(seat) | (weakest if game.health[seat] == least else 0)
+            least = game.health[seat]
+    return weakest
+
+
 @inlined
-def begin_defence(game: Game, log: Log) -> bool:
+def targets(game: Game, pack: PackRecord) -> int:
+    """Whom the enemy would strike at, shields aside."""
+    return weakest_among(game, attackers(game)) if pack.steps[game.step].strikes_weakest else attackers(game)
+
+
+@inlined
+def begin_defence(game: Game, pack: PackRecord, log: Log) -> bool:
     """Returns whether the enemy still stands. If not, the fight is cleared away."""
     game.mending = 0
     if standing(game):
         tell(log, Event.AIMED, game.you, game.step, attackers(game))
-        ask(game, Phase.BLOW, attackers(game) & ~game.shielded)
+        ask(game, Phase.BLOW, targets(game, pack) & ~game.shielded)
         return True
     game.fighters = game.resting = game.shielded = 0
     tell(log, Event.ENEMY_FELL, game.you, 0, 0)

@@ -39,7 +39,7 @@ def eat(game: Game, pack: PackRecord, log: Log, seat: int, item: int) -> None:
 
 @inlined
 def blow_to(game: Game, pack: PackRecord, seat: int) -> int:
-    """What the current fight or damage step takes from a prisoner. Armour lessens it, but never below 1."""
+    """What the current fight, damage or penalty takes from a prisoner. Armour lessens it, but never below 1."""
     return max(1, pack.steps[game.step].amount - strength(game, pack, seat, Effect.ARMOUR))
 
 
@@ -50,18 +50,23 @@ def blow_actions(game: Game, pack: PackRecord, seat: int) -> int:
 
 
 @compiled
+def take_blow(game: Game, pack: PackRecord, log: Log, seat: int) -> None:
+    blow = blow_to(game, pack, seat)
+    game.health[seat] = max(0, game.health[seat] - blow)
+    tell(log, Event.HURT, seat, 0, blow)
+    if game.health[seat] == 0:
+        game.phase = Phase.LOST
+        game.waiting = 0
+        tell(log, Event.LOST, seat, 0, 0)
+    done_with(game, seat)
+
+
+@compiled
 def meet_blow(game: Game, pack: PackRecord, log: Log, seat: int, action: int) -> None:
     if action == actions.WARD:
         spend(game, pack, log, seat, Effect.WARD, 0)
         done_with(game, seat)
     elif action == actions.PASS:
-        blow = blow_to(game, pack, seat)
-        game.health[seat] = max(0, game.health[seat] - blow)
-        tell(log, Event.HURT, seat, 0, blow)
-        if game.health[seat] == 0:
-            game.phase = Phase.LOST
-            game.waiting = 0
-            tell(log, Event.LOST, seat, 0, 0)
-        done_with(game, seat)
+        take_blow(game, pack, log, seat)
     else:
         eat(game, pack, log, seat, remove(game.hands[seat], action - actions.EAT))

@@ -3,11 +3,25 @@
 A move is an action at a decision. At a chance event it is one of `chance_ways` equally likely outcomes.
 """
 
-from castle_env.engine import actions, cards, fight, health, trade, trials
+from castle_env.engine import actions, cards, fight, health, tally, trade, trials
 from castle_env.engine.bits import bit, count, deck_size, lowest
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
-from castle_env.engine.state import Game, PackRecord, Phase, ask, asked, done_with, go_to, is_decision, is_last, is_over
+from castle_env.engine.items import distinct_hands
+from castle_env.engine.state import (
+    Game,
+    PackRecord,
+    Phase,
+    ask,
+    asked,
+    done_with,
+    go_to,
+    is_decision,
+    is_last,
+    is_over,
+    is_tallying,
+    rolls_chapter_die,
+)
 from castle_env.packs.codes import DIE_SIDES, TRAIT_COUNT
 
 
@@ -51,6 +65,8 @@ def legal_actions(game: Game, pack: PackRecord) -> int:
         return fight.keep_actions(game, seat)
     if phase == Phase.STRIKE:
         return fight.strike_actions(game, pack, seat)
+    if phase == Phase.TALLY_REROLL or phase == Phase.TALLY_STRIKE:
+        return tally.item_actions(game, pack, seat)
     return bit(actions.PASS)
 
 
@@ -60,7 +76,9 @@ def chance_ways(game: Game, pack: PackRecord) -> int:
         return cards.possible_cards(game, pack)
     if game.phase == Phase.DRAW_ITEM:
         return deck_size(game.item_deck)
-    return TRAIT_COUNT if game.phase == Phase.ENEMY_DIE or game.phase == Phase.EXTRA_DIE else DIE_SIDES
+    if game.phase == Phase.LOSE_ITEM:
+        return distinct_hands(game, asked(game))
+    return TRAIT_COUNT if rolls_chapter_die(game) else DIE_SIDES
 
 
 @inlined
@@ -72,6 +90,8 @@ def _act(game: Game, pack: PackRecord, log: Log, action: int) -> None:
         trials.answer_roll(game, pack, log, seat, action)
     elif phase == Phase.KEEP:
         fight.keep(game, seat, action)
+    elif action == actions.PASS and phase == Phase.DISCARD:
+        trade.await_loss(game, pack, log, seat)
     elif action == actions.PASS:
         done_with(game, seat)
     elif phase == Phase.REST:
@@ -83,7 +103,10 @@ def _act(game: Game, pack: PackRecord, log: Log, action: int) -> None:
         cards.choose(game, pack, log, action - actions.OPTION)
     elif phase == Phase.STEP_FORWARD:
         tell(log, Event.STEPPED_FORWARD, seat, 0, 0)
-        cards.carry_out(game, pack, log, bit(seat))
+        if game.fighters:
+            fight.be_champion(game, log, seat)
+        else:
+            cards.carry_out(game, pack, log, bit(seat))
     elif phase == Phase.TRANSMUTE:
         fight.transmute(game, pack, log, seat, action)
     elif phase == Phase.REROLL:
@@ -92,6 +115,8 @@ def _act(game: Game, pack: PackRecord, log: Log, action: int) -> None:
         fight.strike(game, pack, log, seat, action - actions.STRIKE)
     elif phase == Phase.MEND:
         fight.mend(game, pack, log, seat)
+    elif phase == Phase.TALLY_REROLL or phase == Phase.TALLY_STRIKE:
+        tally.use_item(game, pack, log, seat, action)
     else:
         trade.move_item(game, pack, log, seat, action)
 
@@ -104,15 +129,21 @@ def _resolve_chance(game: Game, pack: PackRecord, log: Log, outcome: int) -> Non
     elif phase == Phase.ENEMY_DIE:
         fight.add_enemy_die(game, log, outcome)
     elif phase == Phase.EXTRA_DIE:
-        fight.roll_extra_die(game, log, seat, outcome)
+        fight.roll_extra_die(game, pack, log, seat, outcome)
     elif phase == Phase.SECOND_ROLL:
         fight.roll_second_chance(game, pack, log, seat, outcome)
     elif phase == Phase.TEST_ROLL:
         trials.roll_for_test(game, pack, log, seat, outcome)
     elif phase == Phase.DRAW_CARD:
         cards.reveal(game, pack, log, outcome)
-    else:
+    elif phase == Phase.DRAW_ITEM:
         trade.draw_item(game, pack, log, outcome)
+    elif phase == Phase.TALLY_ROLL:
+        tally.roll(game, pack, log, seat, outcome)
+    elif phase == Phase.FALLEN_DIE:
+        fight.roll_fallen_die(game, pack, log, outcome)
+    else:
+        trade.lose_item(game, pack, log, seat, outcome)
 
 
 @inlined
@@ -123,18 +154,22 @@ def _next_phase(game: Game, pack: PackRecord, log: Log) -> None:
         seats = cards.begin_step(game, pack, log)
         if seats:
             cards.carry_out(game, pack, log, seats)
-    elif phase == Phase.TRANSMUTE or (phase == Phase.BLOW and game.fighters):
+    elif phase == Phase.TRANSMUTE:
         fight.begin_round(game, pack)
+    elif phase == Phase.BLOW and game.fighters:
+        fight.begin_later_round(game, pack)
     elif phase == Phase.REST:
         fight.begin_attack(game, log)
     elif phase == Phase.FIGHT_ROLL or phase == Phase.FIGHT_REROLL or phase == Phase.KEEP:
         fight.begin_rerolls(game, pack, log)
     elif phase == Phase.REROLL:
         fight.begin_strikes(game, pack, log)
-    elif phase == Phase.STRIKE:
+    elif phase == Phase.STRIKE and game.to_draw:
+        fight.begin_reviving(game)
+    elif phase == Phase.STRIKE or phase == Phase.FALLEN_DIE:
         fight.begin_mending(game)
     elif phase == Phase.MEND:
-        if not fight.begin_defence(game, log):
+        if not fight.begin_defence(game, pack, log):
             cards.draw_items(game, pack)
     elif phase == Phase.SHARE:
         trade.begin_trade(game)
@@ -142,6 +177,8 @@ def _next_phase(game: Game, pack: PackRecord, log: Log) -> None:
         trade.begin_making_room(game)
     elif phase == Phase.MAKE_ROOM:
         cards.end_trade(game, pack, log)
+    elif is_tallying(game):
+        tally.next_phase(game, pack, log)
     else:
         go_to(game, pack.steps[game.step].next)
 

@@ -53,17 +53,24 @@ class Phase(IntEnum):
     FIGHT_REROLL = 21
     SECOND_ROLL = 22
     TEST_ROLL = 23
+    # The rarer cards' phases: two decisions, and three of chance.
+    TALLY_REROLL = 24
+    TALLY_STRIKE = 25
+    TALLY_ROLL = 26
+    FALLEN_DIE = 27
+    LOSE_ITEM = 28
     # Nothing: the engine moves on by itself.
-    NEXT_STEP = 24
+    NEXT_STEP = 29
     # The end.
-    WON = 25
-    LOST = 26
+    WON = 30
+    LOST = 31
 
 
 TRADE_PHASES = (Phase.SHARE, Phase.TRADE, Phase.MAKE_ROOM)
 DECISION_PHASES = (
     *(Phase.TURN, *TRADE_PHASES, Phase.CHOOSE, Phase.PAY, Phase.DISCARD, Phase.STEP_FORWARD, Phase.TEST),
     *(Phase.TRANSMUTE, Phase.REST, Phase.REROLL, Phase.KEEP, Phase.STRIKE, Phase.MEND, Phase.BLOW),
+    *(Phase.TALLY_REROLL, Phase.TALLY_STRIKE),
 )
 END_PHASES = (Phase.WON, Phase.LOST)
 _TRADES, _DECISIONS, _ENDS = (sum(map(bit, phases)) for phases in (TRADE_PHASES, DECISION_PHASES, END_PHASES))
@@ -83,7 +90,7 @@ GAME = np.dtype(
         ("phase", "i1"),
         ("you", "i1"),
         ("waiting", "i1"),  # the seats that this phase has yet to deal with
-        ("to_draw", "i1"),  # items, or the enemy's per-player dice
+        ("to_draw", "i1"),  # items; or the enemy's dice to roll, for each prisoner or to revive
         # A fight. The first four are sets of seats.
         ("fighters", "i1"),
         ("resting", "i1"),
@@ -97,7 +104,11 @@ GAME = np.dtype(
         ("roller", "i1", MAX_NESTING),
         ("to_roll", "i1", MAX_NESTING),
         ("attempts", "i1"),
-        ("spare", "i1"),  # in place of padding, which NumPy leaves unset in a copy
+        # A tally, of which there is one at a time.
+        ("tally_rollers", "i1"),
+        ("tally_missing", "i1"),
+        ("tally_attempts", "i1"),  # left, the one under way included
+        ("spare", "i1", 6),  # in place of padding, which NumPy leaves unset in a copy
         # A trade.
         ("drawn", "i2", MAX_DRAW),
         ("inbox", "i2", (MAX_PLAYERS, INBOX_SIZE)),
@@ -122,6 +133,16 @@ def is_trading(game: Game) -> bool:
 
 
 @inlined
+def is_tallying(game: Game) -> bool:
+    return game.phase == Phase.TALLY_ROLL or game.phase == Phase.TALLY_REROLL or game.phase == Phase.TALLY_STRIKE
+
+
+@inlined
+def rolls_chapter_die(game: Game) -> bool:
+    return game.phase == Phase.ENEMY_DIE or game.phase == Phase.EXTRA_DIE or game.phase == Phase.FALLEN_DIE
+
+
+@inlined
 def everyone(game: Game) -> int:
     return bit(game.size) - 1
 
@@ -138,7 +159,9 @@ def asked(game: Game) -> int:
     from_you = game.waiting >> game.you << game.you
     if game.waiting == 0:
         return game.you
-    return lowest(from_you if from_you and game.phase != Phase.DISCARD else game.waiting)
+    return lowest(
+        from_you if from_you and game.phase != Phase.DISCARD and game.phase != Phase.LOSE_ITEM else game.waiting
+    )
 
 
 @inlined

@@ -8,7 +8,7 @@ from castle_env.engine import actions
 from castle_env.engine.bits import bit, deck_size, draw
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
-from castle_env.engine.health import eat, eating_actions, is_worth_eating
+from castle_env.engine.health import eat, eating_actions, is_worth_eating, take_blow
 from castle_env.engine.items import distinct_hands, hands_needed, holders, insert, remove
 from castle_env.engine.state import HANDS, Game, PackRecord, Phase, ask, done_with, is_last, seat_after
 from castle_env.packs.codes import NO_ITEM, Effect
@@ -107,7 +107,25 @@ def pay_actions(game: Game, seat: int) -> int:
 def discard_actions(game: Game, pack: PackRecord, seat: int) -> int:
     if game.hands[seat, 0] == NO_ITEM:
         return bit(actions.PASS)
-    return _giving_up_actions(game, seat) | eating_actions(game, pack, seat)
+    losing = bit(actions.PASS) if pack.steps[game.step].random else _giving_up_actions(game, seat)
+    return losing | eating_actions(game, pack, seat)
+
+
+@compiled
+def await_loss(game: Game, pack: PackRecord, log: Log, seat: int) -> None:
+    """A prisoner in a discard step who picks no item. One with empty hands has nothing to meet a penalty with."""
+    if game.hands[seat, 0] != NO_ITEM:
+        game.phase = Phase.LOSE_ITEM
+    elif pack.steps[game.step].amount:
+        take_blow(game, pack, log, seat)
+    else:
+        done_with(game, seat)
+
+
+@inlined
+def lose_item(game: Game, pack: PackRecord, log: Log, seat: int, hand: int) -> None:
+    game.phase = Phase.DISCARD
+    move_item(game, pack, log, seat, actions.DISCARD + hand)
 
 
 @compiled

@@ -38,9 +38,9 @@ def _walk(owner: object, key: str, place: Place, level: int = 1) -> Iterator[tup
     for index, step in enumerate(getattr(owner, key, ())):
         here = (*place, key, index)
         yield here, step, level
-        if test := getattr(step, "test", None):
-            for outcome in ("success", "failure"):
-                yield from _walk(test, outcome, (*here, "test"), level + 1)
+        for kind in ("test", "tally"):
+            for outcome in ("shortfall", "success", "failure"):
+                yield from _walk(getattr(step, kind, None), outcome, (*here, kind), level + 1)
         for number, option in enumerate(getattr(step, "choice", None) or ()):
             yield from _walk(option, "steps", (*here, "choice", number), level + 1)
 
@@ -55,6 +55,15 @@ def rollers_are_in_tests(card: Card) -> Problems:
         for kind, action in step:
             if getattr(action, "who", None) == "roller" and "test" not in place:
                 yield (*place, kind, "who"), "'roller' only means someone under a test's success or failure"
+
+
+def tallies_are_apart(card: Card) -> Problems:
+    for place, step, _ in _walk(card, "steps", ()):
+        for kind, action in step:
+            if getattr(action, "who", None) == "bystanders" and "tally" not in place:
+                yield (*place, kind, "who"), "'bystanders' only means someone under a tally's three lists of steps"
+            if kind == "tally" and action and "tally" in place:
+                yield (*place, kind), "a tally cannot be inside another; put it after that one"
 
 
 def nesting_is_within_limit(card: Card) -> Problems:
@@ -121,7 +130,8 @@ def fights_can_end(pack: Pack) -> Problems:
         for _, step, _ in _walk(card, "steps", place):
             fight = getattr(step, "fight", None)
             any_trait = getattr(fight, "per_player", 0) or (fight and transmutes)
-            for trait in _TRAITS if any_trait else getattr(fight, "dice", ()):
+            revived = filter(None, [getattr(fight, "revive", None)])
+            for trait in _TRAITS if any_trait else (*getattr(fight, "dice", ()), *revived):
                 first_fight.setdefault(trait, getattr(card, "name", "?"))
     for place, character in _deck(pack, "characters"):
         shown = {face.split()[-1] for face in getattr(character, "die", _TRAITS)}

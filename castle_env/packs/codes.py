@@ -29,9 +29,11 @@ class Kind(IntEnum):
     TEST = 4
     DRAW = 5
     CHOICE = 6
-    BRANCH = 7  # the head of an option, or of a test's outcome
+    BRANCH = 7  # the head of an option, or of an outcome
     NEXT_ROLLER = 8  # the foot of a test's outcomes
     END = 9
+    TALLY = 10
+    TALLY_FOOT = 11  # the foot of a tally's three lists
 
 
 class Who(IntEnum):
@@ -40,6 +42,8 @@ class Who(IntEnum):
     OTHERS = 2
     CHOSEN = 3
     ROLLER = 4
+    BYSTANDERS = 5
+    CHAMPION = 6
 
 
 class Effect(IntEnum):
@@ -55,7 +59,7 @@ class Effect(IntEnum):
     MEND = 9
 
 
-SUCCESS, FAILURE = 0, 1  # a test's branches
+SUCCESS, FAILURE, SHORTFALL = 0, 1, 2  # the branches of a tally; a test has the first two
 
 
 def need_bits(needs: Iterable[str]) -> int:

@@ -9,14 +9,15 @@ from pydantic import AfterValidator, ConfigDict, Field, SerializerFunctionWrapHa
 
 from castle_env.documents import Model, Problems, check
 from castle_env.documents.annotations import Shorthand
-from castle_env.documents.nodes import Mapping, Node, Scalar
+from castle_env.documents.nodes import Mapping, Node, Scalar, Sequence
 from castle_env.documents.words import fold_keyword, fold_name
 from castle_env.packs import checks, limits
 
 Trait = Literal["might", "cunning", "wisdom"]
 Need = Literal["might", "cunning", "wisdom", "double"]
 Face = Literal["might", "cunning", "wisdom", "double might", "double cunning", "double wisdom"]
-Who = Literal["you", "all", "others", "chosen", "roller"]
+Who = Literal["you", "all", "others", "chosen", "roller", "bystanders"]
+Fighters = Literal[Who, "champion"]
 Effect = Literal[
     "heal", "ward", "strike", "reroll", "transmute", "armour", "extra_die", "echo", "second_chance", "mend"
 ]
@@ -54,6 +55,11 @@ def _bare_discard(node: Node) -> Node:
     if isinstance(key, Scalar) and fold_keyword(key.text) == "discard" and isinstance(value, Scalar) and value.null:
         return Mapping([(key, Mapping([], key.origin))], node.origin)
     return node
+
+
+def _out_of_its_list(node: Node) -> Node:
+    """A test's `need` is a list, and people will type a tally's alike."""
+    return node.items[0] if isinstance(node, Sequence) and len(node.items) == 1 else node
 
 
 Name = Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH), AfterValidator(_tidy_name)]
@@ -141,13 +147,22 @@ class Fight(Model):
     """How many more are rolled for each prisoner in the party."""
     attack: Amount
     """The health that each unshielded fighter loses in a round."""
-    who: Who = "all"
+    who: Fighters = "all"
+    """With `champion`, one prisoner fights each round: YOU first, and then whoever the team picks."""
     loot: int = Field(default=1, ge=0, le=limits.MAX_DRAW)
     """How many items are drawn afterwards."""
     rest: bool = True
     """Whether a prisoner may sit a round out."""
     shields: bool = True
     """Whether doubles shield."""
+    target: Literal["all", "weakest"] = "all"
+    """Which of a round's attackers the enemy strikes."""
+    revive: Trait | None = None
+    """Dice that fall are rolled, and each that shows this trait stands again."""
+
+    @property
+    def allows_rest(self) -> bool:
+        return self.rest and self.who != "champion"
 
     @check
     def _number_of_dice(self) -> Problems:
@@ -169,6 +184,10 @@ class Discard(Model):
     """Each of `who` gives up an item."""
 
     who: Who = "you"
+    random: bool = False
+    """Whether chance picks the item."""
+    penalty: Amount | None = None
+    """The blow to one who holds nothing."""
 
 
 class Test(Model):
@@ -180,6 +199,30 @@ class Test(Model):
     attempts: int = Field(default=1, ge=1, le=limits.MAX_ATTEMPTS)
     success: Steps = ()
     failure: Steps = ()
+
+
+class Tally(Model):
+    """All of `who` roll together, and add up one trait over their attempts."""
+
+    who: Who = "all"
+    need: Annotated[Trait, Shorthand(_out_of_its_list)]
+    count: int = Field(default=0, ge=0)
+    """The target, before `per_player`."""
+    per_player: int = Field(default=0, ge=0)
+    """How much each prisoner in the party adds to the target."""
+    attempts: int = Field(default=1, ge=1, le=limits.MAX_ATTEMPTS)
+    shortfall: Steps = ()
+    """After every attempt that leaves the total short, the last one included."""
+    success: Steps = ()
+    failure: Steps = ()
+
+    @check
+    def _target(self) -> Problems:
+        most = self.count + limits.MAX_PLAYERS * self.per_player
+        if most == 0:
+            yield "", "a tally needs a target: give count or per_player"
+        if most > limits.MAX_TALLY:
+            yield "", f"a target of {most} with four prisoners is over the limit of {limits.MAX_TALLY}"
 
 
 class Option(Model):
@@ -203,6 +246,7 @@ class Step(Model):
     """How many items are drawn."""
     discard: Discard | None = None
     test: Test | None = None
+    tally: Tally | None = None
     choice: Annotated[tuple[Option, ...], Field(min_length=1, max_length=limits.MAX_OPTIONS)] | None = None
 
     @check
@@ -229,6 +273,7 @@ class Card(Model):
     steps: Steps = ()
 
     _rollers = check(checks.rollers_are_in_tests)
+    _tallies = check(checks.tallies_are_apart)
     _nesting = check(checks.nesting_is_within_limit)
 
 

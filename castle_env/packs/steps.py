@@ -10,26 +10,29 @@ import numpy as np
 
 from castle_env.packs.codes import BETWEEN_CARDS, NO_CARD, TRAIT_COUNT, TRAITS, Kind, Who, need_bits
 from castle_env.packs.limits import MAX_OPTIONS, MAX_PACK_STEPS
-from castle_env.packs.schema import Card, Option, Step
+from castle_env.packs.schema import Card, Option, Step, Tally, Test
 
 STEP = np.dtype(
     [
         ("next", "i4"),
-        ("branches", "i4", MAX_OPTIONS),  # a choice's options, or a test's success and failure
+        ("branches", "i4", MAX_OPTIONS),  # a choice's options, or the outcomes of a test or a tally
         ("card", "i2"),
         ("kind", "i1"),
         ("who", "i1"),
         ("level", "i1"),  # how many tests enclose it
-        ("amount", "i1"),  # attack, damage or healing
+        ("amount", "i1"),  # attack, damage, healing or penalty
         ("draw", "i1"),  # items drawn, loot too
-        ("dice", "i1", TRAIT_COUNT),
+        ("dice", "i1", TRAIT_COUNT),  # or a tally's count, under its trait
         ("per_player", "i1"),
         ("rest", "?"),
         ("shields", "?"),
-        ("need", "i1"),  # what a test needs, or the traits printed on a fight
+        ("need", "i1"),  # what a test or a tally needs, or the traits printed on a fight
         ("attempts", "i1"),
         ("branch_count", "i1"),
         ("pay", "?"),
+        ("strikes_weakest", "?"),
+        ("revive", "i1"),  # a set of one trait, or none
+        ("random", "?"),
     ],
     align=True,
 )
@@ -76,20 +79,25 @@ class StepRows:
         values = self.rows[row]
         values["who"] = Who[getattr(getattr(step, key), "who", "you").upper()]
         if fight := step.fight:
-            values.update(amount=fight.attack, draw=fight.loot, rest=fight.rest, shields=fight.shields)
+            values.update(amount=fight.attack, draw=fight.loot, rest=fight.allows_rest, shields=fight.shields)
             values.update(dice=[fight.dice.count(trait) for trait in TRAITS], need=need_bits(fight.dice))
-            values.update(per_player=fight.per_player)
+            values.update(per_player=fight.per_player, strikes_weakest=fight.target == "weakest")
+            values.update(revive=need_bits(filter(None, [fight.revive])))
         elif change := step.damage or step.heal:
             values.update(amount=change.amount)
         elif step.draw:
             values.update(draw=step.draw)
+        elif discard := step.discard:
+            values.update(amount=discard.penalty or 0, random=discard.random)
+        elif tally := step.tally:
+            values.update(need=need_bits([tally.need]), attempts=tally.attempts, per_player=tally.per_player)
+            values.update(dice=[tally.count * (trait == tally.need) for trait in TRAITS])
+            foot = self._add(Kind.TALLY_FOOT, _Place(place.card, place.level, row))
+            self._fork(row, _outcomes(tally, "success", "failure", "shortfall"), _Place(place.card, place.level, foot))
         elif test := step.test:
             values.update(need=need_bits(test.need), attempts=test.attempts)
             foot = self._add(Kind.NEXT_ROLLER, _Place(place.card, place.level, row))
-            inside = _Place(place.card, place.level + 1, foot)
-            self._fork(
-                row, [Option(label="success", steps=test.success), Option(label="failure", steps=test.failure)], inside
-            )
+            self._fork(row, _outcomes(test, "success", "failure"), _Place(place.card, place.level + 1, foot))
         elif step.choice:
             self._fork(row, step.choice, place)
         return row
@@ -102,3 +110,7 @@ class StepRows:
         row = self._add(Kind.BRANCH, place, option)
         self.rows[row].update(next=self._add_list(option.steps, place), pay=option.pay)
         return row
+
+
+def _outcomes(step: Test | Tally, *names: str) -> list[Option]:
+    return [Option.model_construct(label=name, steps=getattr(step, name)) for name in names]

@@ -15,7 +15,7 @@ from castle_env.plain_text import printable
 from castle_env.render.scene import Ending, Prisoner, Scene, ShownCard, ShownItem, Situation
 from castle_env.render.words import cards as words
 from castle_env.render.words.decisions import Decision
-from castle_env.render.words.events import LoggedEvent, entries_of, story
+from castle_env.render.words.events import ROLLS, LoggedEvent, entries_of, story
 
 _TRADING = (Phase.SHARE, Phase.TRADE, Phase.MAKE_ROOM)
 _ENDINGS = {Phase.WON: "won", Phase.LOST: "lost"}
@@ -58,7 +58,7 @@ def scene_of(
         length=int(game["length"]),
         card=_card(game, tables, entries, earlier),
         enemy=tuple(trait for trait, count in zip(TRAITS, game["enemy"], strict=True) for _ in range(count)),
-        need=tuple(dict.fromkeys(step.test.need)) if situation == "test" else (),
+        need=words.needs_of(step) * max(_missing(view), 1) if situation == "test" else (),
         options=tuple(map(words.option_words, step.choice)) if game["phase"] == Phase.CHOOSE else (),
         drawn=_items(game["drawn"], tables) if observer in (None, game["you"]) else (),
         prisoners=tuple(
@@ -92,9 +92,14 @@ def _situation(game: Game, tables: Tables, view: dict[str, Any], outcome: Ending
         return "trade", "The price is one item"
     if game["fighters"]:
         return "fight", f"Fight: {words.fight_terms(step.fight)}"
-    if step.test:
-        return "test", f"Test: {words.counted(round(view['attempts']), 'attempt')} left"
+    attempts = f"{words.counted(round(view['attempts']), 'attempt')} left"
+    if step.test or step.tally:
+        return "test", f"Tally: {_missing(view)} missing, {attempts}" if step.tally else f"Test: {attempts}"
     return "peril", words.step_words(step)
+
+
+def _missing(view: dict[str, Any]) -> int:
+    return round(sum(view["enemy"].values()))
 
 
 def _ending(game: Game, names: Sequence[str], outcome: Ending | None) -> str:
@@ -132,9 +137,9 @@ def _last_rounds(size: int, entries: Sequence[LoggedEvent], earlier: Scene | Non
     for event, seat, what, _ in entries:
         if event == Event.RESTED:
             rester = seat
-        elif event in (Event.TURNED, Event.ENEMY_APPEARED, Event.ROUND_BEGAN):
+        elif event in (Event.TURNED, Event.ENEMY_APPEARED, Event.ROUND_BEGAN, Event.TALLYING):
             rounds, rester = [_LastRound(resting=place == rester) for place in range(size)], None
-        elif event in (Event.ROLLED, Event.ROLLED_AND_HIT, Event.KEPT_AND_HIT):
+        elif event in ROLLS:
             rounds[seat] = _LastRound(FACES[what])
         elif event == Event.SHIELDED:
             rounds[seat].shielded = True

@@ -22,7 +22,7 @@ import yaml
 from castle_env.documents import parse_document
 from castle_env.errors import CastleError
 from castle_env.packs.loading import BUNDLED, dump_pack, load_pack, pack_from_data
-from castle_env.packs.schema import Effect, Face, Need, Pack, Trait, Who
+from castle_env.packs.schema import Effect, Face, Fighters, Need, Pack, Trait
 
 GAMES = 100
 REFERENCE = Path(__file__).resolve().parents[2] / "tests" / "reference"
@@ -30,7 +30,7 @@ NUMBERS = (-1, 0, 1, 1, 2, 2, 3, 4, 5, 8, 9, 10, 16, 32, 33, 99, 100, 127, 128, 
 TOKENS = (
     *get_args(Effect),
     *get_args(Need),
-    *get_args(Who),
+    *get_args(Fighters),
     *map(str, NUMBERS),
     *re.split(" ", "null ~ No 1e9999 0,5 .nan 1.5 &a *a <<: !!set !x --- ? | > ' \" [ ] { } , : - # \t \n \x00 é %"),
 )
@@ -62,10 +62,10 @@ def mutate_structure(text: str, rng: random.Random) -> bytes:
         data["characters"] = [{"name": "Stranger", "die": rng.choices(get_args(Face), k=6)}]
     for _ in range(rng.randint(1, 3)):
         slots = _slots(data)
-        step_lists = [slot for slot in slots if slot[1] in ("steps", "success", "failure")]
+        step_lists = [slot for slot in slots if slot[1] in ("steps", "success", "failure", "shortfall")]
         if step_lists and rng.random() < 0.6:
             parent, key = rng.choice(step_lists)
-            parent[key] = _random_steps(rng, level=1, in_test=key != "steps")
+            parent[key] = _random_steps(rng, level=1, inside="" if key == "steps" else "test")
         elif slots:
             parent, key = rng.choice(slots)
             if isinstance(parent[key], int):
@@ -93,31 +93,44 @@ def _random_item(rng: random.Random, number: int) -> dict[str, Any]:
     return item
 
 
-def _random_steps(rng: random.Random, level: int, in_test: bool) -> list[Any]:
+def _random_steps(rng: random.Random, level: int, inside: str) -> list[Any]:
     count = rng.choice((0, 1, 1, 2, 3, 16 if level == 1 else 1))
-    return [_random_step(rng, level, in_test) for _ in range(count)]
+    return [_random_step(rng, level, inside) for _ in range(count)]
 
 
-def _random_step(rng: random.Random, level: int, in_test: bool) -> dict[str, Any]:
-    kind = rng.choice(("fight", "damage", "heal", "draw", "discard", *(("test", "choice") if level < 4 else ())))
-    who = rng.choice([each for each in get_args(Who) if in_test or each != "roller"])
+def _random_step(rng: random.Random, level: int, inside: str) -> dict[str, Any]:
+    nesting = ("test", "choice", *("tally",) * ("tally" not in inside)) if level < 4 else ()
+    kind = rng.choice(("fight", "damage", "heal", "draw", "discard", *nesting))
+    allowed = {"roller": "test" in inside, "bystanders": "tally" in inside, "champion": kind == "fight"}
+    who = rng.choice([each for each in get_args(Fighters) if allowed.get(each, True)])
     amount = rng.choice((1, 1, 1, 2, 3, 99))
     if kind == "draw":
         return {kind: rng.randint(1, 4)}
     if kind == "choice":
         pays = [False, *rng.choices((True, False), k=rng.randint(0, 3))]
         rng.shuffle(pays)
-        return {kind: [{"label": "Go", "pay": pay, "steps": _random_steps(rng, level + 1, in_test)} for pay in pays]}
+        return {kind: [{"label": "Go", "pay": pay, "steps": _random_steps(rng, level + 1, inside)} for pay in pays]}
     step: dict[str, Any] = {"who": who}
     if kind == "fight":
         per_player = rng.choice((0, 1, 1, 7))
         dice = rng.choices(get_args(Trait), k=rng.choice((1, 2, 3, 32 - 4 * per_player)))
         step |= {"dice": dice, "per_player": per_player, "attack": amount, "loot": rng.randint(0, 4)}
         step |= {"rest": rng.random() < 0.7, "shields": rng.random() < 0.7}
+        step |= {"target": rng.choice(("all", "weakest")), "revive": rng.choice((None, None, *get_args(Trait)))}
     elif kind == "test":
         step |= {"need": rng.choices(get_args(Need), k=rng.randint(1, 4)), "attempts": rng.choice((1, 2, 9))}
-        step |= {outcome: _random_steps(rng, level + 1, True) for outcome in ("success", "failure")}
-    elif kind != "discard":
+        step |= {outcome: _random_steps(rng, level + 1, f"{inside} test") for outcome in ("success", "failure")}
+    elif kind == "tally":
+        step |= {
+            "need": rng.choice(get_args(Trait)),
+            "count": rng.choice((1, 2, 4)),
+            "per_player": rng.choice((0, 1, 7)),
+        }
+        step |= {key: _random_steps(rng, level + 1, f"{inside} tally") for key in ("shortfall", "success", "failure")}
+        step["attempts"] = rng.choice((1, 2, 9))
+    elif kind == "discard":
+        step |= {"random": rng.random() < 0.5, "penalty": rng.choice((None, amount))}
+    else:
         step["amount"] = amount
     return {kind: step}
 

@@ -77,6 +77,8 @@ def _fight(batch: Batch) -> Findings:
     yield "only those who rolled are shielded", games["shielded"] & (resting | ~fighters) == 0
     in_round = (fighters != 0) & np.isin(games["phase"], FIGHTERS_ONLY)
     yield "the resting and the absent use nothing", ~in_round | (games["waiting"] & (resting | ~fighters) == 0)
+    tallying = np.isin(games["phase"], (Phase.TALLY_REROLL, Phase.TALLY_STRIKE))
+    yield "only its rollers use items on a tally", ~tallying | (games["waiting"] & ~games["tally_rollers"] == 0)
     yield "the enemy's dice are in range", (games["enemy"] >= 0) & (games["enemy"] <= MAX_ENEMY_DICE)
 
 
@@ -88,12 +90,13 @@ def _tidiness(batch: Batch) -> Findings:
     phase, calm = games["phase"], games["fighters"] == 0
     blank_when = {
         ("enemy", "resting", "shielded"): calm,
-        ("face", "chances_taken"): ~np.isin(phase, (Phase.REROLL, Phase.KEEP, Phase.TEST)),
+        ("face", "chances_taken"): ~np.isin(phase, (Phase.REROLL, Phase.KEEP, Phase.TEST, Phase.TALLY_REROLL)),
         ("new_face",): phase != Phase.KEEP,
         ("attempts",): phase != Phase.TEST,
         ("mending",): ~np.isin(phase, (Phase.REROLL, Phase.KEEP, Phase.STRIKE, Phase.MEND)),
-        ("roller", "to_roll", "fighters", "step"): phase == Phase.TURN,
-        ("to_draw",): np.ones_like(calm),
+        ("roller", "to_roll", "fighters", "step", "tally_rollers"): phase == Phase.TURN,
+        ("tally_missing", "tally_attempts"): games["tally_rollers"] == 0,
+        ("to_draw",): ~np.isin(phase, (Phase.REROLL, Phase.KEEP, Phase.STRIKE)),
     }
     for names, idle in blank_when.items():
         for name in names:

@@ -47,7 +47,7 @@ def soak(steps: int, pack: str, seed: int) -> None:
             settled = peak_memory() if is_warming_up else settled
             progress.update(task, completed=played)
     growth = peak_memory() - settled
-    print(f"{played:,} decisions, no broken invariant")
+    print(f"{pack}: {played:,} decisions, no broken invariant")
     print(f"{games.sum():,} games ({', '.join(f'{count:,}' for count in games[1:])} by party size), {wins:,} won")
     print(f"peak memory {settled / 2**20:.1f} MiB after warming up, and {growth / 2**20:.1f} MiB more at the end")
     if growth > ALLOWED_GROWTH:
@@ -57,11 +57,12 @@ def soak(steps: int, pack: str, seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=lambda text: int(float(text)), default=2_000_000, help="such as 1e8")
-    parser.add_argument("--pack", default="standard")
+    parser.add_argument("--pack", action="append", help="default: standard and undercroft, which has the rarer keys")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     try:
-        soak(arguments.steps, arguments.pack, arguments.seed)
+        for pack in (packs := arguments.pack or ["standard", "undercroft"]):
+            soak(arguments.steps // len(packs), pack, arguments.seed)
     except CastleError as error:
         parser.error(str(error))
 

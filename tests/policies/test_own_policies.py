@@ -95,12 +95,15 @@ def test_one_seat_is_a_gymnasium_env_that_plays_the_benchmarks_games(game):
     with pytest.warns(UserWarning):
         check_env(castle_agents.WithTeammates(game.env(**arguments), "random"), skip_render_check=True)
     name = "private" if game is dark_castle_private_v0 else "open"
-    results = castle_agents.evaluate([["pretrained", Last()]], pack="guardroom", episodes=40, env=name, regret=False)
+    results = castle_agents.evaluate(
+        [["pretrained", "heuristic"]], pack="guardroom", episodes=40, env=name, regret=False
+    )
     env, returns = castle_agents.WithTeammates(game.env(**arguments, reward="win"), "pretrained", seat=1), {}
+    learner = castle_agents.load("heuristic")
     for episode in range(30):
         (seen, _), over = env.reset(seed=0, options={"index": 2**32, "episode": episode}), False
         while not over:
-            seen, reward, over, _, _ = env.step(Last().act(seen[None], env.action_masks()[None])[0])
+            seen, reward, over, _, _ = env.step(learner.act(seen, env.action_masks()))
         returns[int(env.batch.episodes["number"][0])] = reward  # a game that never asks the seat is passed over
     won = next(iter(results.games.values()))["won"][list(returns)].tolist()
     assert list(returns.values()) == won and len(won) > 20 and 0 < sum(won) < len(won)

@@ -18,29 +18,36 @@ def record(**fields):
 
 
 @cache
-def step_lists(level=1, in_test=False):
-    who = st.sampled_from([who for who in get_args(schema.Who) if in_test or who != "roller"])
+def step_lists(level=1, in_test=False, in_tally=False):
+    allowed = {"roller": in_test, "bystanders": in_tally}
+    who = st.sampled_from([who for who in get_args(schema.Who) if allowed.get(who, True)])
     fight = record(
         dice=st.lists(traits, max_size=4),
         per_player=st.integers(0, 2),
         attack=amounts,
-        who=st.just("all") | who,
+        who=st.sampled_from(["all", "all", "champion"]) | who,
+        target=st.sampled_from(["all", "weakest"]),
+        revive=st.none() | traits,
         loot=st.integers(0, limits.MAX_DRAW),
         rest=st.booleans(),
         shields=st.booleans(),
     ).filter(lambda fight: fight["dice"] or fight["per_player"])
 
-    def inner(in_test):
-        return step_lists(level + 1, in_test) if level < limits.MAX_NESTING else st.just([])
+    def inner(in_test, in_tally=in_tally):
+        return step_lists(level + 1, in_test, in_tally) if level < limits.MAX_NESTING else st.just([])
 
     needs = st.lists(st.sampled_from(NEEDS), min_size=1, unique=True)
     options = st.lists(record(pay=st.booleans(), steps=inner(in_test)), min_size=1, max_size=limits.MAX_OPTIONS)
+    lists = dict.fromkeys(("shortfall", "success", "failure"), inner(in_test, True))
+    few = st.integers(1, 3)
+    tally = record(who=who, need=traits, count=few, per_player=st.integers(0, 1), attempts=few, **lists)
     step = st.one_of(
         record(fight=fight),
         record(draw=st.integers(1, limits.MAX_DRAW)),
         record(damage=record(who=who, amount=amounts)),
         record(heal=record(who=who, amount=amounts)),
-        record(discard=record(who=who)),
+        record(discard=record(who=who, random=st.booleans(), penalty=st.none() | amounts)),
+        *[record(tally=tally)] * (not in_tally),
         record(test=record(who=who, need=needs, attempts=st.integers(1, 3), success=inner(True), failure=inner(True))),
         record(choice=options.filter(lambda some: not all(o["pay"] for o in some)).map(lambda o: _named(o, "label"))),
     )

@@ -35,7 +35,7 @@ def choices_in(tables: Tables) -> list[Choice]:
 
 
 def _choice_steps(steps: Any, row: int, stop: int) -> Iterator[int]:
-    while row != stop and steps[row]["kind"] not in (Kind.END, Kind.NEXT_ROLLER):
+    while row != stop and steps[row]["kind"] not in (Kind.END, Kind.NEXT_ROLLER, Kind.TALLY_FOOT):
         step = steps[row]
         if step["kind"] == Kind.CHOICE:
             yield row

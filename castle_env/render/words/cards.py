@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from castle_env.packs import schema
-from castle_env.packs.codes import Kind
+from castle_env.packs.codes import SHORTFALL
 from castle_env.packs.tables import Tables
 from castle_env.plain_text import printable
 from castle_env.render.scene import Line, ShownItem
@@ -17,7 +17,10 @@ _WHO = {
     "others": "everyone but YOU",
     "chosen": "a chosen prisoner",
     "roller": "the roller",
+    "bystanders": "the bystanders",
+    "champion": "one champion a round",
 }
+_OUTCOMES = "Pass", "Fail", "Each attempt short"
 _EFFECTS = {
     "heal": "eat for {amount} health",
     "ward": "spend to stop one blow",
@@ -45,6 +48,13 @@ def dice_words(traits: Iterable[str]) -> str:
     return ", ".join(f"{count} {trait}" for trait, count in Counter(traits).items())
 
 
+def needs_of(step: object) -> tuple[str, ...]:
+    """What a test or a tally is rolled for."""
+    if not isinstance(step, schema.Step):
+        return ()
+    return (step.tally.need,) if step.tally else tuple(dict.fromkeys(step.test.need)) if step.test else ()
+
+
 def need_words(need: Iterable[str]) -> str:
     return listed(("any double" if each == "double" else each for each in dict.fromkeys(need)), "or")
 
@@ -60,6 +70,8 @@ def option_words(option: schema.Option) -> str:
 
 def fight_terms(fight: schema.Fight) -> str:
     terms = [f"attack {fight.attack}"]
+    terms += ["strikes the weakest"] if fight.target == "weakest" else []
+    terms += [f"fallen dice rise on {fight.revive}"] if fight.revive else []
     terms += [] if fight.rest else ["no resting"]
     terms += [] if fight.shields else ["no shields"]
     terms += [] if fight.loot == 1 else [f"loot {fight.loot}" if fight.loot else "no loot"]
@@ -77,12 +89,18 @@ def step_words(step: schema.Step) -> str:
     if test := step.test:
         attempts = f", {test.attempts} attempts" if test.attempts > 1 else ""
         return f"Test ({_WHO[test.who]}): roll {need_words(test.need)}{attempts}"
+    if tally := step.tally:
+        target = " + ".join(
+            filter(None, [str(tally.count or ""), f"{tally.per_player} a prisoner" * bool(tally.per_player)])
+        )
+        return f"Tally ({_WHO[tally.who]}): reach {target} in {tally.need}, {counted(tally.attempts, 'attempt')}"
     if step.damage:
         return f"{step.damage.amount} damage to {_WHO[step.damage.who]}"
     if step.heal:
         return f"{step.heal.amount} health to {_WHO[step.heal.who]}"
-    if step.discard:
-        return f"Discard an item ({_WHO[step.discard.who]})"
+    if discard := step.discard:
+        penalty = f"; {discard.penalty} damage to empty hands" * bool(discard.penalty)
+        return f"Discard {'a random' if discard.random else 'an'} item ({_WHO[discard.who]}){penalty}"
     return f"Draw {counted(step.draw, 'item')}" if step.draw else "Choose:"
 
 
@@ -94,12 +112,13 @@ def card_lines(tables: Tables, card: int, current_row: int) -> tuple[Line, ...]:
         while row != stop and isinstance(step := tables.sources[row], schema.Step):
             yield Line(step_words(step), depth, row == current_row)
             following = int(rows[row]["next"])
-            for place, branch in enumerate(rows[row]["branches"][: rows[row]["branch_count"]].tolist()):
+            branches = list(enumerate(rows[row]["branches"][: rows[row]["branch_count"]].tolist()))
+            for place, branch in branches[SHORTFALL:] + branches[:SHORTFALL] if step.tally else branches:
                 inside = list(outline(int(rows[branch]["next"]), following, depth + 2))
-                if rows[row]["kind"] == Kind.TEST and not inside:
+                if not step.choice and not inside:
                     continue
-                head = f"{place + 1}. {option_words(step.choice[place])}" if step.choice else ("Pass", "Fail")[place]
-                if len(inside) == 1 and step.test:
+                head = f"{place + 1}. {option_words(step.choice[place])}" if step.choice else _OUTCOMES[place]
+                if len(inside) == 1 and not step.choice:
                     yield Line(f"{head}: {inside[0].text}", depth + 1, inside[0].current)
                 else:
                     yield Line(head + ":" * bool(inside), depth + 1, branch == current_row)

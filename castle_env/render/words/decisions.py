@@ -11,7 +11,7 @@ from castle_env.packs.codes import FACES
 from castle_env.packs.tables import Tables
 from castle_env.plain_text import printable
 from castle_env.render.scene import LegalAction
-from castle_env.render.words.cards import item_words, need_words, option_words
+from castle_env.render.words.cards import item_words, need_words, needs_of, option_words
 
 # For each decision: the question, and what passing means.
 _DECISIONS = {
@@ -31,7 +31,11 @@ _DECISIONS = {
     Phase.STRIKE: ("strike down a die?", "Do not strike"),
     Phase.MEND: ("take {amount} health from the mending?", "Leave it to someone else"),
     Phase.BLOW: ("a blow of {blow} is coming. Use an item first?", "Take the blow of {blow}"),
+    Phase.TALLY_REROLL: ("you rolled {roll}, and the tally counts {need}. Roll again?", "Keep {roll}"),
+    Phase.TALLY_STRIKE: ("add to the tally with a strike?", "Do not strike"),
 }
+_RANDOM_DISCARD = ("chance is about to take one of your items. Eat first?", "Do not eat")
+_CHAMPION = ("fight this round as the champion?", "Leave it to someone else")
 _SIGNALS = {
     Phase.TURN: "which symbol will you show, before someone turns the card?",
     Phase.REST: "which symbol will you show, before someone may rest?",
@@ -52,6 +56,11 @@ class Decision:
         self._signalling = bool(view.get("signalling"))
         self._seat, self._names, self._phase = seat, names, Phase(game["phase"])
         self._step: Any = tables.sources[game["step"]]
+        self._question, self._passing = _DECISIONS[self._phase]
+        if self._phase == Phase.DISCARD and self._step.discard.random:
+            self._question, self._passing = _RANDOM_DISCARD
+        elif self._phase == Phase.STEP_FORWARD and game["fighters"]:
+            self._question, self._passing = _CHAMPION
         offered = game["drawn"][0] if self._phase == Phase.SHARE else game["inbox"][seat][0]
         numbers = [*game["hands"][seat].tolist(), int(offered)]
         self._items = {place: tables.items[number] for place, number in zip(PLACES, numbers, strict=True) if number}
@@ -59,13 +68,13 @@ class Decision:
             "offered": printable(tables.items[offered].name) if offered else "",
             "roll": FACES[game["face"][seat]],
             "new_roll": FACES[game["new_face"]],
-            "need": need_words(self._step.test.need) if self._phase == Phase.TEST else "",
+            "need": need_words(needs) if (needs := needs_of(self._step)) else "",
             "amount": round(view["amount"]) or "some",
             "blow": round(view["blow"] if "blow" in view else view["seats"][0]["blow"]),
         }
 
     def question(self) -> str:
-        question = _SIGNALS[self._phase] if self._signalling else _DECISIONS[self._phase][0].format_map(self._facts)
+        question = _SIGNALS[self._phase] if self._signalling else self._question.format_map(self._facts)
         return f"{self._names[self._seat]}: {question}"
 
     def choices(self, actions: Sequence[str], mask: Any) -> tuple[LegalAction, ...]:
@@ -76,7 +85,7 @@ class Decision:
             return _ANSWERS[action].format_map(self._facts)
         match action.split("_"):
             case ["pass"]:
-                return _DECISIONS[self._phase][1].format_map(self._facts)
+                return self._passing.format_map(self._facts)
             case ["step", "forward"]:
                 return "Be mended" if self._phase == Phase.MEND else "Step forward"
             case ["option", number]:
@@ -94,7 +103,8 @@ class Decision:
             case ["reroll"]:
                 return f"Spend {self._with('reroll')} to roll again"
             case ["strike", trait]:
-                gain = "pass the test" if self._phase == Phase.TEST else f"remove a {trait} die"
+                gains = {Phase.TEST: "pass the test", Phase.TALLY_STRIKE: "add 1"}
+                gain = gains.get(self._phase, f"remove a {trait} die")
                 return f"Spend {self._with('strike', trait)} to {gain}"
             case ["transmute", old, "to", new]:
                 return f"Spend {self._with('transmute')} to turn a {old} die to {new}"

@@ -13,7 +13,7 @@ from castle_env.render.words.cards import fight_terms, listed, need_words
 
 _FALLEN = ("no die falls", "one die falls", "two dice fall")
 _OWN = (Event.HURT, Event.HEALED, Event.SHIELDED, Event.STRUCK, Event.EXTRA_DIE, Event.SECOND_CHANCE)
-_ROLLS = (Event.ROLLED, Event.ROLLED_AND_HIT, Event.KEPT_AND_HIT)
+ROLLS = (Event.ROLLED, Event.ROLLED_AND_HIT, Event.KEPT_AND_HIT, Event.ROLLED_AND_COUNTED, Event.KEPT_AND_COUNTED)
 _ITEM_VERBS = {Event.DREW: "draws", Event.DISCARDED: "discards", Event.PAID: "pays with"}
 
 
@@ -37,7 +37,7 @@ def seen_by(observer: int | None, entry: LoggedEvent) -> bool:
     """With no observer all is seen, and the wounds themselves say more than where a blow was aimed."""
     if observer is None:
         return entry.event not in (Event.AIMED, Event.MENDED)
-    return entry.event != Event.PICKED and (entry.seat == observer or entry.event not in (*_OWN, *_ROLLS))
+    return entry.event != Event.PICKED and (entry.seat == observer or entry.event not in (*_OWN, *ROLLS))
 
 
 def story(log: Log | None, tables: Tables, names: Sequence[str], observer: int | None = None) -> tuple[str, ...]:
@@ -90,7 +90,10 @@ def _sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
             return f"A fight begins for {_named(amount, names)}: {fight_terms(sources[what].fight)}"
         case Event.AIMED:
             size = tables.record[0]["steps"][what]["amount"]
-            return f"{'Healing' if sources[what].heal else 'A blow'} of {size} is aimed at {_named(amount, names)}"
+            among = "the weakest of " * bool(tables.record[0]["steps"][what]["strikes_weakest"] and amount & amount - 1)
+            return (
+                f"{'Healing' if sources[what].heal else 'A blow'} of {size} is aimed at {among}{_named(amount, names)}"
+            )
         case Event.MENDED:
             return f"{who} is mended"
         case Event.SIGNALLED:
@@ -127,6 +130,15 @@ def _sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
             return f"{who} passes the test"
         case Event.FAILED:
             return f"{who} fails the test"
+        case Event.FALLEN_DIE:
+            return f"A fallen die shows {TRAITS[what]}, and {'stands again' if amount else 'stays down'}"
+        case Event.TALLYING:
+            return f"An attempt at the tally of {sources[what].tally.need}, by {_named(amount, names)}"
+        case Event.ROLLED_AND_COUNTED | Event.KEPT_AND_COUNTED:
+            verb = "keeps" if event == Event.KEPT_AND_COUNTED else "rolls"
+            return f"{who} {verb} {FACES[what]}: it counts {amount or 'for nothing'}"
+        case Event.TALLIED:
+            return f"The tally is {amount} short" if amount else "The tally is reached"
         case Event.WON:
             return "The last gate opens"
     return f"{who} dies"

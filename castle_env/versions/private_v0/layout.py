@@ -30,8 +30,8 @@ _SIGNAL = Field("signal", "The symbol that it last showed.", labels=_numbered(MA
 SEAT_NEWS = [
     Field("rested", "Rounds rested.", 8, 2),
     Field("chosen", "Times that it stepped forward, or was mended.", 8),
-    Field("passed", "Tests passed.", 8),
-    Field("failed", "Tests failed.", 8),
+    Field("passed", "Tests passed, and tallies reached.", 8),
+    Field("failed", "Tests failed, and attempts at a tally that fell short.", 8),
     Field("threatened", "Printed damage aimed at it, whatever shields, armour or wards made of that.", 32, 2),
     Field("tended", "Printed healing aimed at it, where the card names whom.", 32, 2),
     Field("used", "Items eaten or spent.", 8),
@@ -62,7 +62,7 @@ TABLE = [
     Field("depth", "Cards cleared.", MAX_DEALT + 2, 8),
     Field("items_left", "Items in the deck.", MAX_ITEMS, 16),
     Field("closed", "The options that need a payment which nobody can make.", labels=_numbered(MAX_OPTIONS)),
-    _reworded("amount", "The step's attack, damage or healing. Only its mender sees what is being mended."),
+    _reworded("amount", "The step's attack, damage, healing or penalty. Only its mender sees what is being mended."),
     _reworded("attempts", "Attempts left at the test, for its roller. The others see the printed number."),
     _reworded("enemy_after", "Enemy dice left if the observer keeps its roll."),
 ]

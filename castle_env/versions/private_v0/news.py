@@ -66,6 +66,10 @@ def take_note(news: News, game: Game, pack: PackRecord, log: Log, first: int) ->
             _of_seat(news, seat, SeatNews.PASSED.value, 1)
         elif event == Event.FAILED:
             _of_seat(news, seat, SeatNews.FAILED.value, 1)
+        elif event == Event.TALLIED:
+            place = SeatNews.FAILED.value if entry.amount else SeatNews.PASSED.value
+            for roller in range(game.size):
+                _of_seat(news, roller, place, 1 * has(entry.what, roller))
         elif event == Event.SPENT:
             _of_seat(news, seat, SeatNews.USED.value, 1)
         elif event == Event.PAID or event == Event.DISCARDED:

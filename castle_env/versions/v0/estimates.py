@@ -8,7 +8,7 @@ import numpy as np
 
 from castle_env.packs.codes import DIE_SIDES, NEEDS, TRAIT_COUNT, TRAITS, Kind, face_bits
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.schema import Option
+from castle_env.packs.schema import Option, Step
 from castle_env.packs.tables import ITEM_WORDS, WORD_BITS, Tables
 from castle_env.versions.v0 import outlook
 from castle_env.versions.v0.vocabulary import EFFECTS, ITEM_GROUPS
@@ -58,7 +58,7 @@ def _fill_steps(estimates: Estimates, tables: Tables) -> None:
     steps = tables.record[0]["steps"]
     later, onward = dict[int, outlook.Outlook](), dict[int, outlook.Outlook]()  # after each row, and from it on
     # A row comes after the one that follows it in play, and before its own branches.
-    for row, source in enumerate(tables.sources):
+    for row, source in enumerate(_readable_sources(tables)):
         step = steps[row]
         if isinstance(source, Option):
             _fill_branch(estimates[row], source, steps, int(step["next"]))
@@ -69,6 +69,24 @@ def _fill_steps(estimates: Estimates, tables: Tables) -> None:
             onward[row] = outlook.in_turn([outlook.of_step(source), later[row]])
             later |= dict.fromkeys(step["branches"][: step["branch_count"]].tolist(), later[row])
         estimates[row]["later"] = _shown(later[row])
+
+
+def _readable_sources(tables: Tables) -> list[Any]:
+    """A step's row does not say whose tally it is in, so the steps inside one are taken from a copy that does."""
+    steps, sources = tables.record[0]["steps"], list[Any](tables.sources)
+    for row, source in enumerate(sources):
+        if isinstance(source, Step) and source.tally and source is tables.sources[row]:
+            _put_in(sources, steps, row, outlook.with_bystanders_named(source))
+    return sources
+
+
+def _put_in(sources: list[Any], steps: Any, row: int, step: Step) -> None:
+    sources[row], fork = step, step.tally or step.test
+    for number, branch in enumerate(steps[row]["branches"][: steps[row]["branch_count"]]):
+        inner = step.choice[number].steps if step.choice else getattr(fork, sources[branch].label)
+        sources[branch] = sources[branch].model_copy(update={"steps": inner})
+        for each in inner:
+            _put_in(sources, steps, branch := steps[branch]["next"], each)
 
 
 def _fill_branch(estimates: Any, option: Option, steps: Any, row: int) -> None:

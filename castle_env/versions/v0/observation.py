@@ -9,7 +9,7 @@ from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_n
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import ANY_DOUBLE, is_double, trait_of
 from castle_env.engine.episode import Episode
-from castle_env.engine.fight import mend_amount, standing, symbols_on
+from castle_env.engine.fight import mend_amount, standing, symbols_on, targets
 from castle_env.engine.health import blow_to
 from castle_env.engine.state import (
     HANDS,
@@ -19,10 +19,13 @@ from castle_env.engine.state import (
     Phase,
     Row,
     asked,
+    everyone,
     is_decision,
+    is_tallying,
     is_trading,
     seat_after,
 )
+from castle_env.engine.tally import symbols_for, target_of
 from castle_env.engine.trade import offered
 from castle_env.engine.vectors import add, copy, local_copy, subtract
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
@@ -129,21 +132,31 @@ def show_step(game: Game, pack: PackRecord, estimates: Estimates, view: View) ->
         for place in range(MAX_DRAW):
             view.to_share += game.drawn[place] != NO_ITEM
     copy(view.later.values, estimates[game.step].later[game.size - 1])
-    if step.kind == Kind.BRANCH or step.kind == Kind.CHOICE or step.kind == Kind.TEST:
+    if step.kind == Kind.BRANCH or step.branch_count:
         _show_branches(game, pack, estimates, view)
     if PLACE_OF_KIND[step.kind] == NOT_SHOWN or is_trading(game) or game.phase == Phase.DRAW_ITEM:
         return 0
     view.step[PLACE_OF_KIND[step.kind]] = 1
     view.amount = step.amount
-    if step.kind == Kind.TEST:
+    if step.kind == Kind.TEST or step.kind == Kind.TALLY:
         view.attempts = step.attempts
         for need in range(_NEED_COUNT):
             view.need[need] = has(step.need, need)
+        if step.kind == Kind.TALLY:
+            _show_tally(game, step, view)
     elif step.kind == Kind.FIGHT:
         view.may_rest, view.shields, view.loot = step.rest, step.shields, step.draw
         for trait in range(TRAIT_COUNT):
             view.enemy[trait] = view.enemy_after[trait] = game.enemy[trait] if game.fighters else step.dice[trait]
     return standing(game) if game.fighters else step.need
+
+
+@inlined
+def _show_tally(game: Game, tally: Row, view: View) -> None:
+    missing = game.tally_missing if game.tally_rollers else target_of(game, tally)
+    view.enemy[lowest(tally.need)] = view.enemy_after[lowest(tally.need)] = missing
+    if game.tally_rollers:
+        view.attempts = game.tally_attempts
 
 
 @compiled
@@ -196,15 +209,26 @@ def show_face(face: int, traits: Any) -> None:
 
 
 @inlined
+def _in_danger(game: Game, pack: PackRecord) -> int:
+    """The seats whose `blow` shows. Only a champion's fight, or one that picks on the weakest, leaves any out."""
+    step = pack.steps[game.step]
+    if not (game.fighters and (step.strikes_weakest or step.who == Who.CHAMPION)) or game.phase == Phase.STEP_FORWARD:
+        return everyone(game)
+    return game.waiting if game.phase == Phase.BLOW else targets(game, pack)
+
+
+@inlined
 def _show_seats(game: Game, pack: PackRecord, estimates: Estimates, observer: int, need: int, view: View) -> None:
     deciding = asked(game) if is_decision(game) else -1
-    least, total = game.full_health, 0
+    least, total, struck = game.full_health, 0, _in_danger(game, pack)
     for place in range(game.size):
         seat, shown = seat_after(game, observer, place), view.seats[place]
         least, total = min(least, game.health[seat]), total + game.health[seat]
         shown.asked, shown.waiting = seat == deciding, has(game.waiting, seat)
         show_in_public(game, estimates, seat, need, view, shown)
         show_in_private(game, pack, estimates, seat, view, shown)
+        if not has(struck, seat):
+            shown.blow = shown.fatal = 0
         add(shown.kit.values, estimates[game.hands[seat, 0]].item, estimates[game.hands[seat, 1]].item)
     view.least_health, view.total_health = least, total
 
@@ -214,7 +238,8 @@ def show_in_public(game: Game, estimates: Estimates, seat: int, need: int, view:
     """What everyone knows of a seat, in either game."""
     character, stakes = estimates[game.character[seat]], view.stakes
     shown.present, shown.you = 1, seat == game.you
-    shown.fighting, shown.resting = has(game.fighters, seat), has(game.resting, seat)
+    rolling = game.tally_rollers if is_tallying(game) else 0
+    shown.fighting, shown.resting = has(game.fighters | rolling, seat), has(game.resting, seat)
     copy(shown.die, character.symbols)
     shown.doubles = character.odds[ANY_DOUBLE]
     if need:
@@ -233,9 +258,10 @@ def show_in_private(game: Game, pack: PackRecord, estimates: Estimates, seat: in
     face = game.face[seat]
     if face != NO_FACE:
         show_face(face, shown.roll)
-        left = view.enemy_after[trait_of(face)] - symbols_on(game, pack, seat, face)
-        view.enemy_after[trait_of(face)] = max(left, 0)
-    if view.step[ShownStep.FIGHT] + view.step[ShownStep.DAMAGE] > 0:
+        symbols = symbols_on(game, pack, seat, face) if game.fighters else symbols_for(face, pack.steps[game.step].need)
+        view.enemy_after[trait_of(face)] = max(view.enemy_after[trait_of(face)] - symbols, 0)
+    is_fined = view.step[ShownStep.DISCARD] * view.amount > 0 and game.hands[seat, 0] == NO_ITEM
+    if view.step[ShownStep.FIGHT] + view.step[ShownStep.DAMAGE] > 0 or is_fined:
         shown.blow = blow_to(game, pack, seat)
         shown.fatal = shown.blow >= shown.health
     for slot in range(INBOX_SIZE):

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from castle_env.packs.codes import FACES, TRAIT_COUNT, TRAITS, face_bits, need_bits
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.schema import Fight, Option, Step, Test
+from castle_env.packs.schema import Fight, Option, Step, Tally, Test
 
 Outlook = NDArray[np.float64]
 
@@ -34,7 +36,12 @@ _HARMED = {
     "others": [HARM_OTHERS],
     "chosen": [HARM_ONE],
     "roller": [_HARM_ROLLER],
+    "champion": [HARM_ONE],
+    "nobody": [],
 }
+# Who looks on, by who rolls for a tally. Where one prisoner rolls, that is as many as when YOU do.
+_BYSTANDERS = {"all": "nobody", "others": "you", "you": "others", "chosen": "others", "roller": "others"}
+_EMPTY_HANDED = 1 / 3  # about how often a prisoner is
 
 
 def nothing() -> Outlook:
@@ -74,6 +81,8 @@ def of_step(step: Step) -> Outlook:
         return _of_fight(step.fight)
     if step.test:
         return of_test(step.test, usual_odds(step.test))
+    if step.tally:
+        return _of_tally(with_bystanders_named(step.tally))
     if step.choice:
         options = np.array([of_option(option) for option in step.choice])
         cheapest = np.argmin([_toll(option) for option in options], axis=0)
@@ -86,6 +95,9 @@ def of_step(step: Step) -> Outlook:
         outlook[:, HEALING] = step.heal.amount * _heads(step.heal.who)
     elif step.discard:
         outlook[:, ITEMS_LOST] = _heads(step.discard.who)
+        if penalty := step.discard.penalty:
+            outlook[:, _HARMED[step.discard.who]], outlook[:, WORST_BLOW] = penalty * _EMPTY_HANDED, penalty
+            outlook[_heads(step.discard.who) == 0] = 0
     else:
         outlook[:, ITEMS_GAINED] = step.draw
     return outlook
@@ -119,19 +131,56 @@ def of_test(test: Test, odds: float) -> Outlook:
     return outlook
 
 
+def with_bystanders_named(part: Any, bystanders: str = "") -> Any:
+    """A copy of a card, or of any part of one, with another word for `bystanders`. Only outlooks can read it."""
+    if isinstance(part, tuple):
+        return tuple(with_bystanders_named(each, bystanders) for each in part)
+    if not isinstance(part, BaseModel):
+        return part
+    inside = _BYSTANDERS[part.who] if isinstance(part, Tally) else bystanders
+    values = {name: with_bystanders_named(value, inside) for name, value in part}
+    return part.model_copy(update=values | ({"who": bystanders} if values.get("who") == "bystanders" else {}))
+
+
+def _of_tally(tally: Tally) -> Outlook:
+    shortfalls, failing, rollers = np.zeros((MAX_PLAYERS, 1)), np.zeros((MAX_PLAYERS, 1)), _heads(tally.who)
+    for row, size in enumerate(_SIZES):
+        short = np.ones(1)  # the chance of each total below the target
+        for _ in range(tally.attempts):
+            for _ in range(rollers[row]):
+                short = np.convolve(short, [1 - _SINGLE - _DOUBLE, _SINGLE, _DOUBLE])
+            failing[row] = short[: tally.count + tally.per_player * size].sum()
+            shortfalls[row] += failing[row]
+    shortfall, success, failure = lists = [of_steps(each) for each in (tally.shortfall, tally.success, tally.failure)]
+    outlook = shortfalls * shortfall + (1 - failing) * success + failing * failure
+    outlook[:, WORST_BLOW] = np.max(lists, axis=0)[:, WORST_BLOW]
+    if tally.who == "you":
+        stake = _toll(shortfall) + _toll(failure) - _toll(success)
+        outlook[:, STAKES + TRAITS.index(tally.need)] += np.maximum(stake, 0)
+    outlook[rollers == 0] = 0
+    return outlook
+
+
 def _of_fight(fight: Fight) -> Outlook:
     printed = [fight.dice.count(trait) for trait in TRAITS]
     fighters = np.maximum(_heads(fight.who), 1)
-    rolls = np.array([_rolls_to_clear(tuple(sorted(printed)), fight.per_player * int(size)) for size in _SIZES])
+    dice = len(fight.dice) + fight.per_player * _SIZES
+    # A third of those that fall stand again, and a third of those: half as many more in all.
+    rows = [
+        [count + (trait == fight.revive) * -(-n // 2) for trait, count in zip(TRAITS, printed, strict=True)]
+        for n in dice.tolist()
+    ]
+    rolls = np.array([_rolls_to_clear(tuple(sorted(row)), fight.per_player * size) for size, row in enumerate(rows, 1)])
     blows = np.maximum(rolls - (fighters + 1) / 2, 0.5) / fighters
     harm = fight.attack * blows * (1 - TRAIT_COUNT * _DOUBLE * fight.shields)
     outlook = nothing()
-    outlook[:, [FIGHT_HARM] if fight.who == "all" else _HARMED[fight.who]] = harm[:, None]
+    harmed = [FIGHT_HARM] if fight.who == "all" else _HARMED[fight.who]
+    outlook[:, [HARM_ONE] if fight.target == "weakest" and fight.who in ("all", "others") else harmed] = harm[:, None]
     outlook[:, WORST_BLOW] = fight.attack
     outlook[:, HEALING] = (1 + blows) * (fighters > 1) * fight.rest
     outlook[:, ITEMS_GAINED] = fight.loot
-    outlook[:, ENEMY_DICE] = len(fight.dice) + fight.per_player * _SIZES
-    if fight.who == "you" and fight.dice:
+    outlook[:, ENEMY_DICE] = dice
+    if fight.who in ("you", "champion") and fight.dice:
         outlook[:, STAKES:TOLL] = np.outer(harm, printed) / len(fight.dice)
     outlook[_heads(fight.who) == 0] = 0
     return outlook
@@ -155,7 +204,7 @@ def _rolls_to_clear(row: tuple[int, ...], unrolled: int) -> float:
 
 
 def _heads(who: str) -> NDArray[np.int_]:
-    return {"all": _SIZES, "others": _SIZES - 1}.get(who, np.ones_like(_SIZES))
+    return {"all": _SIZES, "others": _SIZES - 1, "nobody": 0 * _SIZES}.get(who, np.ones_like(_SIZES))
 
 
 def _toll(outlook: Outlook) -> Outlook:

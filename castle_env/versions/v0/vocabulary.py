@@ -66,3 +66,5 @@ def _places(codes: type[IntEnum], shown: type[IntEnum]) -> np.ndarray:
 
 
 PLACE_OF_PHASE, PLACE_OF_KIND = _places(Phase, Decision), _places(Kind, ShownStep)
+# A tally shows as a test.
+PLACE_OF_PHASE[[Phase.TALLY_REROLL, Phase.TALLY_STRIKE]], PLACE_OF_KIND[Kind.TALLY] = Decision.TEST, ShownStep.TEST

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.bits import count, deck_size, has
+from castle_env.engine.bits import count, deck_size, has, lowest
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import is_double, meets, trait_of
 from castle_env.engine.fight import standing
 from castle_env.engine.health import blow_to
 from castle_env.engine.items import holds, traits_held
-from castle_env.engine.state import HANDS, Game, Phase
+from castle_env.engine.state import HANDS, Game, Phase, is_tallying
 from castle_env.packs.codes import BETWEEN_CARDS, DIE_SIDES, NEEDS, TRAIT_COUNT, Effect, Kind
 from castle_env.packs.limits import MAX_CHAPTERS, MAX_CHARACTERS, MAX_DRAW, MAX_ITEMS, MAX_NESTING, MAX_PLAYERS
 from castle_env.packs.schema import STANDARD_CHARACTERS
@@ -25,6 +25,8 @@ Record = Any
 _STEP_ROWS = 2048  # a pack with more steps shares rows between them
 _CAST = len(STANDARD_CHARACTERS) + MAX_CHARACTERS
 _DEPTHS, _HEALTHS, _DICE, _BLOWS, _RESTS, _FEW = 32, 32, 8, 12, 4, 10  # a count has a row for each value below this
+_PHASES = int(Phase.TALLY_REROLL)  # the rarer ones, from here on, share the last row
+_TALLY_ROWS = 2 * _FEW + 2  # only a pack with a tally has these, and one more for each seat
 
 
 def _starts(*sizes: int) -> list[int]:
@@ -32,20 +34,20 @@ def _starts(*sizes: int) -> list[int]:
 
 
 (_ALWAYS, _SIZE, _AHEAD, _PHASE, _TO_DRAW, _ATTEMPTS, _ENEMY, _WEAKEST, _TABLE_NUMBERS, _FIXED_TABLE_ROWS) = _starts(
-    1, MAX_PLAYERS, _DEPTHS, int(Phase.NEXT_STEP), 2 * _FEW, _FEW, TRAIT_COUNT * _DICE, 2 * _BLOWS, 21
+    1, MAX_PLAYERS, _DEPTHS, _PHASES, 2 * _FEW, _FEW, TRAIT_COUNT * _DICE, 2 * _BLOWS, 21
 )
 (_HEALTH, _RESERVE, _BLOWS_LEFT, _RESTS_TO_A_BLOW, _ROLLER, _SEAT_NUMBERS, _FIXED_SEAT_ROWS) = _starts(
     _HEALTHS, _HEALTHS, _BLOWS, _RESTS, 2 * MAX_NESTING, 15
 )
-MOST_TABLE_ROWS = _FIXED_TABLE_ROWS + _STEP_ROWS + MAX_CHAPTERS + 2 * (MAX_ITEMS + 1)
-MOST_SEAT_ROWS = _FIXED_SEAT_ROWS + _CAST + MAX_ITEMS + 1
+MOST_TABLE_ROWS = _FIXED_TABLE_ROWS + _STEP_ROWS + MAX_CHAPTERS + 2 * (MAX_ITEMS + 1) + _TALLY_ROWS
+MOST_SEAT_ROWS = _FIXED_SEAT_ROWS + _CAST + MAX_ITEMS + 2
 
 _DIE = np.dtype([("shows", "f4", TRAIT_COUNT), ("doubles", "f4", TRAIT_COUNT), ("odds", "f4", 1 << len(NEEDS))])
 # Where a pack's own rows start, and the odds of its dice.
 VOCABULARY = np.dtype(
     [
-        *((name, "i4") for name in ("step", "drawn", "chapter_deck", "item_deck", "table_rows")),
-        *((name, "i4") for name in ("character", "held", "seat_rows")),
+        *((name, "i4") for name in ("step", "drawn", "chapter_deck", "item_deck", "tally", "table_rows")),
+        *((name, "i4") for name in ("character", "held", "tallying", "seat_rows")),
         ("dice", _DIE, _CAST),
         ("step_rows", "i2", _STEP_ROWS),
     ],
@@ -74,9 +76,10 @@ def vocabulary_of(tables: Tables) -> Record:
         tables.record[0]["steps"]["kind"][: min(len(tables.sources), _STEP_ROWS)], (Kind.END, Kind.BRANCH)
     )
     vocabulary["step_rows"][: len(is_met)] = is_met.cumsum() * is_met
-    table = _starts(_FIXED_TABLE_ROWS, 1 + is_met.sum(), items, len(pack.chapters), items)
-    names = "step", "drawn", "chapter_deck", "item_deck", "table_rows", "character", "held", "seat_rows"
-    for name, row in zip(names, table[1:] + _starts(_FIXED_SEAT_ROWS, len(pack.cast), items)[1:], strict=True):
+    has_tally = any(getattr(source, "tally", None) for source in tables.sources)
+    table = _starts(_FIXED_TABLE_ROWS, 1 + is_met.sum(), items, len(pack.chapters), items, _TALLY_ROWS * has_tally)
+    seat = _starts(_FIXED_SEAT_ROWS, len(pack.cast), items, has_tally)
+    for name, row in zip(VOCABULARY.names or (), table[1:] + seat[1:], strict=False):
         vocabulary[name] = row
     for die, faces in zip(vocabulary["dice"], tables.record[0]["characters"]["die"][: len(pack.cast)], strict=False):
         for face in faces.tolist():
@@ -145,6 +148,19 @@ def _describe_enemy(game: Game, pack: Record, features: Record) -> float:
 
 
 @inlined
+def _describe_tally(game: Game, pack: Record, vocabulary: Record, table: Record) -> None:
+    _add_count(table, vocabulary.tally, game.tally_missing, _FEW)
+    _add_count(table, vocabulary.tally + _FEW, game.tally_attempts, _FEW)
+    if is_tallying(game):
+        pace, trait = 0.02, lowest(pack.steps[game.step].need)
+        for seat in range(game.size):
+            die = vocabulary.dice[game.character[seat]]
+            pace += (die.shows[trait] + die.doubles[trait]) * has(game.tally_rollers, seat)
+        _add(table, vocabulary.tally + 2 * _FEW, min(game.tally_missing / pace, game.tally_attempts) * 0.25)
+        _add(table, vocabulary.tally + 2 * _FEW + 1, _peril(game.tally_missing / pace, game.tally_attempts - 1))
+
+
+@inlined
 def _peril(blows_to_come: float, blows_left: int) -> float:
     """From 0 to 2, and 1 where the two are about equal."""
     return 2 * blows_to_come**2 / (blows_to_come**2 + (blows_left + 1) ** 2)
@@ -172,6 +188,8 @@ def _describe_seat(game: Game, pack: Record, vocabulary: Record, seat: int, roun
         return reserve
     is_asked = has(game.waiting, seat)
     _add(tokens, _SEAT_NUMBERS + 3, game.you == seat and _step_ahead(game, pack) != BETWEEN_CARDS)
+    if has(game.tally_rollers, seat):
+        _add(tokens, vocabulary.tallying, 1.0)
     if has(game.fighters, seat):
         blow, shield, useful = blow_to(game, pack, seat), 0.0, 0.0
         for trait in range(TRAIT_COUNT):
@@ -189,7 +207,7 @@ def _describe_seat(game: Game, pack: Record, vocabulary: Record, seat: int, roun
         _add(tokens, _SEAT_NUMBERS + 8, has(game.resting | game.shielded, seat))
     elif game.fighters:
         _add(tokens, _SEAT_NUMBERS + 9, 1.0)
-    elif step.kind == Kind.TEST:
+    elif step.kind == Kind.TEST or step.kind == Kind.TALLY:
         _add(tokens, _SEAT_NUMBERS + 10, die.odds[step.need])
         _add(tokens, _SEAT_NUMBERS + 11, die.odds[step.need] * is_asked)
         _add(tokens, _SEAT_NUMBERS + 12, is_asked)
@@ -224,7 +242,7 @@ def describe(game: Game, pack: Record, vocabulary: Record, features: Record) -> 
     features.item_weight = 8 / (8 + deck_size(game.item_deck))
     _add(table, _ALWAYS, 1.0)
     _add(table, _SIZE + game.size - 1, 1.0)
-    _add(table, _PHASE + game.phase, 1.0)
+    _add(table, _PHASE + min(game.phase, _PHASES - 1), 1.0)
     _add(table, vocabulary.step + vocabulary.step_rows[_step_ahead(game, pack) % _STEP_ROWS], 1.0)
     _add_count(table, _AHEAD, ahead, _DEPTHS)
     _add(table, _TABLE_NUMBERS + 9, ahead / game.length)
@@ -234,6 +252,8 @@ def describe(game: Game, pack: Record, vocabulary: Record, features: Record) -> 
     _add(table, _ATTEMPTS + game.attempts, game.attempts != 0)
     for place in range(MAX_DRAW):
         _add(table, vocabulary.drawn + game.drawn[place], game.drawn[place] != 0)
+    if game.tally_rollers:
+        _describe_tally(game, pack, vocabulary, table)
     _count_hits(game, pack, vocabulary, features)
     rounds = _describe_enemy(game, pack, features) if game.fighters else 0.0
     least, total = 1000, 0

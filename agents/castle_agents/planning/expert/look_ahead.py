@@ -1,7 +1,7 @@
 """Expectimax over the engine's own moves, up to the next of a few kinds of position, where the network takes over.
 
 A usual decision is worth less than a network's error between unlike positions. So the network is asked only at a
-horizon: a card just turned or cleared, the start of a round, and either side of a draw. Between them all is exact.
+horizon: a card just turned or cleared, the start of a round or an attempt, and either side of a draw. Between them all is exact.
 """
 
 from typing import Any
@@ -80,7 +80,7 @@ def is_horizon(phase_before: int, cleared_before: int, game: Game) -> bool:
         return True
     if game.phase == Phase.REST or (game.phase == Phase.FIGHT_ROLL and phase_before != Phase.REST):
         return game.waiting == game.fighters
-    return False
+    return game.phase == Phase.TALLY_ROLL and phase_before != Phase.TALLY_REROLL and game.waiting == game.tally_rollers
 
 
 @inlined

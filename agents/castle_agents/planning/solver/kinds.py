@@ -7,7 +7,10 @@ from castle_env.engine.state import Phase
 PHASES_OF_KIND = {
     "resting": (Phase.REST,),
     "giving": (Phase.SHARE, Phase.TRADE, Phase.MAKE_ROOM, Phase.PAY, Phase.DISCARD),
-    "using": (Phase.TEST, Phase.TRANSMUTE, Phase.REROLL, Phase.KEEP, Phase.STRIKE, Phase.MEND, Phase.BLOW),
+    "using": (
+        *(Phase.TEST, Phase.TRANSMUTE, Phase.REROLL, Phase.KEEP, Phase.STRIKE, Phase.MEND, Phase.BLOW),
+        *(Phase.TALLY_REROLL, Phase.TALLY_STRIKE),
+    ),
     "choosing": (Phase.CHOOSE, Phase.STEP_FORWARD),
     "turning": (Phase.TURN,),
 }

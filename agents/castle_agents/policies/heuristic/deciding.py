@@ -1,6 +1,6 @@
 """The heuristic's answer to each kind of decision."""
 
-from castle_agents.policies.heuristic import fighting, trading
+from castle_agents.policies.heuristic import fighting, tallying, trading
 from castle_agents.policies.heuristic.costs import (
     ANY_SEAT,
     NEVER,
@@ -43,10 +43,12 @@ def _cost_of_stepping_forward(view: View, place: int, weights: Weights) -> float
     if view.step[ShownStep.DAMAGE]:
         return loss(view, seat, seat.blow, weights)
     if view.step[ShownStep.DISCARD]:
-        return cost_of_one_item(view, place, weights)
+        return cost_of_one_item(view, place, weights) + (loss(view, seat, seat.blow, weights) if seat.blow else 0.0)
     if view.step[ShownStep.FIGHT]:
         blows = max(fighting.blows_to_come(view, fighting.enemy_row(view), bit(place), weights), 0.1)
         return fight_risk(view, seat, blows * view.amount * (1 - seat.doubles * view.shields), view.amount, weights)
+    if tallying.is_tally(view):
+        return tallying.cost_of_rolling(view, place, weights)
     miss = (1 - seat.odds) ** (view.attempts + seat.kit.reroll / 2)
     success = outlook_cost(view, view.branches[SUCCESS], place, weights)
     return (1 - miss) * success + miss * outlook_cost(view, view.branches[FAILURE], place, weights)
@@ -119,6 +121,8 @@ def decide(view: View, legal: int, weights: Weights) -> int:
         return trading.discard(view, legal, weights)
     if asked[Decision.CHOOSE]:
         return _choose_option(view, legal, weights)
+    if asked[Decision.TEST] and tallying.is_tally(view):
+        return tallying.use_item(view, legal, weights)
     if asked[Decision.TEST]:
         return _answer_test_roll(view, legal, weights)
     if asked[Decision.TRANSMUTE]:

@@ -56,12 +56,20 @@ def blows_to_come(view: View, row: Row, seats: int, weights: Weights) -> float:
 @compiled
 def round_cost(view: View, seats: int, weights: Weights) -> float:
     """The cost of a round that the enemy survives, before its dice are rolled."""
-    cost = 0.0
+    cost = blows = worst = 0.0
     for place in range(party_size(view)):
         if has(seats, place):
             seat = view.seats[place]
             cost += loss(view, seat, seat.blow, weights) * (1 - seat.doubles * view.shields)
-    return cost
+            blows += seat.blow
+    if blows:
+        return cost
+    for place in range(party_size(view)):  # the enemy strikes the weakest, who is not among them
+        seat = view.seats[place]
+        worst = max(
+            worst, has(seats, place) * loss(view, seat, view.amount, weights) * (1 - seat.doubles * view.shields)
+        )
+    return worst
 
 
 @compiled

@@ -3,7 +3,7 @@
 from castle_agents.policies.heuristic.costs import NEVER, Item, cost_of_one_item, party_size, worth
 from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine import actions
-from castle_env.engine.bits import has
+from castle_env.engine.bits import bit, has, lowest
 from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.state import HANDS
 from castle_env.versions.v0.observation import View
@@ -107,6 +107,10 @@ def make_room(view: View, legal: int, weights: Weights) -> int:
 def discard(view: View, legal: int, weights: Weights) -> int:
     # Eating only spares an item when it leaves nothing else to take.
     only_food = view.hands[0].heal > 0 and (view.hands[1].heal > 0 or view.hands[1].hands == 0)
+    if has(legal, actions.PASS):  # chance picks the item
+        spares_it = (view.hands[0].heal > 0 and view.hands[1].heal > 0) or (only_food and view.amount == 0)
+        return lowest(legal & ~bit(actions.PASS)) if spares_it else actions.PASS
+    only_food &= view.amount == 0 or view.hands[1].hands > 0  # empty hands may be fined
     return _cheapest_to_lose(view, legal, only_food, False, weights)[0]
 
 

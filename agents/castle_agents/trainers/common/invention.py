@@ -22,12 +22,21 @@ _BOSS_SHARE = 0.1
 
 # Each table gives a value's weight.
 _STEP_COUNTS = {1: 7, 2: 3, 3: 0.5}
-_FIRST_STEPS = {"fight": 8, "choice": 6, "test": 5, "damage": 1.5, "heal": 0.7, "draw": 0.7, "discard": 0.5}
+_FIRST_STEPS = {
+    "fight": 8,
+    "choice": 6,
+    "test": 5,
+    "tally": 1.5,
+    "damage": 1.5,
+    "heal": 0.7,
+    "draw": 0.7,
+    "discard": 0.5,
+}
 _INNER_STEPS = {"fight": 3, "test": 3, "damage": 4, "heal": 2, "draw": 2, "discard": 1, "choice": 0.5}
 _PRIZES = {"heal": 2, "draw": 3, "test": 0.3}
 _PENALTIES = {"damage": 6, "fight": 2, "discard": 1, "test": 0.3}
 _SIMPLE_STEPS = {"damage": 3, "heal": 1, "draw": 1}
-_FIGHTERS = {"all": 8, "you": 1.5, "chosen": 1.5, "others": 0.7}
+_FIGHTERS = {"all": 8, "you": 1.5, "chosen": 1.5, "others": 0.7, "champion": 0.7}
 _TARGETS = {"you": 4, "all": 3, "chosen": 2, "others": 1}
 _EFFECTS = {"heal": 5, "ward": 3, "strike": 4, "reroll": 3, "transmute": 2}
 _EFFECTS |= {"armour": 2, "extra_die": 2, "echo": 2, "second_chance": 2, "mend": 2}
@@ -56,6 +65,8 @@ def _fight(chance: Random, who: str, most_dice: int) -> Data:
         "loot": _pick(chance, {0: 3, 1: 6, 2: 1.3, 3: 0.2}),
         "rest": chance.random() < 0.7,
         "shields": chance.random() < 0.8,
+        "target": _pick(chance, {"all": 9, "weakest": 1}),
+        "revive": chance.choice(TRAITS) if chance.random() < 0.08 else None,
     }
 
 
@@ -71,11 +82,24 @@ def _step(chance: Random, kinds: Mapping[str, float], depth: int, in_test: bool)
     if kind == "draw":
         return {kind: _pick(chance, {1: 6, 2: 3, 3: 1, 4: 0.2})}
     if kind == "discard":
-        return {kind: {"who": who}}
+        return {kind: {"who": who, "random": chance.random() < 0.3, "penalty": _pick(chance, {None: 6, 2: 1, 3: 1})}}
 
     def steps(kinds: Mapping[str, float], counts: Mapping[int, float]) -> list[Data]:
         return [_step(chance, kinds, depth + 1, in_test or kind == "test") for _ in range(_pick(chance, counts))]
 
+    if kind == "tally":  # only ever at the top of a card, so never inside another
+        target = (
+            {"per_player": 1, "count": chance.randint(0, 1)}
+            if who in ("all", "others")
+            else {"count": chance.randint(1, 3)}
+        )
+        hurt = {
+            "who": _pick(chance, {"you": 2, "all": 2, "chosen": 1, "bystanders": 1}),
+            "amount": chance.randint(1, 2),
+        }
+        outcomes = {"success": steps(_PRIZES, {0: 5, 1: 4}), "failure": steps(_PENALTIES, {0: 5, 1: 4})}
+        tally = {"who": who, "need": chance.choice(TRAITS), "attempts": chance.randint(1, 4), **target, **outcomes}
+        return {kind: tally | {"shortfall": [{"damage": hurt}]}}
     if kind == "test":
         test = {"who": who, "need": chance.sample(NEEDS, _pick(chance, {1: 5, 2: 4}))}
         outcomes = {"success": steps(_PRIZES, {0: 5, 1: 4}), "failure": steps(_PENALTIES, {0: 1, 1: 8, 2: 1.5})}

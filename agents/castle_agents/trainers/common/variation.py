@@ -32,7 +32,7 @@ def varied(pack: Pack, variation: Variation, generator: np.random.Generator) -> 
         if isinstance(value, list):
             parts = [alter(key, part, traits) for part in value]
             return chance.sample(parts, len(parts)) if key == "choice" else parts
-        if key in ("dice", "need", "trait"):
+        if key in ("dice", "need", "trait", "revive"):
             return traits.get(value, value)
         if key in _NUDGED and chance.random() < variation.nudge:
             return min(max(value + chance.choice((-1, 1)), 1), _NUDGED[key])
