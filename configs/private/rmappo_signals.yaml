@@ -1,7 +1,7 @@
 # Recurrent MAPPO with four symbols to agree on.
 format: 1
 seed: 0
-steps: 6_000_000    # signals take steps too
+steps: 10_000_000
 
 game: {version: private, num_players: 3, signals: 4}
 multi_agent: {critic: state, memory: gru}
@@ -16,11 +16,11 @@ ppo:
   batch_size: 2048
   epochs: 1
   optimizer: soap
-  learning_rate: {start: 5e-3, end: 0}
+  learning_rate: {start: 3e-3, end: 0}
   entropy: {start: 0.04, end: 0.003, shape: geometric}
   gae_lambda: 0.8
   value_weight: 5
 
 evaluation:
-  every: 750_000
+  every: 1_000_000
   episodes: 1000
