@@ -22,6 +22,10 @@ def fight(**keys):
     return steps({"fight": {"dice": ["might"], "attack": 1} | keys})
 
 
+def tally(**keys):
+    return {"tally": {"need": "might", "count": 1} | keys}
+
+
 def item(effect="heal", **keys):
     return {"items": [{"name": "I", "effect": effect} | keys]}
 
@@ -62,6 +66,9 @@ LIMITS = {
     "item amount": (99, lambda n: item(amount=n)),
     "hands": (2, lambda n: item(hands=n)),
     "attempts": (9, lambda n: steps({"test": {"need": "might", "attempts": n}})),
+    "tally attempts": (9, lambda n: steps(tally(attempts=n))),
+    "tally target": (32, lambda n: steps(tally(count=n - 28, per_player=7))),
+    "penalty": (99, lambda n: steps({"discard": {"penalty": n}})),
     "name": (60, lambda n: {"name": "x" * n}),
     "text": (400, lambda n: item(text="x" * n)),
 }
@@ -101,6 +108,14 @@ def test_the_limit_on_steps_in_all():
         (character(DIE[:5]), "exactly 6 faces, not 5"),
         (character(["wisdom"] * 6) | fight(), "no face shows might.*'B'"),
         (character(["might", "wisdom"] * 3) | fight(per_player=1), "no face shows cunning"),
+        (character(["might"] * 6) | fight(revive="wisdom"), "no face shows wisdom.*'B'"),
+        (steps(tally(count=0)), "a tally needs a target"),
+        (steps(tally(need="double")), "need: unknown word 'double'"),
+        (steps(tally(failure=[choice(tally())])), "a tally cannot be inside another"),
+        (steps(tally(shortfall=[ROLLER])), "'roller' only means"),
+        (steps(tally(who="bystanders")), "'bystanders' only means"),
+        (steps({"damage": {"who": "bystanders", "amount": 1}}), "'bystanders' only means"),
+        (steps({"damage": {"who": "champion", "amount": 1}}), "unknown word 'champion'"),
         (steps(ROLLER), "'roller' only means"),
         (steps(choice(ROLLER)), "'roller' only means"),
         (steps({"test": {"who": "roller", "need": "might"}}), "'roller' only means"),

@@ -51,6 +51,11 @@ def test_on_the_standard_pack_at_every_kind_of_decision():
     assert assert_no_leak(900, num_players=3) == set(range(Phase.BLOW + 1))
 
 
+def test_on_tallies_champions_and_thieves():
+    met = assert_no_leak(600, pack="undercroft", num_players=3)
+    assert {Phase.TALLY_REROLL, Phase.TALLY_STRIKE, Phase.STEP_FORWARD, Phase.DISCARD} <= met
+
+
 @settings(max_examples=15)
 @given(packs(), st.integers(2, 4), st.sampled_from([0, 2, 8]))
 def test_on_generated_packs(pack, players, signals):

@@ -1,7 +1,8 @@
 """Expectimax over the engine's own moves, up to the next of a few kinds of position, where the network takes over.
 
 A usual decision is worth less than a network's error between unlike positions. So the network is asked only at a
-horizon: a card just turned or cleared, the start of a round or an attempt, and either side of a draw. Between them all is exact.
+horizon: a card just turned or cleared, the start of a round or an attempt, and either side of a draw. Between them
+all is exact.
 """
 
 from typing import Any

@@ -9,5 +9,6 @@ TASKS: dict[str, tuple[str, ...]] = {
     "chain_gang": ("resting", "turning"),
     "short_straws": ("choosing", "turning"),
     "pest_house": ("resting", "giving", "using"),
+    "bone_ladder": ("resting", "giving", "using", "choosing", "turning"),
     "long_night": ("resting", "giving", "using", "choosing", "turning"),
 }
