@@ -8,6 +8,7 @@ import pytest
 import typer
 
 from castle_agents.cli import app
+from support.table import make_pack
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -52,3 +53,8 @@ def test_a_pages_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], target
+
+
+def test_each_kind_of_card_in_the_pack_manual_loads():
+    cards = re.findall(r"\| `(\[\{.*)` \|$", (ROOT / "docs/packs.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert len(make_pack(*cards).chapters) == 13

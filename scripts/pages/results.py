@@ -204,6 +204,9 @@ def make_page(reports: dict[str, Report], standard: Report, judged: Report | Non
     if unseen := merged(reports, "unseen"):
         page.add("## Unseen cards", "The pack `unseen` is kept out of training and tuning.")
         page.add_win_rates("unseen", unseen)
+    if tricks := merged(reports, "undercroft"):
+        page.add("## Unseen mechanics", "No network here met the tallies and tricks of `undercroft` in training.")
+        page.add_win_rates("undercroft", tricks)
     if cross := reports.get("cross-play"):
         page.add_cross_play(cross)
     if tasks := {task: report for task in TASKS if (report := merged(reports, f"task-{task}"))}:

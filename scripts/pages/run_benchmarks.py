@@ -36,6 +36,11 @@ def plan(options: argparse.Namespace) -> dict[str, list[str]]:
         if "search" not in options.without:
             episodes = min(options.search_episodes, options.episodes)
             commands[f"{pack}-search"] = command({}, options.search, "heuristic", *game, episodes=episodes)
+    game = "--pack", "undercroft", "--players", "2,3,4"
+    commands["undercroft"] = command({"pretrained": "pretrained"}, "heuristic", "random", *game)
+    if planners := {name: name for name in ("search", "expert") if name not in options.without}:
+        episodes = min(options.search_episodes, options.episodes)
+        commands["undercroft-planners"] = command(planners, "heuristic", *game, episodes=episodes)
     if "expert" not in options.without:
         judged = "expert", "--judge", "expert", "--players", "2,3,4"
         policies = {"heuristic": "heuristic", "pretrained": "pretrained"}
