@@ -13,7 +13,8 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[2]
 ENGINE = Path("castle_env", "engine")
 # Only the tests of single rules. A recorded game notices nearly any change, and so would prove little.
-TESTS = [f"tests/rules/test_{topic}.py" for topic in ("setup", "steps", "fights", "effects", "trading")]
+TOPICS = "setup", "steps", "fights", "effects", "trading", "tallies", "enemy_tricks"
+TESTS = [f"tests/rules/test_{topic}.py" for topic in TOPICS]
 TIME_LIMIT = 900
 
 
@@ -28,13 +29,15 @@ BREAKS = [
     Break("doubles shield where the card says not", "fight.py", "if pack.steps[game.step].shields:", "if True:"),
     Break("a lone fighter may rest", "fight.py", "count(game.fighters) > 1", "count(game.fighters) > 0"),
     Break("per-player dice count only fighters", "fight.py", "per_player * game.size", "per_player * count(fighters)"),
-    Break("the resting are hit", "fight.py", "attackers(game) & ~game.shielded", "game.fighters & ~game.shielded"),
+    Break("the resting are hit", "fight.py", "else attackers(game)", "else game.fighters"),
     Break("healing has no ceiling", "health.py", "min(amount, game.full_health - game.health[seat])", "amount"),
     Break("armour can stop a whole blow", "health.py", "return max(1, ", "return max(0, "),
     Break("two armours add up", "items.py", "max(amount, item.amount)", "amount + item.amount"),
     Break("a two-handed item takes one hand", "trade.py", "+ pack.items[item].hands <=", "+ 1 <="),
     Break("a test has one attempt", "trials.py", "game.attempts = test.attempts", "game.attempts = 1"),
     Break("a paid option is open to the empty-handed", "cards.py", ".pay or holders(game):", ".pay or True:"),
+    Break("a tally counts a double once", "tally.py", "* (1 + is_double(face))", "* 1"),
+    Break("the weakest are judged among the resting", "fight.py", "among(game, attackers(game))", "among(game, 15)"),
 ]
 
 

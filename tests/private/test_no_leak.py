@@ -27,7 +27,8 @@ def scrambled(batch, observer, generator):
     games["drawn"][is_others] = (games["drawn"][is_others] > 0) * generator.integers(1, max(items, 2))
     games["new_face"][is_others & (games["new_face"] > 0)] = generator.integers(1, len(FACES))
     games["attempts"][is_others & (games["attempts"] > 0)] += 1
-    games["item_deck"][:, 0] = (1 << np.bitwise_count(games["item_deck"][:, 0]).astype(np.int64)) - 1
+    deck = games["item_deck"][:, 0].view(np.uint64)
+    deck[:] = (np.uint64(1) << np.bitwise_count(deck)) - 1
     twin.episodes["table"]["answers"][:, others] = generator.integers(len(private.ACTIONS))
     return twin
 

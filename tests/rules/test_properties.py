@@ -51,6 +51,8 @@ def expected_ways(table, turned):
     pack = table.tables.pack
     if table.phase == "draw_item":
         return len(table.deck)
+    if table.phase == "lose_item":
+        return len(set(table.hands[table.asked]))
     if table.phase != "draw_card":
         return 3 if table.phase.endswith("_die") else 6
     chapters = turned - bool(pack.start)

@@ -94,8 +94,11 @@ def key_of(words: Any, allowance: int) -> Any:
 
 @inlined
 def _sensible(game: Game, pack: Record, legal: int) -> int:
-    """Food heals no less later, and can always be eaten when it is needed."""
-    if game.phase == Phase.BLOW and game.health[asked(game)] <= blow_to(game, pack, asked(game)):
+    """Food heals no less later, and can always be eaten when it is needed. But it may turn a blow from the weakest."""
+    seat = asked(game)
+    if game.phase == Phase.BLOW and (
+        pack.steps[game.step].strikes_weakest or game.health[seat] <= blow_to(game, pack, seat)
+    ):
         return legal
     return legal & ~_EATING if game.phase == Phase.BLOW or game.phase == Phase.TRADE else legal
 
