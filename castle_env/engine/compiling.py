@@ -13,6 +13,7 @@ from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from castle_env.engine.kernel_cache import KernelCache
+from castle_env.engine.linking import call_by_address
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -60,15 +61,26 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
+def shared(function: Function) -> Function:
+    """Like `compiled`, for a large part that several kernels call. It is built once, and cached on its own."""
+    call_by_address(function, kernel(function))
+    return function
+
+
+def takes(seconds: int, what: str) -> Callable[[Function], Function]:
+    """Goes under `kernel` or `shared`, where compiling is a pause. The seconds leave out the shared parts it calls."""
+
+    def mark(function: Function) -> Function:
+        vars(function)["notice"] = f"Compiling {what}, for about {seconds} s. It is kept for next time."
+        return function
+
+    return mark
+
+
 class _Notice(event.Listener):
-    """Explains the pause, once."""
-
-    given = False
-
     def on_start(self, started: Any) -> None:
-        if not self.given and isinstance(getattr(started.data["dispatcher"], "_cache", None), KernelCache):
-            self.given = True
-            notice = "Compiling with Numba. Each part can take up to a minute the first time, and is cached."
+        dispatcher = started.data["dispatcher"]
+        if isinstance(dispatcher._cache, KernelCache) and (notice := vars(dispatcher.py_func).get("notice")):
             print(notice, file=sys.stderr, flush=True)
 
     def on_end(self, ended: Any) -> None:

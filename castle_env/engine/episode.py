@@ -7,7 +7,7 @@ import numpy as np
 from castle_env.engine import streams
 from castle_env.engine.bits import first_slots
 from castle_env.engine.cards import chapters_in_deck, is_boss
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.compiling import compiled, inlined, shared, takes
 from castle_env.engine.events import Log
 from castle_env.engine.rules import legal_actions, make_move
 from castle_env.engine.state import (
@@ -62,7 +62,8 @@ SETUP = np.dtype(
 _BLANK_GAME = np.zeros(1, GAME)
 
 
-@compiled
+@shared
+@takes(1, "the deal")
 def deal(episode: Episode, pack: PackRecord, setup: Setup) -> None:
     """Start the game that the episode's seed, index and number name."""
     streams.name_streams(episode.streams, episode.seed, episode.index, episode.number)

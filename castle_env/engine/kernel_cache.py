@@ -23,10 +23,12 @@ from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
+from castle_env.engine.linking import link, needs_of
 from castle_env.errors import CastleError
 from castle_env.files import cache_folder, write_new
 
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}  # their versions stand for their code
+_FORMAT = 2
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
@@ -43,12 +45,15 @@ class KernelCache(NullCache):
         checksum, code = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
         if hashlib.sha256(code).digest() != checksum:
             return None
-        return CompileResult._rebuild(context, *pickle.loads(code))
+        needs, parts = pickle.loads(code)
+        for need in needs:
+            link(*need)
+        return CompileResult._rebuild(context, *parts)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses, which hold in this process alone
             return
-        code = serialize.dumps(result._reduce())
+        code = serialize.dumps((needs_of(result.library), result._reduce()))
         try:
             write_new(self._path(signature, result.codegen), hashlib.sha256(code).digest() + code, overwrite=True)
         except CastleError as error:
@@ -58,7 +63,7 @@ class KernelCache(NullCache):
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-        setting = versions, numba.config.BOUNDSCHECK, str(numba.config.OPT)
+        setting = _FORMAT, versions, numba.config.BOUNDSCHECK, str(numba.config.OPT)
         types = [(str(kind), getattr(getattr(kind, "dtype", None), "dtype", None)) for kind in signature]
         key = repr((setting, codegen.magic_tuple(), types, list(reach_of(self._function))))
         return cache_folder() / f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.nbc"

@@ -5,7 +5,7 @@ A move is an action at a decision. At a chance event it is one of `chance_ways` 
 
 from castle_env.engine import actions, cards, fight, health, tally, trade, trials
 from castle_env.engine.bits import bit, count, deck_size, lowest
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.compiling import inlined, shared, takes
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.items import distinct_hands
 from castle_env.engine.state import (
@@ -31,9 +31,15 @@ def _volunteering(game: Game, seat: int, action: int) -> int:
     return bit(action) | (0 if is_last(game, seat) else bit(actions.PASS))
 
 
-@compiled
+@shared
+@takes(2, "the legal actions")
 def legal_actions(game: Game, pack: PackRecord) -> int:
     """The set of actions open to the seat that is asked."""
+    return _legal_actions(game, pack)
+
+
+@inlined
+def _legal_actions(game: Game, pack: PackRecord) -> int:
     phase, seat = game.phase, asked(game)
     if phase == Phase.REST:
         return bit(actions.PASS) | bit(actions.REST)
@@ -183,7 +189,8 @@ def _next_phase(game: Game, pack: PackRecord, log: Log) -> None:
         go_to(game, pack.steps[game.step].next)
 
 
-@compiled
+@shared
+@takes(8, "the rules")
 def make_move(game: Game, pack: PackRecord, log: Log, move: int) -> int:
     """Make a legal move and every forced one after it, up to a real decision, a chance event or the end.
 
@@ -199,7 +206,7 @@ def make_move(game: Game, pack: PackRecord, log: Log, move: int) -> int:
         if is_over(game):
             return bit(actions.PASS)
         if is_decision(game):
-            legal = legal_actions(game, pack)
+            legal = _legal_actions(game, pack)
             # A lone prisoner is still asked to turn each card, so that a step never spans two cards.
             if count(legal) > 1 or (game.phase == Phase.TURN and game.size == 1):
                 return legal

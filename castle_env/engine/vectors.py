@@ -20,9 +20,10 @@ def _elementwise(kind: Any, combine: Callable[..., Any], target: Any, *sources: 
             for array, value in zip(signature.args, values, strict=True)
         )
         into, *others = (builder.bitcast(array.data, vector.as_pointer()) for array in arrays)
-        builder.store(combine(builder, *(builder.load(other, align=4) for other in others)), into, align=4)
+        result = combine(builder, *(builder.load(other, align=2) for other in others))
+        builder.store(result, builder.bitcast(into, result.type.as_pointer()), align=4)
 
-    if all(isinstance(array, types.Array) and array.dtype == kind for array in (target, *sources)):
+    if all(isinstance(array, types.Array) and array.dtype == kind for array in sources) and target.dtype.bitwidth == 32:
         return types.void(target, *sources), generate
     return None
 
@@ -43,6 +44,13 @@ def add(typing_context: Any, target: Any, first: Any, second: Any) -> Any:
 def subtract(typing_context: Any, target: Any, first: Any, second: Any) -> Any:
     """`target[:] = first - second`. Unlike the others, it takes int32 and not float32."""
     return _elementwise(types.int32, lambda builder, left, right: builder.sub(left, right), target, first, second)
+
+
+@intrinsic
+def widen(typing_context: Any, target: Any, source: Any) -> Any:
+    """`target[:] = source`, from int16."""
+    floats = ir.VectorType(ir.FloatType(), target.nitems)
+    return _elementwise(types.int16, lambda builder, values: builder.sitofp(values, floats), target, source)
 
 
 @intrinsic(prefer_literal=True)

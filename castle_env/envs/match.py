@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
+from castle_env.envs.copying import own_copy, shallow_copy
 from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed
 from castle_env.errors import CastleError
 from castle_env.games import PASS, Batch, Position, Settings, kernels
@@ -19,7 +20,15 @@ from castle_env.packs.limits import MAX_PLAYERS
 
 RUNNING = kernels.RUNNING
 _UNDEALT = -1
-_ATTACHED = "_step _show _other _tables _observation _mask _legal_by_seat _id_in_record batch log".split()  # noqa: SIM905
+_ATTACHED = "_step", "_tables", "views", "_legal_by_seat", "_kept"
+
+
+class _Extras:
+    """What most clones never need, and so is made on demand."""
+
+    def __init__(self, settings: Settings, single: Any) -> None:
+        self.batch, self.log = Batch(settings, single["episode"]), single["log"][0]
+        self.game_id = single["episode"][["seed", "index", "number"]]
 
 
 class Match:
@@ -34,24 +43,29 @@ class Match:
         self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
         self._clones = 0
         self._attach(np.zeros(1, kernels.kernels_of(settings.version).single))
+        self._single["log"]["wanted"] = True
 
     def _attach(self, single: Any) -> None:
-        self._single = single
-        version, self._tables = self.settings.version, self.settings.observed
-        self._step, self._show = kernels.kernels_of(version).step_single, kernels.kernels_of(version).show_games
-        self._observation, self._mask = single["shown"]["values"][0], single["mask"][0]
+        self._single, self._tables = single, self.settings.observed
+        self._step = kernels.kernels_of(self.settings.version).step_single
+        self.views = list(zip(single["shown"]["values"][0], single["masks"][0], strict=True))
         self._legal_by_seat = single["legal"][0]
-        self.batch = Batch(self.settings, single["episode"])
-        self.log = single["log"][0]
-        self.log["wanted"] = True
-        self._id_in_record = single["episode"][["seed", "index", "number"]]
-        # Room to show a seat that is not asked. Making it for each costs more than filling it.
-        seats, views, masks = (
-            np.zeros(1, np.int64),
-            version.layout.new_views(1),
-            np.zeros((1, len(self._mask)), np.int8),
-        )
-        self._other = (self.batch.episodes, *self._tables, seats, views, masks), seats, views["values"][0], masks[0]
+        self._kept: _Extras | None = None
+
+    @property
+    def _extras(self) -> _Extras:
+        # Not a `cached_property`, which would slow every attribute of this object.
+        if self._kept is None:
+            self._kept = _Extras(self.settings, self._single)
+        return self._kept
+
+    @property
+    def batch(self) -> Batch:
+        return self._extras.batch
+
+    @property
+    def log(self) -> Any:
+        return self._extras.log
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in _ATTACHED}
@@ -62,13 +76,19 @@ class Match:
         self._attach(np.frombuffer(bytearray(state["_single"]), kernels.kernels_of(self.settings.version).single))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Match:
-        memo[id(self.settings.pack)] = self.settings.pack  # it never changes, and is most of the cost of a clone
-        twin = Match.__new__(Match)
-        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return self.twin()
+
+    def twin(self) -> Match:
+        twin = shallow_copy(self)
+        twin.settings = shallow_copy(self.settings)
+        twin.settings.record = _copy_of(self.settings.record)
+        twin._referee, twin._drawn_seed = shallow_copy(self._referee), self._drawn_seed.for_a_copy()
+        twin._illegal_by_seat = self._illegal_by_seat[:]
+        twin._attach(_copy_of(self._single))
         return twin
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        self._id_in_record[0] = self.game_id = self._next_game(seed, checked_options(options))
+        self._extras.game_id[0] = self.game_id = self._next_game(seed, checked_options(options))
         self._single["setup"] = self.settings.record
         self.illegal_actions = self._clones = 0
         self._illegal_by_seat = [0] * MAX_PLAYERS
@@ -110,31 +130,32 @@ class Match:
         self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, action)
         return reward
 
-    def step_together(self, actions: Sequence[int]) -> float:
-        """One whole step, from a checked action for each of `asked_seats`."""
-        for action in actions:
-            self.status, self.seat, reward, self.legal = self._step(self._single, *self._tables, action)
+    def take(self, action: int) -> float:
+        """Like `step`, for an action that is checked."""
+        self.status, self.seat, reward, self.legal = self._step(self._single, *self._tables, action)
         return reward
 
     def asked_seats(self) -> list[int]:
         """Those who have yet to answer in this step."""
         if not self.settings.version.is_private:
             return [self.seat]
-        return np.flatnonzero(self._legal_by_seat > 1 << PASS).tolist()
+        return [seat for seat, legal in enumerate(self._legal_by_seat.tolist()) if legal > 1 << PASS]
 
     def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-        if seat == self.seat and self.status != _UNDEALT:
-            return self._observation.copy(), self._mask.copy()
-        self.require_game()
-        arguments, seats, observation, mask = self._other
-        seats[0] = seat
-        self._show(*arguments)
+        if seat != self.seat or self.status == _UNDEALT:
+            self.require_game()
+            self._step(self._single, *self._tables, kernels.SHOW_ALL)
+        observation, mask = self.views[seat]
         return observation.copy(), mask.copy()
+
+    def show_every_step_to_all(self) -> None:
+        """Then `views` holds each seat's observation and mask, until the next step writes over them."""
+        self._single["shows_all"] = True
 
     def mask(self, seat: int) -> NDArray[np.int8]:
         if seat == self.seat:
-            return self._mask.copy()
-        return as_masks(self._legal_by_seat[seat : seat + 1], len(self._mask))[0].view(np.int8)
+            return self.views[seat][1].copy()
+        return as_masks(self._legal_by_seat[seat : seat + 1], len(self.settings.version.actions))[0].view(np.int8)
 
     def require_game(self) -> None:
         if self.status == _UNDEALT:
@@ -156,13 +177,18 @@ class Match:
 
     def fork(self, parent: Match, seed: int | None) -> None:
         """Give this copy of `parent` its own chance."""
-        streams = self.batch.episodes["streams"]
+        streams = self._single["episode"]["streams"]
         if seed is None:
             parent._clones += 1
             entropy = [int(streams["key"][0]), parent._clones]
         else:
             entropy = [checked_seed(seed)]
         streams["key"] = np.random.SeedSequence(entropy).generate_state(1, np.uint64)
+
+
+def _copy_of(records: Any) -> Any:
+    """NumPy's own copy goes field by field."""
+    return np.ndarray(records.shape, records.dtype, records.view(np.uint8).copy())
 
 
 class OneGame:
@@ -181,7 +207,8 @@ class OneGame:
     def clone(self, seed: int | None = None) -> Self:
         """The same position, with its own chance from here on. Each clone differs, unless given the same seed."""
         self.match.require_game()
-        twin = copy.deepcopy(self)
+        twin = object.__new__(type(self))
+        twin.__dict__ = own_copy(self.__dict__)
         twin.match.fork(self.match, seed)
         return twin
 

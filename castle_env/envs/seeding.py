@@ -45,6 +45,11 @@ class DrawnSeed:
     def __setstate__(self, state: dict[str, bool]) -> None:
         self._in_use = self.is_inherited = state["_in_use"]
 
+    def for_a_copy(self) -> DrawnSeed:
+        twin = DrawnSeed()
+        twin._in_use = twin.is_inherited = self._in_use
+        return twin
+
     def draw(self) -> int:
         self._in_use = True
         return secrets.randbits(63)

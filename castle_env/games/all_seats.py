@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit
-from castle_env.engine.compiling import compiled
+from castle_env.engine.compiling import compiled, takes
 from castle_env.engine.episode import Episode, is_finished, is_truncated
 from castle_env.engine.state import PackRecord, Phase, is_over
 from castle_env.games import kernels
 from castle_env.games.kernels import is_among, named_for, show_mask
+from castle_env.games.threads import threaded
 from castle_env.versions import EnvVersion
 
 Array = Any
@@ -43,6 +44,7 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
             observe_state(episodes[row], packs[0], estimates, states[row])
 
     @own_kernel
+    @takes(2, "every seat's view")
     def show_all(episodes: Array, packs: Array, estimates: Array, views: Array, masks: Array, states: Array) -> None:
         for row in range(len(episodes)):
             show(episodes[row], packs[0], estimates, views[row], masks[row], states[row])
@@ -62,8 +64,12 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
                 found |= illegal[row, seat]
         return found
 
-    @own_kernel
+    @named_for(version, threaded)
+    @takes(4, "the multi-agent env")
     def step_all(
+        thread: int,
+        first: int,
+        stop: int,
         logs: Array,
         episodes: Array,
         packs: Array,
@@ -76,8 +82,6 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
         finished: Array,
         flags: Array,
         numbers: Array,
-        first: int,
-        stop: int,
     ) -> None:
         """Step the games from `first` up to `stop`. One that ends is copied to `finished`, and dealt again."""
         pack, setup = packs[0], setups[0]
@@ -86,7 +90,7 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
             steps, reward, progress = episode.steps, 0.0, 0.0
             for seat in range(game.size):
                 if episode.steps == steps and legal_for(episode, seat) != bit(PASS):
-                    reward, progress = take_action(episode, pack, setup, logs[0], actions[row, seat])
+                    reward, progress = take_action(episode, pack, setup, logs[thread], actions[row, seat])
             numbers[kernels.REWARD, row], numbers[kernels.PROGRESS, row] = reward, progress
             flags[kernels.TERMINATED_FLAG, row] = is_over(game)
             flags[kernels.TRUNCATED_FLAG, row] = is_truncated(episode, setup)

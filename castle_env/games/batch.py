@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,7 @@ from castle_env.games.positions import IS_OVER, Positions, as_masks, show
 from castle_env.games.settings import Settings
 from castle_env.games.threads import Threads
 
-_UNWANTED_LOG = np.zeros(1, LOG)
-_STEPS_WHILE_A_THREAD_WAKES = 160
+_SCRATCH = "_final_views", "_final_games", "_logs"
 
 
 class Views(NamedTuple):
@@ -68,10 +67,10 @@ class Batch:
         self.episodes: Any = episodes
         if isinstance(episodes, int):
             self.episodes = np.zeros(episodes, settings.version.turns.episode)
-        self._threads = Threads(num_threads, _STEPS_WHILE_A_THREAD_WAKES)
+        self._threads = Threads(num_threads)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_final_views", "_final_games")}
+        return {name: value for name, value in vars(self).items() if name not in _SCRATCH}
 
     @cached_property
     def _final_views(self) -> Any:
@@ -81,6 +80,13 @@ class Batch:
     @cached_property
     def _final_games(self) -> Any:
         return np.zeros_like(self.episodes)
+
+    @cached_property
+    def _logs(self) -> Any:
+        """The private game reads its news from the log, so each thread needs one."""
+        logs = np.zeros(self._threads.count, LOG)
+        logs["wanted"] = self.settings.version.is_private
+        return logs
 
     def __len__(self) -> int:
         return len(self.episodes)
@@ -209,14 +215,4 @@ class Batch:
         return AllViews(observations, masks, states), (layout.views_of(observations), masks, state.views_of(states))
 
     def _run(self, kernel: Callable[..., None], *arguments: Any) -> None:
-        if self.settings.version.is_private:
-            self._threads.run(partial(_with_own_log, kernel), arguments, len(self))
-        else:
-            self._threads.run(kernel, (_UNWANTED_LOG, *arguments), len(self))
-
-
-def _with_own_log(kernel: Callable[..., None], *arguments: Any) -> None:
-    """The private game reads its news from the log, so each thread needs one."""
-    log = np.zeros(1, LOG)
-    log["wanted"] = True
-    kernel(log, *arguments)
+        self._threads.run(kernel, (self._logs, *arguments), len(self))

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from castle_env.engine.bits import has, lowest, without_lowest
-from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.compiling import inlined, kernel, takes
 from castle_env.engine.episode import SETUP, Episode, Setup, is_finished, is_truncated
 from castle_env.engine.events import LOG, Log
 from castle_env.engine.state import PackRecord, Phase, is_over
+from castle_env.games.threads import threaded
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.tables import WORD_BITS
 from castle_env.versions import EnvVersion
@@ -19,7 +20,7 @@ Array = Any
 WHOEVER_IS_ASKED = -1
 
 RUNNING, WON, LOST, TRUNCATED = range(4)
-DEAL = -1  # in place of a single game's action: start the game that it names
+DEAL, SHOW_ALL = -1, -2  # in place of a single game's action: start the game that it names; or only show it
 
 # What a batch does with a finished game.
 LEAVE_IT, DEAL_NEXT_STEP, DEAL_SAME_STEP = range(3)
@@ -111,28 +112,35 @@ def kernels_of(version: EnvVersion) -> Kernels:
             show_mask(legal_for(episodes[row], seats[row]), masks[row])
 
     @own_kernel
+    @takes(2, "the env")
     def step_single(singles: Array, packs: Array, estimates: Array, action: int) -> tuple[int, int, float, int]:
-        """Step one game and show it to the seat asked next. Returns the status, seat, reward and legal actions."""
+        """Step one game and show it to the seat asked next, or all. Returns the status, seat, reward and legal set."""
         single = singles[0]
         episode = single.episode
-        single.log.count = 0
         reward = 0.0
+        if action != SHOW_ALL:
+            single.log.count = 0
         if action == DEAL:
             deal(episode, packs[0], single.setup)
-        else:
+        elif action != SHOW_ALL:
             reward, _ = take_action(episode, packs[0], single.setup, single.log, action)
         seat = next_seat(episode)
-        observe(episode, packs[0], estimates, seat, single.shown)
-        show_mask(episode.legal, single.mask)
         for each in range(episode.game.size):
             single.legal[each] = legal_for(episode, each)
+            if each == seat or single.shows_all or action == SHOW_ALL:
+                observe(episode, packs[0], estimates, each, single.shown[each])
+                show_mask(episode.legal if each == seat else single.legal[each], single.masks[each])
         status = TRUNCATED if is_truncated(episode, single.setup) else RUNNING
         if is_over(episode.game):
             status = WON if episode.game.phase == Phase.WON else LOST
         return status, seat, reward, episode.legal
 
-    @own_kernel
+    @named_for(version, threaded)
+    @takes(2, "the vector env")
     def step_games(
+        thread: int,
+        first: int,
+        stop: int,
         logs: Array,
         episodes: Array,
         packs: Array,
@@ -146,11 +154,9 @@ def kernels_of(version: EnvVersion) -> Kernels:
         flags: Array,
         numbers: Array,
         counts: Array,
-        first: int,
-        stop: int,
     ) -> None:
         """Step the games from `first` up to `stop`."""
-        pack, setup, log = packs[0], setups[0], logs[0]
+        pack, setup, log = packs[0], setups[0], logs[thread]
         for row in range(first, stop):
             episode, game = episodes[row], episodes[row].game
             reward = progress = 0.0
@@ -175,7 +181,10 @@ def kernels_of(version: EnvVersion) -> Kernels:
             observe(episode, pack, estimates, seat, views[row])
             show_mask(episode.legal, masks[row])
 
-    shown: list[Any] = [("shown", version.layout.view), ("mask", "i1", len(version.actions))]
-    shown.append(("legal", "i8", MAX_PLAYERS))
+    shown: list[Any] = [
+        ("shown", version.layout.view, MAX_PLAYERS),
+        ("masks", "i1", (MAX_PLAYERS, len(version.actions))),
+    ]
+    shown += [("legal", "i8", MAX_PLAYERS), ("shows_all", "?")]
     single = np.dtype([("episode", episode_type), ("setup", SETUP), ("log", LOG), *shown], align=True)
     return Kernels(single, take_action, deal_games, show_games, step_single, step_games)

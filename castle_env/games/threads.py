@@ -1,55 +1,157 @@
-"""Runs one kernel over several ranges of a batch at once."""
+"""Shares a batch's rows among threads.
+
+Waking a sleeping thread takes as long as a hundred steps, and so does handing over the GIL. So each thread starts on
+its own rows and then helps the others, and all waiting is done in compiled code.
+"""
 
 from __future__ import annotations
 
 import os
+import platform
 import threading
 import weakref
 from collections.abc import Callable
-from itertools import pairwise
+from functools import lru_cache, wraps
 from queue import SimpleQueue
 from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from castle_env.engine.compiling import compiled, inlined, kernel
+
+Array = Any
+
+_FEWEST_ROWS = 64  # with fewer, a second thread costs more than it does
+_ROWS_AT_A_TIME = 16
+_PATIENCE = 10_000  # looks for the next job before a thread sleeps: some tenths of a millisecond
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+# A job has a row for each thread, and a last one for all. Each fills two cache lines, so that no two share one.
+_NEXT, _STOP = range(2)
+_UNFINISHED, _NUMBER = range(2)
+_ROW = 16
+
+
+@intrinsic
+def _add(typing_context: Any, numbers: Any, place: Any, amount: Any) -> Any:
+    """Atomically. Returns what was there."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.gep(context.make_array(numbers)(context, builder, values[0]).data, [values[1]])
+        return builder.atomic_rmw("add", address, values[2], "acq_rel")
+
+    return types.int64(numbers, types.int64, types.int64), generate
+
+
+@intrinsic
+def _look_again(typing_context: Any, numbers: Any, place: Any) -> Any:
+    """What another thread may have written, after a pause that leaves the core to a sibling."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if _IS_X86:
+            nothing = ir.FunctionType(ir.VoidType(), [])
+            builder.call(cgutils.get_or_insert_function(builder.module, nothing, "llvm.x86.sse2.pause"), [])
+        address = builder.gep(context.make_array(numbers)(context, builder, values[0]).data, [values[1]])
+        return builder.load_atomic(address, "acquire", 8)
+
+    return types.int64(numbers, types.int64), generate
+
+
+@inlined
+def _take_rows(job: Array, thread: int) -> tuple[int, int]:
+    threads = len(job) - 1
+    size = _ROWS_AT_A_TIME if threads > 1 else job[0, _STOP]
+    for later in range(threads):
+        share = job[(thread + later) % threads]
+        first = _add(share, _NEXT, size)
+        if first < share[_STOP]:
+            return first, min(first + size, share[_STOP])
+    return 0, 0
+
+
+@inlined
+def _wait(job: Array, latest: Array, thread: int) -> None:
+    """The caller waits for the last rows. The others wait until it has begun its next job, and so let go of the GIL."""
+    if thread == 0:
+        while _look_again(job[-1], _UNFINISHED) > 0:
+            pass
+    else:
+        for _ in range(_PATIENCE):
+            if _look_again(latest, 0) > job[-1, _NUMBER]:
+                break
+
+
+def threaded(work: Callable[..., None]) -> Callable[..., None]:
+    """Make a kernel for `Threads.run` out of `work(thread, first, stop, *arguments)`, which does a range of rows."""
+    do_rows = compiled(work)
+
+    @wraps(work, updated=["__dict__"])
+    def take_part(job: Array, latest: Array, thread: int, *arguments: Any) -> None:
+        if thread == 0:
+            _add(latest, 0, job[-1, _NUMBER] - latest[0])
+        done = 0
+        while True:
+            first, stop = _take_rows(job, thread)
+            if first == stop:
+                break
+            do_rows(thread, first, stop, *arguments)
+            done += stop - first
+        _add(job[-1], _UNFINISHED, -done)
+        _wait(job, latest, thread)
+
+    del take_part.__wrapped__  # or Numba would read the other function's parameters
+    take_part.__qualname__ += ".threaded"
+    return kernel(take_part)
 
 
 class Threads:
     """Plain threads over serial kernels. Numba's own pool breaks forked workers and resets torch's thread count."""
 
-    def __init__(self, count: int, head_start: int = 0) -> None:
-        """`head_start` is how many rows the calling thread gets through while another wakes up."""
-        self.count, self.head_start = count, head_start
+    def __init__(self, count: int) -> None:
+        self.count = count
         self._process: int | None = None
+        self._latest = np.zeros(_ROW, np.int64)  # the number of the last job begun
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Threads, (self.count, self.head_start)
+        return Threads, (self.count,)
 
-    def run(self, kernel: Callable[..., None], arguments: tuple[Any, ...], rows: int) -> None:
-        """Call `kernel(*arguments, first, stop)` over all rows."""
-        if self.count == 1 or rows <= self.head_start:
-            kernel(*arguments, 0, rows)
+    def run(self, take_part: Callable[..., None], arguments: tuple[Any, ...], rows: int) -> None:
+        """Run a `threaded` kernel over all rows. Each job is new, so a thread that comes late finds it all taken."""
+        if self.count == 1 or rows < _FEWEST_ROWS:
+            take_part(_new_job(1, rows).copy(), self._latest, 0, *arguments)
             return
         if self._process != os.getpid():  # threads do not survive a fork
             self._start()
-        # With the larger share the caller finishes last, and so need not be woken in its turn.
-        stops = (self.head_start + (rows - self.head_start) * part // self.count for part in range(1, self.count + 1))
-        own, *others = pairwise((0, *stops))
-        results: SimpleQueue[Any] = SimpleQueue()
-        for jobs, span in zip(self._jobs, others, strict=True):
-            jobs.put((kernel, (*arguments, *span), results))
-        kernel(*arguments, *own)
-        for error in filter(None, [results.get() for _ in others]):
-            raise error
+        job, errors = _new_job(self.count, rows).copy(), list[Exception]()
+        job[-1, _NUMBER] = self._latest[0] + 1
+        for queue in self._queues:
+            queue.put((take_part, job, arguments, errors))
+        take_part(job, self._latest, 0, *arguments)
+        if errors:
+            raise errors[0]
 
     def _start(self) -> None:
         self._process = os.getpid()
-        self._jobs: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(self.count - 1)]
-        for jobs in self._jobs:
-            threading.Thread(target=_work, args=(jobs,), daemon=True).start()
-            weakref.finalize(self, jobs.put, None)
+        self._queues: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(self.count - 1)]
+        for thread, queue in enumerate(self._queues, 1):
+            threading.Thread(target=_work, args=(queue, self._latest, thread), daemon=True).start()
+            weakref.finalize(self, queue.put, None)
 
 
-def _work(jobs: SimpleQueue[Any]) -> None:
-    for kernel, arguments, results in iter(jobs.get, None):
+@lru_cache(64)
+def _new_job(threads: int, rows: int) -> Array:
+    job, bounds = np.zeros((threads + 1, _ROW), np.int64), np.arange(threads + 1) * rows // threads
+    job[:-1, _NEXT], job[:-1, _STOP], job[-1, _UNFINISHED] = bounds[:-1], bounds[1:], rows
+    return job
+
+
+def _work(queue: SimpleQueue[Any], latest: Array, thread: int) -> None:
+    for take_part, job, arguments, errors in iter(queue.get, None):
         try:
-            results.put(kernel(*arguments))
+            take_part(job, latest, thread, *arguments)
         except Exception as error:
-            results.put(error)
+            errors.append(error)
+            job[-1, _UNFINISHED] = 0  # or the caller would wait for ever

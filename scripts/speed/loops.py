@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -55,6 +56,23 @@ def parallel() -> Loop:
             observations = env.step(actions)[0]
             steps += 1
         return steps
+
+    return loop
+
+
+def copies(of_position: bool) -> Loop:
+    """Counts an env's clones, or a position's children, a few cards into a game."""
+    env = dark_castle_v0.env()
+    env.reset(seed=0)
+    for _ in range(20):
+        env.step(env.last()[0]["action_mask"].argmax())
+    position = env.position()
+    make = partial(position.child, position.legal_actions()[0]) if of_position else env.clone
+
+    def loop() -> int:
+        for _ in range(100):
+            make()
+        return 100
 
     return loop
 

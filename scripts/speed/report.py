@@ -19,6 +19,7 @@ from scripts.speed.timing import Loop, Spread, rates, spread
 
 SMALL, LARGE = 1024, 16_384
 AEC, TICTACTOE, HANABI = "AEC", "PettingZoo tictactoe", "OpenSpiel Hanabi"
+PARALLEL, CLONE, CHILD = "Parallel", "`env.clone()`", "`position.child()`"
 PGX, TENFOLD = "Pgx connect_four 1,024", "Vector 1,024, tenfold pack"
 ONE_THREAD = {games: f"Vector {games:,}" for games in (SMALL, LARGE)}
 TWO_THREADS = {games: f"Vector {games:,}, 2 threads" for games in (SMALL, LARGE)}
@@ -35,6 +36,9 @@ PEERS: dict[str, Callable[[], Loop]] = {
 RATIOS = (
     (AEC, TICTACTOE),
     (AEC, HANABI),
+    (PARALLEL, AEC),
+    (AEC, CLONE),
+    (AEC, CHILD),
     (ONE_THREAD[SMALL], TICTACTOE),
     *((name, TICTACTOE) for name in ALL_SEATS),
     (ONE_THREAD[SMALL], PGX),
@@ -68,7 +72,8 @@ def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds:
 
 
 def _our_loops() -> dict[str, Loop]:
-    ours = {AEC: loops.our_aec(), "Parallel": loops.parallel(), "Gymnasium": loops.team()}
+    ours = {AEC: loops.our_aec(), PARALLEL: loops.parallel(), "Gymnasium": loops.team()}
+    ours |= {CLONE: loops.copies(of_position=False), CHILD: loops.copies(of_position=True)}
     for games in (SMALL, LARGE):
         ours |= {ONE_THREAD[games]: loops.vector(games), TWO_THREADS[games]: loops.vector(games, 2)}
         ours[FLOOR[games]] = loops.floor(games)

@@ -21,7 +21,7 @@ batch = Batch(Settings(num_players=2), 1)
 batch.deal(0, 0, 0)
 print(castle_env.__file__, batch.games["length"][0])
 """
-NOTICE = "Compiling with Numba"
+NOTICE = "Compiling the deal, for about"
 
 
 @pytest.fixture

@@ -11,13 +11,13 @@ from castle_agents.policies.heuristic.deciding import decide
 from castle_agents.policies.heuristic.weights import Weights, as_record, tuned_weights
 from castle_env.arguments import one_of
 from castle_env.engine.bits import count, nth
-from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.compiling import inlined, takes
 from castle_env.engine.episode import Episode, Setup, is_finished, play
 from castle_env.engine.events import LOG
 from castle_env.engine.state import PackRecord, Phase, asked
 from castle_env.engine.streams import below, mix
 from castle_env.games import Batch
-from castle_env.games.threads import Threads
+from castle_env.games.threads import Threads, threaded
 from castle_env.packs.limits import MAX_DEALT
 from castle_env.versions import V0
 from castle_env.versions.v0.estimates import Estimates
@@ -48,8 +48,12 @@ def is_at_turn(episode: Episode, setup: Setup, depth: int) -> bool:
     return is_finished(episode, setup) or (episode.game.cleared >= depth and episode.game.phase == Phase.TURN)
 
 
-@kernel
+@threaded
+@takes(1, "the playouts")
 def _play_out(
+    thread: int,
+    first: int,
+    stop: int,
     episodes: Array,
     packs: Array,
     estimates: Estimates,
@@ -58,10 +62,8 @@ def _play_out(
     scratches: Array,
     at_random: bool,
     depth: int,
-    first: int,
-    stop: int,
 ) -> None:
-    pack, scratch = packs[0], scratches[0]
+    pack, scratch = packs[0], scratches[thread]
     for row in range(first, stop):
         episode = episodes[row]
         while not is_at_turn(episode, setups[0], depth):
@@ -93,9 +95,5 @@ def play_out(
         batch.settings.record,
         as_record(weights or tuned_weights()),
     )
-
-    def play_rows(first: int, stop: int) -> None:
-        _play_out(*shared, np.zeros(1, SCRATCH), at_random, depth, first, stop)
-
-    Threads(num_threads).run(play_rows, (), len(batch))
+    Threads(num_threads).run(_play_out, (*shared, np.zeros(num_threads, SCRATCH), at_random, depth), len(batch))
     return batch.games["phase"] == Phase.WON

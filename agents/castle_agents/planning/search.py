@@ -17,7 +17,7 @@ from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.arguments import whole_number
 from castle_env.engine.actions import ACTION_COUNT, EAT
 from castle_env.engine.bits import bit, has, lowest
-from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.compiling import inlined, kernel, takes
 from castle_env.engine.episode import EPISODE, play
 from castle_env.engine.state import Phase, is_trading
 from castle_env.engine.streams import mix, name_streams
@@ -45,6 +45,7 @@ def _margin(work: Any, action: int, rollouts: int, errors: float) -> float:
 
 
 @kernel
+@takes(5, "the search")
 def _plan(
     episodes: Array,
     packs: Array,

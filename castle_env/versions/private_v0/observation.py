@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from castle_env.engine import actions
 from castle_env.engine.bits import deck_size, has, lowest
 from castle_env.engine.compiling import compiled, inlined
@@ -11,13 +9,13 @@ from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount
 from castle_env.engine.state import HANDS, Game, PackRecord, Phase, asked, is_over, seat_after
 from castle_env.engine.trade import offered
-from castle_env.engine.vectors import copy
+from castle_env.engine.vectors import copy, widen
 from castle_env.packs.codes import NO_FACE
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions.private_v0.layout import HIGHS, OBSERVATION_SIZE, SCALES, TABLE_SIZE
-from castle_env.versions.private_v0.table import MAX_SIGNALS, SEAT_NEWS_SIZE, TABLE_NEWS_SIZE
+from castle_env.versions.private_v0.table import MAX_SIGNALS
 from castle_env.versions.private_v0.turns import asked_seats
-from castle_env.versions.v0 import observation as shared
+from castle_env.versions.v0 import observation as open_view
 from castle_env.versions.v0 import state as open_state
 from castle_env.versions.v0.estimates import Estimates
 
@@ -65,13 +63,13 @@ def _show_table(episode: Episode, pack: PackRecord, estimates: Estimates, view: 
     game, table, values = episode.game, episode.table, view.values
     for place in range(TABLE_SIZE):
         values[place] = 0
-    shared.show_cards_ahead(game, pack, estimates, view)
+    open_view.show_cards_ahead(game, pack, estimates, view)
     view.signalling, view.signals = table.signalling, table.symbols
     view.depth, view.items_left = game.cleared, deck_size(game.item_deck)
     if game.phase == Phase.CHOOSE:
         for option in range(pack.steps[game.step].branch_count):
             view.closed[option] = not has(table.open_legal, actions.OPTION + option)
-    return shared.show_step(game, pack, estimates, view)
+    return open_view.show_step(game, pack, estimates, view)
 
 
 @compiled
@@ -82,16 +80,14 @@ def _show_to(episode: Episode, pack: PackRecord, estimates: Estimates, observer:
         values[place] = 0
     _show_own(game, pack, estimates, observer, view)
     news, answering = table.news[observer], _answering(episode)
-    for place in range(TABLE_NEWS_SIZE):
-        view.news.values[place] = news.table[place]
+    widen(view.news.values, news.table)
     for place in range(game.size):
         seat, shown = seat_after(game, observer, place), view.seats[place]
-        shared.show_in_public(game, estimates, seat, need, view, shown)
+        open_view.show_in_public(game, estimates, seat, need, view, shown)
         shown.asked = has(answering, seat)
         if table.signals[seat]:
             shown.signal[table.signals[seat] - 1] = 1
-        for kind in range(SEAT_NEWS_SIZE):
-            shown.news.values[kind] = np.float32(news.seats[seat, kind])
+        widen(shown.news.values, news.seats[seat])
 
 
 @inlined
@@ -104,7 +100,7 @@ def _scale(view: View) -> None:
 @inlined
 def _show_own(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     view.seat[seat] = 1
-    shared.show_in_private(game, pack, estimates, seat, view, view)
+    open_view.show_in_private(game, pack, estimates, seat, view, view)
     for hand in range(HANDS):
         copy(view.hands[hand].values, estimates[game.hands[seat, hand]].item)
     is_asked = seat == asked(game)
@@ -115,4 +111,4 @@ def _show_own(game: Game, pack: PackRecord, estimates: Estimates, seat: int, vie
     if is_asked and game.attempts:
         view.attempts = game.attempts
     if is_asked and game.new_face != NO_FACE:
-        shared.show_face(game.new_face, view.new_roll)
+        open_view.show_face(game.new_face, view.new_roll)

@@ -4,7 +4,7 @@ import numpy as np
 
 from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit, count, has, lowest, nth
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.compiling import compiled, inlined, shared, takes
 from castle_env.engine.episode import Episode, Setup, deal, play
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.rules import legal_actions
@@ -101,7 +101,8 @@ def _settle(episode: Episode, pack: PackRecord, log: Log) -> None:
             break
 
 
-@compiled
+@shared
+@takes(5, "the private game's turns")
 def _act(episode: Episode, pack: PackRecord, setup: Setup, log: Log, action: int) -> None:
     game, table, seat = episode.game, episode.table, next_seat(episode)
     table.actions += 1

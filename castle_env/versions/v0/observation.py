@@ -6,7 +6,7 @@ import numpy as np
 
 from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth_slot, without_lowest
 from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.compiling import compiled, inlined, shared, takes
 from castle_env.engine.dice import ANY_DOUBLE, is_double, trait_of
 from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount, standing, symbols_on, targets
@@ -56,7 +56,8 @@ def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views:
         observe(episode, pack, estimates, seat, views[seat])
 
 
-@compiled
+@shared
+@takes(4, "the observation")
 def look(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     """Write what a seat sees, in plain units."""
     values = view.values
@@ -246,8 +247,10 @@ def show_in_public(game: Game, estimates: Estimates, seat: int, need: int, view:
         shown.odds = character.odds[need]
     else:
         per_stake = np.float32(1) / max(stakes[0] + stakes[1] + stakes[2], np.float32(GRAIN))
+        odds = np.float32(0)
         for trait in range(TRAIT_COUNT):
-            shown.odds += character.odds[1 << trait] * stakes[trait] * per_stake
+            odds += character.odds[1 << trait] * stakes[trait] * per_stake
+        shown.odds = odds
 
 
 @inlined

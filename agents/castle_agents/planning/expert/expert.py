@@ -17,7 +17,7 @@ from castle_agents.planning.solver.keys import Array
 from castle_env.arguments import whole_number
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.bits import bit, has, lowest, without_lowest
-from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.compiling import inlined, kernel, takes
 from castle_env.engine.episode import EPISODE
 from castle_env.engine.rules import legal_actions
 from castle_env.engine.state import Game, is_decision, is_over
@@ -117,6 +117,7 @@ def _roll_out(
 
 
 @kernel
+@takes(3, "the expert")
 def _think(
     minds: Array,
     packs: Array,

@@ -23,7 +23,7 @@ from castle_agents.planning.expert.self_play import MOST_SAMPLES_A_GAME, SAMPLE,
 from castle_agents.planning.solver.keys import Array
 from castle_agents.progress import Progress
 from castle_env.engine.bits import lowest, without_lowest
-from castle_env.engine.compiling import inlined, kernel
+from castle_env.engine.compiling import inlined, kernel, takes
 from castle_env.games import Batch, Settings
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.tables import WORD_BITS
@@ -150,6 +150,7 @@ def _spread_deck(deck: Array, slots: Array, weight: float, inputs: Array) -> Non
 
 
 @kernel
+@takes(4, "the expert's fit")
 def _spell_out(
     games: Array, rows: Array, packs: Array, networks: Array, scratch: Array, table: Array, seats: Array
 ) -> None:

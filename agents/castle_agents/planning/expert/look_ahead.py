@@ -16,7 +16,7 @@ from castle_agents.planning.solver.graph import MOST_MOVES
 from castle_agents.planning.solver.keys import GAME_WORDS, RAW_GAME
 from castle_env.engine.actions import ACTIONS
 from castle_env.engine.bits import count, has, lowest, without_lowest
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.compiling import inlined, shared, takes
 from castle_env.engine.events import LOG
 from castle_env.engine.health import blow_to
 from castle_env.engine.rules import chance_ways, legal_actions, make_move
@@ -177,7 +177,8 @@ def _try_next(mind: Record, pack: Record, network: Record, frame: Record, child:
     return False
 
 
-@compiled
+@shared
+@takes(3, "the expert's look-ahead")
 def look_ahead(mind: Record, pack: Record, network: Record, game: Game) -> None:
     """Leaves the game's worth in `mind.frames[0]`, and that of each move in `mind.moves`."""
     root, depth, limit = mind.frames[0], 0, mind.visited + _MOST_POSITIONS

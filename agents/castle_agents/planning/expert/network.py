@@ -20,7 +20,7 @@ from castle_agents.planning.expert.features import (
 )
 from castle_agents.planning.expert.lanes import aligned_record, hardswish, load, plus, row_of, store, zeros_like
 from castle_env.engine.bits import has, lowest, without_lowest
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.compiling import inlined, shared, takes
 from castle_env.engine.state import Game
 from castle_env.packs.tables import CHAPTER_WORDS, WORD_BITS, Tables
 
@@ -128,7 +128,8 @@ def _dense(total: Any, rows: Any, inputs: Any, first: int) -> Any:
     return plus(plus(total, second, 1), plus(third, fourth, 1), 1)
 
 
-@compiled
+@shared
+@takes(6, "the expert's network")
 def evaluate(game: Game, pack: Record, network: Record, work: Record) -> None:
     """Leaves each member's win probability in `work.values`."""
     features, vocabulary = work.features, network.vocabulary

@@ -11,7 +11,7 @@ from castle_agents.planning.expert.look_ahead import MEAN, best_action, is_horiz
 from castle_agents.planning.expert.network import evaluate
 from castle_agents.planning.solver.keys import Array
 from castle_env.engine.bits import count, nth
-from castle_env.engine.compiling import compiled, inlined, kernel
+from castle_env.engine.compiling import compiled, inlined, kernel, takes
 from castle_env.engine.episode import next_outcome, ready_dice
 from castle_env.engine.rules import legal_actions, make_move
 from castle_env.engine.state import GAME, Phase, is_decision, is_over
@@ -97,6 +97,7 @@ def _take_back(episode: Record, samples: Array) -> bool:
 
 
 @kernel
+@takes(3, "the expert's self-play")
 def play_itself(
     minds: Array, packs: Array, networks: Array, episodes: Array, work: int, decay: float, samples: Array
 ) -> int:

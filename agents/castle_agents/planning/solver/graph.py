@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from castle_agents.planning.solver import keys as keying
 from castle_agents.planning.solver.keys import EMPTY, GAME_WORDS, RAW_GAME, Array, copy_words, find_slot, home_slot
 from castle_env.engine.bits import count, lowest, without_lowest
-from castle_env.engine.compiling import kernel
+from castle_env.engine.compiling import kernel, takes
 from castle_env.engine.events import LOG
 from castle_env.engine.rules import chance_ways, legal_actions, make_move
 from castle_env.engine.state import Phase, is_decision, is_over
@@ -40,6 +40,7 @@ _WORK = np.dtype(
 
 
 @kernel
+@takes(2, "the solver")
 def _expand(
     works: Array, codecs: Array, packs: Array, slots: Array, keys: Array, phases: Array, starts: Array, edges: Array
 ) -> None:

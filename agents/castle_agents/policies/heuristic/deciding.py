@@ -15,7 +15,7 @@ from castle_agents.policies.heuristic.costs import (
 from castle_agents.policies.heuristic.weights import Weights
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, has, lowest
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.engine.compiling import compiled, inlined, shared, takes
 from castle_env.packs.codes import FAILURE, SUCCESS, TRAIT_COUNT
 from castle_env.packs.limits import MAX_OPTIONS
 from castle_env.versions.v0.observation import View
@@ -97,7 +97,8 @@ def _answer_test_roll(view: View, legal: int, weights: Weights) -> int:
     return actions.REROLL if has(legal, actions.REROLL) and by_reroll > 0 else actions.PASS
 
 
-@compiled
+@shared
+@takes(10, "the heuristic")
 def decide(view: View, legal: int, weights: Weights) -> int:
     """The action for an observation in plain units, out of a set of legal ones."""
     asked = view.decision
