@@ -112,7 +112,7 @@ def kernels_of(version: EnvVersion) -> Kernels:
             show_mask(legal_for(episodes[row], seats[row]), masks[row])
 
     @own_kernel
-    @takes(2, "the env")
+    @takes(1, "the env")
     def step_single(singles: Array, packs: Array, estimates: Array, action: int) -> tuple[int, int, float, int]:
         """Step one game and show it to the seat asked next, or all. Returns the status, seat, reward and legal set."""
         single = singles[0]
@@ -136,7 +136,7 @@ def kernels_of(version: EnvVersion) -> Kernels:
         return status, seat, reward, episode.legal
 
     @named_for(version, threaded)
-    @takes(2, "the vector env")
+    @takes(1, "the vector env")
     def step_games(
         thread: int,
         first: int,

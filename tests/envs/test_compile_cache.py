@@ -1,6 +1,7 @@
 """The cache of compiled code, in a copy of the package that these tests may edit."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -55,3 +56,20 @@ def test_the_engine_runs_with_nowhere_to_write(install):
     before = set(install.rglob("*"))
     assert deal(install, install / "home") == (17, True)
     assert set(install.rglob("*")) == before
+
+
+def test_a_finished_part_outlives_an_interruption_and_serves_other_kernels(install):
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(install / "cache")}
+
+    def start(code):
+        command = [sys.executable, "-B", "-c", code]
+        return subprocess.Popen(command, cwd=install, env=variables, stderr=subprocess.PIPE, text=True)
+
+    with start("from castle_env import dark_castle_v0; dark_castle_v0.env().reset()") as first:
+        assert any("Compiling the observation" in line for line in first.stderr)
+        first.kill()
+    with start(
+        "import gymnasium; e = gymnasium.make_vec('castle_env:DarkCastle-v0'); e.reset(); e.step([1])"
+    ) as second:
+        compiled = re.findall("Compiling (.*), for about", second.stderr.read())
+    assert (second.returncode, compiled) == (0, ["the observation", "the vector env"])

@@ -78,6 +78,7 @@ def swipe(page, x, y, right, down):
     for part in range(11):
         points = [{"x": x + right * part / 10, "y": y + down * part / 10}]
         device.send("Input.dispatchTouchEvent", {"type": "touchMove" if part else "touchStart", "touchPoints": points})
+    page.wait_for_timeout(200)  # lifted in motion it would be a fling, which swallows the next tap
     device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from castle_env.engine import streams
 from castle_env.engine.bits import bit
 from castle_env.engine.cards import is_boss, possible_cards, reveal
-from castle_env.engine.compiling import kernel
+from castle_env.engine.compiling import kernel, takes
 from castle_env.engine.events import LOG
 from castle_env.engine.items import insert
 from castle_env.engine.state import Phase, ask
@@ -31,6 +31,7 @@ def castles_of(batch: Batch) -> NDArray[np.int16]:
 
 
 @kernel
+@takes(1, "the look through a castle")
 def _turn_every_card(episodes: Array, packs: Array, logs: Array, castles: Array) -> None:
     pack = packs[0]
     for row in range(len(episodes)):

@@ -45,7 +45,7 @@ def _margin(work: Any, action: int, rollouts: int, errors: float) -> float:
 
 
 @kernel
-@takes(5, "the search")
+@takes(2, "the search")
 def _plan(
     episodes: Array,
     packs: Array,

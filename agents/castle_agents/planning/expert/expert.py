@@ -117,7 +117,7 @@ def _roll_out(
 
 
 @kernel
-@takes(3, "the expert")
+@takes(2, "the expert")
 def _think(
     minds: Array,
     packs: Array,

@@ -178,7 +178,7 @@ def _try_next(mind: Record, pack: Record, network: Record, frame: Record, child:
 
 
 @shared
-@takes(3, "the expert's look-ahead")
+@takes(2, "the expert's look-ahead")
 def look_ahead(mind: Record, pack: Record, network: Record, game: Game) -> None:
     """Leaves the game's worth in `mind.frames[0]`, and that of each move in `mind.moves`."""
     root, depth, limit = mind.frames[0], 0, mind.visited + _MOST_POSITIONS

@@ -129,7 +129,7 @@ def _dense(total: Any, rows: Any, inputs: Any, first: int) -> Any:
 
 
 @shared
-@takes(6, "the expert's network")
+@takes(4, "the expert's network")
 def evaluate(game: Game, pack: Record, network: Record, work: Record) -> None:
     """Leaves each member's win probability in `work.values`."""
     features, vocabulary = work.features, network.vocabulary

@@ -97,7 +97,7 @@ def _take_back(episode: Record, samples: Array) -> bool:
 
 
 @kernel
-@takes(3, "the expert's self-play")
+@takes(2, "the expert's self-play")
 def play_itself(
     minds: Array, packs: Array, networks: Array, episodes: Array, work: int, decay: float, samples: Array
 ) -> int:

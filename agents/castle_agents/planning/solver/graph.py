@@ -40,7 +40,7 @@ _WORK = np.dtype(
 
 
 @kernel
-@takes(2, "the solver")
+@takes(1, "the solver")
 def _expand(
     works: Array, codecs: Array, packs: Array, slots: Array, keys: Array, phases: Array, starts: Array, edges: Array
 ) -> None:
