@@ -151,3 +151,21 @@ def test_a_packs_own_party_plays_unless_another_or_a_size_is_asked_for():
     pack = make_pack(castle={"chapters": 0, "party": ["Cook", "Abbot", "Smith"]})
     asked = [{}, {"num_players": 1}, {"characters": ["Smith", "Cook"]}]
     assert [dark_castle_v0.env(pack=pack, **game).max_num_agents for game in asked] == [3, 1, 2]
+
+
+def test_a_clone_shares_nothing_that_can_change():
+    env = dark_castle_v0.env()
+    env.reset(seed=0)
+    env.action_space("player_0").seed(5)
+    env.notes = {"seen": [{1}]}
+    before = env.observe("player_1")["observation"]
+    twin = env.clone()
+    draws = [[each.action_space("player_0").sample() for _ in range(20)] for each in (twin, env)]
+    assert draws[0] == draws[1]
+    twin.notes["seen"][0].add(2)
+    for _ in twin.agent_iter():
+        seen, _, over, *_ = twin.last()
+        twin.step(None if over else seen["action_mask"].argmax())
+    assert (env.notes, env.agents) == ({"seen": [{1}]}, ["player_0", "player_1"])
+    assert not any(env.terminations.values())
+    assert (env.observe("player_1")["observation"] == before).all()
