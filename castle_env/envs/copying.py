@@ -34,7 +34,8 @@ def own_copy(value: Any) -> Any:
             twin.spaces = own_copy(value.spaces)
         return twin
     if kind is np.random.Generator and type(bits := value.bit_generator) is np.random.PCG64:
-        same_bits = np.random.PCG64(copy.copy(bits.seed_seq))
+        seeds: Any = copy.copy(bits.seed_seq)
+        same_bits = np.random.PCG64(seeds)
         same_bits.state = bits.state
         return np.random.Generator(same_bits)
     return value.twin() if hasattr(kind, "twin") else copy.deepcopy(value)

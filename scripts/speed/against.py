@@ -57,7 +57,7 @@ def _loop(name: str) -> Callable[[], Any]:
             actions.append((masks * (1 + generator.random(masks.shape))).argmax(axis=1))
             masks = envs.step(actions[-1])[4]["action_mask"]
         return lambda: (envs.reset(seed=0), [envs.step(each) and None for each in actions])
-    env = dark_castle_v0.parallel_env() if name == "Parallel" else dark_castle_v0.env()
+    env: Any = dark_castle_v0.parallel_env() if name == "Parallel" else dark_castle_v0.env()
     env.reset(seed=0)
 
     def play() -> None:

@@ -66,3 +66,37 @@ def pgx_connect_four(num_envs: int) -> Loop:
         return 10 * num_envs
 
     return loop
+
+
+def jaxmarl_game(name: str, num_envs: int, **settings: Any) -> Loop:
+    import jax
+    import jaxmarl
+
+    env = jaxmarl.make(name, **settings)
+
+    def step_one(state: Any, key: Any) -> tuple[Any, Any]:
+        for_game, *for_agents = jax.random.split(key, 1 + env.num_agents)
+        # Overcooked has no illegal actions.
+        legal = env.get_legal_moves(state) if hasattr(env, "get_legal_moves") else dict.fromkeys(env.agents, 1)
+        actions = {
+            agent: (legal[agent] * (1 + jax.random.uniform(own, (env.action_space(agent).n,)))).argmax()
+            for agent, own in zip(env.agents, for_agents, strict=True)
+        }
+        return env.step(for_game, state, actions)[:2]
+
+    @jax.jit
+    def step(state: Any, key: Any) -> tuple[Any, Any, Any]:
+        key, for_games = jax.random.split(key)
+        return *jax.vmap(step_one)(state, jax.random.split(for_games, num_envs)), key
+
+    key = jax.random.key(0)
+    _, state = jax.jit(jax.vmap(env.reset))(jax.random.split(key, num_envs))
+
+    def loop() -> int:
+        nonlocal state, key
+        for _ in range(10):
+            observations, state, key = step(state, key)
+        jax.block_until_ready(observations)
+        return 10 * num_envs
+
+    return loop

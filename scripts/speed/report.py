@@ -24,14 +24,18 @@ PGX, TENFOLD = "Pgx connect_four 1,024", "Vector 1,024, tenfold pack"
 ONE_THREAD = {games: f"Vector {games:,}" for games in (SMALL, LARGE)}
 TWO_THREADS = {games: f"Vector {games:,}, 2 threads" for games in (SMALL, LARGE)}
 FLOOR = {games: f"Floor {games:,}" for games in (SMALL, LARGE)}
-ALL_SEATS = {
-    f"Multi-agent 1,024, {name}": game for name, game in (("open", dark_castle_v0), ("private", dark_castle_private_v0))
+PRIVATE = "Multi-agent 1,024, private"
+ALL_SEATS = {"Multi-agent 1,024, open": dark_castle_v0, PRIVATE: dark_castle_private_v0}
+JAXMARL: dict[str, Callable[[], Loop]] = {
+    "JaxMARL Hanabi 1,024": partial(peers.jaxmarl_game, "hanabi", SMALL, num_agents=3),
+    "JaxMARL Overcooked 1,024": partial(peers.jaxmarl_game, "overcooked", SMALL),
 }
 PEERS: dict[str, Callable[[], Loop]] = {
     TICTACTOE: peers.tictactoe,
     "PettingZoo Hanabi": peers.pettingzoo_hanabi,
     HANABI: peers.openspiel_hanabi,
     PGX: partial(peers.pgx_connect_four, SMALL),
+    **JAXMARL,
 }
 RATIOS = (
     (AEC, TICTACTOE),
@@ -41,6 +45,7 @@ RATIOS = (
     (AEC, CHILD),
     (ONE_THREAD[SMALL], TICTACTOE),
     *((name, TICTACTOE) for name in ALL_SEATS),
+    *((PRIVATE, name) for name in JAXMARL),
     (ONE_THREAD[SMALL], PGX),
     (TWO_THREADS[SMALL], PGX),
     (FLOOR[SMALL], TWO_THREADS[SMALL]),
@@ -108,7 +113,7 @@ def _machine() -> str:
     lines = cpu_info.read_text(encoding="utf-8").splitlines() if cpu_info.exists() else []
     cpu = next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
     versions = [f"Python {platform.python_version()}"]
-    for package in ("numba", "pettingzoo", "open_spiel", "pgx", "jax", "torch"):
+    for package in ("numba", "pettingzoo", "open_spiel", "pgx", "jaxmarl", "jax", "torch"):
         try:
             versions.append(f"{package} {version(package)}")
         except PackageNotFoundError:
