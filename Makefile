@@ -23,7 +23,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 demo: $(INSTALLED)
 	$(BIN)/castle train quick --out $(DEMO)
-	$(BIN)/castle benchmark random heuristic $(DEMO) --players 2
+	$(BIN)/castle benchmark random heuristic $(DEMO) --episodes 20000 --record $(DEMO)/games --only-worse --keep 1
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 -rs

@@ -2,6 +2,7 @@ import csv
 import errno
 import io
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -220,6 +221,19 @@ def test_only_worse_keeps_both_sides_of_games_that_out_lists(castle, tmp_path):
     for action in row["actions"].split():
         env.step(int(action))
     assert env.infos["player_0"]["is_success"]
+
+
+@pytest.mark.parametrize("which", [(), ("--only-worse",)])
+def test_recording_ends_by_pointing_to_a_loss_of_the_last_policy(castle, tmp_path, which):
+    errors = castle("heuristic", "first=random", "last=random", *SHORT, "--record", tmp_path / "my games", *which)[2]
+    path = Path(shlex.split(errors.splitlines()[-1].partition("castle replay ")[2])[0])
+    assert path.name.startswith("last-2p-loss-")
+    assert path.exists()
+
+
+def test_it_says_so_when_no_game_was_worse(castle, tmp_path):
+    errors = castle("heuristic", "same=heuristic", *SHORT, "--record", tmp_path, "--only-worse")[2]
+    assert "No game was recorded" in errors
 
 
 def test_a_failure_of_stdout_does_not_cost_the_files(castle, tmp_path, monkeypatch):

@@ -70,8 +70,11 @@ class Results:
                 figures = (None if np.isnan(figure) else round(figure, 6) for figure in game[-2:])
                 yield name, *map(int, game[:-2]), *figures, *shared.values(), " ".join(map(str, actions))
 
-    def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> None:
-        """Save the first games with each ending; or those that the baseline won and a policy did not, both ways."""
+    def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> list[Path]:
+        """Save the first games with each ending; or those that the baseline won and a policy did not, both ways.
+
+        Returns the files: those of games won first, and otherwise by policy.
+        """
         keep = whole_number("keep", keep, 1)
         wanted: dict[tuple[str, int, int], None] = {}
         for name, (_, by_size) in self._played.items():
@@ -81,11 +84,14 @@ class Results:
                 kinds, names = ([worse], [name, self._baseline]) if only_worse else ([won, lost, ~won & ~lost], [name])
                 episodes = [episode for kind in kinds for episode in np.flatnonzero(kind)[:keep].tolist()]
                 wanted |= {(each, place, episode): None for episode in episodes for each in names}
+        saved = []
         with Progress("Recording", len(wanted)) as bar:
             for name, place, episode in wanted:
                 team, by_size = self._played[name]
-                save_recording(by_size[place], episode, name, team, Path(folder).expanduser())
+                path = save_recording(by_size[place], episode, name, team, Path(folder).expanduser())
+                saved.append((path, by_size[place].outcomes["won"][episode]))
                 bar.advance(1)
+        return [path for path, won in sorted(saved, key=lambda each: not each[1])]
 
 
 def _games_of(played: Evaluation) -> Any:

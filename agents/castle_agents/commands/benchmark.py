@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -65,6 +66,7 @@ def benchmark(
     from castle_env.arguments import whole_number
     from castle_env.errors import CastleError
     from castle_env.files import writing
+    from castle_env.plain_text import printable
 
     styles = [style for style, wanted in (("json", as_json), ("csv", as_csv), ("markdown", as_markdown)) if wanted]
     if len(styles) > 1:
@@ -110,5 +112,7 @@ def benchmark(
         with redirect_stdout(sys.stderr):
             if out:
                 results.save(out)
-            if record:
-                results.record(record, keep=keep, only_worse=only_worse)
+            if record and (saved := results.record(record, keep=keep, only_worse=only_worse)):
+                print(printable(f"To see what decided a recorded game: castle replay {shlex.quote(str(saved[-1]))}"))
+            elif record:
+                print("No game was recorded, since no policy did worse than the baseline in any.")

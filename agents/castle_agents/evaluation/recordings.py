@@ -28,13 +28,14 @@ def recording_of(played: Evaluation, episode: int, name: str, team: Team) -> Rec
         raise CastleError(f"policy {name}: explain: {error}") from None
 
 
-def save_recording(played: Evaluation, episode: int, name: str, team: Team, folder: Path) -> None:
+def save_recording(played: Evaluation, episode: int, name: str, team: Team, folder: Path) -> Path:
     """As NAME-2p-win-EPISODE.json, or `loss`, or `cut-short`. No file is ever replaced."""
     outcome = played.outcomes[episode]
     ending = "win" if outcome["won"] else "loss" if outcome["lost"] else "cut-short"
     stem = re.sub(r"[\W_]+", "-", name)[-_LONGEST_STEM:].strip("-") or "policy"
     path = _unused(folder, f"{stem}-{played.settings.sizes[0]}p-{ending}-{episode}")
     recording_of(played, episode, name, team).save(path)
+    return path
 
 
 def _thoughts(played: Evaluation, episode: int, name: str, team: Team) -> tuple[list[Any], list[Any]]:
