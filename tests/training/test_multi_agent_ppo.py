@@ -123,3 +123,8 @@ def test_one_seat_trains_beside_a_scripted_code(tiny, castle_train):
 def test_a_slip_is_named(tiny, castle_train, overrides, cause):
     status, _, error = castle_train(tiny, *flags(*overrides))
     assert status == 2 and cause in error
+
+
+@pytest.mark.parametrize("typed", ["Private", "PRIVATE", "Dark-Castle private v0"])
+def test_the_game_may_be_typed_like_any_keyword(typed):
+    assert load_config("private/mappo", [f"game.version={typed}"]).game.version == "dark_castle_private_v0"

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 
 from castle_agents.policies.user_code import NamedCode
 from castle_env.documents import Model, Problems, check
+from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
 from castle_env.games.settings import checked_signals, default_players
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
@@ -41,7 +42,8 @@ def flattened(section: dict[str, Any], place: str = "") -> Iterator[tuple[str, A
 
 
 def _full_name(version: str) -> str:
-    return (GAMES.get(version) or find_version(version)).name
+    spelled = {fold_keyword(name): game for short, game in GAMES.items() for name in (short, game.name)}
+    return (spelled.get(fold_keyword(version)) or find_version(version)).name
 
 
 class GameConfig(Model):

@@ -91,7 +91,7 @@ def step_words(step: schema.Step) -> str:
         return f"Test ({_WHO[test.who]}): roll {need_words(test.need)}{attempts}"
     if tally := step.tally:
         target = " + ".join(
-            filter(None, [str(tally.count or ""), f"{tally.per_player} a prisoner" * bool(tally.per_player)])
+            filter(None, [str(tally.count or ""), f"{tally.per_player} for each prisoner" * bool(tally.per_player)])
         )
         return f"Tally ({_WHO[tally.who]}): reach {target} in {tally.need}, {counted(tally.attempts, 'attempt')}"
     if step.damage:
