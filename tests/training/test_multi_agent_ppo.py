@@ -8,6 +8,7 @@ import torch
 
 import castle_agents
 from castle_agents.policies.network import SeatNetworks, load_weights, save_network
+from castle_agents.trainers.config import load_config
 from castle_agents.trainers.multi_agent.minibatches import packed_minibatches
 from castle_agents.trainers.multi_agent.trainer import MultiAgentTrainer
 from support.runs import RUN, PowerCut, assert_finished
