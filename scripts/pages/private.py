@@ -82,7 +82,7 @@ def main() -> None:
     draw({"policies": learned}, [each for each in policies if each not in learned])
     parts = (
         "Three prisoners on the standard pack, in silence unless signals are named. Brackets hold 95% intervals.",
-        table(["Team", "Win rate", "Games", "Each seed", "Training of each, on one core"], map(team_row, policies)),
+        table(["Team", "Win rate", "Games", "Each seed", "Training of each"], map(team_row, policies)),
         f"Cross-play seats one of a team beside two of another, for {options.games // 2:,} games. These are means "
         "over such pairs, with the lowest and highest.",
         table(["Teams", "With their own", "With another", "95% interval of one pair"], mixed),
