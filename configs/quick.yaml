@@ -1,7 +1,8 @@
-# A first agent for two prisoners, in about 3 minutes on one core.
+# A first agent for two prisoners, in about 2 minutes on two cores.
 format: 1
 seed: 0
-steps: 8_000_000
+steps: 13_000_000
+threads: 2
 
 game:
   pack: standard
@@ -13,13 +14,13 @@ network:
   value: [128]
 
 ppo:
-  num_envs: 512
-  rollout_steps: 64
+  num_envs: 4096
+  rollout_steps: 8
   keep: 0.5
   batch_size: 2048
   epochs: 1
   optimizer: soap
-  learning_rate: {start: 4e-3, end: 0}
+  learning_rate: {start: 5e-3, end: 0}
   entropy: {start: 0.03, end: 0.003, shape: geometric}
   gae_lambda: 0.8
   value_weight: 5
