@@ -19,7 +19,7 @@ LEARNERS = {
 }
 OTHERS = {
     0: {"Random": "random", "Scripted": "heuristic"},
-    4: {"Scripted, signals": "heuristic"},
+    4: {"Scripted, signals": "heuristic", "`pretrained`, signals": "pretrained"},
 }
 CODES = "heuristic:1234", "heuristic:2143", "heuristic:4321"
 CEILING = "Open `expert`"

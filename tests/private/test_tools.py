@@ -31,7 +31,7 @@ def test_a_team_that_shares_any_code_plays_the_same_games():
 
 
 def test_the_pretrained_team_wins_as_the_manual_says():
-    assert won("pretrained", episodes=600).mean() > 0.18
+    assert won("pretrained", episodes=600).mean() > 0.3
 
 
 @pytest.mark.parametrize("name", ["heuristic", "pretrained", "random"])

@@ -2,7 +2,7 @@
 format: 1
 seed: 3
 steps: 28_000_000
-start_from: first_stage
+start_from: first_stage  # that run
 
 game: {version: private, num_players: 3, signals: 4}
 multi_agent: {critic: state, memory: gru}
