@@ -138,7 +138,7 @@ def cross_play(report: Report) -> Figure:
 def learning_curves(report: Report) -> Figure:
     title = "Learning curves. A band spans the runs, or is a single run's 95% interval."
     figure, (axes,) = panels(1, 6.0, 3.8, title)
-    names = []
+    names, notes = [], []
     for number, policy in enumerate(report["policies"]):
         if not (curves := [run["curve"] for run in policy["runs"] if run["curve"]]):
             continue
@@ -149,12 +149,13 @@ def learning_curves(report: Report) -> Figure:
         )
         axes.fill_between(steps, band[0], band[1], color=colour(number), alpha=0.2, linewidth=0)
         axes.plot(steps, rates.mean(axis=0), marker=".", **line_style(number))
-        names.append(policy["name"] + (f" (mean of {len(curves)})" if len(curves) > 1 else ""))
+        names.append(policy["name"])
+        notes.append(f" (mean of {len(curves)})" if len(curves) > 1 else "")
     axes.set(xlabel="Training steps", ylabel="Win rate in the run's own evaluation", xlim=(0, None), ylim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(**_GRID)
-    add_legend(figure, list(axes.lines), names)
+    add_legend(figure, list(axes.lines), names, notes)
     return figure
 
 

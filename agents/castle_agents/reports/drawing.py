@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +61,11 @@ def panels(count: int, width: float, height: float, title: str, margin: float = 
     return figure, row
 
 
-def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
+def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], notes: Sequence[str] = ()) -> None:
+    """A note follows its name, and takes none of the name's room."""
     # The space keeps a name that begins with an underscore, which a legend would take as a sign to hide it.
-    figure.legend(handles, [f" {label(name)}" for name in names], loc="outside right center", frameon=False)
+    entries = [f" {label(name)}{note}" for name, note in zip_longest(names, notes, fillvalue="")]
+    figure.legend(handles, entries, loc="outside right center", frameon=False)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
