@@ -1,4 +1,4 @@
-"""Whole-array operations on a record's short arrays, as single vector instructions.
+"""Whole-array operations on a record's arrays, as vector instructions.
 
 A plain loop stays one number at a time, since the compiler cannot know that the arrays do not overlap.
 """
@@ -11,17 +11,20 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+LANES = 16  # in the widest registers
 
-def _elementwise(kind: Any, combine: Callable[..., Any], target: Any, *sources: Any) -> Any:
+
+def _elementwise(kind: Any, combine: Callable[..., Any], target: Any, *sources: Any, reads_target: bool = False) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(context.get_data_type(kind), target.nitems)
-        arrays = (
-            context.make_array(array)(context, builder, value)
+        arrays = [
+            context.make_array(array)(context, builder, value).data
             for array, value in zip(signature.args, values, strict=True)
-        )
-        into, *others = (builder.bitcast(array.data, vector.as_pointer()) for array in arrays)
-        result = combine(builder, *(builder.load(other, align=2) for other in others))
-        builder.store(result, builder.bitcast(into, result.type.as_pointer()), align=4)
+        ]
+        for first in range(0, target.nitems, LANES):
+            vector = ir.VectorType(context.get_data_type(kind), min(LANES, target.nitems - first))
+            into, *others = (builder.bitcast(cgutils.gep(builder, each, first), vector.as_pointer()) for each in arrays)
+            result = combine(builder, *(builder.load(other, align=2) for other in [into] * reads_target + others))
+            builder.store(result, builder.bitcast(into, result.type.as_pointer()), align=4)
 
     if all(isinstance(array, types.Array) and array.dtype == kind for array in sources) and target.dtype.bitwidth == 32:
         return types.void(target, *sources), generate
@@ -49,8 +52,22 @@ def subtract(typing_context: Any, target: Any, first: Any, second: Any) -> Any:
 @intrinsic
 def widen(typing_context: Any, target: Any, source: Any) -> Any:
     """`target[:] = source`, from int16."""
-    floats = ir.VectorType(ir.FloatType(), target.nitems)
-    return _elementwise(types.int16, lambda builder, values: builder.sitofp(values, floats), target, source)
+
+    def combine(builder: Any, values: Any) -> Any:
+        return builder.sitofp(values, ir.VectorType(ir.FloatType(), values.type.count))
+
+    return _elementwise(types.int16, combine, target, source)
+
+
+@intrinsic
+def scale(typing_context: Any, target: Any, factors: Any, highs: Any) -> Any:
+    """`target[:] = minimum(target * factors, highs)`. A loop would get masked stores, which are slow on some CPUs."""
+
+    def combine(builder: Any, values: Any, factors: Any, highs: Any) -> Any:
+        scaled = builder.fmul(values, factors)
+        return builder.select(builder.fcmp_ordered("<", scaled, highs), scaled, highs)
+
+    return _elementwise(types.float32, combine, target, factors, highs, reads_target=True)
 
 
 @intrinsic(prefer_literal=True)

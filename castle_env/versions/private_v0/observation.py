@@ -9,7 +9,7 @@ from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount
 from castle_env.engine.state import HANDS, Game, PackRecord, Phase, asked, is_over, seat_after
 from castle_env.engine.trade import offered
-from castle_env.engine.vectors import copy, widen
+from castle_env.engine.vectors import copy, scale, widen
 from castle_env.packs.codes import NO_FACE
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions.private_v0.layout import HIGHS, OBSERVATION_SIZE, SCALES, TABLE_SIZE
@@ -25,7 +25,7 @@ View = Any  # LAYOUT.view
 @inlined
 def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     _show_to(episode, pack, estimates, seat, _show_table(episode, pack, estimates, view), view)
-    _scale(view)
+    scale(view.values, SCALES, HIGHS)
 
 
 @inlined
@@ -38,7 +38,7 @@ def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views:
     for seat in range(len(views)):
         _show_to(episode, pack, estimates, seat, need, views[seat])
     for seat in range(len(views)):
-        _scale(views[seat])
+        scale(views[seat].values, SCALES, HIGHS)
 
 
 @inlined
@@ -88,13 +88,6 @@ def _show_to(episode: Episode, pack: PackRecord, estimates: Estimates, observer:
         if table.signals[seat]:
             shown.signal[table.signals[seat] - 1] = 1
         widen(shown.news.values, news.seats[seat])
-
-
-@inlined
-def _scale(view: View) -> None:
-    values = view.values
-    for place in range(OBSERVATION_SIZE):
-        values[place] = min(values[place] * SCALES[place], HIGHS[place])
 
 
 @inlined

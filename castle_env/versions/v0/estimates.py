@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.engine.vectors import LANES
 from castle_env.packs.codes import DIE_SIDES, NEEDS, TRAIT_COUNT, TRAITS, Kind, face_bits
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.schema import Option, Step
@@ -19,7 +20,7 @@ Estimates = Any  # an array of ESTIMATE
 GRAIN = 1 / 64
 _LARGEST_OUTLOOK = 10_000
 _SHOWN = ("f4", (MAX_PLAYERS, outlook.SHOWN))
-_WHOLE = ("i4", (MAX_PLAYERS, outlook.COLUMNS))
+_WHOLE = ("i4", (MAX_PLAYERS, LANES))  # padded, so that a running sum stays in whole registers
 
 # Several tables side by side, each numbered in its own way: each argument of a compiled call costs time.
 ESTIMATE = np.dtype(
@@ -113,7 +114,7 @@ def _fill_cards(estimates: Estimates, tables: Tables) -> None:
     table, cards = tables.record[0], estimates["card"]
     for number, card in enumerate(tables.cards):
         estimated = outlook.finished(outlook.of_steps(card.steps))
-        cards[number] = np.rint(estimated.clip(-_LARGEST_OUTLOOK, _LARGEST_OUTLOOK) / GRAIN)
+        cards[number, :, : outlook.COLUMNS] = np.rint(estimated.clip(-_LARGEST_OUTLOOK, _LARGEST_OUTLOOK) / GRAIN)
     chapters, bosses = table["chapter_slots"][: table["chapter_count"]], table["boss_slots"][: table["boss_count"]]
     cards[bosses] = cards[bosses].mean(axis=0)
     estimates["chapters_before"][1 : len(chapters) + 1] = cards[chapters].cumsum(axis=0)

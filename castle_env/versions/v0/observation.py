@@ -27,13 +27,13 @@ from castle_env.engine.state import (
 )
 from castle_env.engine.tally import symbols_for, target_of
 from castle_env.engine.trade import offered
-from castle_env.engine.vectors import add, copy, local_copy, subtract
+from castle_env.engine.vectors import LANES, add, copy, local_copy, scale, subtract
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
 from castle_env.packs.limits import MAX_DRAW
 from castle_env.packs.tables import ITEM_WORDS, WORD_BITS
 from castle_env.versions.v0.estimates import GRAIN, Estimates
 from castle_env.versions.v0.layout import HIGHS, OBSERVATION_SIZE, SCALES
-from castle_env.versions.v0.outlook import COLUMNS, SHOWN, STAKES, TOLL, USUAL_SYMBOLS
+from castle_env.versions.v0.outlook import SHOWN, STAKES, TOLL, USUAL_SYMBOLS
 from castle_env.versions.v0.vocabulary import NOT_SHOWN, PLACE_OF_KIND, PLACE_OF_PHASE, ShownStep
 
 View = Any  # layout.VIEW
@@ -45,9 +45,7 @@ _NEED_COUNT = len(NEEDS)
 def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     """Write a seat's observation."""
     look(episode.game, pack, estimates, seat, view)
-    values = view.values
-    for place in range(OBSERVATION_SIZE):
-        values[place] = min(values[place] * SCALES[place], HIGHS[place])
+    scale(view.values, SCALES, HIGHS)
 
 
 @inlined
@@ -97,7 +95,7 @@ def show_cards_ahead(game: Game, pack: PackRecord, estimates: Estimates, view: V
     row, grain = game.size - 1, np.float32(GRAIN)
     chapters, slots = game.length - 1 - depth - is_start(pack, depth), chapters_in_deck(game, pack)
     # The whole deck less the cards turned, so that observing a large pack costs no more than a small one.
-    sums = local_copy(estimates[slots].chapters_before[row], COLUMNS)
+    sums = local_copy(estimates[slots].chapters_before[row], LANES)
     for word in range((slots + WORD_BITS - 1) // WORD_BITS if chapters else 0):
         turned = first_slots(slots, word) & ~game.chapter_deck[word]
         while turned:
