@@ -100,6 +100,7 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
                 finished[row] = episode
                 episode.number += 1
                 deal(episode, pack, setup)
-            show(episode, pack, estimates, views[row], masks[row], states[row])
+        for row in range(first, stop):
+            show(episodes[row], pack, estimates, views[row], masks[row], states[row])
 
     return AllSeatKernels(show_states, show_all, find_legal, find_illegal, step_all)

@@ -177,6 +177,9 @@ def kernels_of(version: EnvVersion) -> Kernels:
             if redeal:
                 episode.number += 1
                 deal(episode, pack, setup)
+        # A loop of its own is faster: the rules and the observation do not compete for the processor's caches.
+        for row in range(first, stop):
+            episode = episodes[row]
             counts[SEAT, row] = seat = next_seat(episode)
             observe(episode, pack, estimates, seat, views[row])
             show_mask(episode.legal, masks[row])
