@@ -1,7 +1,7 @@
-# A first agent for two prisoners, in about 2 minutes on two cores.
+# A first agent for two prisoners, in a minute or two on two cores.
 format: 1
 seed: 0
-steps: 13_000_000
+steps: 10_000_000
 threads: 2
 
 game:
