@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 LANES = 16  # in the widest registers
 
 
-def _elementwise(kind: Any, combine: Callable[..., Any], target: Any, *sources: Any, reads_target: bool = False) -> Any:
+def _elementwise(kind: Any, combine: Callable[..., Any], target: Any, *sources: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         arrays = [
             context.make_array(array)(context, builder, value).data
@@ -23,7 +23,7 @@ def _elementwise(kind: Any, combine: Callable[..., Any], target: Any, *sources: 
         for first in range(0, target.nitems, LANES):
             vector = ir.VectorType(context.get_data_type(kind), min(LANES, target.nitems - first))
             into, *others = (builder.bitcast(cgutils.gep(builder, each, first), vector.as_pointer()) for each in arrays)
-            result = combine(builder, *(builder.load(other, align=2) for other in [into] * reads_target + others))
+            result = combine(builder, *(builder.load(other, align=2) for other in others))
             builder.store(result, builder.bitcast(into, result.type.as_pointer()), align=4)
 
     if all(isinstance(array, types.Array) and array.dtype == kind for array in sources) and target.dtype.bitwidth == 32:
@@ -60,14 +60,14 @@ def widen(typing_context: Any, target: Any, source: Any) -> Any:
 
 
 @intrinsic
-def scale(typing_context: Any, target: Any, factors: Any, highs: Any) -> Any:
-    """`target[:] = minimum(target * factors, highs)`. A loop would get masked stores, which are slow on some CPUs."""
+def scale(typing_context: Any, target: Any, source: Any, factors: Any, highs: Any) -> Any:
+    """`target[:] = minimum(source * factors, highs)`. A loop would get masked stores, which are slow on some CPUs."""
 
     def combine(builder: Any, values: Any, factors: Any, highs: Any) -> Any:
         scaled = builder.fmul(values, factors)
         return builder.select(builder.fcmp_ordered("<", scaled, highs), scaled, highs)
 
-    return _elementwise(types.float32, combine, target, factors, highs, reads_target=True)
+    return _elementwise(types.float32, combine, target, source, factors, highs)
 
 
 @intrinsic(prefer_literal=True)

@@ -25,7 +25,7 @@ View = Any  # LAYOUT.view
 @inlined
 def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     _show_to(episode, pack, estimates, seat, _show_table(episode, pack, estimates, view), view)
-    scale(view.values, SCALES, HIGHS)
+    scale(view.values, view.values, SCALES, HIGHS)
 
 
 @inlined
@@ -38,7 +38,7 @@ def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views:
     for seat in range(len(views)):
         _show_to(episode, pack, estimates, seat, need, views[seat])
     for seat in range(len(views)):
-        scale(views[seat].values, SCALES, HIGHS)
+        scale(views[seat].values, views[seat].values, SCALES, HIGHS)
 
 
 @inlined

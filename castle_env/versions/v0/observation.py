@@ -45,7 +45,7 @@ _NEED_COUNT = len(NEEDS)
 def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     """Write a seat's observation."""
     look(episode.game, pack, estimates, seat, view)
-    scale(view.values, SCALES, HIGHS)
+    scale(view.values, view.values, SCALES, HIGHS)
 
 
 @inlined
