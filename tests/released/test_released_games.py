@@ -5,25 +5,43 @@ import json
 import numpy as np
 import pytest
 
-from support.released import FIXTURES, PLAYTHROUGHS, SERIES, cards_digest, outcomes, seen_along
+from castle_env import dark_castle_v0
+from support import released
+from support.released import FIXTURES, SECOND_FIXTURES
+
+PLAYTHROUGHS = {name: (FIXTURES, dark_castle_v0, game) for name, game in released.PLAYTHROUGHS.items()} | {
+    name: (SECOND_FIXTURES, *played) for name, played in released.SECOND_PLAYTHROUGHS.items()
+}
+SERIES = {
+    name: (folder, play, series)
+    for folder, play, listed in (
+        (FIXTURES, released.outcomes, released.SERIES),
+        (SECOND_FIXTURES, released.outcomes, released.UNDERCROFT_SERIES),
+        (SECOND_FIXTURES, released.private_outcomes, released.PRIVATE_SERIES),
+    )
+    for name, series in listed.items()
+}
 
 
 @pytest.mark.parametrize("name", PLAYTHROUGHS)
 def test_every_seat_sees_and_earns_what_it_did(name):
-    with np.load(FIXTURES / "playthroughs.npz") as released:
-        for key, seen in seen_along(PLAYTHROUGHS[name], released[f"{name}/actions"].tolist()).items():
-            np.testing.assert_allclose(seen, released[f"{name}/{key}"], rtol=0, atol=1e-5, err_msg=key, strict=True)
+    folder, module, game = PLAYTHROUGHS[name]
+    with np.load(folder / "playthroughs.npz") as stored:
+        for key, seen in released.seen_along(game, stored[f"{name}/actions"].tolist(), module).items():
+            np.testing.assert_allclose(seen, stored[f"{name}/{key}"], rtol=0, atol=1e-5, err_msg=key, strict=True)
 
 
 @pytest.mark.parametrize("name", SERIES)
 def test_a_bundled_policy_plays_the_games_that_it_did(name):
-    with np.load(FIXTURES / "outcomes.npz") as released:
-        differing = (outcomes(*SERIES[name]) != released[name]).any(axis=1)
+    folder, play, series = SERIES[name]
+    with np.load(folder / "outcomes.npz") as stored:
+        differing = (play(*series) != stored[name]).any(axis=1)
     # Another processor may round a network's near tie the other way.
     assert differing.mean() <= (0.01 if name.startswith("pretrained") else 0)
 
 
-def test_the_bundled_packs_hold_the_cards_that_they_did():
-    released = json.loads((FIXTURES / "packs.json").read_text(encoding="utf-8"))
-    assert len(released) == 11
-    assert {name: cards_digest(name) for name in released} == released
+@pytest.mark.parametrize(("folder", "count"), [(FIXTURES, 11), (SECOND_FIXTURES, 13)], ids=["e23b3ec", "dceb474"])
+def test_the_bundled_packs_hold_the_cards_that_they_did(folder, count):
+    stored = json.loads((folder / "packs.json").read_text(encoding="utf-8"))
+    assert len(stored) == count
+    assert {name: released.cards_digest(name) for name in stored} == stored

@@ -1,4 +1,4 @@
-"""Writes the fixtures of a release. Run it once, with the released code and `tests/` first on PYTHONPATH."""
+"""Wrote the fixtures of the first release, with its code and `tests/` first on PYTHONPATH."""
 
 import json
 import os

@@ -1,0 +1,7 @@
+format: 1
+ppo: {num_envs: 64, rollout_steps: 32, batch_size: 1024, epochs: 1}
+evaluation: {every: 4096, episodes: 50, judge: none}
+precision: float32
+steps: 2048
+game: {pack: guardroom}
+network: {shared: [2], policy: [], value: []}
