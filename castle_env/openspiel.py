@@ -11,9 +11,10 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import DEFAULT_MAX_STEPS, Batch, Phase, Position, Settings
+from castle_env.games import DEFAULT_MAX_STEPS, ObservedBatch, Phase, Position, Settings
 from castle_env.packs.codes import DIE_SIDES
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions import V0
 
 try:
     import pyspiel
@@ -80,10 +81,10 @@ class DarkCastleGame(pyspiel.Game):
         source, self._difficulty = unquote(given.get("pack", "standard")), (given.get("health"), given.get("chapters"))
         self.settings = settings = self._settings_for(source, names, given.get("players"))
         parameters |= {"pack": _escaped(source)} | ({"characters": _party_text(settings)} if names else {})
-        pack = settings.pack
+        V0.check_pack(pack := settings.pack)
         decks = [sum(card.copies for card in deck) for deck in (pack.chapters, pack.bosses, pack.items)]
         info = pyspiel.GameInfo(
-            num_distinct_actions=len(settings.version.actions),
+            num_distinct_actions=len(V0.actions),
             max_chance_outcomes=max(DIE_SIDES, len(pack.cast), *decks),
             num_players=settings.sizes[0],
             min_utility=0.0,
@@ -105,14 +106,14 @@ class DarkCastleGame(pyspiel.Game):
     def make_py_observer(self, iig_obs_type: Any = None, params: dict[str, Any] | None = None) -> _Observer:
         if params:
             raise CastleError(f"the observer takes no parameters, not {params}")
-        return _Observer(self.settings.version.layout.size, iig_obs_type)
+        return _Observer(V0.layout.size, iig_obs_type)
 
     def seated(self, party: tuple[int, ...]) -> _Node:
         """The game once these characters have their seats."""
         if len(party) < self.num_players():
             return _Node(party)
         cast = self.settings.pack.cast
-        batch = Batch(self._settings_for(self.settings.pack, [cast[number].name for number in party]), 1)
+        batch = ObservedBatch(V0, self._settings_for(self.settings.pack, [cast[number].name for number in party]), 1)
         batch.deal(0, 0, 0)  # with the party given, a deal draws nothing
         return _Node(party, batch.positions()[0])
 
@@ -191,7 +192,7 @@ class DarkCastleState(pyspiel.State):
     def _action_to_string(self, player: int, action: int) -> str:
         settings, position = self.get_game().settings, self.position
         if player != _CHANCE:
-            return settings.version.actions[action]
+            return settings.actions[action]
         if position is None and action < len(settings.pack.cast):
             return f"deal {settings.pack.cast[action].name}"
         event = Phase(position.game["phase"]).name.lower() if position is not None and position.is_chance else "outcome"

@@ -5,8 +5,8 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from castle_env.engine.compiling import compiled, inlined
-from castle_env.packs.tables import WORD_BITS
+from castle_env.compiler.decorators import compiled, inlined
+from castle_env.packs.encoding import WORD_BITS
 
 Deck = Any  # an array of 64-bit words, with one bit for each slot
 

@@ -1,8 +1,8 @@
 """Turning a card and carrying out its steps."""
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions, tally
 from castle_env.engine.bits import bit, deck_size, draw, has, nth_slot, remove_slot
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.fight import begin_fight
 from castle_env.engine.health import heal

@@ -1,7 +1,7 @@
 """Reading a die. Faces are numbered as in `codes.FACES`: the three singles, then the three doubles."""
 
+from castle_env.compiler.decorators import inlined
 from castle_env.engine.bits import bit
-from castle_env.engine.compiling import inlined
 from castle_env.engine.state import Game, PackRecord
 from castle_env.packs.codes import NEEDS, TRAIT_COUNT
 

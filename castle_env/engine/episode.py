@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.compiler.decorators import compiled, inlined, shared, takes
 from castle_env.engine import streams
 from castle_env.engine.bits import first_slots
 from castle_env.engine.cards import chapters_in_deck, is_boss
-from castle_env.engine.compiling import compiled, inlined, shared, takes
 from castle_env.engine.events import Log
 from castle_env.engine.rules import legal_actions, make_move
 from castle_env.engine.state import (

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.compiling import inlined
+from castle_env.compiler.decorators import inlined
 
 Log = Any  # LOG
 LOG_SIZE = 512

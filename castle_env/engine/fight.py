@@ -4,9 +4,9 @@ A roll that its owner cannot change removes its dice at once. Hits cannot be dec
 difference, so this is the printed rule, with far fewer distinct positions.
 """
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, count, has, lowest, without_lowest
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import face_on, is_double, trait_of
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.health import heal

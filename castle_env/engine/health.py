@@ -1,8 +1,8 @@
 """Healing, eating, and blows."""
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import bit
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.items import distinct_hands, holds, remove, spend, strength
 from castle_env.engine.state import Game, PackRecord, Phase, done_with, is_hurt

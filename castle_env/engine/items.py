@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine.bits import bit
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.state import HANDS, Game, PackRecord
 from castle_env.packs.codes import NO_ITEM, Effect

@@ -3,9 +3,9 @@
 A move is an action at a decision. At a chance event it is one of `chance_ways` equally likely outcomes.
 """
 
+from castle_env.compiler.decorators import inlined, shared, takes
 from castle_env.engine import actions, cards, fight, health, tally, trade, trials
 from castle_env.engine.bits import bit, count, deck_size, lowest
-from castle_env.engine.compiling import inlined, shared, takes
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.items import distinct_hands
 from castle_env.engine.state import (

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.compiler.decorators import inlined
 from castle_env.engine.bits import bit, has, lowest
-from castle_env.engine.compiling import inlined
 from castle_env.packs.codes import TRAIT_COUNT
+from castle_env.packs.encoding import CHAPTER_WORDS, ITEM_WORDS
 from castle_env.packs.limits import MAX_DRAW, MAX_NESTING, MAX_PLAYERS
-from castle_env.packs.tables import CHAPTER_WORDS, ITEM_WORDS
 
 # Numba records, which type checkers cannot see into.
 Game = Any  # GAME
-PackRecord = Any  # tables.PACK
+PackRecord = Any  # encoding.PACK
 Row = Any  # steps.STEP
 
 HANDS = 2

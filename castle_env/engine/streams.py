@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.compiling import inlined
+from castle_env.compiler.decorators import inlined
 from castle_env.packs.limits import MAX_PLAYERS
 
 Streams = Any  # STREAMS

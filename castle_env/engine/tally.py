@@ -3,9 +3,9 @@
 As in a fight, a roll that its owner cannot change counts at once. A strike is certain, so it can wait for the rerolls.
 """
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, has, lowest
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import face_on, is_double, meets
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.items import holds, spend, traits_held

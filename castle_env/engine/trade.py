@@ -4,9 +4,9 @@ A trade has three parts. YOU sends each drawn item to a seat's inbox; each holde
 what came, making room where it must. No item moves twice, so full hands can swap and nothing loops.
 """
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, deck_size, draw
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.health import eat, eating_actions, is_worth_eating, take_blow
 from castle_env.engine.items import distinct_hands, hands_needed, holders, insert, remove

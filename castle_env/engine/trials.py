@@ -1,8 +1,8 @@
 """A card's test: prisoners roll one by one, and each meets their outcome before the next begins."""
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, lowest, without_lowest
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import face_on, meets
 from castle_env.engine.events import Event, Log, tell
 from castle_env.engine.items import holds, spend, traits_held

@@ -15,7 +15,7 @@ from castle_env.arguments import one_of
 from castle_env.documents import suggest
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Settings
-from castle_env.versions import EnvVersion, find_version
+from castle_env.versions import EnvVersion
 from castle_env.versions.layout import Layout
 
 NOT_RESET = "there is no game yet: call reset() first"
@@ -31,14 +31,15 @@ class UnknownArgumentError(CastleError, TypeError):
     """Also Python's own error, in Python's own words: libraries such as TorchRL try an argument, and look for those."""
 
 
-def game_settings(version: str, arguments: Mapping[str, Any], env: type | None = None) -> Settings:
-    """The settings among the arguments of an env's class."""
+def game_settings(version: EnvVersion, arguments: Mapping[str, Any], env: type | None = None) -> Settings:
+    """The settings among the arguments of an env's class, for a game that the version can show."""
     for name in sorted(arguments.keys() - _GAME_ARGUMENTS):
         own = inspect.signature(env).parameters.values() if env else ()
         known = [*_GAME_ARGUMENTS, *(each.name for each in own if each.kind != each.VAR_KEYWORD)]
         pythons = f": {env.__name__}.__init__() got an unexpected keyword argument {name!r}" if env else ""
         raise UnknownArgumentError(f"there is no argument {name!r}{suggest(name, known)}{pythons}")
-    settings = Settings(find_version(version), **arguments)
+    settings = Settings(version.turns, **arguments)
+    version.check_pack(settings.pack)
     if isinstance(arguments.get("characters"), set | frozenset) and settings.sizes != (1,):
         warn("characters is a set, so who sits where changes from one run to the next; give a list")
     return settings

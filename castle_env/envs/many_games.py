@@ -14,7 +14,8 @@ from castle_env.arguments import whole_number
 from castle_env.envs.common import NOT_RESET, Referee, checked_render_mode, game_settings
 from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import Batch, Health, Positions
+from castle_env.games import Health, ObservedBatch, Positions
+from castle_env.versions import find_version
 
 MAX_ENVS = 1 << 20
 MAX_THREADS = 256
@@ -29,10 +30,11 @@ class ManyGames(VectorEnv):
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
-        settings = game_settings(version, game, type(self))
-        self.batch = Batch(settings, self.num_envs, min(threads, self.num_envs))
+        self.version = find_version(version)
+        settings = game_settings(self.version, game, type(self))
+        self.batch = ObservedBatch(self.version, settings, self.num_envs, min(threads, self.num_envs))
         self.render_mode = checked_render_mode(render_mode)
-        self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
+        self._referee, self._drawn_seed = Referee(self.version, strict), DrawnSeed()
         self._is_dealt, self._as_built = False, self._difficulty()
         self._everywhere = np.ones(self.num_envs, bool)
 

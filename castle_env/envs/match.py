@@ -14,40 +14,41 @@ from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
 from castle_env.envs.copying import own_copy, shallow_copy
 from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed
 from castle_env.errors import CastleError
-from castle_env.games import PASS, Batch, Position, Settings, kernels
+from castle_env.games import PASS, ObservedBatch, Position, Settings, kernels
 from castle_env.games.positions import as_masks
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions import EnvVersion
 
 RUNNING = kernels.RUNNING
 _UNDEALT = -1
-_ATTACHED = "_step", "_tables", "views", "_legal_by_seat", "_kept"
+_ATTACHED = "_step", "_pack_arrays", "views", "_legal_by_seat", "_kept"
 
 
 class _Extras:
     """What most clones never need, and so is made on demand."""
 
-    def __init__(self, settings: Settings, single: Any) -> None:
-        self.batch, self.log = Batch(settings, single["episode"]), single["log"][0]
+    def __init__(self, version: EnvVersion, settings: Settings, single: Any) -> None:
+        self.batch, self.log = ObservedBatch(version, settings, single["episode"]), single["log"][0]
         self.game_id = single["episode"][["seed", "index", "number"]]
 
 
 class Match:
-    def __init__(self, settings: Settings, strict: bool = False) -> None:
-        self.settings = settings
+    def __init__(self, version: EnvVersion, settings: Settings, strict: bool = False) -> None:
+        self.version, self.settings = version, settings
         self.game_id: GameId | None = None
         self.status = _UNDEALT
         self.seat = 0  # whoever is asked
         self.legal = 0  # their actions, as bits
         self.illegal_actions = 0
         self._illegal_by_seat = [0] * MAX_PLAYERS
-        self._referee, self._drawn_seed = Referee(settings.version, strict), DrawnSeed()
+        self._referee, self._drawn_seed = Referee(version, strict), DrawnSeed()
         self._clones = 0
-        self._attach(np.zeros(1, kernels.kernels_of(settings.version).single))
+        self._attach(np.zeros(1, kernels.kernels_of(version).single))
         self._single["log"]["wanted"] = True
 
     def _attach(self, single: Any) -> None:
-        self._single, self._tables = single, self.settings.observed
-        self._step = kernels.kernels_of(self.settings.version).step_single
+        self._single, self._pack_arrays = single, self.version.pack_arrays(self.settings.encoded)
+        self._step = kernels.kernels_of(self.version).step_single
         self.views = list(zip(single["shown"]["values"][0], single["masks"][0], strict=True))
         self._legal_by_seat = single["legal"][0]
         self._kept: _Extras | None = None
@@ -56,11 +57,11 @@ class Match:
     def _extras(self) -> _Extras:
         # Not a `cached_property`, which would slow every attribute of this object.
         if self._kept is None:
-            self._kept = _Extras(self.settings, self._single)
+            self._kept = _Extras(self.version, self.settings, self._single)
         return self._kept
 
     @property
-    def batch(self) -> Batch:
+    def batch(self) -> ObservedBatch:
         return self._extras.batch
 
     @property
@@ -73,7 +74,7 @@ class Match:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._attach(np.frombuffer(bytearray(state["_single"]), kernels.kernels_of(self.settings.version).single))
+        self._attach(np.frombuffer(bytearray(state["_single"]), kernels.kernels_of(self.version).single))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Match:
         return self.twin()
@@ -92,7 +93,7 @@ class Match:
         self._single["setup"] = self.settings.record
         self.illegal_actions = self._clones = 0
         self._illegal_by_seat = [0] * MAX_PLAYERS
-        self.status, self.seat, _, self.legal = self._step(self._single, *self._tables, kernels.DEAL)
+        self.status, self.seat, _, self.legal = self._step(self._single, *self._pack_arrays, kernels.DEAL)
 
     def _next_game(self, seed: int | None, options: dict[str, Any]) -> GameId:
         """A seed starts at episode 0, and no seed goes on to the next episode."""
@@ -126,25 +127,25 @@ class Match:
         """Act for the seat that is asked. Returns the team's reward."""
         if not (type(action) is int and action >= 0 and self.legal >> action & 1 and self.status == RUNNING):
             action = self.check(self.seat, action)
-        pack, estimates = self._tables
+        pack, estimates = self._pack_arrays
         self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, action)
         return reward
 
     def take(self, action: int) -> float:
         """Like `step`, for an action that is checked."""
-        self.status, self.seat, reward, self.legal = self._step(self._single, *self._tables, action)
+        self.status, self.seat, reward, self.legal = self._step(self._single, *self._pack_arrays, action)
         return reward
 
     def asked_seats(self) -> list[int]:
         """Those who have yet to answer in this step."""
-        if not self.settings.version.is_private:
+        if not self.version.is_private:
             return [self.seat]
         return [seat for seat, legal in enumerate(self._legal_by_seat.tolist()) if legal > 1 << PASS]
 
     def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         if seat != self.seat or self.status == _UNDEALT:
             self.require_game()
-            self._step(self._single, *self._tables, kernels.SHOW_ALL)
+            self._step(self._single, *self._pack_arrays, kernels.SHOW_ALL)
         observation, mask = self.views[seat]
         return observation.copy(), mask.copy()
 
@@ -155,7 +156,7 @@ class Match:
     def mask(self, seat: int) -> NDArray[np.int8]:
         if seat == self.seat:
             return self.views[seat][1].copy()
-        return as_masks(self._legal_by_seat[seat : seat + 1], len(self.settings.version.actions))[0].view(np.int8)
+        return as_masks(self._legal_by_seat[seat : seat + 1], len(self.version.actions))[0].view(np.int8)
 
     def require_game(self) -> None:
         if self.status == _UNDEALT:
@@ -171,7 +172,7 @@ class Match:
 
     def info(self, seat: int | None = None) -> dict[str, Any]:
         # Whether another seat's action was illegal depends on its hands.
-        own = seat is not None and self.settings.version.is_private
+        own = seat is not None and self.version.is_private
         illegal = self._illegal_by_seat[seat or 0] if own else self.illegal_actions
         return {"illegal_actions": illegal, "is_success": self.status == kernels.WON}
 
@@ -198,7 +199,7 @@ class OneGame:
     render_mode: str | None
 
     @property
-    def batch(self) -> Batch:
+    def batch(self) -> ObservedBatch:
         return self.match.batch
 
     def __copy__(self) -> Self:

@@ -33,7 +33,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
     ) -> None:
         """The arguments are described in docs/environment.md."""
         super().__init__(num_envs, num_threads, render_mode, strict, version or self.metadata["name"], game)
-        played, sizes = self.batch.settings.version, self.batch.settings.sizes
+        played, sizes = self.version, self.batch.settings.sizes
         if len(sizes) > 1:
             raise CastleError(FIXED_AGENTS)
         self.metadata = self.metadata | {"name": played.name}
@@ -80,7 +80,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
         given = self._whole_numbers(actions, self._illegal_actions.shape)
         numbers = given.astype(np.int64, order="C")
         if (illegal := self.batch.illegal_among(numbers)) is not None:
-            unknown = (numbers < 0) | (numbers >= len(self.batch.settings.version.actions))
+            unknown = (numbers < 0) | (numbers >= len(self.version.actions))
             row, seat = np.argwhere(unknown if unknown.any() else illegal)[0]
             legal = int(self.batch.legal_by_seat()[row, seat])
             self._referee.object_to(f"player_{seat} of env {row}", int(given[row, seat]), legal)

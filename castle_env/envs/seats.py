@@ -22,7 +22,7 @@ from castle_env.envs.match import Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
 from castle_env.packs.loading import PackSource
-from castle_env.versions import V0
+from castle_env.versions import V0, find_version
 
 
 def metadata_of(version: str) -> dict[str, Any]:
@@ -61,19 +61,20 @@ class Seats(OneGame):
             "max_steps": max_steps,
             "signals": signals,
         }
-        settings = game_settings(version or self.metadata["name"], game | unknown, type(self))
+        shown_by = find_version(version or self.metadata["name"])
+        settings = game_settings(shown_by, game | unknown, type(self))
         if len(settings.sizes) > 1:
             raise CastleError(FIXED_AGENTS)
-        self.match = Match(settings, strict)
-        self.metadata = metadata_of(settings.version.name)
+        self.match = Match(shown_by, settings, strict)
+        self.metadata = metadata_of(shown_by.name)
         self.render_mode = checked_render_mode(render_mode)
         self.flat = flag("flat", flat)
         self.possible_agents = [f"player_{seat}" for seat in range(settings.sizes[0])]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces = {agent: observation_space(settings.version, not flat) for agent in self._seats}
-        self.action_spaces = {agent: spaces.Discrete(len(settings.version.actions)) for agent in self._seats}
-        self.state_space = box_of(settings.version.observer.state)
+        self.observation_spaces = {agent: observation_space(shown_by, not flat) for agent in self._seats}
+        self.action_spaces = {agent: spaces.Discrete(len(shown_by.actions)) for agent in self._seats}
+        self.state_space = box_of(shown_by.observer.state)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]

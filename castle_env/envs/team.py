@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from castle_env.envs.common import checked_render_mode, flag, game_settings, new_metadata, observation_space
 from castle_env.envs.match import RUNNING, Match, OneGame
-from castle_env.versions import V0
+from castle_env.versions import V0, find_version
 
 
 class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
@@ -28,14 +28,14 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         **game: Any,
     ) -> None:
         """The arguments are described in docs/environment.md."""
-        settings = game_settings(version, game, type(self))
-        self.match = Match(settings, strict)
+        shown_by = find_version(version)
+        self.match = Match(shown_by, game_settings(shown_by, game, type(self)), strict)
         self.metadata = new_metadata()
         self.render_mode = checked_render_mode(render_mode)
         self._constant_info = flag("constant_info", constant_info)
         self._mask_in_observation = flag("mask_in_observation", mask_in_observation)
-        self.observation_space = observation_space(settings.version, mask_in_observation)
-        self.action_space = gymnasium.spaces.Discrete(len(settings.version.actions))
+        self.observation_space = observation_space(shown_by, mask_in_observation)
+        self.action_space = gymnasium.spaces.Discrete(len(shown_by.actions))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self.match.reset(seed, options)

@@ -19,6 +19,7 @@ from castle_env.envs.common import (
 from castle_env.envs.many_games import Array, ManyGames, Seeds
 from castle_env.errors import CastleError
 from castle_env.games import SIT_OUT, Stepped, kernels
+from castle_env.games.turn_kernels import first_illegal
 from castle_env.versions import V0
 
 _WHEN_FINISHED = {
@@ -57,10 +58,10 @@ class DarkCastleVectorEnv(ManyGames):
         self.metadata = new_metadata(autoreset_mode=self.autoreset_mode)
         self._constant_info = flag("constant_info", constant_info)
         self._mask_in_observation = flag("mask_in_observation", mask_in_observation)
-        self.single_observation_space = observation_space(settings.version, mask_in_observation)
-        self.observation_space = observation_space(settings.version, mask_in_observation, self.num_envs)
-        self.single_action_space = spaces.Discrete(len(settings.version.actions))
-        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(settings.version.actions)))
+        self.single_observation_space = observation_space(self.version, mask_in_observation)
+        self.observation_space = observation_space(self.version, mask_in_observation, self.num_envs)
+        self.single_action_space = spaces.Discrete(len(self.version.actions))
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(self.version.actions)))
         self._when_finished = _WHEN_FINISHED[self.autoreset_mode]
         self._deals_at_once = self.autoreset_mode == AutoresetMode.SAME_STEP
         self._waits_for_reset = self.autoreset_mode == AutoresetMode.DISABLED
@@ -104,8 +105,7 @@ class DarkCastleVectorEnv(ManyGames):
             last = _info(stepped.masks.copy(), stepped.seats.copy(), counts.copy(), ended)
             for row in rows:
                 final[row] = self._shown(stepped.observations[row].copy(), stepped.masks[row])
-            episodes = self.batch.episodes
-            self.batch.deal(episodes["seed"], episodes["index"], episodes["number"] + 1, ended)
+            self.batch.deal_next(ended)
             stepped.observations[rows], stepped.masks[rows], stepped.seats[rows] = self.batch.select(rows).observe()
         last["is_success"], last["_is_success"] = stepped.success.copy(), ended.copy()
         counts[rows] = 0
@@ -122,7 +122,7 @@ class DarkCastleVectorEnv(ManyGames):
         if self._waits_for_reset and (batch.finished & stepping).any():
             raise CastleError(f"autoreset is disabled, and {GAME_OVER}")
         numbers, settings = given.astype(np.int64), batch.settings
-        row = kernels.first_illegal(batch.episodes, settings.record, numbers, stepping, len(settings.version.actions))
+        row = first_illegal(batch.episodes, settings.record, numbers, stepping, len(self.version.actions))
         if row >= 0:
             self._referee.object_to(f"env {row}", int(given[row]), int(batch.episodes["legal"][row]))
         return numbers if where is None else np.where(stepping, numbers, SIT_OUT)

@@ -3,10 +3,11 @@
 from castle_env.engine.actions import OPTION, PASS
 from castle_env.engine.state import Phase
 from castle_env.engine.streams import mix
-from castle_env.games.batch import AllViews, Batch, Stepped, Views
-from castle_env.games.kernels import SIT_OUT
+from castle_env.games.batch import Batch
+from castle_env.games.observed import AllViews, ObservedBatch, Stepped, Views
 from castle_env.games.positions import Expansion, Position, Positions
 from castle_env.games.settings import DEFAULT_MAX_STEPS, Health, Settings
+from castle_env.games.turn_kernels import SIT_OUT
 
 __all__ = [
     "DEFAULT_MAX_STEPS",
@@ -17,6 +18,7 @@ __all__ = [
     "Batch",
     "Expansion",
     "Health",
+    "ObservedBatch",
     "Phase",
     "Position",
     "Positions",

@@ -4,34 +4,41 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+from castle_env.compiler.decorators import compiled, kernel, takes
+from castle_env.compiler.threads import threaded
 from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit
-from castle_env.engine.compiling import compiled, takes
-from castle_env.engine.episode import Episode, is_finished, is_truncated
-from castle_env.engine.state import PackRecord, Phase, is_over
-from castle_env.games import kernels
-from castle_env.games.kernels import is_among, named_for, show_mask
-from castle_env.games.threads import threaded
+from castle_env.engine.episode import Episode, is_finished
+from castle_env.engine.state import PackRecord
+from castle_env.games.kernels import Games, Outcomes, note_ending, show_mask
+from castle_env.games.turn_kernels import named_for, turn_kernels
 from castle_env.versions import EnvVersion
 
 Array = Any
 
 
+class AllShown(NamedTuple):
+    """What each game shows: a view and a mask for each seat, and the global state."""
+
+    views: Array
+    masks: Array
+    states: Array
+
+
 class AllSeatKernels(NamedTuple):
     show_states: Callable[..., None]
     show_all: Callable[..., None]
-    find_legal: Callable[..., None]
-    find_illegal: Callable[..., bool]
     step_all: Callable[..., None]
 
 
 @cache
 def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
+    """The kernels of one version. Each is compiled when it is first called."""
     observe_all, observe_state = version.observer.observe_all, version.observer.observe_state
-    _, deal, _, _, legal_for = version.turns
-    take_action, own_kernel = kernels.kernels_of(version).take_action, named_for(version, kernels.kernel)
+    legal_for, own_kernel = version.turns.legal_for, named_for(version.name, kernel)
+    take_action, deal_next = turn_kernels(version.turns).take_action, turn_kernels(version.turns).deal_next
 
-    @named_for(version, compiled)
+    @named_for(version.name, compiled)
     def show(episode: Episode, pack: PackRecord, estimates: Array, views: Array, masks: Array, state: Any) -> None:
         observe_all(episode, pack, estimates, views)
         observe_state(episode, pack, estimates, state)
@@ -49,58 +56,32 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
         for row in range(len(episodes)):
             show(episodes[row], packs[0], estimates, views[row], masks[row], states[row])
 
-    @own_kernel
-    def find_legal(episodes: Array, legal: Array) -> None:
-        for row in range(len(episodes)):
-            for seat in range(legal.shape[1]):
-                legal[row, seat] = legal_for(episodes[row], seat)
-
-    @own_kernel
-    def find_illegal(episodes: Array, actions: Array, illegal: Array) -> bool:
-        found = False
-        for row in range(len(episodes)):
-            for seat in range(actions.shape[1]):
-                illegal[row, seat] = not is_among(legal_for(episodes[row], seat), actions[row, seat])
-                found |= illegal[row, seat]
-        return found
-
-    @named_for(version, threaded)
+    @named_for(version.name, threaded)
     @takes(4, "the multi-agent env")
     def step_all(
         thread: int,
         first: int,
         stop: int,
-        logs: Array,
-        episodes: Array,
-        packs: Array,
-        estimates: Array,
-        setups: Array,
+        games: Games,
         actions: Array,
-        views: Array,
-        masks: Array,
-        states: Array,
+        outcomes: Outcomes,
+        shown: AllShown,
         finished: Array,
-        flags: Array,
-        numbers: Array,
     ) -> None:
         """Step the games from `first` up to `stop`. One that ends is copied to `finished`, and dealt again."""
-        pack, setup = packs[0], setups[0]
+        pack, setup = games.packs[0], games.setups[0]
         for row in range(first, stop):
-            episode, game = episodes[row], episodes[row].game
+            episode = games.episodes[row]
             steps, reward, progress = episode.steps, 0.0, 0.0
-            for seat in range(game.size):
+            for seat in range(episode.game.size):
                 if episode.steps == steps and legal_for(episode, seat) != bit(PASS):
-                    reward, progress = take_action(episode, pack, setup, logs[thread], actions[row, seat])
-            numbers[kernels.REWARD, row], numbers[kernels.PROGRESS, row] = reward, progress
-            flags[kernels.TERMINATED_FLAG, row] = is_over(game)
-            flags[kernels.TRUNCATED_FLAG, row] = is_truncated(episode, setup)
-            flags[kernels.ENDED_FLAG, row] = is_finished(episode, setup)
-            flags[kernels.SUCCESS_FLAG, row] = game.phase == Phase.WON
+                    reward, progress = take_action(episode, pack, setup, games.logs[thread], actions[row, seat])
+            outcomes.rewards[row], outcomes.progress[row] = reward, progress
+            note_ending(outcomes, row, episode, setup, True)
             if is_finished(episode, setup):
                 finished[row] = episode
-                episode.number += 1
-                deal(episode, pack, setup)
+                deal_next(episode, pack, setup)
         for row in range(first, stop):
-            show(episodes[row], pack, estimates, views[row], masks[row], states[row])
+            show(games.episodes[row], pack, games.estimates, shown.views[row], shown.masks[row], shown.states[row])
 
-    return AllSeatKernels(show_states, show_all, find_legal, find_illegal, step_all)
+    return AllSeatKernels(show_states, show_all, step_all)

@@ -1,4 +1,4 @@
-"""The compiled entry points that the envs call."""
+"""The compiled entry points that step games and show them to one seat, for each env version."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from castle_env.engine.bits import has, lowest, without_lowest
-from castle_env.engine.compiling import inlined, kernel, takes
+from castle_env.compiler.decorators import inlined, kernel, takes
+from castle_env.compiler.threads import threaded
+from castle_env.engine.bits import lowest, without_lowest
 from castle_env.engine.episode import SETUP, Episode, Setup, is_finished, is_truncated
-from castle_env.engine.events import LOG, Log
-from castle_env.engine.state import PackRecord, Phase, is_over
-from castle_env.games.threads import threaded
+from castle_env.engine.events import LOG
+from castle_env.engine.state import Phase, is_over
+from castle_env.games.turn_kernels import SIT_OUT, named_for, turn_kernels
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.tables import WORD_BITS
 from castle_env.versions import EnvVersion
 
 Array = Any
@@ -24,16 +24,43 @@ DEAL, SHOW_ALL = -1, -2  # in place of a single game's action: start the game th
 
 # What a batch does with a finished game.
 LEAVE_IT, DEAL_NEXT_STEP, DEAL_SAME_STEP = range(3)
-# The rows of a batch's `flags` and `numbers`.
-TERMINATED_FLAG, TRUNCATED_FLAG, ENDED_FLAG, SUCCESS_FLAG, FLAG_COUNT = range(5)
-REWARD, PROGRESS, NUMBER_COUNT = range(3)
-SEAT, ILLEGAL_ACTIONS, COUNT_COUNT = range(3)
-SIT_OUT = np.iinfo(np.int64).min  # in place of an action: leave this game as it is
 
 
-@inlined
-def is_among(legal: int, action: int) -> bool:
-    return 0 <= action < WORD_BITS and has(legal, action)
+class Games(NamedTuple):
+    """A batch, as the kernels that step it take it."""
+
+    episodes: Array
+    packs: Array  # these two hold one record each
+    setups: Array
+    estimates: Array  # the version's, of the pack
+    logs: Array  # one for each thread
+
+
+class Outcomes(NamedTuple):
+    """What a step came to in each game."""
+
+    rewards: Array
+    progress: Array
+    terminated: Array
+    truncated: Array
+    ended: Array  # either of those
+    success: Array
+
+    @staticmethod
+    def empty(games: int) -> "Outcomes":
+        """Room for the outcomes of so many games."""
+        numbers, flags = np.empty((2, games)), np.empty((4, games), bool)
+        return Outcomes(numbers[0], numbers[1], flags[0], flags[1], flags[2], flags[3])
+
+
+class Shown(NamedTuple):
+    """What each game shows to the seat that is asked next."""
+
+    views: Array
+    masks: Array
+    seats: Array
+    illegal_actions: Array
+    final_views: Array  # of games that ended and were dealt again in the same step
 
 
 @inlined
@@ -45,62 +72,30 @@ def show_mask(legal: int, mask: Array) -> None:
         legal = without_lowest(legal)
 
 
-@kernel
-def first_illegal(episodes: Array, setups: Array, actions: Array, stepping: Array, action_count: int) -> int:
-    """The first row whose number is no action at all; failing that, the first that would play an illegal one; or -1."""
-    found = -1
-    for row in range(len(episodes)):
-        if not is_among(episodes[row].legal, actions[row]):
-            if not 0 <= actions[row] < action_count:
-                return row
-            if found < 0 and stepping[row] and not is_finished(episodes[row], setups[0]):
-                found = row
-    return found
+@inlined
+def note_ending(outcomes: Outcomes, row: int, episode: Episode, setup: Setup, stepped: bool) -> None:
+    """Only the step that ends a game says so."""
+    outcomes.terminated[row] = stepped and is_over(episode.game)
+    outcomes.truncated[row] = stepped and is_truncated(episode, setup)
+    outcomes.ended[row] = stepped and is_finished(episode, setup)
+    outcomes.success[row] = stepped and episode.game.phase == Phase.WON
 
 
 class Kernels(NamedTuple):
-    """Those that take turns or observe, and so are compiled for each env version."""
+    """Those that observe, and so are compiled for each env version."""
 
     single: np.dtype  # all that one game needs, in one record: each argument of a compiled call costs time
-    take_action: Callable[..., tuple[float, float]]  # for other kernels
-    deal_games: Callable[..., None]
     show_games: Callable[..., None]
     step_single: Callable[..., tuple[int, int, float, int]]
     step_games: Callable[..., None]
 
 
-def named_for(version: EnvVersion, decorator: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba links cached code by its name, so each version's copy of a function needs its own."""
-
-    def decorate(function: Callable[..., Any]) -> Any:
-        function.__qualname__ = f"{version.name}.{function.__name__}"
-        return decorator(function)
-
-    return decorate
-
-
 @cache
 def kernels_of(version: EnvVersion) -> Kernels:
-    observe, own_kernel = version.observer.observe, named_for(version, kernel)
-    episode_type, deal, act, next_seat, legal_for = version.turns
-
-    @named_for(version, inlined)
-    def take_action(episode: Episode, pack: PackRecord, setup: Setup, log: Log, action: int) -> tuple[float, float]:
-        """Returns the reward, and the share of the castle that it cleared."""
-        game = episode.game
-        if not is_among(episode.legal, action):
-            episode.illegal_actions += 1
-            action = lowest(episode.legal)
-        cleared = game.cleared
-        act(episode, pack, setup, log, action)
-        progress = (game.cleared - cleared) / game.length if game.cleared > cleared else 0.0
-        return (game.phase == Phase.WON) + setup.progress_reward * progress, progress
-
-    @own_kernel
-    def deal_games(episodes: Array, packs: Array, setups: Array, wanted: Array) -> None:
-        for row in range(len(episodes)):
-            if wanted[row]:
-                deal(episodes[row], packs[0], setups[0])
+    """The kernels of one version. Each is compiled when it is first called."""
+    observe, own_kernel, turns = version.observer.observe, named_for(version.name, kernel), version.turns
+    deal, next_seat, legal_for = turns.deal, turns.next_seat, turns.legal_for
+    take_action, deal_next = turn_kernels(turns).take_action, turn_kernels(turns).deal_next
 
     @own_kernel
     def show_games(episodes: Array, packs: Array, estimates: Array, seats: Array, views: Array, masks: Array) -> None:
@@ -135,30 +130,22 @@ def kernels_of(version: EnvVersion) -> Kernels:
             status = WON if episode.game.phase == Phase.WON else LOST
         return status, seat, reward, episode.legal
 
-    @named_for(version, threaded)
+    @named_for(version.name, threaded)
     @takes(1, "the vector env")
     def step_games(
         thread: int,
         first: int,
         stop: int,
-        logs: Array,
-        episodes: Array,
-        packs: Array,
-        estimates: Array,
-        setups: Array,
-        when_finished: int,
+        games: Games,
         actions: Array,
-        views: Array,
-        final_views: Array,
-        masks: Array,
-        flags: Array,
-        numbers: Array,
-        counts: Array,
+        when_finished: int,
+        outcomes: Outcomes,
+        shown: Shown,
     ) -> None:
         """Step the games from `first` up to `stop`."""
-        pack, setup, log = packs[0], setups[0], logs[thread]
+        pack, setup, estimates, log = games.packs[0], games.setups[0], games.estimates, games.logs[thread]
         for row in range(first, stop):
-            episode, game = episodes[row], episodes[row].game
+            episode = games.episodes[row]
             reward = progress = 0.0
             finished = is_finished(episode, setup)
             stepped = actions[row] != SIT_OUT and not finished
@@ -166,28 +153,24 @@ def kernels_of(version: EnvVersion) -> Kernels:
             if stepped:
                 reward, progress = take_action(episode, pack, setup, log, actions[row])
                 if when_finished == DEAL_SAME_STEP and is_finished(episode, setup):
-                    observe(episode, pack, estimates, next_seat(episode), final_views[row])
+                    observe(episode, pack, estimates, next_seat(episode), shown.final_views[row])
                     redeal = True
-            numbers[REWARD, row], numbers[PROGRESS, row] = reward, progress
-            flags[TERMINATED_FLAG, row] = stepped and is_over(game)
-            flags[TRUNCATED_FLAG, row] = stepped and is_truncated(episode, setup)
-            flags[ENDED_FLAG, row] = stepped and is_finished(episode, setup)
-            flags[SUCCESS_FLAG, row] = stepped and game.phase == Phase.WON
-            counts[ILLEGAL_ACTIONS, row] = episode.illegal_actions if stepped or not redeal else 0
+            outcomes.rewards[row], outcomes.progress[row] = reward, progress
+            note_ending(outcomes, row, episode, setup, stepped)
+            shown.illegal_actions[row] = episode.illegal_actions if stepped or not redeal else 0
             if redeal:
-                episode.number += 1
-                deal(episode, pack, setup)
+                deal_next(episode, pack, setup)
         # A loop of its own is faster: the rules and the observation do not compete for the processor's caches.
         for row in range(first, stop):
-            episode = episodes[row]
-            counts[SEAT, row] = seat = next_seat(episode)
-            observe(episode, pack, estimates, seat, views[row])
-            show_mask(episode.legal, masks[row])
+            episode = games.episodes[row]
+            shown.seats[row] = seat = next_seat(episode)
+            observe(episode, pack, estimates, seat, shown.views[row])
+            show_mask(episode.legal, shown.masks[row])
 
-    shown: list[Any] = [
+    by_seat: list[Any] = [
         ("shown", version.layout.view, MAX_PLAYERS),
         ("masks", "i1", (MAX_PLAYERS, len(version.actions))),
+        ("legal", "i8", MAX_PLAYERS),
     ]
-    shown += [("legal", "i8", MAX_PLAYERS), ("shows_all", "?")]
-    single = np.dtype([("episode", episode_type), ("setup", SETUP), ("log", LOG), *shown], align=True)
-    return Kernels(single, take_action, deal_games, show_games, step_single, step_games)
+    fields = [("episode", turns.episode), ("setup", SETUP), ("log", LOG), *by_seat, ("shows_all", "?")]
+    return Kernels(np.dtype(fields, align=True), show_games, step_single, step_games)

@@ -10,21 +10,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_env.engine.actions import PASS
 from castle_env.games.batch import Batch
-from castle_env.games.kernels import SIT_OUT
 from castle_env.games.positions import as_masks
+from castle_env.games.turn_kernels import SIT_OUT
 
 NO_ACTION = -1
 
 
 def played_last(batch: Batch) -> NDArray[np.int8]:
     """For each private game, the open game's actions that its latest action led to, and then NO_ACTION."""
-    played, counts = batch.episodes["table"]["played"], batch.episodes["table"]["played_count"]
+    played, counts = batch.episodes["private"]["played"], batch.episodes["private"]["played_count"]
     return np.where(np.arange(played.shape[1]) < counts[:, None], played, NO_ACTION)
 
 
 def open_actions(dealt: Batch, actions: Sequence[ArrayLike]) -> Sequence[ArrayLike]:
     """For games as they were dealt and the actions taken in each: those that play them the same in the open game."""
-    if not dealt.settings.version.is_private:
+    if not dealt.settings.is_private:
         return actions
     batch, games = dealt.select(np.arange(len(dealt))), [np.asarray(each) for each in actions]
     taken = np.full((max(map(len, games)), len(batch)), SIT_OUT)
@@ -32,17 +32,17 @@ def open_actions(dealt: Batch, actions: Sequence[ArrayLike]) -> Sequence[ArrayLi
         taken[: len(game), row] = game
     played = []
     for step in taken:
-        batch.step(step)
+        batch.advance(step)
         played.append(np.where(step[:, None] == SIT_OUT, NO_ACTION, played_last(batch)))
     return [game[game != NO_ACTION] for game in np.concatenate(played, axis=1)]
 
 
-def answers_from_open(batch: Batch, seats: NDArray[np.int64], choose: Callable[[Batch], Any]) -> NDArray[np.int64]:
+def answers_from_open(batch: Batch, seats: NDArray[np.int64], choose: Callable[[Any], Any]) -> NDArray[np.int64]:
     """What an asked seat of each private game answers, so that the team does what `choose` would in the open one."""
-    table, actions = batch.episodes["table"], len(batch.settings.version.actions)
-    offers = as_masks(table["offers"][np.arange(len(batch)), seats], actions)
-    answers = np.where(table["signalling"], offers.argmax(axis=1), PASS)
-    rows = np.flatnonzero(~table["signalling"])
+    private, actions = batch.episodes["private"], len(batch.actions)
+    offers = as_masks(private["offers"][np.arange(len(batch)), seats], actions)
+    answers = np.where(private["signalling"], offers.argmax(axis=1), PASS)
+    rows = np.flatnonzero(~private["signalling"])
     lap = batch.as_open().select(rows)
     while len(rows):
         asked, chosen = lap.positions().seats, np.asarray(choose(lap))
@@ -56,5 +56,5 @@ def answers_from_open(batch: Batch, seats: NDArray[np.int64], choose: Callable[[
         answers[rows[is_last]] = offers[rows[is_last]].argmax(axis=1)
         goes_on = ~own & passes & ~is_last
         rows, lap = rows[goes_on], lap.select(goes_on)
-        lap.step(np.full(len(rows), PASS))
+        lap.advance(np.full(len(rows), PASS))
     return answers

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.compiling import kernel
+from castle_env.compiler.decorators import kernel
 from castle_env.engine.events import LOG
 from castle_env.engine.rules import chance_ways, legal_actions, make_move
 from castle_env.engine.state import asked, is_decision, is_over

@@ -16,6 +16,7 @@ from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games.kernels import WHOEVER_IS_ASKED, kernels_of
 from castle_env.games.moves import NOBODY, move_each, move_one, survey
 from castle_env.games.settings import Settings
+from castle_env.versions import EnvVersion
 
 IS_OVER = np.isin(np.arange(max(Phase) + 1), END_PHASES)  # by phase
 _WHOLE = np.dtype((np.void, GAME.itemsize))  # NumPy copies a record field by field, and these in one go
@@ -24,11 +25,20 @@ _WHOLE = np.dtype((np.void, GAME.itemsize))  # NumPy copies a record field by fi
 class Position:
     """One game at a decision, a chance event or its end. It never changes, and is equal when the game is the same."""
 
-    __slots__ = ("_bytes", "_legal", "_outcomes", "_phase", "_seat", "_settings")
+    __slots__ = ("_bytes", "_legal", "_outcomes", "_phase", "_seat", "_settings", "_version")
 
-    def __init__(self, settings: Settings, record: bytes, phase: int, seat: int, legal: int, outcomes: int) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        version: EnvVersion | None,
+        record: bytes,
+        phase: int,
+        seat: int,
+        legal: int,
+        outcomes: int,
+    ) -> None:
         """Not for users, who get one from `env.unwrapped.position()`."""
-        self._settings, self._bytes, self._phase = settings, record, phase
+        self._settings, self._version, self._bytes, self._phase = settings, version, record, phase
         self._seat, self._legal, self._outcomes = seat, legal, outcomes
 
     @property
@@ -75,8 +85,8 @@ class Position:
         if number < 0 or not (number < self._outcomes or self._legal >> number & 1):
             raise IllegalActionError(self._objection_to(move))
         record, settings = bytearray(self._bytes), self._settings
-        after = move_one(np.frombuffer(record, GAME), settings.tables.record, number)
-        return Position(settings, bytes(record), *after)
+        after = move_one(np.frombuffer(record, GAME), settings.encoded.record, number)
+        return Position(settings, self._version, bytes(record), *after)
 
     def observation(self, seat: int | None = None) -> NDArray[np.float32]:
         """The array that the env would show a seat: by default, the one that decides or rolls."""
@@ -87,7 +97,7 @@ class Position:
             return f"the game is over, so there is no move {move!r}"
         if self.is_chance:
             return f"{move!r} is no outcome of this chance event; its outcomes are 0 to {self._outcomes - 1}"
-        allowed = ", ".join(f"{action} ({self._settings.version.actions[action]})" for action in self.legal_actions())
+        allowed = ", ".join(f"{action} ({self._settings.actions[action]})" for action in self.legal_actions())
         return f"seat {self._seat} cannot take action {move!r} here; the legal actions are {allowed}"
 
     def __eq__(self, other: object) -> bool:
@@ -99,7 +109,8 @@ class Position:
         return hash(self._bytes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Position, (self._settings, self._bytes, self._phase, self._seat, self._legal, self._outcomes)
+        survey_row = self._phase, self._seat, self._legal, self._outcomes
+        return Position, (self._settings, self._version, self._bytes, *survey_row)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -109,7 +120,7 @@ class Position:
         if self.is_chance:
             state = f"chance ({state}) with {self._outcomes} outcomes"
         elif not self.is_over:
-            actions = " | ".join(self._settings.version.actions[action] for action in self.legal_actions())
+            actions = " | ".join(self._settings.actions[action] for action in self.legal_actions())
             state = f"seat {self._seat} decides {actions}"
         cards, health = f"{game['cleared']} of {game['length']} cards cleared", game["health"][: game["size"]].tolist()
         return f"<Position in {self._settings.pack.name!r}: {cards}, health {health}, {state}>"
@@ -127,25 +138,28 @@ class Expansion(NamedTuple):
 class Positions:
     """Many positions of one pack, in one array. Each answer has a row for each of them."""
 
-    def __init__(self, settings: Settings, games: Any) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, games: Any, version: EnvVersion | None = None) -> None:
+        """Copy the engine's records. `version` is that of their env; without one they have no observations."""
+        self.settings, self.version = settings, version
         self.games: Any = games.view(_WHOLE).copy().view(GAME)
 
     @classmethod
     def stack(cls, positions: Iterable[Position]) -> Positions:
+        """Put single positions of one pack and env version into one array."""
         positions = list(positions)
         if not positions or not all(isinstance(each, Position) for each in positions):
             raise CastleError("stack takes a list of one or more positions")
-        settings = positions[0].settings
-        if not all(_same_cards(settings, each.settings) for each in positions):
+        settings, version = positions[0].settings, positions[0]._version
+        if not all(_same_cards(settings, each.settings) and each._version is version for each in positions):
             raise CastleError("positions of different packs or env versions cannot be stacked")
-        return cls._holding(settings, np.frombuffer(bytearray().join(each._bytes for each in positions), GAME))
+        games = np.frombuffer(bytearray().join(each._bytes for each in positions), GAME)
+        return cls._holding(settings, version, games)
 
     @classmethod
-    def _holding(cls, settings: Settings, games: Any) -> Positions:
+    def _holding(cls, settings: Settings, version: EnvVersion | None, games: Any) -> Positions:
         """Without a copy, of an array that nothing else holds."""
         positions = cls.__new__(cls)
-        positions.settings, positions.games = settings, games
+        positions.settings, positions.version, positions.games = settings, version, games
         return positions
 
     def __len__(self) -> int:
@@ -163,12 +177,18 @@ class Positions:
         chosen = self.games.view(_WHOLE)[rows]
         if chosen.ndim > 1:
             raise IndexError(f"positions have one dimension, and that index would give them {chosen.ndim}")
-        positions = self._holding(self.settings, np.array(chosen, ndmin=1).view(GAME))
+        positions = self._holding(self.settings, self.version, np.array(chosen, ndmin=1).view(GAME))
         return positions if chosen.ndim else next(iter(positions))
 
     def __iter__(self) -> Iterator[Position]:
         columns = self.games.view(_WHOLE), self.games["phase"], *self._survey()
-        return (Position(self.settings, *row) for row in zip(*(column.tolist() for column in columns), strict=True))
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        return (Position(self.settings, self.version, *row) for row in rows)
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of the actions, one for each column of a mask."""
+        return (self.version or self.settings).actions
 
     @property
     def is_over(self) -> NDArray[np.bool_]:
@@ -194,7 +214,7 @@ class Positions:
 
     def masks(self) -> NDArray[np.bool_]:
         """The legal actions. A row is all False at a chance event or the end."""
-        return as_masks(self._survey()[1], len(self.settings.version.actions))
+        return as_masks(self._survey()[1], len(self.actions))
 
     def children(self, moves: ArrayLike) -> Positions:
         """Each position after its move: an action at a decision, and an outcome at a chance event."""
@@ -212,7 +232,7 @@ class Positions:
     def expand(self) -> Expansion:
         """Make every legal action and every chance outcome. A finished game has none."""
         _, legal, outcomes = self._survey()
-        actions = len(self.settings.version.actions)
+        actions = len(self.actions)
         is_open = np.arange(max(actions, outcomes.max(initial=0))) < outcomes[:, None]
         is_open[:, :actions] |= as_masks(legal, actions)
         parents, moves = np.array(is_open.nonzero(), np.int64)
@@ -220,9 +240,12 @@ class Positions:
 
     def observations(self, seat: ArrayLike | None = None) -> NDArray[np.float32]:
         """What the env would show one seat, or a seat for each row: by default, the one that decides or rolls."""
+        if self.version is None:
+            raise CastleError("these positions come from no env, and so have no observations")
         episodes = np.zeros(len(self), EPISODE)
         episodes["game"].view(_WHOLE)[:] = self.games.view(_WHOLE)
-        return show(self.settings, episodes, WHOEVER_IS_ASKED if seat is None else self._checked_seats(seat))[0]
+        seats = WHOEVER_IS_ASKED if seat is None else self._checked_seats(seat)
+        return show(self.version, self.settings, episodes, seats)[0]
 
     def _checked_seats(self, seat: ArrayLike) -> NDArray[np.int64]:
         if np.shape(seat) not in ((), (len(self),)):
@@ -235,21 +258,21 @@ class Positions:
 
     def _survey(self) -> NDArray[np.int64]:
         found = np.empty((3, len(self)), np.int64)
-        survey(self.games, self.settings.tables.record, *found)
+        survey(self.games, self.settings.encoded.record, *found)
         return found
 
     def _after(self, rows: NDArray[np.intp], moves: NDArray[np.int64]) -> Positions:
         games = self.games.view(_WHOLE)[rows].view(GAME)
-        move_each(games, self.settings.tables.record, moves)
-        return self._holding(self.settings, games)
+        move_each(games, self.settings.encoded.record, moves)
+        return self._holding(self.settings, self.version, games)
 
 
-def show(settings: Settings, episodes: Any, seat: ArrayLike) -> tuple[Any, Any, Any]:
+def show(version: EnvVersion, settings: Settings, episodes: Any, seat: ArrayLike) -> tuple[Any, Any, Any]:
     """The observations, masks and seats of an array of EPISODE records."""
-    version, count = settings.version, len(episodes)
+    count = len(episodes)
     views, masks = version.layout.new_views(count), np.empty((count, len(version.actions)), np.int8)
     seats = np.full(count, seat, np.int64)
-    kernels_of(version).show_games(episodes, *settings.observed, seats, views, masks)
+    kernels_of(version).show_games(episodes, *version.pack_arrays(settings.encoded), seats, views, masks)
     return views["values"], masks, seats
 
 
@@ -261,4 +284,4 @@ def as_masks(legal: NDArray[np.int64], actions: int) -> NDArray[np.bool_]:
 
 def _same_cards(first: Settings, second: Settings) -> bool:
     """The other settings say how games are dealt, rewarded and cut short, which is nothing to a position."""
-    return first.version is second.version and (first.tables is second.tables or first.pack == second.pack)
+    return first.encoded is second.encoded or first.pack == second.pack

@@ -12,11 +12,11 @@ import numpy as np
 from castle_env.arguments import one_of, whole_number
 from castle_env.engine.episode import ANYONE, SETUP
 from castle_env.errors import CastleError
+from castle_env.packs.encoding import encode_pack
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
 from castle_env.packs.loading import PackSource, find_characters, load_pack
-from castle_env.packs.tables import tables_of
-from castle_env.versions import V0, EnvVersion
-from castle_env.versions.private_v0.table import DEFAULT_SIGNALS, MAX_SIGNALS
+from castle_env.turns import OPEN, Turns
+from castle_env.turns.private.record import DEFAULT_SIGNALS, MAX_SIGNALS
 
 DEFAULT_MAX_STEPS = 100_000
 REWARDS = {"win": 0.0, "progress": 1.0}
@@ -25,11 +25,11 @@ Health = int | Mapping[int, int] | None
 
 
 class Settings:
-    """A pack's tables, and the record that says how to deal games from it."""
+    """A game: a pack, a party, a difficulty and a way of taking turns. It has no observation, and so no version."""
 
     def __init__(
         self,
-        version: EnvVersion = V0,
+        turns: Turns = OPEN,
         *,
         num_players: int | Sequence[int] | None = None,
         characters: str | Sequence[str] | None = None,
@@ -40,20 +40,20 @@ class Settings:
         max_steps: int = DEFAULT_MAX_STEPS,
         signals: int | None = None,
     ) -> None:
-        self.version = version
+        """The arguments after `turns` are those of the envs, described in docs/environment.md."""
+        self.turns = turns
         self.pack = load_pack(pack)
-        version.check_pack(self.pack)
-        self.tables = tables_of(self.pack)
+        self.encoded = encode_pack(self.pack)
         if characters is None and num_players is None:
             characters = self.pack.castle.party or None
         self.party = None if characters is None else find_characters(self.pack, characters)
-        self.sizes = _party_sizes(num_players, self.party, default_players(version))
+        self.sizes = _party_sizes(num_players, self.party, default_players(turns))
         self.record: Any = np.zeros(1, SETUP)
         setup = self.record[0]
         setup["max_steps"] = whole_number("max_steps", max_steps, 1)
         setup["progress_reward"] = REWARDS[one_of("reward", reward, list(REWARDS))]
         setup["size_count"], setup["sizes"][: len(self.sizes)] = len(self.sizes), self.sizes
-        setup["signals"] = self.signals = checked_signals(version, signals)
+        setup["signals"] = self.signals = checked_signals(turns, signals)
         setup["party"] = ANYONE
         if self.party:
             setup["party"][: len(self.party)] = self.party
@@ -62,16 +62,21 @@ class Settings:
     @property
     def open(self) -> Settings:
         """The open game that deals the same castles."""
-        if not self.version.is_private:
+        if not self.is_private:
             return self
         twin = copy.copy(self)
-        twin.version, twin.signals = self.version.open, 0
+        twin.turns, twin.signals = OPEN, 0
         return twin
 
     @property
-    def observed(self) -> tuple[Any, Any]:
-        """The pack as a kernel that observes takes it: the rule tables, and the version's estimates."""
-        return self.tables.record, self.version.estimates(self.tables)
+    def is_private(self) -> bool:
+        """Whether team decisions are simultaneous, and health and hands hidden."""
+        return self.turns.is_private
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of the game's actions, by number."""
+        return self.turns.actions
 
     def set_difficulty(self, *, health: Health, chapters: int | None) -> None:
         """Override the pack for the games dealt from now on. None is the pack's own value."""
@@ -98,19 +103,19 @@ class Settings:
             "health": healths[self.sizes[0]] if len(self.sizes) == 1 else healths,
             "chapters": int(setup["chapters"]),
             "max_steps": int(setup["max_steps"]),
-            **({"signals": self.signals} if self.version.is_private else {}),
+            **({"signals": self.signals} if self.is_private else {}),
         }
 
 
-def default_players(version: EnvVersion) -> int:
+def default_players(turns: Turns) -> int:
     """With two prisoners, too little is hidden for the private game to test much."""
-    return 3 if version.is_private else 2
+    return 3 if turns.is_private else 2
 
 
-def checked_signals(version: EnvVersion, signals: Any) -> int:
-    if not version.is_private:
+def checked_signals(turns: Turns, signals: Any) -> int:
+    if not turns.is_private:
         if signals is not None:
-            raise CastleError(f"signals belong to the private game, and {version.name} has none")
+            raise CastleError("signals belong to the private game, and the open game has none")
         return 0
     if signals is None:
         return DEFAULT_SIGNALS

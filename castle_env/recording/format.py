@@ -55,15 +55,15 @@ class RecordedStep(Part):
 
 def legal_names(batch: Batch, row: int = 0) -> list[str]:
     legal = int(batch.episodes["legal"][row])
-    return [name for number, name in enumerate(batch.settings.version.actions) if legal >> number & 1]
+    return [name for number, name in enumerate(batch.actions) if legal >> number & 1]
 
 
 def snapshot_of(batch: Batch, row: int, seat: int) -> Snapshot:
-    game, tables = batch.games[row], batch.settings.tables
+    game, encoded = batch.games[row], batch.settings.encoded
     size, step = game["size"], game["step"]
-    card = "" if step == BETWEEN_CARDS else tables.cards[tables.record[0]["steps"][step]["card"]].name
+    card = "" if step == BETWEEN_CARDS else encoded.cards[encoded.record[0]["steps"][step]["card"]].name
     piles = [game["drawn"], *game["hands"][:size], *game["inbox"][:size]]
-    items = [sorted(tables.items[number].name for number in pile.tolist() if number) for pile in piles]
+    items = [sorted(encoded.items[number].name for number in pile.tolist() if number) for pile in piles]
     rolls = [FACES[face] for face in game["face"][:size]]
     facts = card, items, rolls, sorted(legal_names(batch, row))
     return Snapshot(

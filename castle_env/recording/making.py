@@ -15,6 +15,7 @@ from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.recording.format import FORMAT, RecordedId, RecordedStep, ending_of, legal_names, party_of, snapshot_of
 from castle_env.recording.recording import Recording
+from castle_env.versions import EnvVersion, oldest_version
 
 _DIGITS = 4
 PerStep = Sequence[Any] | np.ndarray
@@ -28,20 +29,23 @@ def record_game(
     probabilities: PerStep | None = None,
     values: PerStep | None = None,
     policy: str = "",
+    version: EnvVersion | None = None,
     clonings: Mapping[int, int] | None = None,
 ) -> Recording:
     """The recording of the game (seed, index, episode). It need not be finished, but each action must be legal.
 
     `probabilities` and `values` have an entry for each action, which may be None. `clonings` gives, for each step at
-    which the game was cloned, the key of its new chance.
+    which the game was cloned, the key of its new chance. `version` is the env that it was played in; by default, the
+    oldest that can show it.
     """
     for noun, given in (("probabilities", probabilities), ("values", values)):
         if given is not None and len(given) != len(actions):
             raise CastleError(f"there are {len(actions)} actions, but {noun} for {len(given)}")
-    match = Match(settings, strict=True)
+    version = version or oldest_version(settings.turns, settings.pack)
+    match = Match(version, settings, strict=True)
     seed, index, episode = map(int, game_id)
     match.reset(seed, {"index": index, "episode": episode})
-    steps, names = [], settings.version.actions
+    steps, names = [], version.actions
     for number, action in enumerate(actions):
         position, legal = snapshot_of(match.batch, 0, match.seat), legal_names(match.batch)
         if (chance := (clonings or {}).get(number)) is not None:
@@ -58,7 +62,7 @@ def record_game(
         )
     return Recording(
         format=FORMAT,
-        env=settings.version.name,
+        env=version.name,
         policy=policy,
         party=party_of(match.batch),
         outcome=ending_of(match.batch),

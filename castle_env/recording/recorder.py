@@ -12,7 +12,7 @@ import numpy as np
 from castle_env.arguments import real_numbers
 from castle_env.envs.seeding import GameId
 from castle_env.errors import CastleError
-from castle_env.games import PASS, Batch, Settings
+from castle_env.games import PASS, ObservedBatch, Settings
 from castle_env.recording.format import snapshot_of
 from castle_env.recording.making import checked_probabilities, record_game
 from castle_env.recording.recording import Recording
@@ -40,9 +40,9 @@ class Recorder:
     _probabilities: dict[int, Any] = field(default_factory=dict)
     _values: dict[int, Any] = field(default_factory=dict)
 
-    def note(self, batch: Batch, probabilities: Any, values: Any) -> None:
+    def note(self, batch: ObservedBatch, probabilities: Any, values: Any) -> None:
         """Keep what the policy thought, for the next step."""
-        games, seats, actions = len(batch), batch.settings.sizes[-1], len(batch.settings.version.actions)
+        games, seats, actions = len(batch), batch.settings.sizes[-1], len(batch.actions)
         if probabilities is not None:
             odds = _per_seat("probabilities", probabilities, games, seats, actions)
             self._probabilities = {row: [checked_probabilities(own, actions) for own in odds[row]] for row in self.rows}
@@ -50,7 +50,7 @@ class Recorder:
             numbers = _per_seat("value", values, games, seats)
             self._values = {row: numbers[row].tolist() for row in self.rows}
 
-    def begin_new_games(self, batch: Batch) -> None:
+    def begin_new_games(self, batch: ObservedBatch) -> None:
         self._probabilities, self._values = {}, {}
         for row in self.rows:
             episode = batch.episodes[row]
@@ -58,7 +58,7 @@ class Recorder:
                 game_id = int(episode["seed"]), int(episode["index"]), int(episode["number"])
                 self._games[row] = _GameSoFar(game_id, batch.settings.arguments(), int(episode["streams"]["key"]))
 
-    def before_step(self, batch: Batch) -> Batch:
+    def before_step(self, batch: ObservedBatch) -> ObservedBatch:
         """A copy of the followed games, for `after_step`."""
         for row in self.rows:
             seen = len(self._games[row].actions) if row in self._games else -1
@@ -66,7 +66,7 @@ class Recorder:
                 raise CastleError("the recorder has not seen all of this game: call reset() on the recorder first")
         return batch.select(self.rows)
 
-    def after_step(self, before: Batch, batch: Batch, actions: Any, stepped: Any, ended: Any) -> None:
+    def after_step(self, before: ObservedBatch, batch: ObservedBatch, actions: Any, stepped: Any, ended: Any) -> None:
         """The last three have an entry for each game of the batch. A wrapper may end a game before the rules do.
 
         A game's action is the next seat's, or a list with one for each seat.
@@ -77,12 +77,12 @@ class Recorder:
             game, last = self._games[row], before.select([place])
             if key != game.key:
                 game.key = game.clonings[len(game.actions)] = key
-            seats = [int(last.observe().seats[0])] if row in self._probabilities or row in self._values else [0]
+            seats = [int(last.seats[0])] if row in self._probabilities or row in self._values else [0]
             if together := np.ndim(actions[row]) > 0:
                 seats = np.flatnonzero(last.legal_by_seat()[0] != 1 << PASS).tolist()
             for seat in seats:
                 if seat != seats[0]:
-                    last.step(np.array(game.actions[-1:]))
+                    last.advance(np.array(game.actions[-1:]))
                 legal, action = int(last.episodes["legal"][0]), int(actions[row][seat] if together else actions[row])
                 # In place of an illegal action, the env has played the first legal one.
                 game.actions.append(action if legal >> action & 1 else (legal & -legal).bit_length() - 1)
@@ -94,22 +94,23 @@ class Recorder:
         for recording, last in finished:
             self._save(recording, last)
 
-    def recording(self, batch: Batch, row: int) -> Recording:
+    def recording(self, batch: ObservedBatch, row: int) -> Recording:
         if row not in self._games:
             raise CastleError(f"nothing is recorded for env {row}: call reset() first, and list it in rows")
         game = self._games[row]
         return record_game(
-            Settings(batch.settings.version, pack=batch.settings.pack, **game.arguments),
+            Settings(batch.settings.turns, pack=batch.settings.pack, **game.arguments),
             game.game_id,
             game.actions,
             probabilities=game.probabilities,
             values=game.values,
             policy=self.policy,
+            version=batch.version,
             clonings=game.clonings,
         )
 
-    def _save(self, recording: Recording, last: Batch) -> None:
-        if recording.steps[-1].position != snapshot_of(last, 0, int(last.observe().seats[0])):
+    def _save(self, recording: Recording, last: ObservedBatch) -> None:
+        if recording.steps[-1].position != snapshot_of(last, 0, int(last.seats[0])):
             raise CastleError("the recorded actions give another game: put the recorder inside the other wrappers")
         if self.folder is not None and (self.keep is None or self.keep(recording)):
             self.saved.append(recording.save_in(self.folder))

@@ -84,7 +84,7 @@ class Recording(Part):
 
     def replay(self) -> Iterator[Match]:
         """The game at each step, from the deal to the end. It is one object, stepped on between yields."""
-        match = Match(self._settings(), strict=True)
+        match = Match(find_version(self.env), self._settings(), strict=True)
         return self._follow(match, match.reset, match.step)
 
     def restore(self, step: int, kind: str = "aec", *, render_mode: str | None = None, **options: Any) -> Any:
@@ -119,7 +119,7 @@ class Recording(Part):
         if isinstance(health := arguments.get("health"), dict):  # JSON's keys are strings
             arguments["health"] = {int(size) if str(size).isdecimal() else size: each for size, each in health.items()}
         try:
-            return game_settings(self.env, arguments)
+            return game_settings(find_version(self.env), arguments)
         except CastleError as error:
             raise CastleError(f"{self._where}: settings: {error}") from None
 
@@ -134,7 +134,7 @@ class Recording(Part):
             if step.chance is not None:
                 match.batch.episodes["streams"]["key"] = step.chance
             yield match
-            act(match.settings.version.actions.index(step.action))
+            act(match.version.actions.index(step.action))
         self._compare(len(self.steps), self.end, match)
         yield match
 

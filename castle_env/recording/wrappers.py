@@ -16,7 +16,7 @@ from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
-from castle_env.games import PASS, Batch
+from castle_env.games import PASS, ObservedBatch
 from castle_env.recording.recorder import Recorder
 from castle_env.recording.recording import Recording
 
@@ -26,7 +26,7 @@ class _Wrapper:
     recorder: Recorder
 
     @property
-    def batch(self) -> Batch:
+    def batch(self) -> ObservedBatch:
         return self.env.unwrapped.batch
 
     @property
@@ -124,7 +124,7 @@ def record(
     `rows` are the games of a vector env to follow; by default, all of them.
     """
     wrappers = [wrapper for kind, wrapper in _WRAPPERS.items() if isinstance(env, kind)]
-    if not wrappers or not isinstance(getattr(env.unwrapped, "batch", None), Batch):
+    if not wrappers or not isinstance(getattr(env.unwrapped, "batch", None), ObservedBatch):
         raise CastleError(f"record takes one of this package's envs, not {type(env).__name__}")
     games = len(env.unwrapped.batch)
     followed = range(games) if rows is None else sorted({whole_number("a row", row, 0, games - 1) for row in rows})

@@ -6,14 +6,16 @@ import warnings
 from typing import Any
 
 from castle_env.engine.events import Log
-from castle_env.games import Batch
+from castle_env.games import ObservedBatch
 from castle_env.render.reading import scene_of
 from castle_env.render.text import say, scene_text
 
 __all__ = ["render", "scene_of"]
 
 
-def render(batch: Batch, row: int, log: Log | None, render_mode: str | None, observer: int | None = None) -> Any:
+def render(
+    batch: ObservedBatch, row: int, log: Log | None, render_mode: str | None, observer: int | None = None
+) -> Any:
     """One game of a batch, in a render mode. `log` holds the events since its last decision."""
     if render_mode is None:
         warnings.warn("render() shows nothing unless the env is made with a render_mode, such as 'ansi'", stacklevel=4)

@@ -8,9 +8,9 @@ from typing import Any
 
 from castle_env.engine.events import Event, Log
 from castle_env.engine.state import Game, Phase
-from castle_env.games import Batch
+from castle_env.games import ObservedBatch
 from castle_env.packs.codes import BETWEEN_CARDS, FACES, TRAITS
-from castle_env.packs.tables import Tables
+from castle_env.packs.encoding import EncodedPack
 from castle_env.plain_text import printable
 from castle_env.render.scene import Ending, Prisoner, Scene, ShownCard, ShownItem, Situation
 from castle_env.render.words import cards as words
@@ -31,24 +31,24 @@ class _LastRound:
 
 
 def scene_of(
-    batch: Batch, row: int, log: Log | None = None, earlier: Scene | None = None, observer: int | None = None
+    batch: ObservedBatch, row: int, log: Log | None = None, earlier: Scene | None = None, observer: int | None = None
 ) -> Scene:
     """One game's table, or as much as an observer sees of it.
 
     With the scene of the decision before, final rolls and a cleared card stay in view.
     """
-    one, version = batch.select([row]), batch.settings.version
+    one, version = batch.select([row]), batch.version
     observer = observer if version.is_private else None
-    game, tables, views = one.games[0], batch.settings.tables, one.observe(-1 if observer is None else observer)
+    game, encoded, views = one.games[0], batch.settings.encoded, one.observe(-1 if observer is None else observer)
     seat, view, entries = int(views.seats[0]), version.layout.decode(views.observations[0]), entries_of(log)
-    names = [printable(tables.pack.cast[number].name) for number in game["character"][: game["size"]]]
+    names = [printable(encoded.pack.cast[number].name) for number in game["character"][: game["size"]]]
     outcome: Any = _ENDINGS.get(game["phase"], "truncated" if one.finished[0] else None)
-    situation, headline = _situation(game, tables, view, outcome)
+    situation, headline = _situation(game, encoded, view, outcome)
     shown = [view["seats"][(place - seat) % len(names)] for place in range(len(names))]
     asked = [place for place, each in enumerate(shown) if each["asked"] and not outcome]
-    decision = Decision(game, seat, view, tables, names) if seat in asked and views.masks[0][1:].any() else None
+    decision = Decision(game, seat, view, encoded, names) if seat in asked and views.masks[0][1:].any() else None
     awaited = words.listed(names[place] for place in asked if place != seat) if asked and not decision else ""
-    step: Any = tables.sources[game["step"]]
+    step: Any = encoded.sources[game["step"]]
     rounds = _last_rounds(len(names), entries, earlier)
     return Scene(
         situation=situation,
@@ -56,18 +56,20 @@ def scene_of(
         place=_place(game),
         cleared=int(game["cleared"]),
         length=int(game["length"]),
-        card=_card(game, tables, entries, earlier),
+        card=_card(game, encoded, entries, earlier),
         enemy=tuple(trait for trait, count in zip(TRAITS, game["enemy"], strict=True) for _ in range(count)),
         need=words.needs_of(step) * max(_missing(view), 1) if situation == "test" else (),
         options=tuple(map(words.option_words, step.choice)) if game["phase"] == Phase.CHOOSE else (),
-        drawn=_items(game["drawn"], tables) if observer in (None, game["you"]) else (),
+        drawn=_items(game["drawn"], encoded) if observer in (None, game["you"]) else (),
         prisoners=tuple(
-            _prisoner(game, tables, place, name, rounds[place], shown[place], place in asked, observer in (None, place))
+            _prisoner(
+                game, encoded, place, name, rounds[place], shown[place], place in asked, observer in (None, place)
+            )
             for place, name in enumerate(names)
         ),
         question=decision.question() if decision else _ending(game, names, outcome) or f"Waiting for {awaited}.",
         choices=decision.choices(version.actions, views.masks[0]) if decision else (),
-        events=story(log, tables, names, observer),
+        events=story(log, encoded, names, observer),
         outcome=outcome,
     )
 
@@ -78,8 +80,8 @@ def _place(game: Game) -> str:
     return where + (", the boss" if number == game["length"] else "")
 
 
-def _situation(game: Game, tables: Tables, view: dict[str, Any], outcome: Ending | None) -> tuple[Situation, str]:
-    step: Any = tables.sources[game["step"]]
+def _situation(game: Game, encoded: EncodedPack, view: dict[str, Any], outcome: Ending | None) -> tuple[Situation, str]:
+    step: Any = encoded.sources[game["step"]]
     if outcome:
         return outcome, {"won": "Escaped", "lost": "Lost", "truncated": "Out of steps"}[outcome]
     if game["phase"] == Phase.TURN:
@@ -110,23 +112,23 @@ def _ending(game: Game, names: Sequence[str], outcome: Ending | None) -> str:
     return "The game is won: everyone escapes." if outcome == "won" else "The game stopped at its step limit."
 
 
-def _card(game: Game, tables: Tables, entries: Sequence[LoggedEvent], earlier: Scene | None) -> ShownCard | None:
+def _card(game: Game, encoded: EncodedPack, entries: Sequence[LoggedEvent], earlier: Scene | None) -> ShownCard | None:
     row = int(game["step"])
-    number = int(tables.record[0]["steps"][row]["card"])
+    number = int(encoded.record[0]["steps"][row]["card"])
     if row == BETWEEN_CARDS:
         cleared = [entry.what for entry in entries if entry.event == Event.CLEARED]
         if not cleared:
             return earlier.card if earlier else None
         number = cleared[-1]
-    source = tables.cards[number]
+    source = encoded.cards[number]
     card = ShownCard(
-        printable(source.name), printable(" ".join(source.text.split())), words.card_lines(tables, number, row)
+        printable(source.name), printable(" ".join(source.text.split())), words.card_lines(encoded, number, row)
     )
     return replace(card, cleared=bool(row == BETWEEN_CARDS or game["phase"] == Phase.WON))
 
 
-def _items(numbers: Any, tables: Tables) -> tuple[ShownItem, ...]:
-    return tuple(words.item_words(tables.items[number]) for number in numbers.tolist() if number)
+def _items(numbers: Any, encoded: EncodedPack) -> tuple[ShownItem, ...]:
+    return tuple(words.item_words(encoded.items[number]) for number in numbers.tolist() if number)
 
 
 def _last_rounds(size: int, entries: Sequence[LoggedEvent], earlier: Scene | None) -> list[_LastRound]:
@@ -147,7 +149,14 @@ def _last_rounds(size: int, entries: Sequence[LoggedEvent], earlier: Scene | Non
 
 
 def _prisoner(
-    game: Game, tables: Tables, seat: int, name: str, last: _LastRound, shown: dict[str, Any], asked: bool, seen: bool
+    game: Game,
+    encoded: EncodedPack,
+    seat: int,
+    name: str,
+    last: _LastRound,
+    shown: dict[str, Any],
+    asked: bool,
+    seen: bool,
 ) -> Prisoner:
     """`shown` is its part of the decoded observation, and `seen` whether its private side is in view."""
     fighting, resting, shielded = (bool(game[seats] >> seat & 1) for seats in ("fighters", "resting", "shielded"))
@@ -163,11 +172,11 @@ def _prisoner(
     ]
     return Prisoner(
         name=name,
-        die=tables.pack.cast[game["character"][seat]].die,
+        die=encoded.pack.cast[game["character"][seat]].die,
         health=int(game["health"][seat]) if seen else None,
         full_health=int(game["full_health"]),
-        hands=_items(game["hands"][seat], tables) if seen else (),
-        incoming=_items(game["inbox"][seat], tables) if seen else (),
+        hands=_items(game["hands"][seat], encoded) if seen else (),
+        incoming=_items(game["inbox"][seat], encoded) if seen else (),
         roll=open_roll or last.roll,
         shielded=shielded or last.shielded,
         resting=resting or last.resting,

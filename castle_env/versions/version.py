@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from castle_env.documents.words import quote
-from castle_env.engine.actions import ACTIONS
 from castle_env.errors import CastleError
+from castle_env.packs.encoding import EncodedPack
 from castle_env.packs.schema import Pack
-from castle_env.packs.tables import Tables
+from castle_env.turns import Turns
 from castle_env.versions.layout import Layout
-from castle_env.versions.turns import ONE_AT_A_TIME, Turns
 
 _VERSIONS: dict[str, EnvVersion] = {}
 
@@ -22,7 +21,7 @@ _VERSIONS: dict[str, EnvVersion] = {}
 class Observer(NamedTuple):
     """The compiled ones take (episode, pack, estimates) first, and write every number of their last argument."""
 
-    estimate: Callable[[Tables], Any]  # one array of all that can be worked out about a pack beforehand
+    estimate: Callable[[EncodedPack], Any]  # one array of all that can be worked out about a pack beforehand
     observe: Callable[..., None]  # (..., seat, view)
     observe_all: Callable[..., None]  # (..., a view for each seat)
     state: Layout
@@ -30,30 +29,40 @@ class Observer(NamedTuple):
 
 
 class EnvVersion:
+    """One way of showing a game to its seats. The game itself is `Settings`, and has no version."""
+
     def __init__(
         self,
         name: str,
-        action_meanings: Mapping[str, str],
+        turns: Turns,
+        actions: Iterable[str],
         layout: Layout,
         observer: Observer,
         effects: Iterable[str],
         *,
-        turns: Turns = ONE_AT_A_TIME,
         over: EnvVersion | None = None,
     ) -> None:
-        """It plays only packs whose items have these `effects`.
+        """Declare a version, which `find_version` then knows by its name.
 
-        An open game's actions are the engine's first so many. A private one lies `over` an open one, and adds its own.
+        Args:
+            name: What stored files call it.
+            turns: How turns are taken in the games that it shows.
+            actions: The names of the actions in its masks, which are the first so many of `turns`.
+            layout: The fields of its observation.
+            observer: The compiled functions that write those fields.
+            effects: The item effects that it can show. It refuses a pack with any other.
+            over: For a private version, the open one that shows the whole position.
         """
-        self.name, self.action_meanings, self.layout, self.observer = name, action_meanings, layout, observer
-        self.actions, self.effects, self.turns = tuple(action_meanings), tuple(effects), turns
+        self.name, self.turns, self.layout, self.observer = name, turns, layout, observer
+        self.actions, self.effects = tuple(actions), tuple(effects)
         self.open: EnvVersion = over or self
-        self.is_private = over is not None
-        if self.actions[: (shared := len(self.open.actions))] != ACTIONS[:shared]:
-            raise ValueError(f"the actions of {name} are not the engine's first {shared}")
+        self.is_private = turns.is_private
+        if self.actions != turns.actions[: len(self.actions)]:
+            raise ValueError(f"the actions of {name} are not the {turns.name} game's first {len(self.actions)}")
+        self.action_meanings = {action: turns.action_meanings[action] for action in self.actions}
         if _VERSIONS.setdefault(name, self) is not self:
             raise ValueError(f"there is already an env version named {name}")
-        self._estimates: WeakKeyDictionary[Tables, Any] = WeakKeyDictionary()
+        self._estimates: WeakKeyDictionary[EncodedPack, Any] = WeakKeyDictionary()
 
     def __repr__(self) -> str:
         return f"<env version {self.name}>"
@@ -67,24 +76,47 @@ class EnvVersion:
         described = self.layout.names, self.layout.units.tolist(), self.actions
         return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
 
+    def can_show(self, pack: Pack) -> bool:
+        """Whether this version knows the effect of every item in the pack."""
+        return all(item.effect in self.effects for item in pack.items)
+
     def check_pack(self, pack: Pack) -> None:
+        """Raise a CastleError that names the item, if the pack has one that this version cannot show."""
         for item in pack.items:
             if item.effect not in self.effects:
-                able = [version.name for version in _VERSIONS.values() if item.effect in version.effects]
+                able = [version.name for version in versions_for(self.turns) if version.can_show(pack)]
                 raise CastleError(
                     f"{self.name} cannot play the pack {quote(pack.name)}: it does not know the effect {item.effect}, "
                     f"of the item {quote(item.name)}" + (f"; use {' or '.join(able)}" if able else "")
                 )
 
-    def estimates(self, tables: Tables) -> Any:
+    def estimates(self, encoded: EncodedPack) -> Any:
         """The observer's array for a pack."""
-        if (found := self._estimates.get(tables)) is None:
-            self.check_pack(tables.pack)
-            found = self._estimates[tables] = self.observer.estimate(tables)
+        if (found := self._estimates.get(encoded)) is None:
+            self.check_pack(encoded.pack)
+            found = self._estimates[encoded] = self.observer.estimate(encoded)
         return found
+
+    def pack_arrays(self, encoded: EncodedPack) -> tuple[Any, Any]:
+        """A pack as a kernel that observes takes it: the record that the rules read, and this version's estimates."""
+        return encoded.record, self.estimates(encoded)
+
+
+def versions_for(turns: Turns) -> list[EnvVersion]:
+    """The versions that show games with these turns, the oldest first."""
+    return [version for version in _VERSIONS.values() if version.turns is turns]
+
+
+def oldest_version(turns: Turns, pack: Pack) -> EnvVersion:
+    """The oldest version that can show a game: what is used where nobody has named one. Raises if there is none."""
+    versions = versions_for(turns)
+    version = next((each for each in versions if each.can_show(pack)), versions[-1])
+    version.check_pack(pack)
+    return version
 
 
 def find_version(name: object) -> EnvVersion:
+    """The version of this name. Raises a CastleError that lists the known ones."""
     if not isinstance(name, str) or name not in _VERSIONS:
         raise CastleError(f"the env {name!r} is not one that this release plays: {', '.join(_VERSIONS)}")
     return _VERSIONS[name]

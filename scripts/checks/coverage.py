@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from castle_agents.evaluation.series import evaluate_team, judged
 from castle_agents.evaluation.statistics import Rate, bounded_mean, wilson
 from castle_agents.evaluation.team import Team
-from castle_agents.planning.appraisal import APPRAISAL
+from castle_agents.planning.judge import MOVE_VALUE
 from castle_agents.planning.judges import find_judge
 from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_agents.progress import Progress
@@ -30,8 +30,8 @@ class PoorJudge:
 
     name, exact = "poor", False
 
-    def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
-        found, (children, parents, _, odds) = np.zeros(len(positions), APPRAISAL), positions.expand()
+    def value_moves(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
+        found, (children, parents, _, odds) = np.zeros(len(positions), MOVE_VALUE), positions.expand()
         found["before"] = np.bincount(parents, odds * self._values(children)) * positions.is_chance
         found["after"] = self._values(positions.children(moves))
         return found

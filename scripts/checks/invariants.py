@@ -50,7 +50,7 @@ def _health(batch: Batch) -> Findings:
 
 
 def _items(batch: Batch) -> Findings:
-    games, table = batch.games, batch.settings.tables.record[0]
+    games, table = batch.games, batch.settings.encoded.record[0]
     yield "hands do not overflow", table["items"]["hands"][games["hands"]].sum(axis=2) <= HANDS
     loose = np.hstack([games["drawn"], games["inbox"].reshape(len(batch), -1)])
     yield "items lie on the table only in a trade", np.isin(games["phase"], TRADING) | ~loose.any(axis=1)

@@ -14,9 +14,9 @@ import numpy as np
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged
 from castle_agents.evaluation.statistics import mean_of
 from castle_agents.evaluation.team import Team
-from castle_agents.planning.assessment import assess
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.judges import Judge, cheap_judge
+from castle_agents.planning.luck_and_regret import judge_decisions
 from castle_env.games import Batch, Settings
 from castle_env.packs.loading import load_pack
 from castle_env.packs.schema import Pack
@@ -70,10 +70,10 @@ def marks(played: Evaluation, expert: Judge, solver: Judge) -> np.ndarray:
     batch, found = played.dealt(np.arange(min(_GAMES_WITH_MARKS, len(played.outcomes)))), np.zeros(4)
     while len(batch := batch.select(~batch.finished)):
         actions = np.array([played.actions[number][step] for number, step in batch.episodes[["number", "steps"]]])
-        guess, truth = assess(expert, batch, actions), assess(solver, batch, actions)
+        guess, truth = judge_decisions(expert, batch, actions), judge_decisions(solver, batch, actions)
         marked = guess.cost > guess.error
         found += marked.sum(), (marked & (truth.cost <= truth.error)).sum(), truth.cost[marked].sum(), truth.cost.sum()
-        batch.step(actions)
+        batch.advance(actions)
     return found
 
 

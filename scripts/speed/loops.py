@@ -12,8 +12,8 @@ import numpy as np
 
 from castle_agents.planning.playouts import play_out
 from castle_env import dark_castle_v0
+from castle_env.compiler.decorators import kernel
 from castle_env.engine import bits
-from castle_env.engine.compiling import kernel
 from castle_env.engine.streams import below, mix
 from castle_env.games import Batch, Settings
 from castle_env.packs.loading import PackSource, load_pack, pack_from_data

@@ -9,7 +9,8 @@ from torch import nn
 
 from castle_agents.planning import value_network
 from castle_agents.planning.playouts import play_out
-from castle_env.games import Batch, Settings
+from castle_env.games import ObservedBatch, Settings
+from castle_env.versions import V0
 from castle_env.versions.v0.layout import NAMES
 
 PRESENT = [place for place, name in enumerate(NAMES) if name.endswith(".present")]
@@ -22,7 +23,9 @@ def positions(games: int, seed: int) -> list[torch.Tensor]:
     parts = []
     for number, health in enumerate(HEALTHS):
         chapters = None if health is None else min(15, health - 3)
-        batch = Batch(Settings(num_players=[1, 2, 3, 4], health=health, chapters=chapters), games // len(HEALTHS))
+        batch = ObservedBatch(
+            V0, Settings(num_players=[1, 2, 3, 4], health=health, chapters=chapters), games // len(HEALTHS)
+        )
         batch.deal(seed, number, np.arange(len(batch)))
         seen = []
         for depth in range(1, int(batch.games["length"][0])):

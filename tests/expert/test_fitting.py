@@ -25,7 +25,7 @@ def fits(experts, monkeypatch):
 
     def fit(games, rounds, *, seconds, start):
         asked.append((games, seconds, start))
-        return {name: np.zeros(shape, "f4") for name, shape in shapes_for(games.tables).items()}
+        return {name: np.zeros(shape, "f4") for name, shape in shapes_for(games.encoded).items()}
 
     monkeypatch.setattr(fitting, "fit", fit)
     return asked
@@ -72,7 +72,7 @@ def test_a_fit_that_cannot_be_kept_is_still_used(fits, experts):
 def test_the_compiled_network_is_the_one_that_torch_fits():
     games = Settings(num_players=[1, 2, 3, 4])
     weights = store.read_weights(store.SHIPPED, games)
-    network = compile_network(games.tables, weights)
+    network = compile_network(games.encoded, weights)
     samples = fitting._play(games, network, 0, 0, 1.0)
     inputs = fitting.dense_inputs(games, network, samples["game"], np.arange(len(samples)))
     members = [{name: torch.tensor(array[n]) for name, array in weights.items()} for n in range(MEMBERS)]

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 import castle_agents
 from castle_agents.evaluation.series import evaluate_team, judged
 from castle_agents.evaluation.team import Team
-from castle_agents.planning.appraisal import APPRAISAL
-from castle_agents.planning.assessment import _checked_costs
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.expert import expert as expert_module
 from castle_agents.planning.expert.network import shapes_for
+from castle_agents.planning.judge import MOVE_VALUE
+from castle_agents.planning.luck_and_regret import _checked_costs
 from castle_env import CastleError, dark_castle_v0
 from castle_env.games import Batch, Positions, Settings
 from support.generated import packs
@@ -33,7 +33,7 @@ def met_at_random(game, games=8, steps=60):
 
 def assert_is_coherent(expert, positions):
     _, parents, moves, odds = positions.expand()
-    found, is_chance = expert.appraise(positions[parents], moves), positions.is_chance[parents]
+    found, is_chance = expert.value_moves(positions[parents], moves), positions.is_chance[parents]
     luck = np.bincount(parents, odds * (found["after"] - found["before"]) * is_chance)
     assert np.abs(luck).max() < 1e-5  # which is why a luck-adjusted rate is unbiased
     decisions = positions[~positions.is_chance]
@@ -53,7 +53,7 @@ def test_luck_has_mean_zero_and_the_action_is_the_best_valued(budget):
 @given(packs(), st.integers(1, 4))
 def test_the_same_holds_on_any_pack_with_any_weights(pack, size):
     game, random = Settings(pack=pack, num_players=size), np.random.default_rng(0)
-    weights = {name: random.normal(0, 0.1, shape).astype("f4") for name, shape in shapes_for(game.tables).items()}
+    weights = {name: random.normal(0, 0.1, shape).astype("f4") for name, shape in shapes_for(game.encoded).items()}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(expert_module, "weights_for", lambda *_: weights)
         assert_is_coherent(Expert(), met_at_random(game, games=1, steps=12))
@@ -102,9 +102,9 @@ def test_a_cost_is_corrected_by_what_the_judge_revises_until_the_next_stray_of_t
         (1, True, 0.75, 0.75),
     ]
     games, is_action, before, after = map(np.array, zip(*moves, strict=True))
-    appraisals = np.zeros(len(moves), APPRAISAL)
-    appraisals["before"], appraisals["after"] = before, after
-    strays, costs = _checked_costs(is_action, games, appraisals)
+    move_values = np.zeros(len(moves), MOVE_VALUE)
+    move_values["before"], move_values["after"] = before, after
+    strays, costs = _checked_costs(is_action, games, move_values)
     assert (strays.tolist(), costs.tolist()) == ([1, 3], pytest.approx([0.06, 0.07]))
 
 

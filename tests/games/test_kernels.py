@@ -9,9 +9,9 @@ from numba.core.dispatcher import Dispatcher
 
 import castle_agents.balance.report
 import castle_agents.planning.expert.expert  # noqa: F401
-from castle_env.engine.kernel_cache import KernelCache, reach_of
+from castle_env.compiler.kernel_cache import KernelCache, reach_of
+from castle_env.compiler.threads import Threads, threaded
 from castle_env.games.all_seats import all_seat_kernels
-from castle_env.games.threads import Threads, threaded
 from castle_env.versions import PRIVATE_V0, V0
 
 

@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from castle_env import CastleError, IllegalActionError
-from castle_env.games import Batch, Positions, Settings
+from castle_env.games import ObservedBatch, Positions, Settings
+from castle_env.versions import V0
 from support.playing import REFERENCE
 
 ANSWERS = yaml.safe_load((REFERENCE / "answers.yaml").read_text(encoding="utf-8"))["exact"]
@@ -16,7 +17,7 @@ SMALL = [each for each in ANSWERS if len(each["characters"]) == 1]
 
 
 def dealt(games=1, seed=0, **settings):
-    batch = Batch(Settings(**settings), games)
+    batch = ObservedBatch(V0, Settings(**settings), games)
     batch.deal(seed, np.arange(games), 0)
     return batch
 

@@ -7,21 +7,21 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from castle_env import CastleError
-from castle_env.engine.actions import MEANINGS
+from castle_env import CastleError, dark_castle_v0
 from castle_env.engine.state import GAME
-from castle_env.games import Batch, Settings
+from castle_env.games import ObservedBatch, Settings
 from castle_env.packs import codes, schema
+from castle_env.turns import OPEN
 from castle_env.versions import V0, EnvVersion, find_version
 from support.table import make_pack
 from support.versions import LAYOUT, OBSERVER, SPARSE
 
 
 def test_a_second_version_plays_the_same_games_and_shows_them_its_own_way():
-    ours, theirs = (Batch(Settings(version, num_players=3), 16) for version in (V0, SPARSE))
+    ours, theirs = (ObservedBatch(version, Settings(num_players=3), 16) for version in (V0, SPARSE))
     ours.deal(0, np.arange(16), 0)
     theirs.deal(0, np.arange(16), 0)
-    assert ours.positions()[0] != theirs.positions()[0]
+    assert ours.positions()[0] == theirs.positions()[0]
     while not ours.finished.all():
         actions = ours.masks().argmax(axis=1)
         full, sparse = ours.step(actions), theirs.step(actions)
@@ -50,16 +50,17 @@ def test_an_unknown_name_is_refused_with_the_known_ones():
 
 def test_a_version_cannot_take_a_name_or_renumber_the_actions():
     with pytest.raises(ValueError, match="already"):
-        EnvVersion(V0.name, MEANINGS, LAYOUT, OBSERVER, ())
-    with pytest.raises(ValueError, match="not the engine's first 1"):
-        EnvVersion("other_v0", {"rest": ""}, LAYOUT, OBSERVER, ())
+        EnvVersion(V0.name, OPEN, OPEN.actions, LAYOUT, OBSERVER, ())
+    with pytest.raises(ValueError, match="not the open game's first 1"):
+        EnvVersion("other_v0", OPEN, ["rest"], LAYOUT, OBSERVER, ())
 
 
-def test_v0_refuses_an_effect_that_it_does_not_know_by_name():
-    pack = make_pack(items=["ward"])
-    later = pack.model_copy(update={"items": (pack.items[0].model_copy(update={"effect": "flight", "name": "Wings"}),)})
-    with pytest.raises(CastleError, match=r"dark_castle_v0 cannot play .*'Test'.* effect flight, of the item 'Wings'"):
-        Settings(pack=later)
+def test_a_version_refuses_an_effect_that_it_does_not_know_by_name(monkeypatch):
+    monkeypatch.setattr(V0, "effects", ("heal",))
+    with pytest.raises(
+        CastleError, match=r"dark_castle_v0 cannot play .*'Test'.* effect ward, of the item 'ward'; use"
+    ):
+        dark_castle_v0.env(pack=make_pack(items=["ward"]))
 
 
 def test_every_effect_of_the_schema_has_a_code():

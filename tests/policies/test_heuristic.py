@@ -5,7 +5,8 @@ from castle_agents.evaluation.statistics import wilson
 from castle_agents.planning.playouts import play_out
 from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_env.engine.actions import ACTIONS
-from castle_env.games import Batch, Settings
+from castle_env.games import ObservedBatch, Settings
+from castle_env.versions import V0
 from support.table import position
 
 GUARD = "fight: {dice: [might, might], attack: 2}"
@@ -18,7 +19,7 @@ def choice(table):
 
 
 def dealt(games, **settings):
-    batch = Batch(Settings(**settings), games)
+    batch = ObservedBatch(V0, Settings(**settings), games)
     batch.deal(3, 0, np.arange(games))
     return batch
 

@@ -4,14 +4,15 @@ import pytest
 from castle_agents.planning.playouts import play_out
 from castle_agents.planning.search import SearchPolicy
 from castle_env.errors import CastleError
-from castle_env.games import Batch, Settings
+from castle_env.games import ObservedBatch, Settings
+from castle_env.versions import V0
 from support.playing import REFERENCE
 
 pytestmark = pytest.mark.slow  # it is slow to compile
 
 
 def mid_game(games, **settings):
-    batch = Batch(Settings(**settings), games)
+    batch = ObservedBatch(V0, Settings(**settings), games)
     batch.deal(1, 0, np.arange(games))
     play_out(batch, depth=4)
     for _ in range(3):
@@ -39,7 +40,7 @@ def test_its_choice_depends_on_its_seed_and_not_on_the_batch():
 
 def test_it_wins_more_often_than_the_heuristic_that_it_rolls_out():
     games = 1500
-    batch = Batch(Settings(pack=REFERENCE / "vigil.yaml", characters="Abbot,Tailor"), games)
+    batch = ObservedBatch(V0, Settings(pack=REFERENCE / "vigil.yaml", characters="Abbot,Tailor"), games)
     batch.deal(0, 0, np.arange(games))
     gains = -1.0 * play_out(batch.select(np.arange(games)))
     policy = SearchPolicy(64)

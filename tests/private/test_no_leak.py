@@ -16,7 +16,7 @@ from support.private import Party, random_actions
 def scrambled(batch, observer, generator):
     """Other seats get any health, items, roll, shield and answer; the deck and their draw get any items."""
     twin = batch.select(np.arange(len(batch)))
-    games, items = twin.games, len(batch.settings.tables.items) + 1
+    games, items = twin.games, len(batch.settings.encoded.items) + 1
     others = np.arange(4) != observer
     for field, limit, least in (("health", games["full_health"][0] + 1, 1), ("face", len(FACES), 0)):
         games[field][:, others] = generator.integers(least, limit, games[field][:, others].shape)
@@ -29,7 +29,7 @@ def scrambled(batch, observer, generator):
     games["attempts"][is_others & (games["attempts"] > 0)] += 1
     deck = games["item_deck"][:, 0].view(np.uint64)
     deck[:] = (np.uint64(1) << np.bitwise_count(deck)) - 1
-    twin.episodes["table"]["answers"][:, others] = generator.integers(len(private.ACTIONS))
+    twin.episodes["private"]["answers"][:, others] = generator.integers(len(private.ACTIONS))
     return twin
 
 

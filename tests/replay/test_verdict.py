@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from castle_agents.planning.solver import Oracle
+from castle_agents.planning.solver import Solver
 from castle_agents.replay import review as reviewing
 from castle_agents.replay.review import judged, review
 from castle_agents.replay.verdict import remark, verdict
@@ -24,7 +24,7 @@ def at_the_gap(option, outcome):
     settings = Settings(pack=pack_of(bosses=[{"name": "Gap", "steps": [{"choice": options}]}]), characters=["Smith"])
     actions = [dark_castle_v0.ACTIONS.index(name) for name in ("turn_card", option) if name]
     games = (record_game(settings, (seed, 0, 0), actions) for seed in range(100))
-    return judged(review(next(game for game in games if game.outcome == outcome)), Oracle())
+    return judged(review(next(game for game in games if game.outcome == outcome)), Solver())
 
 
 def figures(findings):
@@ -66,8 +66,10 @@ def test_tied_actions_are_all_best():
 
 
 def test_a_cost_within_the_judges_error_is_no_mistake(monkeypatch):
-    assess = reviewing.assess
-    monkeypatch.setattr(reviewing, "assess", lambda *arguments: assess(*arguments)._replace(error=np.full(2, 0.4)))
+    judge_decisions = reviewing.judge_decisions
+    monkeypatch.setattr(
+        reviewing, "judge_decisions", lambda *arguments: judge_decisions(*arguments)._replace(error=np.full(2, 0.4))
+    )
     reviewed = at_the_gap("option_2", "lost")
     found = verdict(reviewed)
     assert (reviewed.mistakes, [moment.step for moment in found.key_moments]) == ([], [2])
@@ -80,10 +82,10 @@ def test_an_unfinished_game_ends_with_its_chance():
 
 
 def test_with_the_solver_every_step_adds_up_and_each_card_has_its_line():
-    oracle = Oracle()
+    solver = Solver()
     for seed in range(10):
         reviewed = judged(
-            review(recorded(seed, pack=REFERENCE / "crossroads.yaml", characters=["Smith", "Tailor"])), oracle
+            review(recorded(seed, pack=REFERENCE / "crossroads.yaml", characters=["Smith", "Tailor"])), solver
         )
         *decisions, _ = moments = reviewed.moments
         assert [each.chance - each.cost + each.luck for each in decisions] == pytest.approx(

@@ -69,7 +69,7 @@ def test_the_largest_item_deck_is_drawn_to_its_last_card():
     table, drawn = position(*[draws] * 6, players=1, deck=names), []
     while not table.is_over:
         table.move(table.moves[-1 if len(drawn) % 2 else 0])
-        drawn += [table.tables.items[what].name for event, _, what, _ in table.events if event == Event.DREW]
+        drawn += [table.encoded.items[what].name for event, _, what, _ in table.events if event == Event.DREW]
     assert len(drawn) == limits.MAX_ITEMS
     assert sorted(drawn) == sorted(names)
 

@@ -25,13 +25,13 @@ GAMES = {f"standard_{size}": {"num_players": size, "health": 40} for size in SIZ
 
 
 def summary(env):
-    game, tables = env.batch.games[0], env.batch.settings.tables
-    card = tables.record["steps"][0, game["step"]]["card"]
-    parts = [f"{Phase(game['phase']).name.lower()}, {'between cards' if card == NO_CARD else tables.cards[card].name}"]
+    game, encoded = env.batch.games[0], env.batch.settings.encoded
+    card = encoded.record["steps"][0, game["step"]]["card"]
+    parts = [f"{Phase(game['phase']).name.lower()}, {'between cards' if card == NO_CARD else encoded.cards[card].name}"]
     for seat in range(game["size"]):
-        things = [tables.items[item].name for item in game["hands"][seat] if item]
+        things = [encoded.items[item].name for item in game["hands"][seat] if item]
         things += [f"rolled {FACES[face]}"] if (face := game["face"][seat]) else []
-        name = tables.pack.cast[game["character"][seat]].name
+        name = encoded.pack.cast[game["character"][seat]].name
         parts.append(f"{name} {game['health'][seat]}" + (f" ({', '.join(things)})" if things else ""))
     if game["fighters"]:
         parts.append("enemy " + " ".join(f"{dice} {trait}" for trait, dice in zip(TRAITS, game["enemy"], strict=True)))

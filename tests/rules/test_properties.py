@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from castle_env.engine.events import Event
-from castle_env.games import Batch, Settings
+from castle_env.games import ObservedBatch, Settings
 from castle_env.packs.loading import bundled_packs
+from castle_env.versions import V0
 from scripts.checks.invariants import check
 from support.generated import packs
 from support.playing import REFERENCE, SIZES, play_out
@@ -48,7 +49,7 @@ def items_left(table):
 
 def expected_ways(table, turned):
     """Outcomes are equally likely, so their chances sum to 1 just when there is one for each side or card."""
-    pack = table.tables.pack
+    pack = table.encoded.pack
     if table.phase == "draw_item":
         return len(table.deck)
     if table.phase == "lose_item":
@@ -81,7 +82,7 @@ def test_move_by_move_items_are_conserved_chance_is_complete_and_nothing_loops(p
             resting = 0 if event == Event.ENEMY_FELL else resting
             assert not (resting >> seat & 1 and event in TAKING_PART)
             if event in GONE:
-                items[table.tables.items[what].name] -= 1
+                items[table.encoded.items[what].name] -= 1
         assert Counter({name: count for name, count in items.items() if count}) == items_left(table)
 
 
@@ -95,7 +96,7 @@ def test_move_by_move_items_are_conserved_chance_is_complete_and_nothing_loops(p
     ],
 )
 def test_the_invariants_notice_a_damaged_game(field, value, claim):
-    batch = Batch(Settings(), 3)
+    batch = ObservedBatch(V0, Settings(), 3)
     batch.deal(7, np.arange(3), 0)
     observations, masks, _ = batch.observe()
     batch.games[field][2] = value

@@ -13,7 +13,7 @@ BLANK_CHAPTERS = [{"name": "Hall", "copies": 15}, {"name": "Stair"}, {"name": "W
 
 
 def turned(table):
-    return [table.tables.cards[card].name for event, _, card, _ in table.events if event.name == "TURNED"]
+    return [table.encoded.cards[card].name for event, _, card, _ in table.events if event.name == "TURNED"]
 
 
 def test_the_standard_castle_is_a_start_card_fifteen_chapters_and_a_boss():

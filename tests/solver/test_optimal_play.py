@@ -9,7 +9,7 @@ import pytest
 
 from castle_agents import load, solve
 from castle_agents.planning.playouts import play_out
-from castle_agents.planning.solver import Oracle
+from castle_agents.planning.solver import Solver
 from castle_agents.planning.solver.kinds import KINDS
 from castle_env import dark_castle_v0
 from castle_env.errors import CastleError
@@ -78,7 +78,7 @@ def test_regret_adds_up_to_the_gap_between_random_and_optimal():
         values, masks = solution.batch_values(batch), batch.masks()
         actions = (masks * (1 + random.random(masks.shape))).argmax(axis=1)
         regret += np.nanmax(values, axis=1) - values[np.arange(games), actions]
-        batch.step(actions)
+        batch.advance(actions)
     gap = solution.win_probability - solution.win_probability_at_random(*KINDS)
     assert regret.mean() == pytest.approx(gap, abs=4 * regret.std() / math.sqrt(games))
 
@@ -97,7 +97,7 @@ def test_the_oracle_solves_each_party_that_it_meets():
     names = [batch.settings.pack.cast[number].name for number in batch.games["character"][:, 0]]
     optima = {name: solve(LARDER, [name]).win_probability for name in set(names)}
     assert len(set(optima.values())) > 1
-    assert np.nanmax(Oracle().action_values(batch), axis=1) == pytest.approx([optima[name] for name in names])
+    assert np.nanmax(Solver().action_values(batch), axis=1) == pytest.approx([optima[name] for name in names])
 
 
 @pytest.mark.parametrize(

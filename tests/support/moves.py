@@ -1,6 +1,6 @@
 """The tests' one kernel. It has a file to itself because any edit to the file compiles it again."""
 
-from castle_env.engine.compiling import kernel
+from castle_env.compiler.decorators import kernel
 from castle_env.engine.rules import make_move
 
 

@@ -8,9 +8,10 @@ import yaml
 from castle_env.engine.actions import ACTIONS
 from castle_env.engine.events import LOG, LOG_SIZE, Event
 from castle_env.engine.state import DECISION_PHASES, Phase
-from castle_env.games import Batch, Settings
+from castle_env.games import ObservedBatch, Settings
 from castle_env.packs.codes import TRAITS
 from castle_env.packs.loading import pack_from_data
+from castle_env.versions import V0
 from castle_env.versions.v0.layout import decode
 from support.moves import advance
 
@@ -53,9 +54,9 @@ def position(*cards, players=2, hands=(), health=(), deck=(), you=0, boss="[]"):
 
 class Table:
     def __init__(self, seed=0, **settings):
-        self.batch = Batch(Settings(**settings), 1)
+        self.batch = ObservedBatch(V0, Settings(**settings), 1)
         self.batch.deal(seed, 0, 0)
-        self.tables = self.batch.settings.tables
+        self.encoded = self.batch.settings.encoded
         self.open = int(self.batch.episodes["legal"][0])  # the legal actions as bits, or the number of outcomes
         self.events = []  # of the last move, as (event, seat, what, amount)
 
@@ -65,7 +66,7 @@ class Table:
         return twin
 
     def hand_out(self, seat, names):
-        numbers = {card.name: number for number, card in self.tables.items.items()}
+        numbers = {card.name: number for number, card in self.encoded.items.items()}
         self.game["hands"][seat, : len(names)] = sorted((numbers[name] for name in names), reverse=True)
         for name in names:
             slot = max(slot for slot in _members(self.game["item_deck"]) if self._item_in(slot) == name)
@@ -76,7 +77,7 @@ class Table:
     def move(self, number):
         log = np.zeros(1, LOG)
         log["wanted"] = True
-        self.open = advance(self.batch.episodes, self.tables.record, log, number)
+        self.open = advance(self.batch.episodes, self.encoded.record, log, number)
         assert log["count"][0] <= LOG_SIZE
         told = log["entries"][0, : log["count"][0]].tolist()
         self.events = [(Event(event), seat, what, amount) for what, event, seat, amount in told]
@@ -101,7 +102,7 @@ class Table:
         """Settle the next dice: a prisoner's own, or a chapter die."""
         for face in faces:
             assert self.phase.endswith(("roll", "_die")) and self.is_chance, f"no die is due at {self.phase}"
-            sides = TRAITS if self.phase.endswith("_die") else self.tables.pack.cast[self._character()].die
+            sides = TRAITS if self.phase.endswith("_die") else self.encoded.pack.cast[self._character()].die
             assert self.open == len(sides)
             self.move(sides.index(face))
         return self
@@ -171,13 +172,13 @@ class Table:
         return decode(self.batch.observe(seat).observations[0])
 
     def names(self, items):
-        return [self.tables.items[number].name for number in items.ravel().tolist() if number]
+        return [self.encoded.items[number].name for number in items.ravel().tolist() if number]
 
     def _character(self):
         return self.game["character"][self.asked]
 
     def _item_in(self, slot):
-        return self.tables.items[self.tables.record["item_slots"][0, slot]].name
+        return self.encoded.items[self.encoded.record["item_slots"][0, slot]].name
 
     def _actions(self):
         places = dict(zip(("first", "second"), self.names(self.game["hands"][self.asked]), strict=False))

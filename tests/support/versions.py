@@ -4,15 +4,15 @@ from typing import get_args
 
 import numpy as np
 
-from castle_env.engine.actions import MEANINGS
-from castle_env.engine.compiling import inlined
+from castle_env.compiler.decorators import inlined
 from castle_env.packs.schema import Effect
+from castle_env.turns import OPEN
 from castle_env.versions import EnvVersion, Observer
 from castle_env.versions.layout import Field, Layout
 
 
-def count_items(tables):
-    return np.array([len(tables.items)], np.float32)
+def count_items(encoded):
+    return np.array([len(encoded.items)], np.float32)
 
 
 @inlined
@@ -34,4 +34,4 @@ def observe_state(episode, pack, estimates, state):
 
 LAYOUT = Layout([Field("health", "", 99), Field("cleared", "", 202), Field("kinds_of_item", "", 384)])
 OBSERVER = Observer(count_items, observe, observe_all, LAYOUT, observe_state)
-SPARSE = EnvVersion("sparse_v0", MEANINGS, LAYOUT, OBSERVER, get_args(Effect))
+SPARSE = EnvVersion("sparse_v0", OPEN, OPEN.actions, LAYOUT, OBSERVER, get_args(Effect))

@@ -83,7 +83,7 @@ class _Env(EnvBase):
     def __init__(self, envs: DarkCastleMultiAgentEnv, seed: int | None, device: Any) -> None:
         super().__init__(device=device, batch_size=(envs.num_envs,))
         self._envs, self._seed, self._fresh = envs, seed, np.zeros(envs.num_envs, bool)
-        version, seats = envs.batch.settings.version, envs.num_players
+        version, seats = envs.batch.version, envs.num_players
         actions = len(version.actions)
         views = {
             "observation": Unbounded((seats, version.layout.size)),

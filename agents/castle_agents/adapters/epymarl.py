@@ -57,13 +57,13 @@ class CastleEnv:
         return self._env.state()
 
     def get_obs_size(self) -> int:
-        return self._env.batch.settings.version.layout.size
+        return self._env.batch.version.layout.size
 
     def get_state_size(self) -> int:
         return self._env.state_space.shape[0]
 
     def get_total_actions(self) -> int:
-        return len(self._env.batch.settings.version.actions)
+        return len(self._env.batch.version.actions)
 
     def get_env_info(self) -> dict[str, int]:
         sizes = {"state_shape": self.get_state_size(), "obs_shape": self.get_obs_size()}

@@ -7,12 +7,12 @@ import numpy as np
 from castle_agents.balance.estimates import Row, gap_between, stored
 from castle_agents.balance.games import Played
 from castle_agents.evaluation.statistics import mean_of, wilson
-from castle_env.packs.tables import Tables
+from castle_env.packs.encoding import EncodedPack
 
 
-def card_rows(tables: Tables, played: Played) -> dict[str, list[Row]]:
+def card_rows(encoded: EncodedPack, played: Played) -> dict[str, list[Row]]:
     """The chapters, the bosses and the start card, each kind with its deadliest first."""
-    count = len(tables.cards)
+    count = len(encoded.cards)
     # A castle that holds two copies of a card is still one castle.
     ordered = np.sort(played.castles)
     distinct = np.diff(ordered, prepend=-1) != 0
@@ -24,7 +24,7 @@ def card_rows(tables: Tables, played: Played) -> dict[str, list[Row]]:
     losses = np.split(played.health_lost[played.turned][np.argsort(turned, kind="stable")], turns.cumsum())
 
     rows = []
-    for number, card in enumerate(tables.cards):
+    for number, card in enumerate(encoded.cards):
         with_it = wilson(wins_holding[number], holding[number])
         without_it = wilson(played.won.sum() - wins_holding[number], len(played.won) - holding[number])
         rows.append(
@@ -35,8 +35,8 @@ def card_rows(tables: Tables, played: Played) -> dict[str, list[Row]]:
                 "health_lost": stored(mean_of(losses[number])) if turns[number] else None,
             }
         )
-    first_boss = len(tables.pack.chapters)
-    start = first_boss + len(tables.pack.bosses)
+    first_boss = len(encoded.pack.chapters)
+    start = first_boss + len(encoded.pack.bosses)
     kinds = {"start": rows[start:], "chapters": rows[:first_boss], "bosses": rows[first_boss:start]}
     return {kind: sorted(cards, key=_deadliest_first) for kind, cards in kinds.items()}
 

@@ -14,9 +14,9 @@ from castle_agents.progress import Progress
 
 def item_rows(series: Series, won_without: NDArray[np.bool_]) -> list[Row]:
     """Replay the series' first games with one more item, found before the first card. The best item comes first."""
-    tables, rows = series.settings.tables, list[Row]()
-    with Progress("Items", len(tables.items) * len(won_without)) as bar:
-        for number, item in tables.items.items():
+    encoded, rows = series.settings.encoded, list[Row]()
+    with Progress("Items", len(encoded.items) * len(won_without)) as bar:
+        for number, item in encoded.items.items():
             won = []
             for batch in series.batches(len(won_without)):
                 find_item(batch, number)

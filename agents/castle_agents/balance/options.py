@@ -26,7 +26,7 @@ _GAMES_FOR_A_POSITION = 4
 
 def option_rows(series: Series, playouts: int) -> list[Row]:
     """Every option of every choice, those that a designer should look at first."""
-    choices = choices_in(series.settings.tables)
+    choices = choices_in(series.settings.encoded)
     if not choices:
         return []
     rows: list[Row] = []
@@ -76,5 +76,5 @@ def _describe(trials: Trials, position: int) -> Row:
         "card_number": int(game["cleared"]) + 1,
         "characters": [settings.pack.cast[number].name for number in game["character"][seats]],
         "health": game["health"][seats].tolist(),
-        "items": [[settings.tables.items[n].name for n in hands if n != NO_ITEM] for hands in game["hands"][seats]],
+        "items": [[settings.encoded.items[n].name for n in hands if n != NO_ITEM] for hands in game["hands"][seats]],
     }

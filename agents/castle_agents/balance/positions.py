@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from castle_agents.balance.games import Series
 from castle_agents.policies.heuristic import HeuristicPolicy
-from castle_env.games import OPTION, Batch, Phase
+from castle_env.games import OPTION, Batch, ObservedBatch, Phase
 from castle_env.packs.codes import BETWEEN_CARDS, Kind
-from castle_env.packs.tables import Tables
+from castle_env.packs.encoding import EncodedPack
 
 
 class Choice(NamedTuple):
@@ -23,12 +23,12 @@ class Choice(NamedTuple):
     step: int
 
 
-def choices_in(tables: Tables) -> list[Choice]:
+def choices_in(encoded: EncodedPack) -> list[Choice]:
     """Those with more than one option, in the order of the file."""
-    record, choices = tables.record[0], []
-    for card, row in zip(tables.cards, record["cards"], strict=False):
+    record, choices = encoded.record[0], []
+    for card, row in zip(encoded.cards, record["cards"], strict=False):
         for number, step in enumerate(_choice_steps(record["steps"], int(row["first_step"]), BETWEEN_CARDS), 1):
-            source: Any = tables.sources[step]
+            source: Any = encoded.sources[step]
             if len(source.choice) > 1:
                 choices.append(Choice(card.name, number, [option.label for option in source.choice], step))
     return choices
@@ -49,7 +49,7 @@ def open_options(positions: Batch, count: int) -> NDArray[np.bool_]:
 
 
 def heuristic_picks(positions: Batch) -> NDArray[np.int64]:
-    views = positions.observe()
+    views = ObservedBatch.of(positions, HeuristicPolicy.version).observe()
     return HeuristicPolicy().act(views.observations, views.masks) - OPTION
 
 
@@ -67,8 +67,8 @@ def _meet_choices(
     series: Series, games: int, most: int, generator: np.random.Generator, *, explore: bool
 ) -> dict[int, Any]:
     policy, met = HeuristicPolicy(), dict[int, Any]()
-    for batch in series.batches(games):
-        found = defaultdict(list)
+    for dealt in series.batches(games):
+        batch, found = ObservedBatch.of(dealt, policy.version), defaultdict(list)
         observations, masks, _ = batch.observe()
         while not batch.finished.all():
             actions = policy.act(observations, masks)

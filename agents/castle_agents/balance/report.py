@@ -48,7 +48,7 @@ def balance_report(
         "confidence": CONFIDENCE,
         "sizes": size_rows(series, played, round(games * _RANDOM_SHARE)),
         "parties": party_rows(series, played),
-        **card_rows(settings.tables, played),
+        **card_rows(settings.encoded, played),
         "items": item_rows(series, played.won[: round(games * _ITEM_SHARE)]),
         "options": option_rows(series, max(round(games * _OPTION_SHARE), _FEWEST_POSITIONS)),
     }

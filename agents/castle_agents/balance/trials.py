@@ -86,7 +86,7 @@ class Trials:
                 batch = self.positions.select(repeated[is_open])
                 batch.episodes["streams"]["key"] = luck[is_open]
                 cleared = batch.games["cleared"].copy()
-                batch.step(np.full(len(batch), OPTION + option))
+                batch.advance(np.full(len(batch), OPTION + option))
                 results[is_open, option] = finish(batch) if to_the_end else self._forecast.after_card(batch, cleared)
         return results.reshape(len(rows), plays, -1).transpose(0, 2, 1)
 

@@ -27,6 +27,7 @@ from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.packs.loading import PackSource, dump_pack
 from castle_env.packs.schema import Pack
+from castle_env.turns import turns_named
 from castle_env.versions import game_named
 
 FORMAT = 1
@@ -59,7 +60,7 @@ def evaluate(
     """
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), whole_number("seed", seed, 0, MAX_SEED)
     game: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters}
-    settings_for = partial(Settings, game_named(env), signals=signals, **game)
+    settings_for = partial(Settings, turns_named(env), signals=signals, **game)
     whole = settings_for(pack=pack, num_players=players)
     by_size = [whole] if len(whole.sizes) == 1 else [settings_for(pack=whole.pack, num_players=n) for n in whole.sizes]
     entries, first = read_entries(policies, baseline)
@@ -71,7 +72,7 @@ def evaluate(
 
     def team_of(seats: Sequence[Any]) -> Team:
         with trusting(trust):
-            return Team(seats, seed, oracle=solver, version=whole.version)
+            return Team(seats, seed, solver=solver, version=game_named(env))
 
     # Every policy is loaded before the first game, so that a slip in the last one wastes no time.
     teams = {lineup: team_of(lineup.by_seat(max(whole.sizes))) for lineup in lineups}
@@ -110,13 +111,13 @@ def evaluate(
     results = [_result(entry, None if entry is first else first, played, whole, curves) for entry in entries]
     report = {
         "format": FORMAT,
-        "env": whole.version.name,
+        "env": game_named(env).name,
         "version": version("dark-castle-env"),
         "pack": pack.name if isinstance(pack, Pack) else os.fspath(pack),
         "pack_digest": pack_digest(whole.pack),
         "players": list(whole.sizes),
         **(game | {"characters": whole.arguments()["characters"]}),
-        **({"signals": whole.signals} if whole.version.is_private else {}),
+        **({"signals": whole.signals} if whole.is_private else {}),
         "episodes": episodes,
         "seed": seed,
         "index": BENCHMARK_INDEX,
@@ -168,12 +169,12 @@ def _result(entry: Entry, first: Entry | None, played: _Played, whole: Settings,
     return {
         "name": entry.name,
         "spec": entry.spec,
-        **figures_of(grid, baseline, whole.tables),
+        **figures_of(grid, baseline, whole.encoded),
         "by_size": [
-            {"players": size, **figures_of(of_size(grid, place), baseline and of_size(baseline, place), whole.tables)}
+            {"players": size, **figures_of(of_size(grid, place), baseline and of_size(baseline, place), whole.encoded)}
             for place, size in enumerate(whole.sizes)
         ],
-        "by_party": by_party(grid, whole.tables),
+        "by_party": by_party(grid, whole.encoded),
         "runs": [
             {"name": lineup.name, **win_figures(plain_rate(played[lineup])), "curve": curves[lineup]}
             for lineup in entry.lineups

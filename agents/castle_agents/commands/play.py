@@ -58,7 +58,7 @@ def play(
     if judge is not None and one_of("--judge", judge, JUDGES) == "solver":
         the_judge()  # so that a game too large for it is refused before it is played
     with trusting(trust or ()):
-        if hints is None and judge != NO_JUDGE and not settings.version.is_private:  # a judge sees every hand
+        if hints is None and judge != NO_JUDGE and not settings.is_private:  # a judge sees every hand
             adviser = judge_adviser(the_judge)
         else:
             adviser = policy_adviser("heuristic" if hints is None else hints, settings, seed)

@@ -12,7 +12,7 @@ from castle_agents.evaluation.runner import NOBODY
 from castle_agents.evaluation.series import Evaluation, Judgement
 from castle_agents.evaluation.statistics import Rate, across_runs, bounded_mean, mean_of, paired_difference, share_of
 from castle_agents.planning.solver.kinds import KINDS
-from castle_env.packs.tables import Tables
+from castle_env.packs.encoding import EncodedPack
 
 Figures = dict[str, Any]
 Grid = Sequence[Sequence[Evaluation]]  # by run, then by party size
@@ -22,7 +22,7 @@ def win_figures(rate: Rate) -> Figures:
     return {**_with_interval(rate, "win_rate"), "episodes": rate.episodes}
 
 
-def figures_of(grid: Grid, baseline: Grid | None, tables: Tables) -> Figures:
+def figures_of(grid: Grid, baseline: Grid | None, encoded: EncodedPack) -> Figures:
     """With several runs, the win rate, difference and regret are interquartile means; the rest pools their games."""
     outcomes = _outcomes(grid)
     won, cleared = outcomes["won"], outcomes["cleared"]
@@ -38,17 +38,17 @@ def figures_of(grid: Grid, baseline: Grid | None, tables: Tables) -> Figures:
         **_ceiling(grid),
         "habits": _habits(grid, outcomes.size),
         "survival": (reached / outcomes.size).tolist(),
-        "losses_by_card": _losses_by_card(outcomes, tables),
+        "losses_by_card": _losses_by_card(outcomes, encoded),
     }
 
 
-def by_party(grid: Grid, tables: Tables) -> list[Figures]:
+def by_party(grid: Grid, encoded: EncodedPack) -> list[Figures]:
     """The win rate of each set of characters that was dealt, in whichever seats."""
     found = []
     for outcomes in _outcomes(grid).swapaxes(0, 1):
         parties, dealt = np.unique(np.sort(outcomes["party"][0], axis=1), axis=0, return_inverse=True)
         for number, party in enumerate(parties):
-            names = [tables.pack.cast[character].name for character in party if character != NOBODY]
+            names = [encoded.pack.cast[character].name for character in party if character != NOBODY]
             found.append({"party": names, **win_figures(_win_rate(outcomes["won"][:, dealt.ravel() == number]))})
     return found
 
@@ -110,7 +110,7 @@ def _regret(grid: Grid) -> Figures:
 
 def _ceiling(grid: Grid) -> Figures:
     """A private game's: the judge's value of the start of the open one. Regret is then the gap to it."""
-    if not (grid[0][0].judgement and grid[0][0].settings.version.is_private):
+    if not (grid[0][0].judgement and grid[0][0].settings.is_private):
         return {}
     return {"ceiling": float(_judged(grid[:1], lambda judgement: judgement.start).mean())}
 
@@ -124,7 +124,7 @@ def _habits(grid: Grid, games: int) -> Figures:
     }
 
 
-def _losses_by_card(outcomes: np.ndarray, tables: Tables) -> list[Figures]:
+def _losses_by_card(outcomes: np.ndarray, encoded: EncodedPack) -> list[Figures]:
     losses = np.bincount(outcomes["last_card"][outcomes["lost"]])
     worst_first = np.argsort(-losses, kind="stable")[: np.count_nonzero(losses)]
-    return [{"card": tables.cards[card].name, "losses": int(losses[card])} for card in worst_first]
+    return [{"card": encoded.cards[card].name, "losses": int(losses[card])} for card in worst_first]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.evaluation.runner import Watcher
 from castle_env.games import Batch
-from castle_env.versions import EnvVersion
 
 _ACTIONS_BEGINNING = {
     "rests": ("rest",),
@@ -18,10 +19,10 @@ HABITS = tuple(_ACTIONS_BEGINNING)
 
 
 class Habits(Watcher):
-    def __init__(self, version: EnvVersion) -> None:
+    def __init__(self, actions: Sequence[str]) -> None:
         self._sets = np.array(
             [
-                [sum(1 << action for action, name in enumerate(version.actions) if name.startswith(beginnings))]
+                [sum(1 << action for action, name in enumerate(actions) if name.startswith(beginnings))]
                 for beginnings in _ACTIONS_BEGINNING.values()
             ],
             np.int64,

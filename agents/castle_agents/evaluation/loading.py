@@ -23,7 +23,7 @@ from castle_agents.policies.user_code import NAME, read_code, trusting
 from castle_env.arguments import whole_number
 from castle_env.documents.words import quote, suggest
 from castle_env.errors import CastleError
-from castle_env.games import Batch
+from castle_env.games import ObservedBatch
 from castle_env.versions import PRIVATE_V0, V0, EnvVersion
 
 BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained")
@@ -46,7 +46,7 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
     """
     batch = getattr(getattr(env, "unwrapped", env), "batch", None)
     has_code = built_in_name(spec) == "heuristic" and ":" in os.fspath(spec)
-    version = batch.settings.version if isinstance(batch, Batch) else PRIVATE_V0 if has_code else V0
+    version = batch.version if isinstance(batch, ObservedBatch) else PRIVATE_V0 if has_code else V0
     with trusting(trust):
         policy = make_policy(spec, seed, version=version)
     if built_in_name(spec) in PLANNERS or reads_positions(policy) or reads_text(policy):
@@ -94,14 +94,14 @@ def names_code(spec: Spec) -> bool:
     return isinstance(spec, str) and bool(_CODE.fullmatch(spec)) and not built_in_name(spec) and not path_of(spec)
 
 
-def make_policy(spec: Spec, seed: int = 0, oracle: Any = None, version: EnvVersion = V0) -> Any:
-    """The bare policy or planner. `optimal` uses the solver's `oracle`, if given one."""
+def make_policy(spec: Spec, seed: int = 0, solver: Any = None, version: EnvVersion = V0) -> Any:
+    """The bare policy or planner. `optimal` uses the solver's `solver`, if given one."""
     if not isinstance(spec, str | os.PathLike):
         raise CastleError(f"a policy is given by a name or a path, not by {type(spec).__name__}")
     seed = whole_number("seed", seed, 0, MAX_SEED)
     text = os.fspath(spec)
     if name := built_in_name(spec):
-        return _built_in(name, text, seed, oracle, version)
+        return _built_in(name, text, seed, solver, version)
     if path := path_of(spec):
         with trusting(getattr(spec, "trusted", ())):  # a run that `train` returned
             return load_weights(path)
@@ -117,7 +117,7 @@ def is_policy(policy: Any) -> bool:
     return plans(policy) or callable(getattr(policy, "act", None))
 
 
-def _built_in(name: str, spec: str, seed: int, oracle: Any, version: EnvVersion) -> Any:
+def _built_in(name: str, spec: str, seed: int, solver: Any, version: EnvVersion) -> Any:
     # Each is imported when asked for, since importing may compile it.
     if name == "heuristic" and version.is_private:
         from castle_agents.policies.heuristic.private import PrivateHeuristic
@@ -138,9 +138,9 @@ def _built_in(name: str, spec: str, seed: int, oracle: Any, version: EnvVersion)
 
         return expert.Expert(_budget(spec, expert.MAX_BUDGET) if ":" in spec else expert.DEFAULT_BUDGET, seed)
     if name == "optimal":
-        from castle_agents.planning.solver import Oracle
+        from castle_agents.planning.solver import Solver
 
-        return oracle or Oracle()
+        return solver or Solver()
     if name == "pretrained":
         return load_weights(PRETRAINED / "private" if version.is_private else PRETRAINED)
     return RandomPolicy(seed)

@@ -12,6 +12,7 @@ from castle_agents.evaluation.series import Evaluation
 from castle_agents.evaluation.team import Team
 from castle_agents.policies.base import explanation
 from castle_env.errors import CastleError
+from castle_env.games import ObservedBatch
 from castle_env.recording import Recording
 from castle_env.recording.making import record_game
 
@@ -40,7 +41,7 @@ def save_recording(played: Evaluation, episode: int, name: str, team: Team, fold
 
 def _thoughts(played: Evaluation, episode: int, name: str, team: Team) -> tuple[list[Any], list[Any]]:
     """Each step's probabilities and value, from the seats that can `explain` a position taken alone."""
-    batch, thoughts = played.dealt(np.array([episode])), []
+    batch, thoughts = ObservedBatch.of(played.dealt(np.array([episode])), team.version), []
     observations, masks, seats = batch.observe()
     for action in played.actions[episode]:
         policy = team.by_seat[seats[0]]

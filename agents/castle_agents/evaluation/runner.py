@@ -12,7 +12,7 @@ from castle_agents.evaluation.loading import MAX_SEED
 from castle_agents.evaluation.team import Team
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
-from castle_env.games import SIT_OUT, Batch, Phase, Settings, Views
+from castle_env.games import SIT_OUT, Batch, ObservedBatch, Phase, Settings, Views
 from castle_env.packs.limits import MAX_PLAYERS
 
 # A game is fixed by (seed, index, episode). Training keeps to the indices below these.
@@ -55,7 +55,7 @@ def play_games(
 ) -> np.ndarray:
     """The OUTCOME of each game from (seed, index, 0) on. A row whose game ends takes up the next one."""
     outcomes = np.zeros(whole_number("episodes", episodes, 1, MAX_EPISODES), OUTCOME)
-    batch = Batch(settings, min(len(outcomes), at_once))
+    batch = ObservedBatch(team.version, settings, min(len(outcomes), at_once))
     batch.deal(whole_number("seed", seed, 0, MAX_SEED), index, np.arange(len(batch)))
     dealt, live, views = len(batch), np.ones(len(batch), bool), batch.observe()
     team.reset(live)
@@ -76,7 +76,7 @@ def play_games(
         team.reset(done)
         live &= ~done
         if len(refilled := np.flatnonzero(done)[: len(outcomes) - dealt]):
-            fresh = Batch(settings, len(refilled))
+            fresh = batch.holding(len(refilled))
             fresh.deal(seed, index, dealt + np.arange(len(fresh)))
             batch.episodes[refilled], live[refilled] = fresh.episodes, True
             views.observations[refilled], views.masks[refilled], views.seats[refilled] = fresh.observe()
@@ -92,6 +92,6 @@ def _note(outcomes: np.ndarray, finished: Batch) -> None:
     outcomes["lost"][numbers] = games["phase"] == Phase.LOST
     outcomes["cleared"][numbers] = games["cleared"]
     outcomes["length"][numbers] = games["length"]
-    outcomes["last_card"][numbers] = finished.settings.tables.record[0]["steps"]["card"][games["step"]]
+    outcomes["last_card"][numbers] = finished.settings.encoded.record[0]["steps"]["card"][games["step"]]
     outcomes["party"][numbers] = np.where(np.arange(MAX_PLAYERS) < games["size"][:, None], games["character"], NOBODY)
     outcomes["steps"][numbers] = finished.episodes["steps"]

@@ -63,7 +63,7 @@ def evaluate_team(
     progress: Progress | None = None,
 ) -> Evaluation:
     """A judge takes the luck out of each result. It also prices the decisions, unless `regret` is false."""
-    habits, log = Habits(settings.version), _ActionLog()
+    habits, log = Habits(settings.actions), _ActionLog()
     watchers = [habits, log] if keep_actions or judge else [habits]
     outcomes = play_games(team, settings, episodes, seed, index=index, watchers=watchers, progress=progress)
     played = Evaluation(settings, seed, index, outcomes, habits, log.games)
@@ -72,7 +72,7 @@ def evaluate_team(
 
 def judged(played: Evaluation, judge: Judge, *, regret: bool = True, progress: Progress | None = None) -> Evaluation:
     """The same games with a judgement. Their actions must have been kept."""
-    from castle_agents.planning.assessment import assess_games, party_luck
+    from castle_agents.planning.luck_and_regret import judge_games, party_luck
 
     count, parts, parties = len(played.outcomes), [], []
     for episodes in np.array_split(np.arange(count), max(1, count // _GAMES_DEALT_AT_ONCE)):
@@ -81,7 +81,7 @@ def judged(played: Evaluation, judge: Judge, *, regret: bool = True, progress: P
         for rows in np.array_split(np.arange(len(dealt)), max(1, len(dealt) // _GAMES_JUDGED_AT_ONCE)):
             actions = [np.frombuffer(played.actions[episode], np.uint8) for episode in episodes[rows]]
             games = dealt.select(rows)
-            parts.append(assess_games(judge, games.as_open(), open_actions(games, actions), regret=regret))
+            parts.append(judge_games(judge, games.as_open(), open_actions(games, actions), regret=regret))
             if progress:
                 progress.advance(len(rows))
     start, luck, given_up = map(np.concatenate, zip(*parts, strict=True))

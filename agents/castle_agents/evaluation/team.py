@@ -24,7 +24,7 @@ from castle_agents.policies.random_policy import game_hashes
 from castle_agents.policies.text import UnusableAnswerError, reads_text
 from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import PASS, Batch, Views
+from castle_env.games import PASS, ObservedBatch, Views
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import GAMES, V0, EnvVersion
 
@@ -45,7 +45,7 @@ class _Lot(NamedTuple):
     size: int
     place: int
 
-    def covers(self, batch: Batch, rows: Rows) -> NDArray[np.bool_]:
+    def covers(self, batch: ObservedBatch, rows: Rows) -> NDArray[np.bool_]:
         return game_hashes(batch, self.salt)[rows] % np.uint64(self.size) == self.place
 
 
@@ -61,7 +61,7 @@ class _Member:
     def plans(self) -> bool:
         return plans(self.policy)
 
-    def plays(self, batch: Batch, rows: Rows, seats: Rows) -> NDArray[np.bool_]:
+    def plays(self, batch: ObservedBatch, rows: Rows, seats: Rows) -> NDArray[np.bool_]:
         own = np.zeros(len(rows), bool)
         for seat, lots in self.seats.items():
             own |= (seats == seat) & (np.any([lot.covers(batch, rows) for lot in lots], axis=0) if lots else True)
@@ -86,9 +86,10 @@ class Team:
     one with `for_seat`, which gives each seat its policy. A folder of runs is a `Pool`.
     """
 
-    def __init__(self, policies: Sequence[Any], seed: int = 0, *, oracle: Any = None, version: EnvVersion = V0) -> None:
+    def __init__(self, policies: Sequence[Any], seed: int = 0, *, solver: Any = None, version: EnvVersion = V0) -> None:
         if not 1 <= len(policies) <= MAX_PLAYERS:
             raise CastleError(f"a team has 1 to {MAX_PLAYERS} seats, not {len(policies)}")
+        self.version = version
         self._members: list[_Member] = []
         self.by_seat: list[Any] = []
         made: dict[Any, _Member] = {}
@@ -98,7 +99,7 @@ class Team:
             for place, given in enumerate(drawn_from):
                 key = given if isinstance(given, str | os.PathLike) else id(given)
                 if key not in made or names_code(given):
-                    made[key] = _new_member(given, seed, oracle, version)
+                    made[key] = _new_member(given, seed, solver, version)
                 member = self._seated(made[key], seat)
                 member.seats[seat] += [_Lot(pool.salt, len(drawn_from), place)] * (len(drawn_from) > 1)
             self.by_seat.append(member.policy if len(drawn_from) == 1 else pool)
@@ -127,7 +128,7 @@ class Team:
                 except USER_FAULTS as error:
                     raise CastleError(f"policy {member.name}: reset raised {describe_fault(error)}") from error
 
-    def act(self, batch: Batch, rows: ArrayLike, views: Views | None = None) -> NDArray[np.int64]:
+    def act(self, batch: ObservedBatch, rows: ArrayLike, views: Views | None = None) -> NDArray[np.int64]:
         """A legal action for each of these rows. `views` is `batch.observe()`, for a caller that has it already."""
         rows = np.asarray(rows, np.int64)
         if views is None:
@@ -149,9 +150,9 @@ class Team:
         return actions
 
 
-def _new_member(given: Any, seed: int, oracle: Any, version: EnvVersion) -> _Member:
+def _new_member(given: Any, seed: int, solver: Any, version: EnvVersion) -> _Member:
     if isinstance(given, str | os.PathLike):
-        name, policy = os.fspath(given), make_policy(given, seed, oracle, version)
+        name, policy = os.fspath(given), make_policy(given, seed, solver, version)
     elif isinstance(given, LoadedPolicy):
         name, policy = given.name, given.policy_for(version)
     else:
@@ -178,7 +179,7 @@ def _for_seat(member: _Member, seat: int) -> Any:
     return policy
 
 
-def _ask_planner(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]:
+def _ask_planner(member: _Member, batch: ObservedBatch, rows: Rows) -> NDArray[np.int64]:
     """Where a user's planner raises, the game that is named is the first on which it raises alone."""
     try:
         answer = plan(member.policy, batch.select(rows))
@@ -194,7 +195,7 @@ def _ask_planner(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]
     return _checked(member, batch, rows, answer)
 
 
-def _ask(member: _Member, batch: Batch, rows: Rows, views: Views, places: Rows) -> NDArray[np.int64]:
+def _ask(member: _Member, batch: ObservedBatch, rows: Rows, views: Views, places: Rows) -> NDArray[np.int64]:
     try:
         answer = member.act(views.observations[places], views.masks[places])
     except USER_FAULTS as error:
@@ -212,7 +213,7 @@ def _raises(function: Callable[..., Any], *arguments: Any) -> bool:
     return False
 
 
-def _ask_with_memory(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.int64]:
+def _ask_with_memory(member: _Member, batch: ObservedBatch, rows: Rows) -> NDArray[np.int64]:
     """It sees every game on every step, so that its rows keep their meaning and it can watch the other seats."""
     views = batch.observe(min(member.seats))
     masks = np.zeros(views.masks.shape, bool)
@@ -226,7 +227,7 @@ def _ask_with_memory(member: _Member, batch: Batch, rows: Rows) -> NDArray[np.in
     return _checked(member, batch, rows, _whole_numbers(member, batch, shown, answer, len(batch))[rows])
 
 
-def _whole_numbers(member: _Member, batch: Batch, row: int, answer: Any, count: int) -> NDArray[Any]:
+def _whole_numbers(member: _Member, batch: ObservedBatch, row: int, answer: Any, count: int) -> NDArray[Any]:
     try:
         actions = as_actions(answer)
         if actions.shape == (count,) and actions.dtype.kind in "iu":
@@ -239,10 +240,10 @@ def _whole_numbers(member: _Member, batch: Batch, row: int, answer: Any, count: 
     )
 
 
-def _checked(member: _Member, batch: Batch, rows: Rows, answer: Any) -> NDArray[np.int64]:
+def _checked(member: _Member, batch: ObservedBatch, rows: Rows, answer: Any) -> NDArray[np.int64]:
     """Checked against the game and not the mask, which the policy may have written to."""
     actions = _whole_numbers(member, batch, rows[0] if len(rows) else 0, answer, len(rows))
-    names, masks = batch.settings.version.actions, batch.masks()
+    names, masks = batch.actions, batch.masks()
     known = (actions >= 0) & (actions < len(names))
     allowed = known & masks[rows, np.where(known, actions, 0)]
     if allowed.all():
@@ -255,11 +256,11 @@ def _checked(member: _Member, batch: Batch, rows: Rows, answer: Any) -> NDArray[
     )
 
 
-def _fault(member: _Member, batch: Batch, row: int, error: BaseException) -> CastleError:
+def _fault(member: _Member, batch: ObservedBatch, row: int, error: BaseException) -> CastleError:
     return CastleError(f"{_where(member, batch, row)}: {member.method} raised {describe_fault(error)}")
 
 
-def _where(member: _Member, batch: Batch, row: int) -> str:
+def _where(member: _Member, batch: ObservedBatch, row: int) -> str:
     episode = batch.episodes[row]
     game = f"seed {episode['seed']}, index {episode['index']}, episode {episode['number']}"
     return f"policy {member.name}, at step {episode['steps']} of the {episode['game']['size']}-player game with {game}"

@@ -45,7 +45,7 @@ class WithTeammates(gymnasium.Env[Any, Any]):
         self.env, self._agent = env, env.possible_agents[whole_number("seat", seat, 0, size - 1)]
         # The team is never asked for the learner's seat, so any policy can stand there.
         with trusting(trust):
-            self._team = Team(seated(policies, draw, size, seat, "random"), version=self.batch.settings.version)
+            self._team = Team(seated(policies, draw, size, seat, "random"), version=self.batch.version)
         space = env.observation_space(self._agent)
         self.observation_space = space["observation"] if isinstance(space, gymnasium.spaces.Dict) else space
         self.action_space = env.action_space(self._agent)

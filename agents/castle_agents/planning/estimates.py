@@ -19,4 +19,4 @@ def health_costs(card: Card) -> NDArray[np.float64]:
 
 def item_features(settings: Settings) -> NDArray[np.float32]:
     """A row for each item's number: its amount under its effect, its trait, and its hands."""
-    return V0.estimates(settings.tables)["item"]
+    return V0.estimates(settings.encoded)["item"]

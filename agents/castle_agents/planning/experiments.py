@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from castle_env.compiler.decorators import kernel, takes
 from castle_env.engine import streams
 from castle_env.engine.bits import bit
 from castle_env.engine.cards import is_boss, possible_cards, reveal
-from castle_env.engine.compiling import kernel, takes
 from castle_env.engine.events import LOG
 from castle_env.engine.items import insert
 from castle_env.engine.state import Phase, ask
@@ -26,7 +26,7 @@ def castles_of(batch: Batch) -> NDArray[np.int16]:
     Games that end early turn fewer cards, so judging a card by the games that turned it would flatter it.
     """
     castles = np.empty((len(batch), batch.games["length"][0]), np.int16)
-    _turn_every_card(batch.episodes.copy(), batch.settings.tables.record, np.zeros(1, LOG), castles)
+    _turn_every_card(batch.episodes.copy(), batch.settings.encoded.record, np.zeros(1, LOG), castles)
     return castles
 
 
@@ -46,7 +46,7 @@ def _turn_every_card(episodes: Array, packs: Array, logs: Array, castles: Array)
 
 def find_item(batch: Batch, item: int) -> None:
     """Give each new game one more item, to be shared out first."""
-    _find_item(batch.episodes, batch.settings.tables.record, item)
+    _find_item(batch.episodes, batch.settings.encoded.record, item)
 
 
 @kernel

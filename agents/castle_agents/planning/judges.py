@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from castle_agents.planning.appraisal import Judge
 from castle_agents.planning.expert import DEFAULT_BUDGET, Expert
 from castle_agents.planning.expert.store import is_shipped
-from castle_agents.planning.solver import Oracle, TooLargeError
+from castle_agents.planning.judge import Judge
+from castle_agents.planning.solver import Solver, TooLargeError
 from castle_env.arguments import one_of
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Positions, Settings
@@ -27,15 +27,15 @@ def find_judge(settings: Settings, name: str | None = None, memory: int | str = 
         name = one_of("judge", name, JUDGES)
     if name == "expert" or (name is None and is_shipped(settings)):
         return Expert()
-    oracle, first = Oracle(memory), Batch(settings, 1)
+    solver, first = Solver(memory), Batch(settings, 1)
     first.deal(0, 0, 0)
     try:
-        oracle.action_values(first.positions())
+        solver.action_values(first.positions())
     except TooLargeError:
         if name:
             raise
         return Expert()
-    return oracle
+    return solver
 
 
 def cheap_judge(settings: Settings, memory: int = _UNASKED_MEMORY) -> Judge | None:
@@ -57,4 +57,4 @@ def action_values(env: Any, *, budget: int = DEFAULT_BUDGET) -> dict[str, float]
         raise CastleError(f"action_values takes a single Dark Castle env or a position, not {type(source).__name__}")
     values = Expert(budget).action_values(Positions.stack([position]))[0]
     ranked = np.argsort(-values, kind="stable")[: len(position.legal_actions())]
-    return {position.settings.version.actions[action]: float(values[action]) for action in ranked}
+    return {position.settings.actions[action]: float(values[action]) for action in ranked}

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from castle_agents.policies.heuristic.deciding import decide
 from castle_agents.policies.heuristic.weights import Weights, as_record, tuned_weights
 from castle_env.arguments import one_of
+from castle_env.compiler.decorators import inlined, takes
+from castle_env.compiler.threads import Threads, threaded
 from castle_env.engine.bits import count, nth
-from castle_env.engine.compiling import inlined, takes
 from castle_env.engine.episode import Episode, Setup, is_finished, play
 from castle_env.engine.events import LOG
 from castle_env.engine.state import PackRecord, Phase, asked
 from castle_env.engine.streams import below, mix
 from castle_env.games import Batch
-from castle_env.games.threads import Threads, threaded
 from castle_env.packs.limits import MAX_DEALT
 from castle_env.versions import V0
 from castle_env.versions.v0.estimates import Estimates
@@ -87,11 +87,11 @@ def play_out(
 
     With `depth`, each stops once that many cards are cleared and it is being settled who turns the next.
     """
-    tables, at_random = batch.settings.tables, one_of("policy", policy, POLICIES) == "random"
+    encoded, at_random = batch.settings.encoded, one_of("policy", policy, POLICIES) == "random"
     shared = (
         batch.episodes,
-        tables.record,
-        V0.estimates(tables),
+        encoded.record,
+        V0.estimates(encoded),
         batch.settings.record,
         as_record(weights or tuned_weights()),
     )

@@ -15,9 +15,9 @@ from castle_agents.planning.playouts import SCRATCH, Array, heuristic_action, is
 from castle_agents.planning.value_network import load_network, value_of
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.arguments import whole_number
+from castle_env.compiler.decorators import inlined, kernel, takes
 from castle_env.engine.actions import ACTION_COUNT, EAT
 from castle_env.engine.bits import bit, has, lowest
-from castle_env.engine.compiling import inlined, kernel, takes
 from castle_env.engine.episode import EPISODE, play
 from castle_env.engine.state import Phase, is_trading
 from castle_env.engine.streams import mix, name_streams
@@ -112,7 +112,7 @@ class SearchPolicy:
         self._knowledge = as_record(tuned_weights()), load_network()
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:
-        tables, chosen = batch.settings.tables, np.empty(len(batch), np.int64)
-        game = batch.episodes, tables.record, V0.estimates(tables), batch.settings.record
+        encoded, chosen = batch.settings.encoded, np.empty(len(batch), np.int64)
+        game = batch.episodes, encoded.record, V0.estimates(encoded), batch.settings.record
         _plan(*game, *self._knowledge, np.zeros(1, _WORK), self.budget, self._seed, chosen)
         return chosen

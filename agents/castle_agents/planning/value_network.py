@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine.state import Game, PackRecord, Phase, is_over
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions.v0.estimates import Estimates

@@ -33,7 +33,7 @@ class Session:
             raise CastleError(f"{len(seats)} seats are named, but the party has {size}")
         named = [*seats, *[others] * (size - len(seats))]
         self._seats = [HUMAN if name.strip().lower() == HUMAN else name for name in named]
-        people, version = [seat for seat, name in enumerate(self._seats) if name == HUMAN], env.batch.settings.version
+        people, version = [seat for seat, name in enumerate(self._seats) if name == HUMAN], env.batch.version
         if version.is_private and len(people) > 1:
             raise CastleError("one terminal cannot keep two people's hands apart, so a private game seats one human")
         self._observer = people[0] if people else None
@@ -71,7 +71,7 @@ class Session:
     def _person_acts(self, scene: Scene) -> int:
         if self._team.has_memory:
             self._team.act(self._match.batch, [])  # lets them watch this step
-        return ask(scene, rules_of(self._match.settings.version), self._hint).action
+        return ask(scene, rules_of(self._match.version), self._hint).action
 
     def _policy_acts(self) -> int:
         action = int(self._team.act(self._match.batch, [0])[0])

@@ -12,7 +12,7 @@ from castle_agents.policies.text import ask_in_words, reads_text
 from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.arguments import real_numbers
 from castle_env.errors import CastleError
-from castle_env.games import Batch
+from castle_env.games import ObservedBatch
 from castle_env.games.laps import answers_from_open
 from castle_env.versions import GAMES, V0, EnvVersion
 
@@ -31,12 +31,12 @@ def plans(policy: Any) -> bool:
     return reads_positions(policy) or reads_text(policy) or (is_bundled(policy) and hasattr(policy, "plan"))
 
 
-def plan(policy: Any, batch: Batch, seats: NDArray[np.int64] | None = None) -> Any:
+def plan(policy: Any, batch: ObservedBatch, seats: NDArray[np.int64] | None = None) -> Any:
     """In a private game a planner still sees everything, and so plays as the open game's ceiling."""
     if reads_text(policy):
-        return ask_in_words(policy, batch, batch.observe().seats if seats is None else seats)
-    if batch.settings.version.is_private and not (is_bundled(policy) and hasattr(policy, "plays_blind")):
-        seats = batch.observe().seats if seats is None else seats
+        return ask_in_words(policy, batch, batch.seats if seats is None else seats)
+    if batch.settings.is_private and not (is_bundled(policy) and hasattr(policy, "plays_blind")):
+        seats = batch.seats if seats is None else seats
         return answers_from_open(batch, seats, lambda games: as_actions(plan(policy, games)))
     return policy.act_on_positions(batch.positions()) if reads_positions(policy) else policy.plan(batch)
 
@@ -147,9 +147,9 @@ class BoundPlanner(LoadedPolicy):
 
     def __init__(self, name: str, planner: Any, env: Any) -> None:
         self._env = getattr(env, "unwrapped", env)
-        if env is not None and not isinstance(getattr(self._env, "batch", None), Batch):
+        if env is not None and not isinstance(getattr(self._env, "batch", None), ObservedBatch):
             raise CastleError(f"env must be a Dark Castle env, or a wrapper of one, not {type(self._env).__name__}")
-        super().__init__(name, planner, V0 if env is None else self._env.batch.settings.version)
+        super().__init__(name, planner, V0 if env is None else self._env.batch.version)
 
     def _choose(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> Any:
         if self._env is None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from castle_env.documents.words import quote
 from castle_env.errors import IllegalActionError
-from castle_env.games import Batch
+from castle_env.games import ObservedBatch
 
 TRIES = 3
 
@@ -43,7 +43,7 @@ def reads_text(policy: Any) -> bool:
     return callable(getattr(policy, "act_on_text", None))
 
 
-def ask_in_words(policy: Any, batch: Batch, seats: NDArray[np.int64]) -> NDArray[np.int64]:
+def ask_in_words(policy: Any, batch: ObservedBatch, seats: NDArray[np.int64]) -> NDArray[np.int64]:
     """An answer that names no one legal action is asked for again, since one slip should not end a long benchmark."""
     actions, unanswered = np.zeros(len(batch), np.int64), dict(enumerate(_prompts(batch, seats)))
     for tries_left in reversed(range(TRIES)):
@@ -53,7 +53,7 @@ def ask_in_words(policy: Any, batch: Batch, seats: NDArray[np.int64]) -> NDArray
             raise UnusableAnswerError(cause, next(iter(unanswered)))
         for (row, prompt), answer in zip(list(unanswered.items()), answers, strict=True):
             if name := _named_in(str(answer), prompt.actions):
-                actions[row] = batch.settings.version.actions.index(name)
+                actions[row] = batch.version.actions.index(name)
                 del unanswered[row]
                 continue
             cause = f"{quote(str(answer))} does not name one of {', '.join(prompt.actions)}"
@@ -65,12 +65,12 @@ def ask_in_words(policy: Any, batch: Batch, seats: NDArray[np.int64]) -> NDArray
     return actions
 
 
-def _prompts(batch: Batch, seats: NDArray[np.int64]) -> list[Prompt]:
+def _prompts(batch: ObservedBatch, seats: NDArray[np.int64]) -> list[Prompt]:
     from castle_env.render import scene_of
     from castle_env.render.text import table_lines
     from castle_env.render.words.rules import rules_of
 
-    prompts, rules = [], rules_of(batch.settings.version)
+    prompts, rules = [], rules_of(batch.version)
     for row, seat in enumerate(seats.tolist()):
         scene = scene_of(batch, row, observer=seat)
         table = "\n".join([f"You play {scene.prisoners[seat].name}.", *table_lines(scene)])

@@ -48,7 +48,7 @@ def _symbols() -> Iterator[str]:
 
 def _data(review: Review, first_step: int) -> dict[str, Any]:
     cards: dict[ShownCard, int] = {}  # each is stored once
-    layout = review.games.settings.version.layout
+    layout = review.games.version.layout
     moments = [
         _moment(moment, cards) | {"lastDecision": last}
         for moment, last in zip(review.moments, last_decisions(review), strict=True)

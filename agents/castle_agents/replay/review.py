@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.assessment import assess
 from castle_agents.planning.judges import Judge
-from castle_env.games import SIT_OUT, Batch
+from castle_agents.planning.luck_and_regret import judge_decisions
+from castle_env.games import SIT_OUT, ObservedBatch
 from castle_env.games.laps import NO_ACTION, played_last
 from castle_env.plain_text import printable
 from castle_env.recording import Recording
@@ -52,7 +52,7 @@ class Moment:
 class Review:
     recording: Recording
     moments: tuple[Moment, ...]
-    games: Batch  # a row for each moment
+    games: ObservedBatch  # a row for each moment
     judge: Judge | None = None
 
     @property
@@ -84,7 +84,7 @@ class Review:
 def review(recording: Recording) -> Review:
     """Raises DivergenceError if the recording no longer replays."""
     moments: list[Moment] = []
-    games: list[Batch] = []
+    games: list[ObservedBatch] = []
     for step, match in zip([*recording.steps, None], recording.replay(), strict=True):
         scene = scene_of(match.batch, 0, match.log, moments[-1].scene if moments else None)
         moment = Moment(scene, match.seat, match.observe(match.seat)[0])
@@ -94,7 +94,7 @@ def review(recording: Recording) -> Review:
         moments.append(moment)
         games.append(match.batch.select([0]))
     episodes = np.concatenate([game.episodes for game in games]).astype(games[0].episodes.dtype)
-    return Review(recording, tuple(moments), Batch(games[0].settings, episodes))
+    return Review(recording, tuple(moments), games[0].holding(episodes))
 
 
 def judged(plain: Review, judge: Judge) -> Review:
@@ -106,7 +106,7 @@ def judged(plain: Review, judge: Judge) -> Review:
     steps, games, actions = _in_the_open_game(plain.games, taken)
     if not len(steps):
         return plain
-    found, seats = assess(judge, games, actions), games.positions().seats
+    found, seats = judge_decisions(judge, games, actions), games.positions().seats
     stopped_at = float(np.clip(found.values[-1, actions[-1]] + found.luck[-1], 0, 1))
     chances = [*found.best.tolist(), {"won": 1.0, "lost": 0.0}.get(end.scene.outcome or "", stopped_at)]
     coming = np.searchsorted(steps, np.arange(len(plain.moments)))
@@ -125,13 +125,15 @@ def judged(plain: Review, judge: Judge) -> Review:
     return Review(plain.recording, tuple(moments), plain.games, judge)
 
 
-def _in_the_open_game(games: Batch, taken: NDArray[np.int64]) -> tuple[NDArray[np.intp], Batch, NDArray[np.int64]]:
+def _in_the_open_game(
+    games: ObservedBatch, taken: NDArray[np.int64]
+) -> tuple[NDArray[np.intp], ObservedBatch, NDArray[np.int64]]:
     """Each decision of the open game: the step that led to it, the game before it, and its action."""
-    if not games.settings.version.is_private:
+    if not games.settings.is_private:
         return np.arange(len(taken)), games.select(range(len(taken))), taken
     played = played_last(games)[1:].astype(np.int64)
     steps, places = np.nonzero(played != NO_ACTION)
     before = games.select(steps).as_open()
     for place in range(places.max(initial=0)):
-        before.step(np.where(places > place, played[steps, place], SIT_OUT))
+        before.advance(np.where(places > place, played[steps, place], SIT_OUT))
     return steps, before, played[steps, places]

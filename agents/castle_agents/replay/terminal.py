@@ -100,7 +100,7 @@ def _destination(review: Review, step: int, command: str) -> int | str:
 
 def _observation_text(review: Review, step: int, wanted: str) -> str:
     """The fields that match a word, or without one, those that are not zero or have just become so."""
-    layout, moment, last = review.games.settings.version.layout, review.moments[step], last_decisions(review)[step]
+    layout, moment, last = review.games.version.layout, review.moments[step], last_decisions(review)[step]
     now, before = moment.observation, review.moments[step if last is None else last].observation
     rows = []
     for index, (name, meaning, unit) in enumerate(zip(layout.names, layout.meanings, layout.units, strict=True)):

@@ -41,7 +41,7 @@ def verdict(review: Review) -> Verdict:
     if judge is None:
         return Verdict("Not judged, so no mistakes are marked.", "", alarm, (), (), cards)
     basis = f"{'Exact, from' if judge.exact else 'Estimated by'} the {judge.name}, in points of win probability."
-    if review.games.settings.version.is_private:
+    if review.games.settings.is_private:
         basis += " It sees every hand, so a mistake may be one that its seat could not have known."
     return Verdict(_headline(review), basis, alarm, tuple(_ledger(review)), _key_moments(review), cards)
 

@@ -13,7 +13,7 @@ from castle_agents.policies.user_code import NamedCode
 from castle_env.documents import Model, Problems, check
 from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
-from castle_env.games.settings import checked_signals, default_players
+from castle_env.games.settings import Settings, checked_signals, default_players
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
 from castle_env.packs.loading import find_characters
 from castle_env.packs.schema import Pack
@@ -60,7 +60,7 @@ class GameConfig(Model):
 
     @property
     def party_sizes(self) -> tuple[int, ...]:
-        sizes = self.num_players or [default_players(find_version(self.version))]
+        sizes = self.num_players or [default_players(find_version(self.version).turns)]
         return (len(self.characters),) if self.characters else tuple(sorted(set(sizes)))
 
     @property
@@ -72,10 +72,15 @@ class GameConfig(Model):
         """What an env takes to play this game with one party size."""
         return dict(self, pack=pack, num_players=size)
 
+    def settings(self, pack: Pack, size: int) -> Settings:
+        """This game with one party size, apart from the version that shows it."""
+        arguments = self.arguments(pack, size)
+        return Settings(find_version(arguments.pop("version")).turns, **arguments)
+
     @check
     def _signals_fit_the_game(self) -> Problems:
         try:
-            checked_signals(find_version(self.version), self.signals)
+            checked_signals(find_version(self.version).turns, self.signals)
         except CastleError as error:
             yield "signals", str(error)
 

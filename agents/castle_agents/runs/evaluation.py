@@ -64,5 +64,4 @@ def fresh_wins(config: RunConfig, folder: Path, weights: Weights, episodes: int)
 
 
 def _settings_by_size(config: RunConfig, pack: Pack) -> dict[int, Settings]:
-    game = config.game
-    return {size: Settings(**{**game.arguments(pack, size), "version": config.version}) for size in game.party_sizes}
+    return {size: config.game.settings(pack, size) for size in config.game.party_sizes}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from castle_env.packs import schema
 from castle_env.packs.codes import SHORTFALL
-from castle_env.packs.tables import Tables
+from castle_env.packs.encoding import EncodedPack
 from castle_env.plain_text import printable
 from castle_env.render.scene import Line, ShownItem
 
@@ -104,12 +104,12 @@ def step_words(step: schema.Step) -> str:
     return f"Draw {counted(step.draw, 'item')}" if step.draw else "Choose:"
 
 
-def card_lines(tables: Tables, card: int, current_row: int) -> tuple[Line, ...]:
+def card_lines(encoded: EncodedPack, card: int, current_row: int) -> tuple[Line, ...]:
     """A card's steps as an outline."""
-    rows = tables.record[0]["steps"]
+    rows = encoded.record[0]["steps"]
 
     def outline(row: int, stop: int, depth: int) -> Iterator[Line]:
-        while row != stop and isinstance(step := tables.sources[row], schema.Step):
+        while row != stop and isinstance(step := encoded.sources[row], schema.Step):
             yield Line(step_words(step), depth, row == current_row)
             following = int(rows[row]["next"])
             branches = list(enumerate(rows[row]["branches"][: rows[row]["branch_count"]].tolist()))
@@ -125,4 +125,4 @@ def card_lines(tables: Tables, card: int, current_row: int) -> tuple[Line, ...]:
                     yield from inside
             row = following
 
-    return tuple(outline(int(tables.record[0]["cards"][card]["first_step"]), -1, 0))
+    return tuple(outline(int(encoded.record[0]["cards"][card]["first_step"]), -1, 0))

@@ -8,7 +8,7 @@ from typing import Any
 from castle_env.engine.actions import MEANINGS, PLACES
 from castle_env.engine.state import HANDS, Game, Phase
 from castle_env.packs.codes import FACES
-from castle_env.packs.tables import Tables
+from castle_env.packs.encoding import EncodedPack
 from castle_env.plain_text import printable
 from castle_env.render.scene import LegalAction
 from castle_env.render.words.cards import item_words, need_words, needs_of, option_words
@@ -52,10 +52,10 @@ _ANSWERS = {
 class Decision:
     """What one seat is asked. `view` is that seat's decoded observation, which has the amounts at stake."""
 
-    def __init__(self, game: Game, seat: int, view: dict[str, Any], tables: Tables, names: Sequence[str]) -> None:
+    def __init__(self, game: Game, seat: int, view: dict[str, Any], encoded: EncodedPack, names: Sequence[str]) -> None:
         self._signalling = bool(view.get("signalling"))
         self._seat, self._names, self._phase = seat, names, Phase(game["phase"])
-        self._step: Any = tables.sources[game["step"]]
+        self._step: Any = encoded.sources[game["step"]]
         self._question, self._passing = _DECISIONS[self._phase]
         if self._phase == Phase.DISCARD and self._step.discard.random:
             self._question, self._passing = _RANDOM_DISCARD
@@ -63,9 +63,9 @@ class Decision:
             self._question, self._passing = _CHAMPION
         offered = game["drawn"][0] if self._phase == Phase.SHARE else game["inbox"][seat][0]
         numbers = [*game["hands"][seat].tolist(), int(offered)]
-        self._items = {place: tables.items[number] for place, number in zip(PLACES, numbers, strict=True) if number}
+        self._items = {place: encoded.items[number] for place, number in zip(PLACES, numbers, strict=True) if number}
         self._facts = {
-            "offered": printable(tables.items[offered].name) if offered else "",
+            "offered": printable(encoded.items[offered].name) if offered else "",
             "roll": FACES[game["face"][seat]],
             "new_roll": FACES[game["new_face"]],
             "need": need_words(needs) if (needs := needs_of(self._step)) else "",

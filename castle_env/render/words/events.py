@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from castle_env.engine.events import LOG_SIZE, Event, Log
 from castle_env.packs.codes import FACES, TRAITS
-from castle_env.packs.tables import Tables
+from castle_env.packs.encoding import EncodedPack
 from castle_env.plain_text import printable
 from castle_env.render.words.cards import fight_terms, listed, need_words
 
@@ -40,44 +40,44 @@ def seen_by(observer: int | None, entry: LoggedEvent) -> bool:
     return entry.event != Event.PICKED and (entry.seat == observer or entry.event not in (*_OWN, *ROLLS))
 
 
-def story(log: Log | None, tables: Tables, names: Sequence[str], observer: int | None = None) -> tuple[str, ...]:
+def story(log: Log | None, encoded: EncodedPack, names: Sequence[str], observer: int | None = None) -> tuple[str, ...]:
     """A sentence for each event, or each that one seat of a private game sees. One may only complete the last."""
     entries = [entry for entry in entries_of(log) if seen_by(observer, entry)]
     lines = []
     if log is not None and log["count"] > LOG_SIZE:
         lines.append(f"({log['count'] - LOG_SIZE} earlier events are left out)")
     for last, entry in zip([None, *entries], entries, strict=False):
-        if last and (ending := _ending(last, entry, tables, names)):
+        if last and (ending := _ending(last, entry, encoded, names)):
             lines[-1] += ending
         elif entry.event in (Event.GAVE, Event.SPENT, *_ITEM_VERBS):
-            lines.append(_item_sentence(entry, tables, names, observer))
+            lines.append(_item_sentence(entry, encoded, names, observer))
         else:
-            lines.append(_sentence(entry, tables, names))
+            lines.append(_sentence(entry, encoded, names))
     return tuple(lines)
 
 
-def _ending(last: LoggedEvent, entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
+def _ending(last: LoggedEvent, entry: LoggedEvent, encoded: EncodedPack, names: Sequence[str]) -> str:
     if entry.event == last.event == Event.SIGNALLED:
         return f", {names[entry.seat]} {entry.what}"
     if entry.event == Event.SHIELDED:
         return ", shielded"
     if entry.event == last.event == Event.ENEMY_DIE:
         return f", {TRAITS[entry.what]}"
-    ate = last.event == Event.SPENT and tables.items[last.what].effect == "heal"
+    ate = last.event == Event.SPENT and encoded.items[last.what].effect == "heal"
     if entry.event == Event.HEALED and entry.seat == last.seat and (ate or last.event == Event.RESTED):
         return f" and gains {entry.amount} health"
     return ""
 
 
-def _sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
+def _sentence(entry: LoggedEvent, encoded: EncodedPack, names: Sequence[str]) -> str:
     event, seat, what, amount = entry
     who = names[seat]
-    sources: Any = tables.sources
+    sources: Any = encoded.sources
     match event:
         case Event.TURNED:
-            return f"{who} turns the card: {printable(tables.cards[what].name)}"
+            return f"{who} turns the card: {printable(encoded.cards[what].name)}"
         case Event.CLEARED:
-            return f"Cleared: {printable(tables.cards[what].name)}"
+            return f"Cleared: {printable(encoded.cards[what].name)}"
         case Event.CHOSE:
             return f"{who} chooses: {printable(sources[what].label)}"
         case Event.STEPPED_FORWARD:
@@ -89,8 +89,10 @@ def _sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str]) -> str:
         case Event.ENEMY_APPEARED:
             return f"A fight begins for {_named(amount, names)}: {fight_terms(sources[what].fight)}"
         case Event.AIMED:
-            size = tables.record[0]["steps"][what]["amount"]
-            among = "the weakest of " * bool(tables.record[0]["steps"][what]["strikes_weakest"] and amount & amount - 1)
+            size = encoded.record[0]["steps"][what]["amount"]
+            among = "the weakest of " * bool(
+                encoded.record[0]["steps"][what]["strikes_weakest"] and amount & amount - 1
+            )
             return (
                 f"{'Healing' if sources[what].heal else 'A blow'} of {size} is aimed at {among}{_named(amount, names)}"
             )
@@ -148,8 +150,8 @@ def _named(seats: int, names: Sequence[str]) -> str:
     return listed(name for place, name in enumerate(names) if seats >> place & 1)
 
 
-def _item_sentence(entry: LoggedEvent, tables: Tables, names: Sequence[str], observer: int | None) -> str:
-    item, who = tables.items[entry.what], names[entry.seat]
+def _item_sentence(entry: LoggedEvent, encoded: EncodedPack, names: Sequence[str], observer: int | None) -> str:
+    item, who = encoded.items[entry.what], names[entry.seat]
     is_known = observer in (None, entry.seat) or (entry.event == Event.GAVE and entry.amount == observer)
     name = printable(item.name) if is_known else "an item"
     if entry.event == Event.GAVE:

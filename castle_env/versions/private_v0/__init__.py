@@ -1,1 +1,1 @@
-"""The private game: a layer over the engine that changes what a seat sees and how the team decides."""
+"""What a seat of `dark_castle_private_v0` sees. It is released, and frozen."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from castle_env.packs.limits import MAX_DEALT, MAX_ITEMS, MAX_OPTIONS, MAX_PLAYERS
+from castle_env.turns.private.record import MAX_SIGNALS
 from castle_env.versions.layout import Field, Layout
-from castle_env.versions.private_v0.table import MAX_SIGNALS
 from castle_env.versions.v0 import layout as open_game
 from castle_env.versions.v0.state import STATE_FIELDS
 
@@ -26,7 +26,7 @@ _SIGNALLING = Field("signalling", "This step is for signals. `decision` is the o
 _ASKED = Field("asked", "Answers in this step.")
 _SIGNAL = Field("signal", "The symbol that it last showed.", labels=_numbered(MAX_SIGNALS))
 
-# Both in the order of their places in `table.py`.
+# Both in the order of their places in `turns/private/record.py`.
 SEAT_NEWS = [
     Field("rested", "Rounds rested.", 8, 2),
     Field("chosen", "Times that it stepped forward, or was mended.", 8),
@@ -40,7 +40,7 @@ SEAT_NEWS = [
         "gave_to", "Items sent to the seat so many after it; 0 is a drawn item kept.", 8, 1, _numbered(MAX_PLAYERS, 0)
     ),
 ]
-TABLE_NEWS = [
+PARTY_NEWS = [
     Field("cleared", "Cards cleared.", 8),
     Field("rounds", "Rounds fought.", 8, 2),
     Field("enemies", "Enemies beaten.", 8),
@@ -53,7 +53,7 @@ SEAT = [
     Field("news", "What it did in public since the observer's last decision.", parts=SEAT_NEWS),
 ]
 # The same for every seat, but for the three that are reworded.
-TABLE = [
+PUBLIC = [
     *_as_in(open_game.FIELDS, "decision"),
     _SIGNALLING,
     Field("signals", "How many symbols there are.", MAX_SIGNALS, 4),
@@ -74,9 +74,9 @@ OWN = [
 ]
 LAYOUT = Layout(
     [
-        *TABLE,
+        *PUBLIC,
         *OWN,
-        Field("news", "What happened since the observer's last decision.", parts=TABLE_NEWS),
+        Field("news", "What happened since the observer's last decision.", parts=PARTY_NEWS),
         Field("seats", "The observer, then the seats after theirs.", parts=SEAT, repeats=MAX_PLAYERS),
     ]
 )
@@ -88,4 +88,4 @@ STATE = Layout(
     ]
 )
 # Compiled code reads constants, and not an object's attributes.
-TABLE_SIZE, OBSERVATION_SIZE, HIGHS, SCALES = Layout(TABLE).size, LAYOUT.size, LAYOUT.highs, 1 / LAYOUT.units
+PUBLIC_SIZE, OBSERVATION_SIZE, HIGHS, SCALES = Layout(PUBLIC).size, LAYOUT.size, LAYOUT.highs, 1 / LAYOUT.units

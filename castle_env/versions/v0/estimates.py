@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from castle_env.engine.vectors import LANES
+from castle_env.compiler.vectors import LANES
 from castle_env.packs.codes import DIE_SIDES, NEEDS, TRAIT_COUNT, TRAITS, Kind, face_bits
+from castle_env.packs.encoding import ITEM_WORDS, WORD_BITS, EncodedPack
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.schema import Option, Step
-from castle_env.packs.tables import ITEM_WORDS, WORD_BITS, Tables
 from castle_env.versions.v0 import outlook
 from castle_env.versions.v0.vocabulary import EFFECTS, ITEM_GROUPS
 
@@ -46,20 +46,20 @@ ESTIMATE = np.dtype(
 )
 
 
-def estimate(tables: Tables) -> Estimates:
-    slots = int(tables.record["chapter_count"][0])
-    rows = max(len(tables.sources), slots + 1, len(tables.items) + 1, ITEM_WORDS, len(tables.pack.cast))
+def estimate(encoded: EncodedPack) -> Estimates:
+    slots = int(encoded.record["chapter_count"][0])
+    rows = max(len(encoded.sources), slots + 1, len(encoded.items) + 1, ITEM_WORDS, len(encoded.pack.cast))
     estimates = np.zeros(rows, ESTIMATE)
     for fill in (_fill_steps, _fill_cards, _fill_items, _fill_characters):
-        fill(estimates, tables)
+        fill(estimates, encoded)
     return estimates
 
 
-def _fill_steps(estimates: Estimates, tables: Tables) -> None:
-    steps = tables.record[0]["steps"]
+def _fill_steps(estimates: Estimates, encoded: EncodedPack) -> None:
+    steps = encoded.record[0]["steps"]
     later, onward = dict[int, outlook.Outlook](), dict[int, outlook.Outlook]()  # after each row, and from it on
     # A row comes after the one that follows it in play, and before its own branches.
-    for row, source in enumerate(_readable_sources(tables)):
+    for row, source in enumerate(_readable_sources(encoded)):
         step = steps[row]
         if isinstance(source, Option):
             _fill_branch(estimates[row], source, steps, int(step["next"]))
@@ -72,11 +72,11 @@ def _fill_steps(estimates: Estimates, tables: Tables) -> None:
         estimates[row]["later"] = _shown(later[row])
 
 
-def _readable_sources(tables: Tables) -> list[Any]:
+def _readable_sources(encoded: EncodedPack) -> list[Any]:
     """A step's row does not say whose tally it is in, so the steps inside one are taken from a copy that does."""
-    steps, sources = tables.record[0]["steps"], list[Any](tables.sources)
+    steps, sources = encoded.record[0]["steps"], list[Any](encoded.sources)
     for row, source in enumerate(sources):
-        if isinstance(source, Step) and source.tally and source is tables.sources[row]:
+        if isinstance(source, Step) and source.tally and source is encoded.sources[row]:
             _put_in(sources, steps, row, outlook.with_bystanders_named(source))
     return sources
 
@@ -110,9 +110,9 @@ def _shown(estimated: outlook.Outlook) -> outlook.Outlook:
     return outlook.finished(estimated)[:, : outlook.SHOWN]
 
 
-def _fill_cards(estimates: Estimates, tables: Tables) -> None:
-    table, cards = tables.record[0], estimates["card"]
-    for number, card in enumerate(tables.cards):
+def _fill_cards(estimates: Estimates, encoded: EncodedPack) -> None:
+    table, cards = encoded.record[0], estimates["card"]
+    for number, card in enumerate(encoded.cards):
         estimated = outlook.finished(outlook.of_steps(card.steps))
         cards[number, :, : outlook.COLUMNS] = np.rint(estimated.clip(-_LARGEST_OUTLOOK, _LARGEST_OUTLOOK) / GRAIN)
     chapters, bosses = table["chapter_slots"][: table["chapter_count"]], table["boss_slots"][: table["boss_count"]]
@@ -120,18 +120,18 @@ def _fill_cards(estimates: Estimates, tables: Tables) -> None:
     estimates["chapters_before"][1 : len(chapters) + 1] = cards[chapters].cumsum(axis=0)
 
 
-def _fill_items(estimates: Estimates, tables: Tables) -> None:
+def _fill_items(estimates: Estimates, encoded: EncodedPack) -> None:
     groups = np.zeros((len(estimates), len(ITEM_GROUPS)), bool)
-    for number, item in tables.items.items():
+    for number, item in encoded.items.items():
         amounts = [item.amount * (item.effect == effect) for effect in EFFECTS]
         estimates["item"][number] = [*amounts, *(item.trait == trait for trait in TRAITS), item.hands]
         groups[number, ITEM_GROUPS.index(EFFECTS[item.effect])] = True
-    for word, items in enumerate(tables.record[0]["item_slots"].reshape(ITEM_WORDS, WORD_BITS)):
+    for word, items in enumerate(encoded.record[0]["item_slots"].reshape(ITEM_WORDS, WORD_BITS)):
         estimates["item_groups"][word] = np.packbits(groups[items].T.ravel(), bitorder="little").view("<i8")
 
 
-def _fill_characters(estimates: Estimates, tables: Tables) -> None:
-    for row, character in zip(estimates, tables.pack.cast, strict=False):
+def _fill_characters(estimates: Estimates, encoded: EncodedPack) -> None:
+    for row, character in zip(estimates, encoded.pack.cast, strict=False):
         bits = np.array([face_bits(face) for face in character.die])
         row["odds"] = (np.arange(len(row["odds"]))[:, None] & bits != 0).mean(axis=1)
         row["symbols"] = [sum(len(f.split()) for f in character.die if trait in f) / DIE_SIDES for trait in TRAITS]

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.compiler.decorators import compiled, inlined, shared, takes
+from castle_env.compiler.vectors import LANES, add, copy, local_copy, scale, subtract
 from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth_slot, without_lowest
 from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
-from castle_env.engine.compiling import compiled, inlined, shared, takes
 from castle_env.engine.dice import ANY_DOUBLE, is_double, trait_of
 from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount, standing, symbols_on, targets
@@ -27,10 +28,9 @@ from castle_env.engine.state import (
 )
 from castle_env.engine.tally import symbols_for, target_of
 from castle_env.engine.trade import offered
-from castle_env.engine.vectors import LANES, add, copy, local_copy, scale, subtract
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
+from castle_env.packs.encoding import ITEM_WORDS, WORD_BITS
 from castle_env.packs.limits import MAX_DRAW
-from castle_env.packs.tables import ITEM_WORDS, WORD_BITS
 from castle_env.versions.v0.estimates import GRAIN, Estimates
 from castle_env.versions.v0.layout import HIGHS, OBSERVATION_SIZE, SCALES
 from castle_env.versions.v0.outlook import SHOWN, STAKES, TOLL, USUAL_SYMBOLS

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from castle_env.engine.compiling import inlined
+from castle_env.compiler.decorators import inlined
 from castle_env.engine.episode import Episode
 from castle_env.engine.state import HANDS, PackRecord
 from castle_env.packs.limits import MAX_PLAYERS

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.appraisal import APPRAISAL
 from castle_agents.planning.expert.features import Record
 from castle_agents.planning.expert.look_ahead import MEAN, SPREAD, best_action, key_of, look_ahead, new_mind
 from castle_agents.planning.expert.network import compile_network
 from castle_agents.planning.expert.self_play import SAMPLE, play_on
 from castle_agents.planning.expert.store import weights_for
+from castle_agents.planning.judge import MOVE_VALUE
 from castle_agents.planning.solver.keys import Array
 from castle_env.arguments import whole_number
+from castle_env.compiler.decorators import inlined, kernel, takes
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.engine.bits import bit, has, lowest, without_lowest
-from castle_env.engine.compiling import inlined, kernel, takes
 from castle_env.engine.episode import EPISODE
 from castle_env.engine.rules import legal_actions
 from castle_env.engine.state import Game, is_decision, is_over
@@ -33,7 +33,7 @@ _ROLLOUT_HORIZONS = 4
 _LEAST_ERROR, _ERROR_SHARE = 0.005, 2.0  # the members share their data, and so some of their errors
 _PRIOR_ROLLOUTS = 8  # the look-ahead's own word counts as this many
 
-_ANSWER = np.dtype([("appraisal", APPRAISAL), ("action", "i8"), ("values", "f8", ACTION_COUNT)], align=True)
+_ANSWER = np.dtype([("move_value", MOVE_VALUE), ("action", "i8"), ("values", "f8", ACTION_COUNT)], align=True)
 _ROLLOUTS = np.dtype([("episode", EPISODE), ("samples", SAMPLE, _ROLLOUT_HORIZONS)], align=True)
 
 
@@ -55,25 +55,25 @@ class Expert:
     def action_values(self, positions: Positions) -> NDArray[np.float64]:
         return self._answer(positions, _NO_MOVE, self.budget - 1)["values"]
 
-    def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
+    def value_moves(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
         """By the look-ahead alone, since whole series of games are priced."""
-        return self._answer(positions, moves, 0)["appraisal"]
+        return self._answer(positions, moves, 0)["move_value"]
 
     def _answer(self, positions: Positions, moves: Any, rollouts: int) -> NDArray[Any]:
-        answers, tables = np.zeros(len(positions), _ANSWER), positions.settings.tables
+        answers, encoded = np.zeros(len(positions), _ANSWER), positions.settings.encoded
         answers["values"] = np.nan
         games, moves = positions.games, np.array(np.broadcast_to(moves, len(positions)), np.int64)
         kinds = np.ravel_multi_index([games[name] for name in ("length", "size", "full_health")], _KINDS_OF_GAME)
         for kind in np.unique(kinds):
             deal = tuple(map(int, np.unravel_index(kind, _KINDS_OF_GAME)))
-            if (key := (tables, positions.settings.party, deal)) not in self._known:
-                self._known[key] = new_mind(), compile_network(tables, weights_for(positions.settings, *deal))
+            if (key := (encoded, positions.settings.party, deal)) not in self._known:
+                self._known[key] = new_mind(), compile_network(encoded, weights_for(positions.settings, *deal))
             mind, network = self._known[key]
             rows = np.flatnonzero(kinds == kind)
             # In parts, so that Ctrl-C is heard.
             for part in np.array_split(rows, min(len(rows), 1 + len(rows) * (1 + 8 * rollouts) // _ROWS_A_CALL)):
                 work = np.zeros(1, _ROLLOUTS)
-                _think(mind, tables.record, network, games, moves, part, rollouts, self._seed, work, answers)
+                _think(mind, encoded.record, network, games, moves, part, rollouts, self._seed, work, answers)
         return answers
 
 
@@ -136,9 +136,9 @@ def _think(
         if is_over(game):
             continue
         look_ahead(mind, pack, networks[0], game)
-        worth, appraisal = mind.frames[0].worth, answer.appraisal
+        worth, move_value = mind.frames[0].worth, answer.move_value
         if move != _NO_MOVE:
-            appraisal.before, appraisal.after = worth[MEAN], mind.moves[move].worth[MEAN]
+            move_value.before, move_value.after = worth[MEAN], mind.moves[move].worth[MEAN]
         if not is_decision(game):
             continue
         legal, answer.action = legal_actions(game, pack), best_action(mind)
@@ -146,6 +146,6 @@ def _think(
             if has(legal, action):
                 answer.values[action] = min(mind.moves[action].worth[MEAN], worth[MEAN])
         if move != _NO_MOVE and move != answer.action:
-            appraisal.error = _doubt(mind, move, answer.action)
+            move_value.error = _doubt(mind, move, answer.action)
         if rollouts:
             _roll_out(mind, pack, networks[0], game, rollouts, seed, work[0], answer)

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine.bits import count, deck_size, has, lowest
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.dice import is_double, meets, trait_of
 from castle_env.engine.fight import standing
 from castle_env.engine.health import blow_to
 from castle_env.engine.items import holds, traits_held
 from castle_env.engine.state import HANDS, Game, Phase, is_tallying
 from castle_env.packs.codes import BETWEEN_CARDS, DIE_SIDES, NEEDS, TRAIT_COUNT, Effect, Kind
+from castle_env.packs.encoding import EncodedPack
 from castle_env.packs.limits import MAX_CHAPTERS, MAX_CHARACTERS, MAX_DRAW, MAX_ITEMS, MAX_NESTING, MAX_PLAYERS
 from castle_env.packs.schema import STANDARD_CHARACTERS
-from castle_env.packs.tables import Tables
 
 Record = Any
 
@@ -68,20 +68,20 @@ FEATURES = np.dtype(
 )
 
 
-def vocabulary_of(tables: Tables) -> Record:
+def vocabulary_of(encoded: EncodedPack) -> Record:
     vocabulary = np.zeros(1, VOCABULARY)[0]
-    pack, items = tables.pack, len(tables.items) + 1
+    pack, items = encoded.pack, len(encoded.items) + 1
     # The look-ahead never stops at the end of a card or the head of a branch, so they share the row of no card.
     is_met = ~np.isin(
-        tables.record[0]["steps"]["kind"][: min(len(tables.sources), _STEP_ROWS)], (Kind.END, Kind.BRANCH)
+        encoded.record[0]["steps"]["kind"][: min(len(encoded.sources), _STEP_ROWS)], (Kind.END, Kind.BRANCH)
     )
     vocabulary["step_rows"][: len(is_met)] = is_met.cumsum() * is_met
-    has_tally = any(getattr(source, "tally", None) for source in tables.sources)
+    has_tally = any(getattr(source, "tally", None) for source in encoded.sources)
     table = _starts(_FIXED_TABLE_ROWS, 1 + is_met.sum(), items, len(pack.chapters), items, _TALLY_ROWS * has_tally)
     seat = _starts(_FIXED_SEAT_ROWS, len(pack.cast), items, has_tally)
     for name, row in zip(VOCABULARY.names or (), table[1:] + seat[1:], strict=False):
         vocabulary[name] = row
-    for die, faces in zip(vocabulary["dice"], tables.record[0]["characters"]["die"][: len(pack.cast)], strict=False):
+    for die, faces in zip(vocabulary["dice"], encoded.record[0]["characters"]["die"][: len(pack.cast)], strict=False):
         for face in faces.tolist():
             die["shows"][trait_of(face)] += 1 / DIE_SIDES
             die["doubles"][trait_of(face)] += is_double(face) / DIE_SIDES

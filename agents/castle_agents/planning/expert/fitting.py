@@ -22,11 +22,11 @@ from castle_agents.planning.expert.network import MEMBERS, SEAT_SHARE, WIDTH, Pa
 from castle_agents.planning.expert.self_play import MOST_SAMPLES_A_GAME, SAMPLE, play_itself
 from castle_agents.planning.solver.keys import Array
 from castle_agents.progress import Progress
+from castle_env.compiler.decorators import inlined, kernel, takes
 from castle_env.engine.bits import lowest, without_lowest
-from castle_env.engine.compiling import inlined, kernel, takes
 from castle_env.games import Batch, Settings
+from castle_env.packs.encoding import WORD_BITS
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.tables import WORD_BITS
 
 # A round of play ends at whichever comes first, so that its time is about the same on any pack.
 _SAMPLES_A_ROUND, _POSITIONS_A_ROUND = 4096, 8_000_000
@@ -51,12 +51,12 @@ def fit(
     settings: Settings, rounds: int, *, seconds: float = np.inf, seed: int = 0, start: Parameters | None = None
 ) -> Parameters:
     """Weights for the games that the settings deal. A slow machine hurries through the rounds to keep to `seconds`."""
-    random, tables = np.random.default_rng(seed), settings.tables
+    random, encoded = np.random.default_rng(seed), settings.encoded
     weights = start or _random_weights(settings, random)
     members = [{name: torch.tensor(w[n], requires_grad=True) for name, w in weights.items()} for n in range(MEMBERS)]
     parameters = [parameter for member in members for parameter in member.values()]
     optimizer = SOAP(parameters, betas=(0.9, 0.99), weight_decay=0, precondition_frequency=50, max_precondition_dim=700)
-    network = compile_network(tables, weights)
+    network = compile_network(encoded, weights)
     memory = _Memory(rounds)
     memory.add(_play(settings, network, seed, 0, 0))
     memory.batch(settings, network, random)  # so that all is compiled before the clock starts
@@ -73,7 +73,7 @@ def fit(
                     binary_cross_entropy_with_logits(logits(member, *inputs), targets).backward()
                 optimizer.step()
             weights = {name: np.stack([member[name].numpy(force=True) for member in members]) for name in weights}
-            network = compile_network(tables, weights)
+            network = compile_network(encoded, weights)
             memory.add(samples := playing.result())
             done = max((memory.rounds - 1) / rounds, (time.monotonic() - began) / seconds)
             bar.update(done, f"error {100 * np.abs(samples['gap']).mean():.2f} points" if len(samples) else "")
@@ -82,7 +82,7 @@ def fit(
 
 def _random_weights(settings: Settings, random: np.random.Generator) -> Parameters:
     spreads = {"table": 0.1, "seat": 0.3, "first": 0.1, "second": 0.15, "last": 0.05}
-    shapes = shapes_for(settings.tables)
+    shapes = shapes_for(settings.encoded)
     return {name: random.normal(0, spreads.get(name, 0), shape).astype(np.float32) for name, shape in shapes.items()}
 
 
@@ -101,7 +101,9 @@ def _play(settings: Settings, network: Any, seed: int, number: int, done: float)
     games, samples = Batch(settings, _SAMPLES_A_ROUND), np.zeros(_SAMPLES_A_ROUND + MOST_SAMPLES_A_GAME, SAMPLE)
     games.deal(seed, _FITTING_INDEX, number * len(games) + np.arange(len(games)))
     decay = float(np.interp(done, (0, 0.5), _TRACE_DECAYS))
-    taken = play_itself(new_mind(), settings.tables.record, network, games.episodes, _POSITIONS_A_ROUND, decay, samples)
+    taken = play_itself(
+        new_mind(), settings.encoded.record, network, games.episodes, _POSITIONS_A_ROUND, decay, samples
+    )
     return samples[:taken]
 
 
@@ -130,7 +132,7 @@ def dense_inputs(settings: Settings, network: Any, games: Any, rows: NDArray[np.
     table = np.zeros((len(rows), vocabulary["table_rows"]), np.float32)
     seats = np.zeros((len(rows) * MAX_PLAYERS, vocabulary["seat_rows"]), np.float32)
     owners = np.repeat(np.arange(len(rows)), games["size"][rows])
-    _spell_out(games, rows, settings.tables.record, network, np.zeros(1, FEATURES), table, seats)
+    _spell_out(games, rows, settings.encoded.record, network, np.zeros(1, FEATURES), table, seats)
     return [torch.from_numpy(array) for array in (table, seats[: len(owners)], owners)]
 
 

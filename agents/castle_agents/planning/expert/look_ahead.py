@@ -14,9 +14,9 @@ from castle_agents.planning.expert.lanes import aligned_record
 from castle_agents.planning.expert.network import ACTIVATIONS, evaluate
 from castle_agents.planning.solver.graph import MOST_MOVES
 from castle_agents.planning.solver.keys import GAME_WORDS, RAW_GAME
+from castle_env.compiler.decorators import inlined, shared, takes
 from castle_env.engine.actions import ACTIONS
 from castle_env.engine.bits import count, has, lowest, without_lowest
-from castle_env.engine.compiling import inlined, shared, takes
 from castle_env.engine.events import LOG
 from castle_env.engine.health import blow_to
 from castle_env.engine.rules import chance_ways, legal_actions, make_move

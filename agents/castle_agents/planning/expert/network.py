@@ -19,10 +19,10 @@ from castle_agents.planning.expert.features import (
     vocabulary_of,
 )
 from castle_agents.planning.expert.lanes import aligned_record, hardswish, load, plus, row_of, store, zeros_like
+from castle_env.compiler.decorators import inlined, shared, takes
 from castle_env.engine.bits import has, lowest, without_lowest
-from castle_env.engine.compiling import inlined, shared, takes
 from castle_env.engine.state import Game
-from castle_env.packs.tables import CHAPTER_WORDS, WORD_BITS, Tables
+from castle_env.packs.encoding import CHAPTER_WORDS, WORD_BITS, EncodedPack
 
 Parameters = dict[str, NDArray[np.float32]]
 
@@ -71,9 +71,9 @@ ACTIVATIONS = np.dtype(
 )
 
 
-def shapes_for(tables: Tables) -> dict[str, tuple[int, ...]]:
+def shapes_for(encoded: EncodedPack) -> dict[str, tuple[int, ...]]:
     """The weights of a pack's network, each with the members first and its inputs before its outputs."""
-    vocabulary = vocabulary_of(tables)
+    vocabulary = vocabulary_of(encoded)
     shapes = {
         "table": (int(vocabulary["table_rows"]), 2 * WIDTH),
         "seat": (int(vocabulary["seat_rows"]), WIDTH),
@@ -87,10 +87,10 @@ def shapes_for(tables: Tables) -> dict[str, tuple[int, ...]]:
     return {name: (MEMBERS, *shape) for name, shape in shapes.items()}
 
 
-def compile_network(tables: Tables, weights: Parameters) -> Any:
+def compile_network(encoded: EncodedPack, weights: Parameters) -> Any:
     networks = aligned_record(NETWORK)
     network, layers = networks[0], networks[0]["layers"]
-    network["vocabulary"] = vocabulary = vocabulary_of(tables)
+    network["vocabulary"] = vocabulary = vocabulary_of(encoded)
     table = weights["table"].astype(np.float32)
     table[:, vocabulary["chapter_deck"] :] = np.rint(table[:, vocabulary["chapter_deck"] :] / _DECK_GRAIN) * _DECK_GRAIN
     for name, rows in zip(("context", "own"), np.split(table, 2, axis=2), strict=True):

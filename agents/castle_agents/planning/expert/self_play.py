@@ -10,8 +10,8 @@ from castle_agents.planning.expert.features import Record
 from castle_agents.planning.expert.look_ahead import MEAN, best_action, is_horizon, look_ahead
 from castle_agents.planning.expert.network import evaluate
 from castle_agents.planning.solver.keys import Array
+from castle_env.compiler.decorators import compiled, inlined, kernel, takes
 from castle_env.engine.bits import count, nth
-from castle_env.engine.compiling import compiled, inlined, kernel, takes
 from castle_env.engine.episode import next_outcome, ready_dice
 from castle_env.engine.rules import legal_actions, make_move
 from castle_env.engine.state import GAME, Phase, is_decision, is_over

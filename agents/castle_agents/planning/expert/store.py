@@ -15,6 +15,7 @@ from castle_env.errors import CastleError
 from castle_env.files import cache_folder, writing
 from castle_env.games import Settings
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions import V0
 
 SHIPPED = Path(__file__).with_name("standard.safetensors")
 FIT_SECONDS = 140
@@ -64,13 +65,13 @@ def games_to_fit(settings: Settings, length: int, size: int, health: int) -> Set
 
 def read_weights(path: Path, games: Settings) -> Parameters:
     weights = read_tensors(path, _KIND).arrays
-    if {name: array.shape for name, array in weights.items()} != shapes_for(games.tables):
+    if {name: array.shape for name, array in weights.items()} != shapes_for(games.encoded):
         raise CastleError(f"{path}: does not hold the expert's network for the pack {games.pack.name!r}")
     return weights
 
 
 def write_weights(path: Path, games: Settings, weights: Parameters, **details: Any) -> None:
-    write_tensors(path, _KIND, games.version, weights, {"games": _digest(games), **details})
+    write_tensors(path, _KIND, V0, weights, {"games": _digest(games), **details})
 
 
 def _rules(settings: Settings) -> Any:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from castle_agents.planning.solver.budget import TooLargeError
-    from castle_agents.planning.solver.oracle import Oracle
     from castle_agents.planning.solver.solution import Solution, solve
+    from castle_agents.planning.solver.solver import Solver
 
-__all__ = ["Oracle", "Solution", "TooLargeError", "solve"]
-_HOMES = {"Oracle": "oracle", "TooLargeError": "budget"}
+__all__ = ["Solution", "Solver", "TooLargeError", "solve"]
+_HOMES = {"Solver": "solver", "TooLargeError": "budget"}
 
 
 def __getattr__(name: str) -> Any:

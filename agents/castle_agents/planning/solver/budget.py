@@ -73,7 +73,7 @@ def least_positions(settings: Settings) -> float:
         hashes = (words ^ (words >> 32)) @ salt
         visits.append(np.stack([batch.games["cleared"], hashes, batch.episodes["number"]], axis=1))
         masks = batch.masks()
-        batch.step((masks * (1 + random.random(masks.shape))).argmax(axis=1))
+        batch.advance((masks * (1 + random.random(masks.shape))).argmax(axis=1))
         batch = batch.select(~batch.finished)
         if not len(batch):
             break

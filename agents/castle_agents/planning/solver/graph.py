@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from castle_agents.planning.solver import keys as keying
 from castle_agents.planning.solver.keys import EMPTY, GAME_WORDS, RAW_GAME, Array, copy_words, find_slot, home_slot
+from castle_env.compiler.decorators import kernel, takes
 from castle_env.engine.bits import count, lowest, without_lowest
-from castle_env.engine.compiling import kernel, takes
 from castle_env.engine.events import LOG
 from castle_env.engine.rules import chance_ways, legal_actions, make_move
 from castle_env.engine.state import Phase, is_decision, is_over
+from castle_env.packs.encoding import WORD_BITS, EncodedPack
 from castle_env.packs.limits import MAX_CHAPTERS
-from castle_env.packs.tables import WORD_BITS, Tables
 
 LOSS, WIN, ROOT = range(3)
 MOST_MOVES = MAX_CHAPTERS
@@ -87,8 +87,8 @@ def _expand(
 class Graph:
     """A node's edges are `edges[starts[node] : starts[node + 1]]`, in the order of its actions or chance outcomes."""
 
-    def __init__(self, tables: Tables, first_game: NDArray[Any]) -> None:
-        self._tables = tables
+    def __init__(self, encoded: EncodedPack, first_game: NDArray[Any]) -> None:
+        self._tables = encoded
         self._work: Any = np.zeros(1, _WORK)
         self._codec: Any = np.zeros(1, keying.CODEC)
         self._codec["first"] = raw_games(first_game)["words"]

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.compiler.decorators import inlined, kernel
 from castle_env.engine.bits import bit, lowest, without_lowest
-from castle_env.engine.compiling import inlined, kernel
 from castle_env.engine.state import GAME
 from castle_env.engine.streams import mix
-from castle_env.packs.tables import WORD_BITS
+from castle_env.packs.encoding import WORD_BITS
 
 Array = Any
 Codec = Any  # CODEC

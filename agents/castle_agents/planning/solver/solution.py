@@ -37,7 +37,7 @@ class Solution:
         first.deal(0, 0, 0)
         self.characters = settings.arguments()["characters"]
         self._pack, self._progress = settings.pack, progress
-        self._graph = graph = Graph(settings.tables, first.games)
+        self._graph = graph = Graph(settings.encoded, first.games)
         with Progress("Exploring", int(first.games["length"][0]), shown=progress) as bar:
 
             def allow(more_bytes: int) -> None:

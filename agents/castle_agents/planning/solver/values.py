@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from castle_agents.planning.solver.graph import ROOT, WIN, Graph
 from castle_agents.planning.solver.keys import Array
+from castle_env.compiler.decorators import compiled, inlined, kernel
 from castle_env.engine.bits import has
-from castle_env.engine.compiling import compiled, inlined, kernel
 from castle_env.engine.state import DECISION_PHASES, Phase
 
 # The error is at most this times the mean number of moves in a game, so under 1e-9 for games of up to 100,000 moves.

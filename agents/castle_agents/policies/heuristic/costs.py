@@ -6,7 +6,7 @@ The unit is about one point of a healthy prisoner's health. Seats are the observ
 from typing import Any
 
 from castle_agents.policies.heuristic.weights import Weights
-from castle_env.engine.compiling import compiled, inlined
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine.state import HANDS
 from castle_env.packs.codes import TRAIT_COUNT
 from castle_env.packs.limits import MAX_PLAYERS

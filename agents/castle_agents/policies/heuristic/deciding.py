@@ -13,9 +13,9 @@ from castle_agents.policies.heuristic.costs import (
     risk,
 )
 from castle_agents.policies.heuristic.weights import Weights
+from castle_env.compiler.decorators import compiled, inlined, shared, takes
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, has, lowest
-from castle_env.engine.compiling import compiled, inlined, shared, takes
 from castle_env.packs.codes import FAILURE, SUCCESS, TRAIT_COUNT
 from castle_env.packs.limits import MAX_OPTIONS
 from castle_env.versions.v0.observation import View

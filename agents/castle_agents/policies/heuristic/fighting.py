@@ -2,9 +2,9 @@
 
 from castle_agents.policies.heuristic.costs import NEVER, double_chance, face_chance, future, gain, loss, party_size
 from castle_agents.policies.heuristic.weights import Weights
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, count, has
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.packs.codes import TRAIT_COUNT
 from castle_env.versions.v0.observation import View
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_agents.policies.heuristic.deciding import decide
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
-from castle_env.engine.compiling import kernel
+from castle_env.compiler.decorators import kernel
 from castle_env.versions import V0
 from castle_env.versions.v0.layout import UNITS, new_views
 from castle_env.versions.v0.vocabulary import ACTION_COUNT

@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike, NDArray
 from castle_agents.policies.heuristic.policy import decide_all
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.errors import CastleError
+from castle_env.turns.private.record import SIGNAL
 from castle_env.versions import PRIVATE_V0, V0
-from castle_env.versions.private_v0.table import SIGNAL
 from castle_env.versions.v0.vocabulary import Decision
 
 FILE = Path(__file__).with_name("private.yaml")

@@ -5,9 +5,9 @@ import math
 from castle_agents.policies.heuristic.costs import ANY_SEAT, double_chance, face_chance, outlook_cost, party_size
 from castle_agents.policies.heuristic.fighting import spending_bar
 from castle_agents.policies.heuristic.weights import Weights
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import has
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.packs.codes import FAILURE, SHORTFALL, SUCCESS
 from castle_env.versions.v0.observation import View
 

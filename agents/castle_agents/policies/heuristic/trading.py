@@ -2,9 +2,9 @@
 
 from castle_agents.policies.heuristic.costs import NEVER, Item, cost_of_one_item, party_size, worth
 from castle_agents.policies.heuristic.weights import Weights
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine import actions
 from castle_env.engine.bits import bit, has, lowest
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.state import HANDS
 from castle_env.versions.v0.observation import View
 

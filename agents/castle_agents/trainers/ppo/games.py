@@ -101,7 +101,7 @@ class GamesWithTeammates(CompiledGames):
         seed = int(np.random.SeedSequence((deal.seed, deal.first_index, deal.first_episode)).generate_state(1)[0])
         # The team is never asked for the learner's seat, so any policy can stand there.
         seated = teammates.by_seat(max(deal.game.party_sizes), "random")
-        self._team = Team(seated, seed, version=self.env.batch.settings.version)
+        self._team = Team(seated, seed, version=self.env.batch.version)
         self._team.reset(np.ones(deal.num_envs, dtype=bool))
         self._let_teammates_play(None)
 

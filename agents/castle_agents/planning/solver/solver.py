@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.appraisal import APPRAISAL, ROUNDING
+from castle_agents.planning.judge import MOVE_VALUE, ROUNDING
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
 from castle_agents.planning.solver.solution import Solution
 from castle_env.games import Batch, Positions, Settings
 
 
-class Oracle:
+class Solver:
     """Exact values for any games, solving each party when it is first met. The solutions share one budget."""
 
     name, exact = "solver", True
@@ -24,18 +24,18 @@ class Oracle:
         self._solutions: dict[tuple[Any, ...], Solution] = {}
 
     def action_values(self, positions: Positions | Batch) -> NDArray[np.float64]:
-        values = np.empty((len(positions), len(positions.settings.version.actions)))
+        values = np.empty((len(positions), len(positions.actions)))
         for solution, rows, own in self._by_party(positions):
             values[rows] = solution.batch_values(own)
         return values
 
-    def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
-        appraisals = np.zeros(len(positions), APPRAISAL)
+    def value_moves(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
+        move_values = np.zeros(len(positions), MOVE_VALUE)
         for solution, rows, own in self._by_party(positions):
-            appraisals["before"][rows] = solution.position_values(own)
-            appraisals["after"][rows] = solution.position_values(own.children(moves[rows]))
-        appraisals["error"] = ROUNDING
-        return appraisals
+            move_values["before"][rows] = solution.position_values(own)
+            move_values["after"][rows] = solution.position_values(own.children(moves[rows]))
+        move_values["error"] = ROUNDING
+        return move_values
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
         # Rounded, so that among equal actions the first is taken and not the one with the larger rounding error.
@@ -49,7 +49,7 @@ class Oracle:
             yield self._solution(settings, *deal.tolist()), rows, Positions(settings, games[rows])
 
     def _solution(self, settings: Settings, health: int, length: int, size: int, *characters: int) -> Solution:
-        key = settings.tables, health, length, characters[:size]
+        key = settings.encoded, health, length, characters[:size]
         if key not in self._solutions:
             names = [settings.pack.cast[number].name for number in characters[:size]]
             chapters = length - 1 - (settings.pack.start is not None)

@@ -1,4 +1,4 @@
-"""A checked pack as the flat tables that compiled code reads."""
+"""A checked pack as the flat arrays that compiled code reads."""
 
 from __future__ import annotations
 
@@ -42,8 +42,8 @@ PACK = np.dtype(
 )
 
 
-class Tables:
-    """A pack's tables, and the way back from their numbers to its cards. Read-only, and shared between envs."""
+class EncodedPack:
+    """A pack as one record of numbers, and the way back from those to its cards. Read-only, and shared between envs."""
 
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
@@ -56,45 +56,46 @@ class Tables:
         self._fill_cards()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return tables_of, (self.pack,)
+        return encode_pack, (self.pack,)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Tables:
+    def __deepcopy__(self, memo: dict[int, Any]) -> EncodedPack:
         return self
 
     def _fill_characters(self) -> None:
-        table = self.record[0]
-        table["character_count"] = len(self.pack.cast)
-        for row, character in zip(table["characters"], self.pack.cast, strict=False):
+        record = self.record[0]
+        record["character_count"] = len(self.pack.cast)
+        for row, character in zip(record["characters"], self.pack.cast, strict=False):
             row["die"] = [FACES.index(face) for face in character.die]
 
     def _fill_items(self) -> None:
-        table = self.record[0]
-        table["items"][0]["effect"] = -1  # an empty hand
+        record = self.record[0]
+        record["items"][0]["effect"] = -1  # an empty hand
         for number, item in self.items.items():
-            table["items"][number] = _what_it_does(item)
+            record["items"][number] = _what_it_does(item)
         slots = _slots(list(self.items.values()), first=1)
-        table["item_slots"][: len(slots)] = slots
-        table["full_item_deck"] = np.packbits(table["item_slots"] != NO_ITEM, bitorder="little").view("<i8")
+        record["item_slots"][: len(slots)] = slots
+        record["full_item_deck"] = np.packbits(record["item_slots"] != NO_ITEM, bitorder="little").view("<i8")
 
     def _fill_cards(self) -> None:
-        table, pack = self.record[0], self.pack
+        record, pack = self.record[0], self.pack
         steps = StepRows()
         for number, card in enumerate(self.cards):
-            table["cards"][number]["first_step"] = steps.add_card(card, number)
+            record["cards"][number]["first_step"] = steps.add_card(card, number)
         chapters, bosses = _slots(pack.chapters, first=0), _slots(pack.bosses, first=len(pack.chapters))
-        table["chapter_slots"][: len(chapters)], table["chapter_count"] = chapters, len(chapters)
-        table["boss_slots"][: len(bosses)], table["boss_count"] = bosses, len(bosses)
-        table["start"] = len(self.cards) - 1 if pack.start else NO_CARD
-        table["shuffle"] = pack.castle.shuffle
+        record["chapter_slots"][: len(chapters)], record["chapter_count"] = chapters, len(chapters)
+        record["boss_slots"][: len(bosses)], record["boss_count"] = bosses, len(bosses)
+        record["start"] = len(self.cards) - 1 if pack.start else NO_CARD
+        record["shuffle"] = pack.castle.shuffle
 
         self.sources = steps.sources  # the step or option behind each row
-        for row, values in zip(table["steps"], steps.rows, strict=False):
+        for row, values in zip(record["steps"], steps.rows, strict=False):
             for name, value in values.items():
                 row[name] = value
 
 
-def tables_of(pack: Pack) -> Tables:
-    return _tables_by_content(_Content(pack))
+def encode_pack(pack: Pack) -> EncodedPack:
+    """Encode a pack for compiled code. Equal packs give the same object."""
+    return _encoded_by_content(_Content(pack))
 
 
 class _Content(str):
@@ -109,8 +110,8 @@ class _Content(str):
 
 
 @lru_cache(maxsize=32)
-def _tables_by_content(content: _Content) -> Tables:
-    return Tables(content.pack)
+def _encoded_by_content(content: _Content) -> EncodedPack:
+    return EncodedPack(content.pack)
 
 
 def _what_it_does(item: Item) -> tuple[int, int, int, int]:

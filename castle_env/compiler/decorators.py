@@ -12,8 +12,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
-from castle_env.engine.kernel_cache import KernelCache
-from castle_env.engine.linking import call_by_address
+from castle_env.compiler.kernel_cache import KernelCache
+from castle_env.compiler.linking import call_by_address
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -23,7 +23,7 @@ from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
-from castle_env.engine.linking import link, needs_of
+from castle_env.compiler.linking import link, needs_of
 from castle_env.errors import CastleError
 from castle_env.files import cache_folder, write_new
 

@@ -12,7 +12,7 @@ from castle_env.games import Positions
 ROUNDING = 1e-9
 
 # One move, an action or a chance outcome, in win probabilities.
-APPRAISAL = np.dtype(
+MOVE_VALUE = np.dtype(
     [
         ("before", "f8"),  # the best action's value, or the mean of the outcomes'
         ("after", "f8"),
@@ -28,8 +28,8 @@ class Judge(Protocol):
     def action_values(self, positions: Positions) -> NDArray[np.float64]:
         """The win probability after each action, with the best play from then on. NaN for an illegal action."""
 
-    def appraise(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
-        """An APPRAISAL of a legal move in each position. The rows may follow one another in a game."""
+    def value_moves(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
+        """A MOVE_VALUE of a legal move in each position. The rows may follow one another in a game."""
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
         """The best action at each decision."""

@@ -21,7 +21,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from castle_env.engine.compiling import compiled, inlined, kernel
+from castle_env.compiler.decorators import compiled, inlined, kernel
 
 Array = Any
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from castle_env.compiler.decorators import compiled, inlined
 from castle_env.engine.bits import has
-from castle_env.engine.compiling import compiled, inlined
 from castle_env.engine.events import LOG_SIZE, Event, Log
 from castle_env.engine.state import Game, PackRecord
 from castle_env.packs.codes import Kind
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.versions.private_v0.table import SEAT_NEWS_SIZE, TABLE_NEWS_SIZE, SeatNews, TableNews
+from castle_env.turns.private.record import PARTY_NEWS_SIZE, SEAT_NEWS_SIZE, PartyNews, SeatNews
 
 News = Any  # an array of NEWS, by observer
 
@@ -23,8 +23,8 @@ def forget(news: News, observers: int) -> None:
             for seat in range(MAX_PLAYERS):
                 for place in range(SEAT_NEWS_SIZE):
                     own.seats[seat, place] = 0
-            for place in range(TABLE_NEWS_SIZE):
-                own.table[place] = 0
+            for place in range(PARTY_NEWS_SIZE):
+                own.party[place] = 0
 
 
 @inlined
@@ -34,9 +34,9 @@ def _of_seat(news: News, seat: int, place: int, amount: int) -> None:
 
 
 @inlined
-def _of_table(news: News, place: int) -> None:
+def _of_party(news: News, place: int) -> None:
     for observer in range(MAX_PLAYERS):
-        news[observer].table[place] = min(news[observer].table[place] + 1, _MOST)
+        news[observer].party[place] = min(news[observer].party[place] + 1, _MOST)
 
 
 @compiled
@@ -51,15 +51,15 @@ def take_note(news: News, game: Game, pack: PackRecord, log: Log, first: int) ->
             for target in range(game.size):
                 _of_seat(news, target, place, step.amount * has(entry.amount, target))
         elif event == Event.ROUND_BEGAN:
-            _of_table(news, TableNews.ROUNDS.value)
+            _of_party(news, PartyNews.ROUNDS.value)
         elif event == Event.RESTED:
             _of_seat(news, seat, SeatNews.RESTED.value, 1)
         elif event == Event.CLEARED:
-            _of_table(news, TableNews.CLEARED.value)
+            _of_party(news, PartyNews.CLEARED.value)
         elif event == Event.ENEMY_FELL:
-            _of_table(news, TableNews.ENEMIES.value)
+            _of_party(news, PartyNews.ENEMIES.value)
         elif event == Event.CHOSE:
-            _of_table(news, TableNews.CHOSE + entry.amount)
+            _of_party(news, PartyNews.CHOSE + entry.amount)
         elif event == Event.STEPPED_FORWARD or event == Event.MENDED:
             _of_seat(news, seat, SeatNews.CHOSEN.value, 1)
         elif event == Event.PASSED:

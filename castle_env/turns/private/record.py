@@ -6,9 +6,8 @@ import numpy as np
 
 from castle_env.engine.episode import EPISODE
 from castle_env.packs.limits import MAX_OPTIONS, MAX_PLAYERS
-from castle_env.versions.v0.vocabulary import ACTION_COUNT
 
-SIGNAL = ACTION_COUNT  # + symbol
+SIGNAL = 37  # + symbol. The engine's first so many actions come before the signals.
 MAX_SIGNALS = 8
 DEFAULT_SIGNALS = 4
 
@@ -27,7 +26,7 @@ class SeatNews(IntEnum):
     GAVE_TO = 8  # + seats after the giver
 
 
-class TableNews(IntEnum):
+class PartyNews(IntEnum):
     """The places in the observation's `news`."""
 
     CLEARED = 0
@@ -36,10 +35,10 @@ class TableNews(IntEnum):
     CHOSE = 3  # + option
 
 
-SEAT_NEWS_SIZE, TABLE_NEWS_SIZE = SeatNews.GAVE_TO + MAX_PLAYERS, TableNews.CHOSE + MAX_OPTIONS
-NEWS = np.dtype([("seats", "i2", (MAX_PLAYERS, SEAT_NEWS_SIZE)), ("table", "i2", TABLE_NEWS_SIZE)], align=True)
+SEAT_NEWS_SIZE, PARTY_NEWS_SIZE = SeatNews.GAVE_TO + MAX_PLAYERS, PartyNews.CHOSE + MAX_OPTIONS
+NEWS = np.dtype([("seats", "i2", (MAX_PLAYERS, SEAT_NEWS_SIZE)), ("party", "i2", PARTY_NEWS_SIZE)], align=True)
 
-TABLE = np.dtype(
+PRIVATE_PART = np.dtype(
     [
         ("actions", "i8"),  # so far in the game, where `steps` counts a simultaneous step once
         ("picks", "i8"),  # numbers drawn from the team's own stream
@@ -58,4 +57,6 @@ TABLE = np.dtype(
     ],
     align=True,
 )
-PRIVATE_EPISODE = np.dtype([*((name, EPISODE[name]) for name in EPISODE.names or ()), ("table", TABLE)], align=True)
+PRIVATE_EPISODE = np.dtype(
+    [*((name, EPISODE[name]) for name in EPISODE.names or ()), ("private", PRIVATE_PART)], align=True
+)

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from castle_agents.planning.appraisal import ROUNDING, Judge
+from castle_agents.planning.judge import ROUNDING, Judge
 from castle_agents.planning.solver.keys import Array
 from castle_agents.planning.solver.kinds import KIND_OF_PHASE, KINDS
-from castle_env.engine.compiling import kernel
+from castle_env.compiler.decorators import kernel
 from castle_env.engine.episode import next_outcome, ready_dice
 from castle_env.engine.events import LOG
 from castle_env.engine.rules import make_move
@@ -31,7 +31,7 @@ _DEALS_THAT_SHOW_EVERY_SIZE = 256
 _MOVE = np.dtype([("game", GAME), ("move", "i8"), ("decision", "i8"), ("is_action", "?")], align=True)
 
 
-class Assessment(NamedTuple):
+class JudgedDecisions(NamedTuple):
     """One entry for each decision, in win probabilities. A mistake is a cost above the error."""
 
     values: NDArray[np.float64]  # of each action; NaN where illegal
@@ -41,7 +41,7 @@ class Assessment(NamedTuple):
     luck: NDArray[np.float64]  # from this decision to the next
 
 
-class GameAssessments(NamedTuple):
+class JudgedGames(NamedTuple):
     """One entry for each game."""
 
     start: NDArray[np.float64]
@@ -49,22 +49,22 @@ class GameAssessments(NamedTuple):
     regret: NDArray[np.float64]  # a column for each of KINDS
 
 
-def assess(judge: Judge, before: Batch, actions: ArrayLike) -> Assessment:
+def judge_decisions(judge: Judge, before: Batch, actions: ArrayLike) -> JudgedDecisions:
     """Price one legal action in each game of a batch, and the luck that follows it."""
     actions = np.asarray(actions, np.int64)
     moves = _retrace(before, actions, np.arange(len(actions) + 1))
-    appraisals = judge.appraise(Positions(before.settings, moves["game"]), moves["move"])
-    decided = appraisals[moves["is_action"]]
+    move_values = judge.value_moves(Positions(before.settings, moves["game"]), moves["move"])
+    decided = move_values[moves["is_action"]]
     values = judge.action_values(before.positions())
     best = np.nanmax(values, axis=1)
     cost = best - values[np.arange(len(actions)), actions]
-    luck = np.bincount(moves["decision"], _luck(moves, appraisals), len(actions)).astype(np.float64)
-    return Assessment(values, best, cost, decided["error"], luck)
+    luck = np.bincount(moves["decision"], _luck(moves, move_values), len(actions)).astype(np.float64)
+    return JudgedDecisions(values, best, cost, decided["error"], luck)
 
 
-def assess_games(judge: Judge, dealt: Batch, actions: Sequence[ArrayLike], *, regret: bool = True) -> GameAssessments:
+def judge_games(judge: Judge, dealt: Batch, actions: Sequence[ArrayLike], *, regret: bool = True) -> JudgedGames:
     """Price whole games, from each as it was dealt and the legal actions taken in it. Luck alone costs less."""
-    found = GameAssessments(np.zeros(len(dealt)), np.zeros(len(dealt)), np.zeros((len(dealt), len(KINDS))))
+    found = JudgedGames(np.zeros(len(dealt)), np.zeros(len(dealt)), np.zeros((len(dealt), len(KINDS))))
     played = [np.asarray(each, np.int64) for each in actions]
     for rows in _in_parts([len(each) for each in played]):
         starts = np.cumsum([0, *(len(played[row]) for row in rows)])
@@ -73,11 +73,11 @@ def assess_games(judge: Judge, dealt: Batch, actions: Sequence[ArrayLike], *, re
         if not regret:
             moves, is_first = (array[is_first | ~moves["is_action"]] for array in (moves, is_first))
         games = rows[np.searchsorted(starts, moves["decision"], side="right") - 1]
-        appraisals = judge.appraise(Positions(dealt.settings, moves["game"]), moves["move"])
-        found.start[games[is_first]] = appraisals["before"][is_first]
-        np.add.at(found.luck, games, _luck(moves, appraisals))
+        move_values = judge.value_moves(Positions(dealt.settings, moves["game"]), moves["move"])
+        found.start[games[is_first]] = move_values["before"][is_first]
+        np.add.at(found.luck, games, _luck(moves, move_values))
         if regret:
-            strays, costs = _checked_costs(moves["is_action"], games, appraisals)
+            strays, costs = _checked_costs(moves["is_action"], games, move_values)
             np.add.at(found.regret, (games[strays], KIND_OF_PHASE[moves["game"]["phase"][strays]]), costs)
     return found
 
@@ -97,26 +97,26 @@ def party_luck(judge: Judge, dealt: Batch) -> NDArray[np.float64]:
         parties = list(itertools.permutations(cast, size))
         starts = samples.positions()[[int((samples.games["size"] == size).argmax())] * len(parties)]
         starts.games["character"][:, :size] = parties
-        worth = judge.appraise(starts, starts.masks().argmax(axis=1))["before"]
+        worth = judge.value_moves(starts, starts.masks().argmax(axis=1))["before"]
         values.update(zip(parties, worth, strict=True))
         means.append(worth.mean())
     seated = zip(dealt.games["character"].tolist(), dealt.games["size"].tolist(), strict=True)
     return np.array([values[tuple(party[:size])] for party, size in seated]) - np.mean(means)
 
 
-def _luck(moves: NDArray[Any], appraisals: NDArray[Any]) -> NDArray[np.float64]:
-    return np.where(moves["is_action"], 0, appraisals["after"] - appraisals["before"])
+def _luck(moves: NDArray[Any], move_values: NDArray[Any]) -> NDArray[np.float64]:
+    return np.where(moves["is_action"], 0, move_values["after"] - move_values["before"])
 
 
 def _checked_costs(
-    is_action: NDArray[np.bool_], games: NDArray[np.intp], appraisals: NDArray[Any]
+    is_action: NDArray[np.bool_], games: NDArray[np.intp], move_values: NDArray[Any]
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """The moves that stray from the judge's choice, and what each cost.
 
     The largest of several noisy values is too large, so the others look worse than they are. But until it strays
     again, a game is a rollout of the action taken: what the judge revises on the way corrects that action's value.
     """
-    before, after = appraisals["before"], appraisals["after"]
+    before, after = move_values["before"], move_values["after"]
     has_strayed = is_action & (before - after > ROUNDING)
     strays = np.flatnonzero(has_strayed)
     latest = np.cumsum(has_strayed)[:-1] - 1
@@ -135,7 +135,7 @@ def _retrace(batch: Batch, actions: NDArray[np.int64], starts: NDArray[np.int64]
     room = 4 * len(actions)
     while True:
         moves = np.zeros(room, _MOVE)
-        pack = batch.settings.tables.record
+        pack = batch.settings.encoded.record
         room = _play_again(batch.episodes.copy(), pack, np.zeros(1, LOG), np.array(actions), starts, moves)
         if room <= len(moves):
             return moves[:room]

@@ -1,0 +1,163 @@
+"""A batch of games as one env version shows them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from castle_env.compiler.threads import Threads
+from castle_env.games import kernels
+from castle_env.games.all_seats import AllShown, all_seat_kernels
+from castle_env.games.batch import Batch
+from castle_env.games.kernels import Games, Outcomes, Shown, kernels_of
+from castle_env.games.positions import Positions, show
+from castle_env.games.settings import Settings
+from castle_env.versions import EnvVersion
+
+_SCRATCH = "_final_views", "_final_games", "_games"
+
+
+class Views(NamedTuple):
+    """What one seat of each game sees."""
+
+    observations: NDArray[np.float32]
+    masks: NDArray[np.int8]
+    seats: NDArray[np.int64]
+
+
+class Stepped(NamedTuple):
+    """What one step of a batch gave. Every array but the last is new."""
+
+    observations: NDArray[np.float32]
+    masks: NDArray[np.int8]
+    seats: NDArray[np.int64]
+    rewards: NDArray[np.float64]
+    progress: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    ended: NDArray[np.bool_]  # either of those
+    success: NDArray[np.bool_]
+    illegal_actions: NDArray[np.int64]  # so far in each game
+    final_observations: NDArray[np.float32]  # of games that ended and were dealt again; good until the next step
+
+
+class AllViews(NamedTuple):
+    """What every seat of each game sees, and the global state."""
+
+    observations: NDArray[np.float32]  # these two have a column for each seat
+    masks: NDArray[np.int8]
+    states: NDArray[np.float32]
+
+
+class AllStepped(NamedTuple):
+    """What one step of every seat gave. Every array is new."""
+
+    views: AllViews
+    rewards: NDArray[np.float64]
+    progress: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    success: NDArray[np.bool_]
+    final: AllViews  # a row for each game that ended, in order
+
+
+class ObservedBatch(Batch):
+    """Games that are stepped and shown in one compiled call, as the envs need."""
+
+    def __init__(
+        self, version: EnvVersion, settings: Settings, episodes: int | NDArray[Any], num_threads: int = 1
+    ) -> None:
+        """As `Batch`, shown by `version`. `num_threads` share the rows of a step."""
+        if version.turns is not settings.turns:
+            raise ValueError(f"{version.name} does not show the {settings.turns.name} game")
+        super().__init__(settings, episodes)
+        self.version, self._threads = version, Threads(num_threads)
+
+    @classmethod
+    def of(cls, batch: Batch, version: EnvVersion) -> ObservedBatch:
+        """The very same games, not a copy, as a version shows them."""
+        return cls(version, batch.settings, batch.episodes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _SCRATCH}
+
+    @cached_property
+    def _final_views(self) -> Any:
+        # Kept, since freeing two large arrays on every step makes the allocator hand their pages back each time.
+        return self.version.layout.new_views(len(self))
+
+    @cached_property
+    def _final_games(self) -> Any:
+        return np.zeros_like(self.episodes)
+
+    @cached_property
+    def _games(self) -> Games:
+        pack, estimates = self.version.pack_arrays(self.settings.encoded)
+        return Games(self.episodes, pack, self.settings.record, estimates, self._new_logs(self._threads.count))
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return self.version.actions
+
+    def holding(self, episodes: int | NDArray[Any]) -> Self:
+        return type(self)(self.version, self.settings, episodes)
+
+    def positions(self) -> Positions:
+        return Positions(self.settings.open, self.games, self.version.open)
+
+    def as_open(self) -> ObservedBatch:
+        return ObservedBatch.of(super().as_open(), self.version.open)
+
+    def observe(self, seat: ArrayLike = kernels.WHOEVER_IS_ASKED) -> Views:
+        """What a seat sees of each game. A game that has no such seat shows the seat that is asked."""
+        return Views(*show(self.version, self.settings, self.episodes, seat))
+
+    def step(self, actions: ArrayLike, when_finished: int = kernels.LEAVE_IT) -> Stepped:
+        """As `advance`, and show each game to the seat that is asked next."""
+        version, count = self.version, len(self)
+        views, masks = version.layout.new_views(count), np.empty((count, len(version.actions)), np.int8)
+        final_views = self._final_views if when_finished == kernels.DEAL_SAME_STEP else views
+        shown = Shown(views, masks, np.empty(count, np.int64), np.empty(count, np.int64), final_views)
+        outcomes = Outcomes.empty(count)
+        arguments = self._games, self._one_each(actions), when_finished, outcomes, shown
+        self._threads.run(kernels_of(version).step_games, arguments, count)
+        return Stepped(views["values"], masks, shown.seats, *outcomes, shown.illegal_actions, final_views["values"])
+
+    def states(self) -> NDArray[np.float32]:
+        """Each game's global state."""
+        version, states = self.version, self.version.observer.state.new_views(len(self))
+        all_seat_kernels(version).show_states(self.episodes, *version.pack_arrays(self.settings.encoded), states)
+        return states["values"]
+
+    # The rest are for games of one party size.
+
+    def observe_all(self) -> AllViews:
+        """What every seat sees of each game."""
+        version, (views, shown) = self.version, self._room_for_all()
+        if len(self):
+            all_seat_kernels(version).show_all(self.episodes, *version.pack_arrays(self.settings.encoded), *shown)
+        return views
+
+    def step_all(self, actions: NDArray[np.int64]) -> AllStepped:
+        """One whole step of each game, from an action for each seat. A game that ends is dealt again."""
+        (views, shown), outcomes = self._room_for_all(), Outcomes.empty(len(self))
+        arguments = self._games, actions, outcomes, shown, self._final_games
+        self._threads.run(all_seat_kernels(self.version).step_all, arguments, len(self))
+        final = self.holding(self._final_games.compress(outcomes.ended)).observe_all()
+        return AllStepped(
+            views, outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
+        )
+
+    def _room_for_all(self) -> tuple[AllViews, AllShown]:
+        """As numbers, and as a kernel takes it. One block, since the allocator would hand back the pages of two."""
+        version, shape = self.version, (len(self), self.settings.sizes[-1])
+        layout, state = version.layout, version.observer.state
+        seen = shape[0] * shape[1] * layout.size
+        room = np.empty(seen + len(self) * state.size, np.float32)
+        observations, states = room[:seen].reshape(*shape, layout.size), room[seen:].reshape(len(self), state.size)
+        masks = np.empty((*shape, len(version.actions)), np.int8)
+        shown = AllShown(layout.views_of(observations), masks, state.views_of(states))
+        return AllViews(observations, masks, states), shown

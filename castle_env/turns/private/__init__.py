@@ -1,0 +1,1 @@
+"""The private game's turns: signals, simultaneous team decisions, and the public news that each seat gathers."""
