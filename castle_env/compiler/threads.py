@@ -6,17 +6,19 @@ its own rows and then helps the others, and all waiting is done in compiled code
 
 from __future__ import annotations
 
+import ctypes
 import os
 import platform
+import sys
 import threading
 import weakref
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -28,11 +30,17 @@ Array = Any
 _FEWEST_ROWS = 64  # with fewer, a second thread costs more than it does
 _ROWS_AT_A_TIME = 16
 _PATIENCE = 10_000  # looks for the next job before a thread sleeps: some tenths of a millisecond
+_LOOKS_PER_YIELD = 64  # a yield is a call to the system, and costs as much as some ten looks
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 # A job has a row for each thread, and a last one for all. Each fills two cache lines, so that no two share one.
 _NEXT, _STOP = range(2)
 _UNFINISHED, _NUMBER = range(2)
 _ROW = 16
+
+# Cached code calls this by name, since its address differs from one process to the next.
+_YIELD_SYMBOL = "castle_env.yield_core"
+_system_yield = ctypes.WinDLL("kernel32").SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+binding.add_symbol(_YIELD_SYMBOL, ctypes.cast(_system_yield, ctypes.c_void_p).value)
 
 
 @intrinsic
@@ -60,6 +68,17 @@ def _look_again(typing_context: Any, numbers: Any, place: Any) -> Any:
     return types.int64(numbers, types.int64), generate
 
 
+@intrinsic
+def _yield_core(typing_context: Any) -> Any:
+    """Let the system run another thread on this core, if one is ready."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        shape = ir.FunctionType(ir.IntType(32), [])
+        builder.call(cgutils.get_or_insert_function(builder.module, shape, _YIELD_SYMBOL), [])
+
+    return types.void(), generate
+
+
 @inlined
 def _take_rows(job: Array, thread: int) -> tuple[int, int]:
     threads = len(job) - 1
@@ -74,14 +93,20 @@ def _take_rows(job: Array, thread: int) -> tuple[int, int]:
 
 @inlined
 def _wait(job: Array, latest: Array, thread: int) -> None:
-    """The caller waits for the last rows. The others wait until it has begun its next job, and so let go of the GIL."""
-    if thread == 0:
-        while _look_again(job[-1], _UNFINISHED) > 0:
-            pass
-    else:
-        for _ in range(_PATIENCE):
-            if _look_again(latest, 0) > job[-1, _NUMBER]:
-                break
+    """The caller waits for the last rows. The others wait until it has begun its next job, and so let go of the GIL.
+
+    With more threads than cores, the thread that is waited for may need this very core. So waiting yields it.
+    """
+    looks = 0
+    while True:
+        if thread == 0:
+            if _look_again(job[-1], _UNFINISHED) <= 0:
+                return
+        elif looks == _PATIENCE or _look_again(latest, 0) > job[-1, _NUMBER]:
+            return
+        looks += 1
+        if looks % _LOOKS_PER_YIELD == 0:
+            _yield_core()
 
 
 def threaded(work: Callable[..., None]) -> Callable[..., None]:
@@ -114,9 +139,19 @@ class Threads:
         self.count = count
         self._process: int | None = None
         self._latest = np.zeros(_ROW, np.int64)  # the number of the last job begun
+        self._queues: list[SimpleQueue[Any]] = []
+        self._workers: list[threading.Thread] = []
+        if count > 1:
+            weakref.finalize(self, _dismiss, self._queues)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Threads, (self.count,)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def run(self, take_part: Callable[..., None], arguments: tuple[Any, ...], rows: int) -> None:
         """Run a `threaded` kernel over all rows. Each job is new, so a thread that comes late finds it all taken."""
@@ -133,12 +168,28 @@ class Threads:
         if errors:
             raise errors[0]
 
+    def close(self) -> None:
+        """End the threads, and wait for them. A later job starts new ones."""
+        _dismiss(self._queues)
+        for worker in self._workers:
+            worker.join()
+        self._process, self._workers = None, []
+        self._queues.clear()
+
     def _start(self) -> None:
         self._process = os.getpid()
-        self._queues: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(self.count - 1)]
-        for thread, queue in enumerate(self._queues, 1):
-            threading.Thread(target=_work, args=(queue, self._latest, thread), daemon=True).start()
-            weakref.finalize(self, queue.put, None)
+        self._queues[:] = [SimpleQueue() for _ in range(self.count - 1)]
+        self._workers = [
+            threading.Thread(target=_work, args=(queue, self._latest, thread), name=f"castle-{thread}", daemon=True)
+            for thread, queue in enumerate(self._queues, 1)
+        ]
+        for worker in self._workers:
+            worker.start()
+
+
+def _dismiss(queues: list[SimpleQueue[Any]]) -> None:
+    for queue in queues:
+        queue.put(None)
 
 
 @lru_cache(64)
