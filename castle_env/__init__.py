@@ -1,4 +1,4 @@
-"""Escape the Dark Castle as a reinforcement-learning environment. Start at `castle_env.dark_castle_v0`."""
+"""Escape the Dark Castle as a reinforcement-learning environment. Start at `castle_env.dark_castle_v1`."""
 
 import gymnasium
 import pettingzoo
@@ -7,12 +7,15 @@ from castle_env.errors import CastleError, IllegalActionError
 
 __all__ = ["CastleError", "IllegalActionError"]
 
-gymnasium.register(
-    "DarkCastle-v0",
-    entry_point="castle_env.envs.team:DarkCastleTeamEnv",
-    vector_entry_point="castle_env.envs.vector:DarkCastleVectorEnv",
-)
+for _number in (0, 1):
+    gymnasium.register(
+        f"DarkCastle-v{_number}",
+        entry_point="castle_env.envs.team:DarkCastleTeamEnv",
+        vector_entry_point="castle_env.envs.vector:DarkCastleVectorEnv",
+        kwargs={"version": f"dark_castle_v{_number}"},
+    )
 if hasattr(pettingzoo, "register"):  # older releases have no registry
-    for _game in ("dark_castle", "dark_castle_private"):
-        pettingzoo.register("aec", f"castle_env/{_game}-v0", entry_point=f"castle_env.{_game}_v0:env")
-        pettingzoo.register("parallel", f"castle_env/{_game}-v0", entry_point=f"castle_env.{_game}_v0:parallel_env")
+    for _game, _version in (("dark_castle", "v0"), ("dark_castle", "v1"), ("dark_castle_private", "v0")):
+        _id, _module = f"castle_env/{_game}-{_version}", f"castle_env.{_game}_{_version}"
+        pettingzoo.register("aec", _id, entry_point=f"{_module}:env")
+        pettingzoo.register("parallel", _id, entry_point=f"{_module}:parallel_env")

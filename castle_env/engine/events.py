@@ -51,6 +51,7 @@ class Event(IntEnum):
     ROLLED_AND_COUNTED = 33  # face, symbols
     KEPT_AND_COUNTED = 34  # face, symbols
     TALLIED = 35  # the rollers, symbols missing
+    TALLY_FAILED = 38
     # The private game's own.
     SIGNALLED = 36  # symbol
     PICKED = 37  # -, the seats that volunteered

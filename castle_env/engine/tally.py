@@ -38,6 +38,7 @@ def carry_on(game: Game, pack: PackRecord, log: Log) -> None:
         tell(log, Event.TALLYING, game.you, game.step, game.tally_rollers)
         ask(game, Phase.TALLY_ROLL, game.tally_rollers)
     elif game.tally_missing:
+        tell(log, Event.TALLY_FAILED, game.you, 0, 0)
         game.tally_missing = 0
         go_to(game, tally.branches[FAILURE])
     else:

@@ -84,6 +84,10 @@ class ObservedBatch(Batch):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _SCRATCH}
 
+    def close(self) -> None:
+        """End the threads. A later step starts them again."""
+        self._threads.close()
+
     @cached_property
     def _final_views(self) -> Any:
         # Kept, since freeing two large arrays on every step makes the allocator hand their pages back each time.

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import whole_number
 from castle_env.engine.episode import EPISODE
-from castle_env.engine.state import END_PHASES, GAME, Phase
+from castle_env.engine.state import DECISION_PHASES, END_PHASES, GAME, Phase
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games.kernels import WHOEVER_IS_ASKED, kernels_of
 from castle_env.games.moves import NOBODY, move_each, move_one, survey
@@ -19,6 +19,8 @@ from castle_env.games.settings import Settings
 from castle_env.versions import EnvVersion
 
 IS_OVER = np.isin(np.arange(max(Phase) + 1), END_PHASES)  # by phase
+# By phase: the name of the kind of decision, or None.
+_DECISIONS = np.array([phase.name.lower() if phase in DECISION_PHASES else None for phase in sorted(Phase)], object)
 _WHOLE = np.dtype((np.void, GAME.itemsize))  # NumPy copies a record field by field, and these in one go
 
 
@@ -66,6 +68,16 @@ class Position:
     def seat(self) -> int | None:
         """Who decides. None at a chance event or the end."""
         return None if self._seat == NOBODY else self._seat
+
+    @property
+    def card(self) -> str | None:
+        """The name of the card being played. None between cards."""
+        return Positions.stack([self]).cards[0]
+
+    @property
+    def decision(self) -> str | None:
+        """The kind of decision, such as `rest`, `turn` or `trade`. None at a chance event or the end."""
+        return _DECISIONS[self._phase]
 
     def legal_actions(self) -> list[int]:
         """In rising order. Empty at a chance event or the end."""
@@ -206,6 +218,21 @@ class Positions:
     def seats(self) -> NDArray[np.int64]:
         """Who decides. -1 at a chance event or the end."""
         return self._survey()[0]
+
+    @property
+    def card_numbers(self) -> NDArray[np.int16]:
+        """Each card's place in `settings.encoded.cards`. -1 between cards."""
+        return self.settings.encoded.record[0]["steps"]["card"][self.games["step"]]
+
+    @property
+    def cards(self) -> NDArray[np.object_]:
+        """The name of the card being played. None between cards."""
+        return np.array([*(card.name for card in self.settings.encoded.cards), None], object)[self.card_numbers]
+
+    @property
+    def decisions(self) -> NDArray[np.object_]:
+        """The kind of decision, such as `rest`, `turn` or `trade`. None at a chance event or the end."""
+        return _DECISIONS[self.games["phase"]]
 
     @property
     def outcome_counts(self) -> NDArray[np.int64]:

@@ -3,12 +3,14 @@
 from castle_env.arguments import one_of
 from castle_env.versions.private_v0.version import PRIVATE_V0
 from castle_env.versions.v0.version import V0
+from castle_env.versions.v1.version import V1
 from castle_env.versions.version import EnvVersion, Observer, find_version, oldest_version, versions_for
 
 __all__ = [
     "GAMES",
     "PRIVATE_V0",
     "V0",
+    "V1",
     "EnvVersion",
     "Observer",
     "find_version",

@@ -91,9 +91,8 @@ class EnvVersion:
                 )
 
     def estimates(self, encoded: EncodedPack) -> Any:
-        """The observer's array for a pack."""
+        """The observer's array for a pack. An item that this version does not know shows as one that does nothing."""
         if (found := self._estimates.get(encoded)) is None:
-            self.check_pack(encoded.pack)
             found = self._estimates[encoded] = self.observer.estimate(encoded)
         return found
 

@@ -96,6 +96,8 @@ def _sentence(entry: LoggedEvent, encoded: EncodedPack, names: Sequence[str]) ->
             return (
                 f"{'Healing' if sources[what].heal else 'A blow'} of {size} is aimed at {among}{_named(amount, names)}"
             )
+        case Event.TALLY_FAILED:
+            return "The tally fails"
         case Event.MENDED:
             return f"{who} is mended"
         case Event.SIGNALLED:

@@ -125,7 +125,7 @@ def _fill_items(estimates: Estimates, encoded: EncodedPack) -> None:
     for number, item in encoded.items.items():
         amounts = [item.amount * (item.effect == effect) for effect in EFFECTS]
         estimates["item"][number] = [*amounts, *(item.trait == trait for trait in TRAITS), item.hands]
-        groups[number, ITEM_GROUPS.index(EFFECTS[item.effect])] = True
+        groups[number, ITEM_GROUPS.index(EFFECTS.get(item.effect, "lasting"))] = True
     for word, items in enumerate(encoded.record[0]["item_slots"].reshape(ITEM_WORDS, WORD_BITS)):
         estimates["item_groups"][word] = np.packbits(groups[items].T.ravel(), bitorder="little").view("<i8")
 

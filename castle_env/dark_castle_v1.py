@@ -1,0 +1,34 @@
+"""The open game, with an observation that is enough for the best play. The rules and actions are those of v0."""
+
+from castle_env.envs.aec import DarkCastleEnv
+from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
+from castle_env.envs.parallel import DarkCastleParallelEnv
+from castle_env.versions import V1
+
+__all__ = ["ACTIONS", "ENV_NAME", "OBSERVATION_NAMES", "decode", "env", "parallel_env", "raw_env", "vector_env"]
+
+ENV_NAME, ACTIONS, decode = V1.name, V1.actions, V1.layout.decode
+OBSERVATION_NAMES = V1.layout.names
+
+
+class DarkCastleV1Env(DarkCastleEnv):
+    """The turn-based PettingZoo env."""
+
+    metadata = DarkCastleEnv.metadata | {"name": V1.name}
+
+
+class DarkCastleV1ParallelEnv(DarkCastleParallelEnv):
+    """The Parallel PettingZoo env."""
+
+    metadata = DarkCastleParallelEnv.metadata | {"name": V1.name}
+
+
+class DarkCastleV1MultiAgentEnv(DarkCastleMultiAgentEnv):
+    """Many games at once, with every seat's view."""
+
+    metadata = DarkCastleMultiAgentEnv.metadata | {"name": V1.name}
+
+
+env = raw_env = DarkCastleV1Env
+parallel_env = DarkCastleV1ParallelEnv
+vector_env = DarkCastleV1MultiAgentEnv
