@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +38,7 @@ def sweep(
         out or Path("runs", f"{Path(config).stem}-sweep"),
         whole_number("--episodes", episodes, 1, MAX_EPISODES),
     )
-    with stopping_with("Run the same command to continue."), trusting(trust or ()):
+    with stopping_with("Run the same command to continue."), trusting(trust or ()), redirect_stdout(sys.stderr):
         settings = sweeps.sweep(config, grid, seeds_in(seeds) or [0], out, overrides or (), episodes)
     if settings[0].has_failed:
         raise CastleError("training failed with every setting")

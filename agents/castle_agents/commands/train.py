@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -27,13 +29,16 @@ def train(
     ] = False,
     trust: TrustOption = None,
 ) -> None:
-    """Train a policy with PPO."""
+    """Train a policy from a config."""
     from castle_agents.policies.user_code import trusting
     from castle_agents.runs.progress_bar import describe_rate
-    from castle_agents.trainers.launch import plan_runs, train_planned
+    from castle_agents.trainers.launch import train_planned
+    from castle_agents.trainers.plans import plan_runs
     from castle_env.plain_text import printable
 
-    with stopping_with("Continue with --resume."), trusting(trust or ()):
+    # What a user's code prints is progress, and must not mix with the results.
+    results = sys.stdout
+    with stopping_with("Continue with --resume."), trusting(trust or ()), redirect_stdout(sys.stderr):
         for run in train_planned(plan_runs(config, out, overrides or (), seeds_in(seeds), resume=resume)):
             rate, steps = describe_rate(run.best), run.best["steps"]
-            typer.echo(printable(f"{run.folder}: best win rate {rate}, at step {steps:,.0f}"))
+            print(printable(f"{run.folder}: best win rate {rate}, at step {steps:,.0f}"), file=results, flush=True)

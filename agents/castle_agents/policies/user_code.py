@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ from castle_env.errors import CastleError
 # A call of sys.exit in a user's code must not pass for a finished benchmark.
 USER_FAULTS = (Exception, SystemExit)
 NAME = r"\w+(?:\.\w+)*:\w+(?:\.\w+)*"
+NAME_KEY = "name"
 _LIBRARIES = r"[/\\](site-packages|castle_env|castle_agents)[/\\]"
 _ENCLOSED = r""""[^"]*"|'[^']*'|\[[^\]]*\]|\{[^}]*\}"""
 _trusted: ContextVar[frozenset[str]] = ContextVar("trusted", default=frozenset())
@@ -51,6 +53,7 @@ class Code(Model):
     arguments: dict[str, Any] = Field(default_factory=dict)
 
     def call(self, *first: Any, place: str = "") -> Any:
+        """Import it, and call it with `first` and then its own arguments. A fault's message begins with `place`."""
         try:
             factory = find_factory(self.name)
         except CastleError as error:
@@ -63,12 +66,25 @@ class Code(Model):
             raise UserCodeError(f"{place}{self.name}: {called}, it raised {describe_fault(error)}") from error
 
 
-def _name_alone(node: Node) -> Node:
+def code_in_full(node: Node) -> Node:
+    """`{name: module:name}`, for code that a document gives by its name alone."""
     is_name = isinstance(node, Scalar) and not node.null and node.text.lower() != "none"
-    return Mapping([(Scalar("name", node.origin), node)], node.origin) if is_name else node
+    return Mapping([(Scalar(NAME_KEY, node.origin), node)], node.origin) if is_name else node
 
 
-NamedCode = Annotated[Code, Shorthand(_name_alone)]
+NAME_ALONE = Shorthand(code_in_full)
+NamedCode = Annotated[Code, NAME_ALONE]
+
+
+def code_within(value: object) -> Iterator[Code]:
+    """All the code that a config names with its arguments, in whichever section."""
+    if isinstance(value, Code):
+        yield value
+    elif isinstance(value, Model | dict):
+        yield from code_within(tuple(dict(value).values()))
+    elif isinstance(value, tuple | list):
+        for member in value:
+            yield from code_within(member)
 
 
 def split_outside_values(text: str, mark: str) -> list[str]:
@@ -91,6 +107,7 @@ def read_code(spec: str) -> Code:
 
 @contextmanager
 def trusting(names: str | Iterable[str]) -> Iterator[None]:
+    """Let stored files import these names, in this thread and until the block ends."""
     names = [names] if isinstance(names, str) else list(names)
     for name in names:
         if not (isinstance(name, str) and re.fullmatch(NAME, name)):
@@ -100,6 +117,11 @@ def trusting(names: str | Iterable[str]) -> Iterator[None]:
         yield
     finally:
         _trusted.reset(token)
+
+
+def is_trusted(name: str) -> bool:
+    """Whether a stored file may import this `module:name`."""
+    return name in _trusted.get()
 
 
 def require_trust(source: object, names: Iterable[str]) -> None:
@@ -112,11 +134,46 @@ def require_trust(source: object, names: Iterable[str]) -> None:
         )
 
 
+class _ImportPath:
+    """The folders that `find_factory` has put on `sys.path`, and how many blocks still rely on them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._borrowers = 0
+        self._borrowed: set[str] = set()
+
+    def add(self, folder: str) -> None:
+        with self._lock:
+            if folder not in sys.path:
+                sys.path.insert(0, folder)
+                if self._borrowers:
+                    self._borrowed.add(folder)
+
+    @contextmanager
+    def restoring(self) -> Iterator[None]:
+        """Take the current folder off `sys.path` again, once the last of the blocks that overlap has ended."""
+        with self._lock:
+            self._borrowers += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._borrowers -= 1
+                if not self._borrowers:
+                    for folder in self._borrowed.intersection(sys.path):
+                        sys.path.remove(folder)
+                    self._borrowed.clear()
+
+
+_import_path = _ImportPath()
+restoring_import_path = _import_path.restoring
+
+
 def find_factory(spec: str) -> Any:
+    """The class or function that `module:name` names, from the current folder or an installed package."""
     module_name, _, name = spec.partition(":")
-    # As under `python -m`. The entry stays, because the module may import its neighbours later.
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.insert(0, here)
+    # As under `python -m`. The entry outlasts the import, because the module may import its neighbours later.
+    _import_path.add(here := str(Path.cwd()))
     invalidate_caches()
     try:
         module = import_module(module_name)

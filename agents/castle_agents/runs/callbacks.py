@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
-from contextlib import redirect_stdout
 from typing import Any
 
 from castle_agents.policies.user_code import USER_FAULTS, Code, UserCodeError, describe_fault
@@ -16,8 +14,7 @@ class Callbacks:
     """A fault is kept until `raise_fault`, so that the run can save first."""
 
     def __init__(self, named: Iterable[Code], objects: Iterable[Any] = ()) -> None:
-        with redirect_stdout(sys.stderr):
-            self._callbacks = [(code.name, code.call(place="callbacks: ")) for code in named]
+        self._callbacks = [(code.name, code.call(place="callbacks: ")) for code in named]
         self._callbacks += [(type(each).__name__, each) for each in objects]
         self._fault: tuple[str, BaseException] | None = None
         self.want_to_stop = False
@@ -26,15 +23,16 @@ class Callbacks:
                 raise UserCodeError(f"callbacks: {name}: a callback is an object with any of {', '.join(METHODS)}")
 
     def tell(self, method: str, *arguments: Any) -> None:
+        """Call this method of each callback that has it."""
         for name, callback in self._callbacks:
             try:
-                with redirect_stdout(sys.stderr):
-                    answer = getattr(callback, method)(*arguments) if hasattr(callback, method) else None
+                answer = getattr(callback, method)(*arguments) if hasattr(callback, method) else None
                 self.want_to_stop |= answer is not None and not answer
             except USER_FAULTS as error:
                 self._fault = self._fault or (f"callbacks: {name}: {method} raised {describe_fault(error)}", error)
                 self.want_to_stop = True
 
     def raise_fault(self, advice: str) -> None:
+        """Raise the first fault that `tell` met, if any, with `advice` at the end of its message."""
         if self._fault:
             raise UserCodeError(f"{self._fault[0]}. {advice}") from self._fault[1]

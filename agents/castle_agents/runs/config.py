@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from castle_agents.policies.user_code import NamedCode
+from castle_agents.policies.user_code import NamedCode, code_within
 from castle_env.documents import Model, Problems, check
 from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
@@ -128,7 +128,17 @@ class RunConfig(Model):
     @property
     def own_code(self) -> list[str]:
         """The names that a stored run may import only on the user's word."""
-        return [each.name for each in self.callbacks]
+        return [code.name for code in code_within(self)]
+
+    @property
+    def imported_code(self) -> list[str]:
+        """All that training imports: `own_code`, and the names that a stored run need only announce."""
+        return self.own_code
+
+    @property
+    def uses_global_generators(self) -> bool:
+        """Whether training runs code that may draw from `random`, or from NumPy's or torch's global generator."""
+        return bool(set(self.imported_code) - {callback.name for callback in self.callbacks})
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its dotted key, as trackers take them: a list is JSON, and what is null is left out."""

@@ -6,7 +6,7 @@ import json
 import platform
 import secrets
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,7 +25,6 @@ from castle_env.errors import CastleError
 from castle_env.files import UNFINISHED, write_atomically, writing
 from castle_env.packs.loading import dump_pack, load_pack
 from castle_env.packs.schema import Pack
-from castle_env.plain_text import printable
 
 RECORD_FILE, CONFIG_FILE = RUN_FILES
 PACK_FILE = "pack.yaml"
@@ -108,15 +107,25 @@ def open_run(
     *,
     resume: bool = False,
     afresh: bool = False,
+    bundled: str | None = None,
 ) -> Iterator[Run]:
-    """Lock the folder, and start a run there or take up the one that it holds. `afresh` replaces an untrained one."""
+    """Lock the folder, and start a run there or take up the one that it holds.
+
+    Args:
+        folder: The run's.
+        config: The settings that it must have.
+        load_config: Reads the folder's own.
+        resume: Whether a run that has trained may go on.
+        afresh: Whether one that has not trained gives way, even with `resume`.
+        bundled: The bundled config that a new run begins from, for its record.
+    """
     refuse_if_taken(folder, resume=resume)
     with _locked(folder):
         # Again, because another process may have come first.
         refuse_if_taken(folder, resume=resume)
         if not holds_run(folder) or ((afresh or not resume) and not has_trained(folder)):
-            _start(folder, config)
-        yield _take_up(folder, load_config(folder / CONFIG_FILE), config)
+            _start(folder, config, bundled)
+        yield take_up(folder, load_config(folder / CONFIG_FILE), config)
 
 
 def discard(run: Run) -> None:
@@ -142,12 +151,13 @@ def _locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _start(folder: Path, config: RunConfig) -> None:
+def _start(folder: Path, config: RunConfig, bundled: str | None) -> None:
     record = {
         "format": 1,
         "id": secrets.token_hex(8),
         "command": sys.argv,
         "started": datetime.now().astimezone().isoformat(timespec="seconds"),
+        "bundled_config": bundled,
         "pack": config.game.pack,
         "python": platform.python_version(),
         "platform": platform.platform(),
@@ -161,20 +171,12 @@ def _start(folder: Path, config: RunConfig) -> None:
         write_atomically(folder / name, text.encode())
 
 
-def _take_up(folder: Path, own: RunConfig, wanted: RunConfig) -> Run:
-    """The run as its own files describe it. Its copy of the pack stands, whatever became of the original."""
+def take_up(folder: Path, own: RunConfig, wanted: RunConfig) -> Run:
+    """The run that a folder holds, if its `own` config is the `wanted` one. Its copy of the pack stands."""
     pack = load_pack(own.game.pack)
-    with suppress(CastleError):
-        if load_pack(wanted.game.pack) != pack:
-            print(printable(f"note: {folder} keeps to its own pack; {wanted.game.pack} differs"), file=sys.stderr)
-    wanted = changed(wanted, game=changed(wanted.game, pack=own.game.pack))
-    if type(own) is not type(wanted):
-        raise CastleError(f"{folder}: cannot resume with another algorithm than its {CONFIG_FILE} chooses")
-    differences = _differences(own.model_dump(mode="json"), wanted.model_dump(mode="json"))
-    if refused := [
-        f"{key} is {was} in the run, not {new}" for key, was, new in differences if key not in own.may_change
-    ]:
+    if refused := differences(own, wanted):
         raise CastleError(f"{folder}: cannot resume with other settings: {'; '.join(refused)}")
+    wanted = changed(wanted, game=changed(wanted.game, pack=own.game.pack))
     try:
         record = json.loads((folder / RECORD_FILE).read_bytes())
         return Run(folder, wanted, pack, str(record.get("id") or f"{record['started']}, seed {own.seed}"))
@@ -182,6 +184,29 @@ def _take_up(folder: Path, own: RunConfig, wanted: RunConfig) -> Run:
         raise CastleError(
             f"{folder / RECORD_FILE}: is damaged, so the run cannot be told from others: {error}"
         ) from None
+
+
+def differences(own: RunConfig, wanted: RunConfig) -> list[str]:
+    """In words, each setting that would make a run with its `own` config another run. The pack's path is none."""
+    if type(own) is not type(wanted):
+        return [f"its {CONFIG_FILE} chooses another algorithm"]
+    return [
+        f"{key} is {was} in the run, not {new}"
+        for key, was, new in _differences(own.model_dump(mode="json"), wanted.model_dump(mode="json"))
+        if key not in (*own.may_change, "game.pack")
+    ]
+
+
+def began_from(folder: Path, bundled_names: Collection[str]) -> str | None:
+    """The bundled config that a run began from, if its record tells. The first records have only the command."""
+    try:
+        record = json.loads((folder / RECORD_FILE).read_bytes())
+        if "bundled_config" in record:
+            return record["bundled_config"]
+        command = record["command"]
+        return command[2] if command[1] in ("train", "sweep") and command[2] in bundled_names else None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def _differences(own: Any, wanted: Any, place: str = "") -> Iterator[tuple[str, str, str]]:

@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, save_network
+from castle_agents.policies.network import BEST_WEIGHTS, save_network
 from castle_agents.runs.callbacks import Callbacks
 from castle_agents.runs.checkpoint import Checkpoint, Counters, write_checkpoint
 from castle_agents.runs.evaluation import Evaluator
-from castle_agents.runs.folder import CHECKPOINT_FILE, EVENTS_FILE, PROGRESS_FILE, Run, has_trained
+from castle_agents.runs.folder import CHECKPOINT_FILE, EVENTS_FILE, Run, has_trained
+from castle_agents.runs.generators import GlobalGenerators
 from castle_agents.runs.logs import EventLog, ProgressTable
 from castle_agents.runs.progress_bar import ProgressBar
-from castle_agents.runs.resuming import checkpoint_of, steps_of
-from castle_agents.runs.stopping import RunStopped, deferred_signals
+from castle_agents.runs.resuming import stale_weights, standing_of, steps_of, weights_due
+from castle_agents.runs.stopping import RunStopped, deferred_signals, in_main_thread
 from castle_agents.runs.trainer import DivergedError, StartTrainer, Trainer
 from castle_env.errors import CastleError
 from castle_env.plain_text import printable
@@ -31,18 +32,33 @@ class TrainingFailedError(CastleError):
 
 
 def carry_out(run: Run, start_trainer: StartTrainer, more_callbacks: Sequence[Any] = ()) -> dict[str, float]:
-    """Finish the run's budget, and give the row of progress.csv that belongs to its best weights."""
-    table = ProgressTable(run.folder / PROGRESS_FILE)
-    saved = checkpoint_of(run, table)
+    """Finish the run's budget. A run that has done so already starts no trainer, and imports no code.
+
+    Args:
+        run: One whose folder this process has locked.
+        start_trainer: Starts its algorithm.
+        more_callbacks: Objects to join the config's callbacks.
+
+    Returns:
+        The row of progress.csv that belongs to its best weights.
+    """
+    config, (table, saved, is_finished) = run.config, standing_of(run)
     counters = saved.counters if saved else Counters()
-    callbacks = Callbacks(run.config.callbacks, more_callbacks)
-    with _failures_explained(run, counters), start_trainer(run.config, run.pack, saved) as trainer:
-        # Only now has all been accepted, and may the folder change.
-        loop = _Loop(run, trainer, counters, table, callbacks)
-        if counters.steps < run.config.steps:
+    if is_finished:
+        table.cut_back(counters.steps)
+        table.add(counters.latest)
+        print(printable(f"{run.folder} has trained all {counters.steps:,} steps"), file=sys.stderr)
+        return counters.best
+    callbacks = Callbacks(config.callbacks if counters.steps < config.steps else (), more_callbacks)
+    generators = GlobalGenerators(config.seed, counters.steps, config.device)
+    own_chance: Any = generators.lent if config.uses_global_generators else nullcontext
+    with _failures_explained(run, counters), ExitStack() as started:
+        with own_chance():
+            trainer = started.enter_context(start_trainer(config, run.pack, saved))
+            # Only now has all been accepted, and may the folder change.
+            loop = _Loop(run, trainer, counters, table, callbacks, own_chance)
+        if counters.steps < config.steps:
             loop.train()
-        else:
-            print(printable(f"{run.folder} has trained all {counters.steps:,} steps"), file=sys.stderr)
     return counters.best
 
 
@@ -63,16 +79,25 @@ def _failures_explained(run: Run, counters: Counters) -> Iterator[None]:
 
 
 class _Loop:
+    """The trainer and the evaluator work inside `own_chance()`. Callbacks are the caller's, and work outside it."""
+
     def __init__(
-        self, run: Run, trainer: Trainer, counters: Counters, table: ProgressTable, callbacks: Callbacks
+        self,
+        run: Run,
+        trainer: Trainer,
+        counters: Counters,
+        table: ProgressTable,
+        callbacks: Callbacks,
+        own_chance: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self.run, self.trainer, self.counters, self.table = run, trainer, counters, table
+        self.own_chance = own_chance
         self.evaluator, self.callbacks = Evaluator(run.config, run.pack), callbacks
         counters.run = run.identity
         table.cut_back(counters.steps)
         self.events = EventLog(run.folder / EVENTS_FILE, counters.steps, run.config.flat())
         if counters.steps:
-            self._copy_from_checkpoint(only_if_stale=True)  # the run may have been killed just after it
+            self._copy_from_checkpoint(stale_weights(run.folder, counters))
         if counters.steps < run.config.steps and steps_of(run.folder / BEST_WEIGHTS) != counters.best.get("steps"):
             counters.best = {}  # those weights are gone, so their score must not keep others out
 
@@ -88,7 +113,8 @@ class _Loop:
 
     def _train(self) -> None:
         config, counters = self.run.config, self.counters
-        with deferred_signals() as signals, ProgressBar(str(self.run.folder), config.steps, counters.steps) as bar:
+        bar = ProgressBar(str(self.run.folder), config.steps, counters.steps, alone=in_main_thread())
+        with deferred_signals() as signals, bar:
             began, saved_at = time.monotonic() - counters.seconds, counters.seconds
             while counters.steps < config.steps:
                 before = counters.steps
@@ -103,16 +129,19 @@ class _Loop:
                 bar.show(counters.steps, figures["steps_per_second"], counters.latest)
                 stopping = bool(signals) or self.callbacks.want_to_stop
                 if evaluating or stopping or not before or counters.seconds - saved_at >= config.checkpoint_seconds:
-                    self._save()
+                    with self.own_chance():
+                        self._save()
                     saved_at = counters.seconds
                 if stopping:
                     break
             if signals:
-                raise RunStopped(signals[0], self.run.folder, counters.steps)
+                raise RunStopped(signals[0], f"{self.run.folder} at step {counters.steps:,}")
 
     def _update(self) -> dict[str, float]:
-        counters, began = self.counters, time.perf_counter()
-        update = self.trainer.update(counters.steps)
+        counters = self.counters
+        with self.own_chance():
+            began = time.perf_counter()
+            update = self.trainer.update(counters.steps)
         figures = {**update.figures, "steps_per_second": update.steps / (time.perf_counter() - began)}
         counters.steps += update.steps
         counters.games += update.games
@@ -123,7 +152,8 @@ class _Loop:
         return figures
 
     def _evaluate(self, figures: dict[str, float]) -> None:
-        counters, scores = self.counters, self.evaluator.scores(self.trainer.weights())
+        with self.own_chance():
+            counters, scores = self.counters, self.evaluator.scores(self.trainer.weights())
         self.events.add_scalars("evaluation", counters.steps, scores)
         self.callbacks.tell("on_evaluation", counters.steps, dict(scores))
         row = {"steps": counters.steps, "seconds": counters.seconds, **scores, "games": counters.games, **figures}
@@ -135,14 +165,12 @@ class _Loop:
         self.events.sync()
         checkpoint = Checkpoint(self.run.folder / CHECKPOINT_FILE, self.counters, self.trainer.state())
         write_checkpoint(checkpoint, self.run.config.version)
-        self._copy_from_checkpoint()
+        self._copy_from_checkpoint(weights_due(self.counters))
 
-    def _copy_from_checkpoint(self, *, only_if_stale: bool = False) -> None:
+    def _copy_from_checkpoint(self, weights_files: Sequence[str]) -> None:
         """The table and the weights files follow the checkpoint, so they are never ahead of it."""
         counters, weights = self.counters, self.trainer.weights()
         if counters.latest:
             self.table.add(counters.latest)
-        for name in (LAST_WEIGHTS, BEST_WEIGHTS) if counters.best.get("steps") == counters.steps else (LAST_WEIGHTS,):
-            path = self.run.folder / name
-            if not (only_if_stale and steps_of(path) == counters.steps):
-                save_network(weights, path, {"steps": counters.steps, "seed": self.run.config.seed})
+        for name in weights_files:
+            save_network(weights, self.run.folder / name, {"steps": counters.steps, "seed": self.run.config.seed})

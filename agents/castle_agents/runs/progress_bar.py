@@ -12,6 +12,7 @@ from castle_env.plain_text import printable
 
 
 def describe_rate(row: Mapping[str, float]) -> str:
+    """The win rates in a row of progress.csv, with their intervals."""
     text = f"{row['win_rate']:.1%} ({row['ci_low']:.1%} to {row['ci_high']:.1%}, {row['episodes']:,.0f} games)"
     if "luck_adjusted" in row:
         rate, low, high = (row[f"luck_adjusted{end}"] for end in ("", "_low", "_high"))
@@ -20,7 +21,10 @@ def describe_rate(row: Mapping[str, float]) -> str:
 
 
 class ProgressBar:
-    def __init__(self, name: str, total_steps: int, steps: int) -> None:
+    """A run that is not `alone` shares stderr with others, so it draws no bar, and names itself on every line."""
+
+    def __init__(self, name: str, total_steps: int, steps: int, *, alone: bool = True) -> None:
+        self._prefix = "" if alone else f"{printable(name)}: "
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._bar = Progress(
             BarColumn(bar_width=24),
@@ -31,7 +35,7 @@ class ProgressBar:
             transient=True,
             refresh_per_second=2,
             redirect_stdout=False,
-            disable=not self._console.is_terminal,
+            disable=not (alone and self._console.is_terminal),
         )
         self._task = self._bar.add_task("", total=total_steps, completed=steps)
         self._console.print(printable(f"Training {name}: {steps:,} of {total_steps:,} steps done"))
@@ -53,5 +57,6 @@ class ProgressBar:
         # The run's mean, since the last update is cut to end on the budget and its own speed misleads.
         speed = row["steps"] / max(row["seconds"], 1e-3)
         self._console.print(
-            f"step {row['steps']:>13,}  {row['seconds']:>6,.0f} s  {speed:>8,.0f} steps/s  wins {describe_rate(row)}"
+            f"{self._prefix}step {row['steps']:>13,}  {row['seconds']:>6,.0f} s  {speed:>8,.0f} steps/s  "
+            f"wins {describe_rate(row)}"
         )

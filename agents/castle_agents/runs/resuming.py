@@ -3,15 +3,42 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import NamedTuple
 
 from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, read_notes
-from castle_agents.runs.checkpoint import Checkpoint, read_checkpoint
-from castle_agents.runs.folder import CHECKPOINT_FILE, Run
+from castle_agents.runs.checkpoint import Checkpoint, Counters, read_checkpoint
+from castle_agents.runs.folder import CHECKPOINT_FILE, PROGRESS_FILE, Run
 from castle_agents.runs.logs import ProgressTable
 from castle_env.errors import CastleError
 
 
-def checkpoint_of(run: Run, table: ProgressTable) -> Checkpoint | None:
+class Standing(NamedTuple):
+    """How far a run's files have come."""
+
+    table: ProgressTable
+    saved: Checkpoint | None
+    is_finished: bool  # so that it needs no trainer, and none of the code that it names
+
+
+def standing_of(run: Run) -> Standing:
+    """Read a run's table and checkpoint, and refuse them if they are not its own. Writes nothing."""
+    table = ProgressTable(run.folder / PROGRESS_FILE)
+    saved = _checkpoint_of(run, table)
+    is_spent = saved is not None and saved.counters.steps >= run.config.steps
+    return Standing(table, saved, bool(saved and is_spent and not stale_weights(run.folder, saved.counters)))
+
+
+def weights_due(counters: Counters) -> tuple[str, ...]:
+    """The files that should hold the weights of a checkpoint with these counters."""
+    return (LAST_WEIGHTS, BEST_WEIGHTS) if counters.best.get("steps") == counters.steps else (LAST_WEIGHTS,)
+
+
+def stale_weights(folder: Path, counters: Counters) -> list[str]:
+    """Those that do not, because the run was killed just after the checkpoint."""
+    return [name for name in weights_due(counters) if steps_of(folder / name) != counters.steps]
+
+
+def _checkpoint_of(run: Run, table: ProgressTable) -> Checkpoint | None:
     """The run's own checkpoint, or None if it has yet to write one."""
     path = run.folder / CHECKPOINT_FILE
     if not path.exists():

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import NoReturn
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # `timeout` and some launchers deliver one Ctrl-C twice.
@@ -17,9 +17,18 @@ _ECHO_SECONDS = 0.5
 class RunStopped(Exception):
     """A signal ended the run, which saved first."""
 
-    def __init__(self, signal_number: int, folder: Path, steps: int) -> None:
-        super().__init__(f"Stopped, and saved {folder} at step {steps:,}.")
-        self.exit_status = 128 + signal_number
+    def __init__(self, signal_number: int, saved: str) -> None:
+        super().__init__(f"Stopped, and saved {saved}.")
+        self.signal_number, self.exit_status = signal_number, 128 + signal_number
+
+    def pass_on(self) -> NoReturn:
+        """Let a handler of the caller's own hear the signal, and then end the caller's loop over runs too."""
+        handler = signal.getsignal(self.signal_number)
+        if callable(handler) and handler is not signal.default_int_handler:
+            signal.raise_signal(self.signal_number)
+        if self.signal_number == signal.SIGINT:
+            raise KeyboardInterrupt(str(self)) from None
+        raise SystemExit(self.exit_status) from None
 
 
 @contextmanager
@@ -34,11 +43,25 @@ def deferred_signals() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    # Only the main thread may set handlers.
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    previous = {number: signal.signal(number, note) for number in _SIGNALS if in_main_thread}
-    try:
+    with restoring_signal_handlers() as numbers:
+        for number in numbers:
+            signal.signal(number, note)
         yield received
+
+
+@contextmanager
+def restoring_signal_handlers() -> Iterator[list[signal.Signals]]:
+    """Put back the handlers of Ctrl-C and SIGTERM afterwards. Gives those of the two signals for which it can."""
+    # Only the main thread may set handlers, and Python cannot put back one that was set from C, which it gives as None.
+    handlers = {number: signal.getsignal(number) for number in _SIGNALS} if in_main_thread() else {}
+    previous = {number: handler for number, handler in handlers.items() if handler is not None}
+    try:
+        yield list(previous)
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def in_main_thread() -> bool:
+    """Whether this thread may speak for the whole process."""
+    return threading.current_thread() is threading.main_thread()

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import threading
+from contextlib import AbstractContextManager
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from castle_agents.runs.checkpoint import Checkpoint
 from castle_agents.runs.config import RunConfig
-from castle_agents.runs.trainer import StartTrainer
+from castle_agents.runs.trainer import StartTrainer, Trainer
 from castle_agents.trainers.multi_agent.config import MultiAgentConfig
 from castle_agents.trainers.ppo.config import PPOConfig
 from castle_agents.trainers.rllib.config import RLlibConfig
 from castle_env.documents import Model
 from castle_env.documents.annotations import field_shapes
 from castle_env.documents.problems import Place
+from castle_env.packs.schema import Pack
+
+# Two threads that import torch's parts at once can each meet a module that the other has half made.
+_IMPORTING = threading.RLock()
 
 
 class Algorithm(NamedTuple):
@@ -32,7 +39,14 @@ ALGORITHMS = (
 
 
 def trainer_for(config: RunConfig) -> StartTrainer:
-    return resolve_name(next(each.trainer for each in ALGORITHMS if type(config) is each.config))
+    """Import the trainer of a config's algorithm."""
+    with _IMPORTING:
+        return resolve_name(next(each.trainer for each in ALGORITHMS if type(config) is each.config))
+
+
+def start_trainer(config: RunConfig, pack: Pack, saved: Checkpoint | None) -> AbstractContextManager[Trainer]:
+    """The `StartTrainer` of any config. It imports nothing until it is called."""
+    return trainer_for(config)(config, pack, saved)
 
 
 @cache

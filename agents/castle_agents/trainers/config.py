@@ -1,71 +1,60 @@
-"""Finds a training config, and reads it as its algorithm's. Imports no torch, and none of the code that it names."""
+"""Reads a training config as its algorithm's. Imports no torch, and none of the code that it names."""
 
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial, reduce
-from operator import or_
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import RootModel
-
 from castle_agents.runs.config import GameConfig, RunConfig, changed
 from castle_agents.trainers.algorithms import ALGORITHMS, DEFAULT, Algorithm, keys_of
+from castle_agents.trainers.config_files import ConfigSource, bundled_configs, entry_of, read_tree
 from castle_agents.trainers.key_hints import hint_for
 from castle_env.documents import Model, Problems, check
-from castle_env.documents.loading import parse_nodes
 from castle_env.documents.nodes import Mapping, Node, Scalar
 from castle_env.documents.overrides import apply_override
 from castle_env.documents.problems import Place
 from castle_env.documents.reading import read_model
-from castle_env.documents.text import read_text
-from castle_env.documents.words import fold_keyword, suggest_or_list
+from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
 from castle_env.packs.loading import bundled_packs, load_pack
 
-PYTHON_CONFIG = "config"  # what messages and folders call one that is a dict
-ConfigSource = str | os.PathLike[str] | dict[str, Any]
-_ANY: Any = reduce(or_, (each.config for each in ALGORITHMS))
+__all__ = ["bundled_configs", "load_config"]
 
 
-class Config(RootModel[_ANY]):
-    """One training run."""
+def load_config(
+    source: ConfigSource,
+    overrides: Iterable[str] = (),
+    *,
+    kept_pack: Path | None = None,
+    kept_config: Path | None = None,
+) -> Any:
+    """Read and check a config.
 
+    Args:
+        source: A bundled config's name, a path, or a dict.
+        overrides: `--set` arguments.
+        kept_pack: A run's own copy of the pack, which stands in for the original.
+        kept_config: A run's own config, which stands in for the bundled one that `source` is or extends.
 
-def bundled_configs() -> dict[str, Path]:
-    """The configs that can be given by name. A wheel has them inside the package, a checkout at its top."""
-    package = Path(__file__).resolve().parents[1]
-    folder = package / "configs" if (package / "configs").is_dir() else package.parents[1] / "configs"
-    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))}
-
-
-def load_config(source: ConfigSource, overrides: Iterable[str] = (), *, kept_pack: Path | None = None) -> Any:
-    """A checked config. Its paths come back absolute: from the file's folder, or the current one for overrides.
-
-    `kept_pack` is a run's own copy of the pack, which stands in for the original.
+    Returns:
+        The `RunConfig` of the algorithm that it chooses, with absolute paths.
     """
-    path = Path(PYTHON_CONFIG) if isinstance(source, dict) else _find(source)
-    text = as_yaml({"format": 1, **source}) if isinstance(source, dict) else read_text(path)
-    overrides = list(overrides)
-    overridden = {tuple(fold_keyword(key) for key in each.partition("=")[0].split(".")[:2]) for each in overrides}
-
-    def locate(value: str, key: str) -> Path:
-        place = tuple(map(fold_keyword, key.split(".")))
-        folder = Path() if overridden & {place[:1], place} else path.parent
-        return Path(os.path.abspath(folder / os.path.expanduser(value)))  # noqa: PTH100, PTH111 (these never raise)
+    tree = read_tree(source, overrides, kept_config=kept_config)
+    root, path, locate = tree.root, tree.path, tree.absolute
 
     def pack_of(game: GameConfig) -> str:
+        if kept_pack:
+            return str(kept_pack.absolute())
         is_bundled = fold_keyword(game.pack) in map(fold_keyword, bundled_packs())
         return game.pack if is_bundled else str(locate(game.pack, "game.pack"))
 
-    root = parse_nodes(text, RunConfig, str(path), overrides)
     with suppress(CastleError):  # reported below, beside all the other problems
         game = read_model(_entry(root, "game") or Mapping([], None), GameConfig, "")
-        if not (game.characters or game.num_players) and (party := load_pack(kept_pack or pack_of(game)).castle.party):
+        if not (game.characters or game.num_players) and (party := load_pack(pack_of(game)).castle.party):
             root = apply_override(root, f"game.characters={json.dumps(party, ensure_ascii=False)}", str(path))
     algorithm = next((each for each in ALGORITHMS if each.section and _entry(root, each.section)), DEFAULT)
     own_config: Any = algorithm.config
@@ -75,7 +64,7 @@ def load_config(source: ConfigSource, overrides: Iterable[str] = (), *, kept_pac
         @check
         def _fits_its_pack(self) -> Problems:
             try:
-                pack = load_pack(kept_pack or pack_of(self.game))
+                pack = load_pack(pack_of(self.game))
             except CastleError as error:
                 yield from (("game.pack", line.strip()) for line in str(error).splitlines())
             else:
@@ -90,36 +79,14 @@ def load_config(source: ConfigSource, overrides: Iterable[str] = (), *, kept_pac
     return own_config.model_construct(**values).with_paths(locate)
 
 
-def as_yaml(value: Any) -> str:
-    """Python data, with any paths and NumPy's numbers in it."""
-
-    def plain(other: Any) -> Any:
-        if isinstance(other, os.PathLike) or hasattr(other, "tolist"):
-            return os.fspath(other) if isinstance(other, os.PathLike) else other.tolist()
-        raise CastleError(f"a config holds numbers, text, lists and dicts, not {other!r}; name code as module:name")
-
-    return json.dumps(value, ensure_ascii=False, default=plain)
-
-
-def _find(name_or_path: str | os.PathLike[str]) -> Path:
-    bundled, name = bundled_configs(), os.fspath(name_or_path)
-    if name in bundled:
-        return bundled[name]
-    path = Path(os.path.expanduser(name))  # noqa: PTH111
-    if not os.path.lexists(path):
-        raise CastleError(f"{name}: no such file or bundled config{suggest_or_list(path.stem, bundled)}")
-    return path
-
-
 def _is_null(node: Node) -> bool:
     return isinstance(node, Scalar) and (node.null or fold_keyword(node.text) == "none")
 
 
 def _entry(root: Node, key: str) -> Node | None:
     """A top-level key's value, unless it is missing or null."""
-    if isinstance(root, Mapping) and (index := root.find(key)) is not None and not _is_null(root.entries[index][1]):
-        return root.entries[index][1]
-    return None
+    value = entry_of(root, key)
+    return None if value is None or _is_null(value) else value
 
 
 def _without_idle_keys(node: Node, algorithm: Algorithm, place: Place = ()) -> Node:

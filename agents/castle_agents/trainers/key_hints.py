@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from castle_agents.trainers.algorithms import ALGORITHMS, DEFAULT, Algorithm, keys_of
+from castle_agents.trainers.config_files import EXTENDS
 from castle_env.documents.nodes import Mapping, Node
 from castle_env.documents.problems import Place
 from castle_env.documents.words import closest, fold_keyword, quote
@@ -52,6 +53,7 @@ _NO_SUCH_KEY = {
     "observations come scaled, and rewards are left as they are": "normalize norm_obs norm_reward",
     "the value loss is never clipped": "clip_range_vf clip_vloss vf_clip_param",
     "checkpoint_seconds sets the time between checkpoints": "save_freq checkpoint_freq",
+    "`extends`, at the top level, names the config to build on": "extend base inherit inherits include defaults",
     "TensorBoard's files go to the run's folder": "tensorboard_log",
 }
 _RENAMED = {f"use `{'` and `'.join(keys.split())}`": names for keys, names in _OTHER_NAMES.items()}
@@ -62,7 +64,7 @@ _ADVICE["steps"] = "use `steps` at the top level for the whole run, or `ppo.roll
 @cache
 def known_names() -> frozenset[str]:
     """Every key of every section of a config, here or in another library, folded."""
-    return frozenset({fold_keyword(str(place[-1])) for place in _places()} | _ADVICE.keys())
+    return frozenset({fold_keyword(str(place[-1])) for place in _places()} | _ADVICE.keys() | {EXTENDS})
 
 
 def hint_for(algorithm: Algorithm, place: Place, key: str, value: Node) -> str:

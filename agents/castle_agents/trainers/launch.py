@@ -1,55 +1,23 @@
-"""Turns the arguments of `castle train` or `train` into runs, and carries them out one after another."""
+"""Carries out the runs of a plan, one after another, for `castle train` and for `train` in Python."""
 
 from __future__ import annotations
 
 import os
-import signal
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from castle_agents.policies.user_code import UserCodeError, require_trust, trusting
-from castle_agents.runs.config import RunConfig, changed
-from castle_agents.runs.folder import (
-    CONFIG_FILE,
-    PACK_FILE,
-    discard,
-    fresh_folder,
-    has_trained,
-    holds_run,
-    open_run,
-    refuse_if_taken,
-)
+from castle_agents.policies.user_code import UserCodeError, is_trusted, restoring_import_path, trusting
+from castle_agents.runs.folder import Run, discard, has_trained, holds_run, open_run
 from castle_agents.runs.loop import carry_out
 from castle_agents.runs.stopping import RunStopped
-from castle_agents.trainers.algorithms import trainer_for
-from castle_agents.trainers.config import PYTHON_CONFIG, ConfigSource, as_yaml, load_config
+from castle_agents.runs.trained_run import TrainedRun
+from castle_agents.trainers.algorithms import start_trainer
+from castle_agents.trainers.config import load_config
+from castle_agents.trainers.config_files import ConfigSource, as_yaml
+from castle_agents.trainers.plans import Plan, plan_runs
 from castle_env.errors import CastleError
-
-MAX_SEEDS = 100
-_SEED_FOLDER = "seed-{}"
-
-
-class Plan(NamedTuple):
-    configs: dict[Path, RunConfig]
-    resume: bool
-    afresh: bool  # whether untrained runs give way to these settings
-    own_folder: bool  # one that the user named
-    has_seeds: bool
-
-
-@dataclass(frozen=True)
-class TrainedRun:
-    """It stands for its folder wherever a policy or a path is taken."""
-
-    folder: Path
-    best: dict[str, float] = field(compare=False)  # the row of progress.csv for its best weights
-    trusted: tuple[str, ...] = field(repr=False)  # the code that it has just run
-
-    def __fspath__(self) -> str:
-        return str(self.folder)
 
 
 def train(
@@ -61,104 +29,73 @@ def train(
     callbacks: Sequence[Any] = (),
     trust: str | Iterable[str] = (),
 ) -> TrainedRun:
-    """`castle train` from Python, for one run.
+    """`castle train` from Python, for one run. Calls may overlap in threads.
 
-    `config` is a bundled name, a path or a dict. `overrides` are by dotted key. `callbacks` join the config's.
+    Args:
+        config: A bundled name, a path or a dict; or, with `resume` and no `out`, a run's folder.
+        out: The run's folder. By default, a new one under runs/.
+        overrides: Settings by dotted key, such as `{"ppo.epochs": 3}`.
+        resume: Whether to go on from the folder's checkpoint, if it has one.
+        callbacks: Objects to join the config's callbacks.
+        trust: Each `module:name` that a stored run may import.
+
+    Returns:
+        The run, which stands for its folder wherever a policy or a path is taken.
     """
     if not isinstance(overrides, Mapping | None):
         raise CastleError(f'overrides must be a dict, such as {{"ppo.epochs": 3}}, not {type(overrides).__name__}')
     changes = [f"{key}={as_yaml(value)}" for key, value in (overrides or {}).items()]
-    with trusting(trust):
+    with trusting(trust), restoring_import_path():
         plan = plan_runs(config, None if out is None else Path(out).expanduser(), changes, (), resume=resume)
         if len(plan.configs) > 1:
             raise CastleError(f"{config}: holds several runs; name one, such as {next(iter(plan.configs))}")
         try:
             (run,) = train_planned(plan, callbacks)
-        except RunStopped as stop:  # so that a loop over many runs ends too
-            is_ctrl_c = stop.exit_status == 128 + signal.SIGINT
-            raise (KeyboardInterrupt(str(stop)) if is_ctrl_c else SystemExit(stop.exit_status)) from None
+        except RunStopped as stop:
+            stop.pass_on()
     return run
-
-
-def plan_runs(
-    source: ConfigSource, out: Path | None, overrides: Sequence[str], seeds: Sequence[int], *, resume: bool
-) -> Plan:
-    """`source` is a config; or, with `resume` and no `out`, the folder of a run or of several seeds' runs."""
-    from_folder = resume and out is None
-    if from_folder:
-        configs = _runs_in(_path_of(source), overrides, seeds)
-    else:
-        configs = _runs_from(source, out, overrides, seeds, resume)
-    for folder in configs:
-        refuse_if_taken(folder, resume=resume)
-    # Runs that were killed before their first update hold nothing to lose, so other settings may take their place.
-    afresh = not any(map(has_trained, configs)) and (bool(overrides) or not from_folder)
-    return Plan(configs, resume, afresh, out is not None, bool(seeds))
 
 
 def train_planned(plan: Plan, callbacks: Sequence[Any] = ()) -> Iterator[TrainedRun]:
     """Give each run as it finishes."""
-    folders = list(plan.configs)
-    all_new = not any(map(holds_run, folders))
-    with ExitStack() as stack:
+    with ExitStack() as locks, undone_if_refused(plan) as runs:
         # Every folder is made before the slow imports and the first step, so that a kill leaves them all to resume.
-        runs = [
-            stack.enter_context(open_run(folder, config, load_config, resume=plan.resume, afresh=plan.afresh))
-            for folder, config in plan.configs.items()
-        ]
-        try:
+        runs += (locks.enter_context(open_planned(plan, folder)) for folder in plan.configs)
+        for run in runs:
+            with trusting(plan.vouched):
+                best = carry_out(run, start_trainer, callbacks)
+            yield trained(plan, run.folder, best)
+
+
+@contextmanager
+def open_planned(plan: Plan, folder: Path) -> Iterator[Run]:
+    """Lock one of a plan's folders, and start its run or take it up."""
+    config = plan.configs[folder]
+    with open_run(folder, config, load_config, resume=plan.resume, afresh=plan.afresh, bundled=plan.bundled) as run:
+        yield run
+
+
+def trained(plan: Plan, folder: Path, best: dict[str, float]) -> TrainedRun:
+    """A finished run resumes without anyone's trust, so it must not hand on more than it was given."""
+    with trusting(plan.vouched):
+        return TrainedRun(folder, best, tuple(filter(is_trusted, plan.configs[folder].imported_code)))
+
+
+@contextmanager
+def undone_if_refused(plan: Plan) -> Iterator[list[Run]]:
+    """Gives a list for the runs that are opened. If they are new and fail before any has trained, they are removed."""
+    folders, runs = list(plan.configs), list[Run]()
+    all_new = not any(map(holds_run, folders))
+    try:
+        yield runs
+    except Exception as error:
+        # Where only the user's code needs mending, the run is still the one that they want.
+        is_wanted = plan.own_folder and plan.configs[folders[0]].own_code and isinstance(error, UserCodeError)
+        if runs and all_new and not is_wanted and not any(map(has_trained, folders)):
             for run in runs:
-                with trusting(run.config.own_code):
-                    best = carry_out(run, trainer_for(run.config), callbacks)
-                yield TrainedRun(run.folder, best, tuple(run.config.own_code))
-        except Exception as error:
-            # Where only the user's code needs mending, the run is still the one that they want.
-            is_wanted = plan.own_folder and runs[0].config.own_code and isinstance(error, UserCodeError)
-            if all_new and not is_wanted and not any(map(has_trained, folders)):
-                for run in runs:
-                    discard(run)
-                made = [*folders, folders[0].parent] if plan.has_seeds else folders
-                for folder in made[:-1] if plan.own_folder else made:
-                    with suppress(OSError):
-                        folder.rmdir()
-            raise
-
-
-def _path_of(source: ConfigSource) -> Path:
-    return Path(PYTHON_CONFIG if isinstance(source, dict) else source)
-
-
-def _runs_under(folder: Path) -> list[Path]:
-    """The run that a folder holds, or its seeds' runs."""
-    found = [folder] if holds_run(folder) else filter(holds_run, folder.glob(_SEED_FOLDER.format("*")))
-    return sorted(found, key=lambda each: (len(each.name), each.name))
-
-
-def _runs_in(folder: Path, overrides: Sequence[str], seeds: Sequence[int]) -> dict[Path, RunConfig]:
-    if not (folders := _runs_under(folder)):
-        raise CastleError(f"{folder}: holds no run to resume; give a run's folder, or a config with --out")
-    if seeds:
-        raise CastleError("--seeds: a folder resumes with the seeds that it has; to add some, give a config with --out")
-    configs = {each: load_config(each / CONFIG_FILE, overrides) for each in folders}
-    require_trust(folder, (name for config in configs.values() for name in config.own_code))
-    return configs
-
-
-def _runs_from(
-    source: ConfigSource, out: Path | None, overrides: Sequence[str], seeds: Sequence[int], resume: bool
-) -> dict[Path, RunConfig]:
-    if holds_run(path := _path_of(source)):
-        raise CastleError(
-            f"{path}: is a run; continue it with --resume and no --out, or repeat it from {path / CONFIG_FILE}"
-        )
-    # A run that has trained has its own copy of the pack, and the original may be gone.
-    kept = [each / PACK_FILE for each in _runs_under(out) if has_trained(each)] if out and resume else []
-    config = load_config(source, overrides, kept_pack=next(iter(kept), None))
-    if len(set(seeds)) != len(seeds) or len(seeds) > MAX_SEEDS or not all(0 <= seed < 2**32 for seed in seeds):
-        raise CastleError(f"--seeds: takes at most {MAX_SEEDS} different numbers from 0 to {2**32 - 1}")
-    out = out or fresh_folder(path.stem)
-    if not seeds:
-        return {out: config}
-    if holds_run(out):
-        raise CastleError(f"{out}: already holds a run of one seed; choose another --out")
-    return {out / _SEED_FOLDER.format(seed): changed(config, seed=seed) for seed in seeds}
+                discard(run)
+            made = [*folders, folders[0].parent] if plan.has_seeds else folders
+            for folder in made[:-1] if plan.own_folder else made:
+                with suppress(OSError):
+                    folder.rmdir()
+        raise

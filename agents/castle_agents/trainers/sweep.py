@@ -13,15 +13,20 @@ from pathlib import Path
 
 import numpy as np
 
-from castle_agents.evaluation.statistics import Rate, across_runs
+from castle_agents.evaluation.figures import _difference as pooled_difference
+from castle_agents.evaluation.figures import _win_rate as pooled_win_rate
+from castle_agents.evaluation.statistics import Rate
 from castle_agents.policies.network import load_weights
-from castle_agents.policies.user_code import split_outside_values, trusting
+from castle_agents.policies.user_code import find_factory, require_trust, split_outside_values, trusting
 from castle_agents.reports.tables import Cell, Table, csv_text, percent, points
 from castle_agents.runs.evaluation import fresh_wins
+from castle_agents.runs.folder import PACK_FILE
 from castle_agents.runs.loop import TrainingFailedError
-from castle_agents.trainers.launch import plan_runs, train_planned
+from castle_agents.trainers.launch import train_planned
+from castle_agents.trainers.plans import Plan, Precedent, plan_runs, precedent_in, say_what_is_kept, trained_runs_under
 from castle_env.documents.words import fold_keyword, quote
 from castle_env.errors import CastleError
+from castle_env.packs.loading import load_pack
 from castle_env.plain_text import printable
 
 FORMAT = 1
@@ -32,7 +37,9 @@ _LONGEST_NAME = 120
 
 @dataclass
 class Setting:
-    values: dict[str, str]
+    """One point of the grid."""
+
+    values: dict[str, str]  # by dotted key, as they were typed
     folder: Path
     wins: list[np.ndarray] = field(default_factory=list)  # for each seed that finished, by party size and game
 
@@ -40,21 +47,42 @@ class Setting:
     def has_failed(self) -> bool:
         return not self.wins
 
+    @property
+    def overrides(self) -> list[str]:
+        return [f"{key}={value}" for key, value in self.values.items()]
+
+    @property
+    def pack_choice(self) -> tuple[str, ...]:
+        """The same for settings that play the same pack."""
+        return tuple(value for key, value in self.values.items() if fold_keyword(key) in ("game", "game.pack"))
+
+    @property
+    def win_rate(self) -> Rate:
+        return pooled_win_rate(np.array(self.wins))
+
 
 def sweep(
     source: str, grid: Sequence[str], seeds: Sequence[int], out: Path, overrides: Sequence[str], episodes: int
 ) -> list[Setting]:
-    """The settings, the best first. Runs that `out` holds already are taken up."""
+    """Check every setting, and then train each once for each seed. Runs that `out` holds already are taken up.
+
+    Args:
+        source: A bundled config's name, or a path.
+        grid: `KEY=A,B` for each key to vary.
+        seeds: Those of each setting's runs.
+        out: The folder for the settings' folders.
+        overrides: `--set` arguments, for every setting.
+        episodes: The fresh games that each run plays with each party size.
+
+    Returns:
+        The settings, the best first.
+    """
     axes = _read_grid(grid)
     if (count := prod(map(len, axes.values())) * len(seeds)) > MAX_RUNS:
         raise CastleError(f"--grid: makes {count:,} runs, over the limit of {MAX_RUNS:,}")
     points_ = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     settings = [Setting(values, out / _folder_name(values)) for values in points_]
-    # Every setting is checked before the first is trained.
-    plans = [
-        plan_runs(source, each.folder, [*overrides, *map("=".join, each.values.items())], seeds, resume=True)
-        for each in settings
-    ]
+    plans = _plan(settings, source, overrides, seeds)
     for setting, plan in zip(settings, plans, strict=True):
         try:
             for run in train_planned(plan):
@@ -63,10 +91,62 @@ def sweep(
         except TrainingFailedError as error:  # finding that out is part of a sweep
             setting.wins.clear()
             print(printable(f"note: {setting.folder}: {error}"), file=sys.stderr)
-    return sorted(settings, key=lambda each: 1 if each.has_failed else -across_runs(each.wins).value)
+    return sorted(settings, key=lambda each: 1 if each.has_failed else -each.win_rate.value)
+
+
+def _plan(settings: Sequence[Setting], source: str, overrides: Sequence[str], seeds: Sequence[int]) -> list[Plan]:
+    """A plan for each setting, such that all of their runs differ only by the grid and their seeds."""
+    precedents: dict[tuple[str, ...], Precedent] = {}
+    for setting in settings:
+        arguments = [*overrides, *setting.overrides]
+        if setting.pack_choice not in precedents and (found := precedent_in(setting.folder, source, arguments)):
+            precedents[setting.pack_choice] = found
+            say_what_is_kept(found, source, arguments)
+    outlived = next((each.run for each in precedents.values() if each.outlived_its_config), None)
+    plans = []
+    for setting in settings:
+        precedent = precedents.get(setting.pack_choice)
+        if outlived and not precedent:
+            raise CastleError(f"{outlived}: has other settings than {source} now has; give a new pack a new --out")
+        if precedent:
+            _check_same_pack(setting.folder, precedent.run)
+        arguments = [*overrides, *setting.overrides]
+        plans.append(plan_runs(source, setting.folder, arguments, seeds, resume=True, precedent=precedent))
+    for setting, plan in zip(settings, plans, strict=True):
+        _check_what_it_names(setting, plan)
+    return plans
+
+
+def _check_same_pack(folder: Path, precedent: Path) -> None:
+    for run in trained_runs_under(folder):
+        if load_pack(run / PACK_FILE) != load_pack(precedent / PACK_FILE):
+            raise CastleError(
+                f"{run} and {precedent} played different packs, so they cannot be ranked together; "
+                "move one setting's runs away, or choose another --out"
+            )
+
+
+def _check_what_it_names(setting: Setting, plan: Plan) -> None:
+    """Otherwise a slip in a name would show only when the setting's turn came."""
+    config = next(iter(plan.configs.values()))
+    with trusting(plan.vouched):
+        require_trust(setting.folder, config.imported_code)  # even a finished run must play, to be ranked
+    if not trained_runs_under(setting.folder):
+        try:
+            for name in config.imported_code:
+                find_factory(name)
+            if weights := getattr(config, "start_from", None):
+                load_weights(weights, to_play=False)
+            if config.device != "cpu":
+                from castle_agents.trainers.common.torch_setup import device_named  # imports torch, which is slow
+
+                device_named(config.device)
+        except CastleError as error:
+            raise CastleError(f"{', '.join(setting.overrides)}: {error}") from error.__cause__
 
 
 def ranking(settings: Sequence[Setting]) -> Table:
+    """The table of settings that `sweep` has ranked."""
     rows: list[list[Cell]] = []
     for setting in settings:
         figures: list[Cell] = ["failed", None, None, None]
@@ -81,6 +161,7 @@ def ranking(settings: Sequence[Setting]) -> Table:
 
 
 def ranking_csv(settings: Sequence[Setting]) -> str:
+    """The same, as the text of sweep.csv."""
     lines: list[Sequence[Cell]] = []
     for setting in settings:
         rate, gap = (None, None) if setting.has_failed else _rates(setting, settings[0])
@@ -91,7 +172,7 @@ def ranking_csv(settings: Sequence[Setting]) -> str:
 
 
 def _rates(setting: Setting, best: Setting) -> tuple[Rate, Rate | None]:
-    return across_runs(setting.wins), None if setting is best else across_runs(setting.wins, best.wins)
+    return setting.win_rate, None if setting is best else pooled_difference(np.array(setting.wins), np.array(best.wins))
 
 
 def _read_grid(grid: Sequence[str]) -> dict[str, list[str]]:
