@@ -13,8 +13,7 @@ from castle_agents.evaluation.team import Team
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.expert import expert as expert_module
 from castle_agents.planning.expert.network import shapes_for
-from castle_agents.planning.judge import MOVE_VALUE
-from castle_agents.planning.luck_and_regret import _checked_costs
+from castle_agents.planning.marking import corrected_costs
 from castle_env import CastleError, dark_castle_v0
 from castle_env.games import Batch, Positions, Settings
 from support.generated import packs
@@ -91,21 +90,16 @@ def test_it_beats_the_heuristic_by_about_the_regret_that_it_finds():
     )
 
 
-def test_a_cost_is_corrected_by_what_the_judge_revises_until_the_next_stray_of_that_game():
-    moves = [  # game, is an action, before, after
-        (0, True, 0.50, 0.50),
-        (0, True, 0.52, 0.42),  # strays by 0.10; the revision before it is nobody's
-        (0, False, 0.45, 0.30),  # revised up by 0.03
-        (0, True, 0.31, 0.26),  # and by 0.01; strays by 0.05
-        (0, False, 0.24, 0.00),  # revised down by 0.02
-        (1, False, 0.90, 0.70),
-        (1, True, 0.75, 0.75),
+def test_a_cost_is_corrected_by_what_the_judge_revises_until_the_next_costly_step_of_that_game():
+    steps = [  # game, cost, revision
+        (0, 0.00, 0.02),  # before any cost, so nobody's
+        (0, 0.10, 0.03),
+        (0, 0.00, 0.01),
+        (0, 0.05, -0.02),
+        (1, 0.00, 0.05),
     ]
-    games, is_action, before, after = map(np.array, zip(*moves, strict=True))
-    move_values = np.zeros(len(moves), MOVE_VALUE)
-    move_values["before"], move_values["after"] = before, after
-    strays, costs = _checked_costs(is_action, games, move_values)
-    assert (strays.tolist(), costs.tolist()) == ([1, 3], pytest.approx([0.06, 0.07]))
+    games, costs, revisions = map(np.array, zip(*steps, strict=True))
+    assert corrected_costs(games, costs, revisions).tolist() == pytest.approx([0, 0.06, 0, 0.07, 0])
 
 
 @pytest.mark.parametrize(

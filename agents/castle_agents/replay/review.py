@@ -108,7 +108,7 @@ def judged(plain: Review, judge: Judge) -> Review:
         return plain
     found, seats = judge_decisions(judge, games, actions), games.positions().seats
     stopped_at = float(np.clip(found.values[-1, actions[-1]] + found.luck[-1], 0, 1))
-    chances = [*found.best.tolist(), {"won": 1.0, "lost": 0.0}.get(end.scene.outcome or "", stopped_at)]
+    chances = [*found.chance.tolist(), {"won": 1.0, "lost": 0.0}.get(end.scene.outcome or "", stopped_at)]
     coming = np.searchsorted(steps, np.arange(len(plain.moments)))
     moments = [replace(moment, chance=chances[row]) for moment, row in zip(plain.moments, coming, strict=True)]
     for row, last in enumerate(steps.tolist()):
@@ -117,7 +117,7 @@ def judged(plain: Review, judge: Judge) -> Review:
         if taken[step] == actions[row]:
             values = {action.name: float(found.values[row, action.action]) for action in moment.scene.choices}
             win_after = {name: value for name, value in values.items() if not math.isnan(value)}
-            is_mistake = cost > max(float(found.error[row]), NEGLIGIBLE)
+            is_mistake = bool(found.is_mistake[row])
             moments[step] = replace(moment, win_after=win_after, cost=cost, is_mistake=is_mistake)
         else:  # chance overruled this seat's answer
             luck -= cost

@@ -33,7 +33,10 @@ _ROLLOUT_HORIZONS = 4
 _LEAST_ERROR, _ERROR_SHARE = 0.005, 2.0  # the members share their data, and so some of their errors
 _PRIOR_ROLLOUTS = 8  # the look-ahead's own word counts as this many
 
-_ANSWER = np.dtype([("move_value", MOVE_VALUE), ("action", "i8"), ("values", "f8", ACTION_COUNT)], align=True)
+_ANSWER = np.dtype(
+    [("move_value", MOVE_VALUE), ("action", "i8"), ("values", "f8", ACTION_COUNT), ("spreads", "f8", ACTION_COUNT)],
+    align=True,
+)
 _ROLLOUTS = np.dtype([("episode", EPISODE), ("samples", SAMPLE, _ROLLOUT_HORIZONS)], align=True)
 
 
@@ -54,6 +57,10 @@ class Expert:
 
     def action_values(self, positions: Positions) -> NDArray[np.float64]:
         return self._answer(positions, _NO_MOVE, self.budget - 1)["values"]
+
+    def two_opinions(self, positions: Positions) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        answers = self._answer(positions, _NO_MOVE, 0)
+        return answers["values"], answers["values"] + answers["spreads"]
 
     def value_moves(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
         """By the look-ahead alone, since whole series of games are priced."""
@@ -145,7 +152,6 @@ def _think(
         for action in range(ACTION_COUNT):
             if has(legal, action):
                 answer.values[action] = min(mind.moves[action].worth[MEAN], worth[MEAN])
-        if move != _NO_MOVE and move != answer.action:
-            move_value.error = _doubt(mind, move, answer.action)
+                answer.spreads[action] = mind.moves[action].worth[SPREAD]
         if rollouts:
             _roll_out(mind, pack, networks[0], game, rollouts, seed, work[0], answer)

@@ -13,9 +13,11 @@ from castle_agents.planning.solver.graph import ROOT, Graph
 from castle_agents.planning.solver.keys import EMPTY
 from castle_agents.planning.solver.kinds import KINDS, PHASES_OF_KIND
 from castle_agents.planning.solver.values import evaluate
+from castle_agents.planning.step_values import seat_values_by
 from castle_agents.progress import Progress
 from castle_env.arguments import one_of
 from castle_env.engine.state import Phase
+from castle_env.envs.common import NOT_RESET
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Health, Positions, Settings
 from castle_env.packs.loading import PackSource
@@ -50,12 +52,19 @@ class Solution:
         self.win_probability = float(self._values[ROOT])
         self.nbytes = graph.nbytes + self._values.nbytes
 
-    def action_values(self, env: Any) -> NDArray[np.float64]:
-        """The win probability after each action, with the best play from then on; NaN for an illegal action.
+    def action_values(self, env: Any, seat: int | None = None) -> NDArray[np.float64]:
+        """The win probability after each action of the seat that is asked, or of `seat`. NaN for an illegal action.
 
-        Takes any of the envs. A vector env gives a row for each game.
+        Takes any of the envs. A vector env gives a row for each game. The play from then on is the best, by a team that
+        sees everything. In a simultaneous step, the answers that are in are held fixed, and the other seats that have
+        yet to answer are taken to answer as well as they can.
         """
-        values = self.batch_values(env.unwrapped.batch)
+        batch = getattr(getattr(env, "unwrapped", None), "batch", None)
+        if not isinstance(batch, Batch):
+            raise CastleError(f"action_values takes a Dark Castle env, not {type(env).__name__}")
+        if not batch.games["size"].all():
+            raise CastleError(NOT_RESET)
+        values = seat_values_by(self.batch_values, batch, seat)
         return values if hasattr(env.unwrapped, "num_envs") else values[0]
 
     def batch_values(self, batch: Batch | Positions) -> NDArray[np.float64]:

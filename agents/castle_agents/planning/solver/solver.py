@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.judge import MOVE_VALUE, ROUNDING
+from castle_agents.planning.judge import MOVE_VALUE
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
 from castle_agents.planning.solver.solution import Solution
 from castle_env.games import Batch, Positions, Settings
@@ -29,12 +29,15 @@ class Solver:
             values[rows] = solution.batch_values(own)
         return values
 
+    def two_opinions(self, positions: Positions) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        values = self.action_values(positions)
+        return values, values
+
     def value_moves(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
         move_values = np.zeros(len(positions), MOVE_VALUE)
         for solution, rows, own in self._by_party(positions):
             move_values["before"][rows] = solution.position_values(own)
             move_values["after"][rows] = solution.position_values(own.children(moves[rows]))
-        move_values["error"] = ROUNDING
         return move_values
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
