@@ -16,7 +16,7 @@ from castle_agents.evaluation.statistics import mean_of
 from castle_agents.evaluation.team import Team
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.judges import Judge, cheap_judge
-from castle_agents.planning.luck_and_regret import judge_decisions
+from castle_agents.planning.luck_and_regret import JudgedDecisions, judge_decisions, judge_games
 from castle_env.games import Batch, Settings
 from castle_env.packs.loading import load_pack
 from castle_env.packs.schema import Pack
@@ -67,13 +67,14 @@ def judgement_of(played: Evaluation, judge: Judge, regret: bool = True) -> Any:
 
 def marks(played: Evaluation, expert: Judge, solver: Judge) -> np.ndarray:
     """Marked decisions, those of them that were in truth the best, and the true cost of the marked and of all."""
-    batch, found = played.dealt(np.arange(min(_GAMES_WITH_MARKS, len(played.outcomes)))), np.zeros(4)
-    while len(batch := batch.select(~batch.finished)):
-        actions = np.array([played.actions[number][step] for number, step in batch.episodes[["number", "steps"]]])
-        guess, truth = judge_decisions(expert, batch, actions), judge_decisions(solver, batch, actions)
-        marked = guess.cost > guess.error
-        found += marked.sum(), (marked & (truth.cost <= truth.error)).sum(), truth.cost[marked].sum(), truth.cost.sum()
-        batch.advance(actions)
+    count, found = min(_GAMES_WITH_MARKS, len(played.outcomes)), np.zeros(4)
+    actions = [np.frombuffer(each, np.uint8) for each in played.actions[:count]]
+
+    def compare(guess: JudgedDecisions) -> None:
+        truth, marked = judge_decisions(solver, guess.before, guess.action, guess.game), guess.is_mistake
+        found[:] += marked.sum(), (marked & ~truth.is_mistake).sum(), truth.cost[marked].sum(), truth.cost.sum()
+
+    judge_games(expert, played.dealt(np.arange(count)), actions, on_decisions=compare)
     return found
 
 

@@ -68,7 +68,9 @@ def test_tied_actions_are_all_best():
 def test_a_cost_within_the_judges_error_is_no_mistake(monkeypatch):
     judge_decisions = reviewing.judge_decisions
     monkeypatch.setattr(
-        reviewing, "judge_decisions", lambda *arguments: judge_decisions(*arguments)._replace(error=np.full(2, 0.4))
+        reviewing,
+        "judge_decisions",
+        lambda *arguments: judge_decisions(*arguments)._replace(is_mistake=np.zeros(2, bool)),
     )
     reviewed = at_the_gap("option_2", "lost")
     found = verdict(reviewed)
