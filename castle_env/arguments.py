@@ -38,6 +38,15 @@ def real_numbers(name: str, given: Any) -> NDArray[np.float64]:
         raise CastleError(f"{name} must be numbers, not {reprlib.repr(given)}") from None
 
 
+def as_array(name: str, given: Any, error: type[CastleError] = CastleError) -> NDArray[Any]:
+    """An argument as an array, with no copy if it is one. Raises `error` for rows of unequal length, and the like."""
+    try:
+        return np.asarray(given)
+    except (TypeError, ValueError, RuntimeError) as refusal:  # torch raises the first and the last
+        cause = "its rows differ in length" if isinstance(refusal, ValueError) else refusal
+        raise error(f"{name} cannot be read as an array, since {cause}: {reprlib.repr(given)}") from None
+
+
 def one_of(name: str, value: Any, known: Sequence[Any]) -> Any:
     """Check an argument that must be one of a few values."""
     if not any(type(value) is type(option) and value == option for option in known):

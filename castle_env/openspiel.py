@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 from urllib.parse import quote, unquote
 
 import numpy as np
 
+from castle_env.arguments import whole_number
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import DEFAULT_MAX_STEPS, ObservedBatch, Phase, Position, Settings
 from castle_env.packs.codes import DIE_SIDES
@@ -57,8 +58,11 @@ def load_game(
     """A `pyspiel.Game`. The arguments are the envs' own, with `players` for `num_players`."""
     if not isinstance(pack, str | os.PathLike):
         raise CastleError("pack must be a bundled name or a path, since OpenSpiel keeps a game as a line of text")
-    settings = Settings(pack=pack, num_players=players, characters=characters, health=health, chapters=chapters)
     numbers = {"players": players, "health": health, "chapters": chapters}
+    for name, number in numbers.items():
+        if isinstance(number, Mapping | list | tuple | range):
+            raise CastleError(f"{name} must be one number here, since an OpenSpiel game has one party size: {number!r}")
+    settings = Settings(pack=pack, num_players=players, characters=characters, health=health, chapters=chapters)
     parameters = {name: int(number) for name, number in numbers.items() if number is not None}
     party = {} if characters is None else {"characters": _party_text(settings)}
     return pyspiel.load_game(_GAME_TYPE.short_name, {"pack": _escaped(os.fspath(pack)), **parameters, **party})
@@ -102,6 +106,13 @@ class DarkCastleGame(pyspiel.Game):
 
     def new_initial_state(self) -> DarkCastleState:
         return DarkCastleState(self)
+
+    def action_to_string(self, player: int, action: int) -> str:
+        """The name of a seat's action, or the number of chance's outcome. Any other number is refused."""
+        if player == _CHANCE:
+            return f"outcome {whole_number('an outcome', action, 0, self.max_chance_outcomes() - 1)}"
+        whole_number("a player other than chance", player, 0, self.num_players() - 1)
+        return self.settings.actions[whole_number("an action", action, 0, len(self.settings.actions) - 1)]
 
     def make_py_observer(self, iig_obs_type: Any = None, params: dict[str, Any] | None = None) -> _Observer:
         if params:
@@ -190,13 +201,13 @@ class DarkCastleState(pyspiel.State):
         return [number for number in range(len(self.get_game().settings.pack.cast)) if number not in node.party]
 
     def _action_to_string(self, player: int, action: int) -> str:
-        settings, position = self.get_game().settings, self.position
-        if player != _CHANCE:
-            return settings.actions[action]
-        if position is None and action < len(settings.pack.cast):
-            return f"deal {settings.pack.cast[action].name}"
-        event = Phase(position.game["phase"]).name.lower() if position is not None and position.is_chance else "outcome"
-        return f"{event} {action}"
+        game, position = self.get_game(), self.position
+        in_any_state, cast = game.action_to_string(player, action), game.settings.pack.cast
+        if player == _CHANCE and position is None and action < len(cast):
+            return f"deal {cast[action].name}"
+        if player == _CHANCE and position is not None and position.is_chance:
+            return f"{Phase(position.game['phase']).name.lower()} {action}"
+        return in_any_state
 
     def __str__(self) -> str:
         """Equal only for equal positions, since some algorithms use it as a key."""

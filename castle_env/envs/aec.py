@@ -48,7 +48,7 @@ class DarkCastleEnv(Seats, AECEnv):
         self._infos = infos
 
     def _new_info(self, seat: int) -> dict[str, Any]:
-        info = self.match.info(seat)
+        info = self._info_of(seat)
         if self.flat:
             info["action_mask"] = self.match.mask(seat)
         return info
@@ -66,7 +66,7 @@ class DarkCastleEnv(Seats, AECEnv):
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
-            self.match.info(self._seats[agent]) if self._infos is None and not self.flat else dict(self.infos[agent]),
+            self._info_of(self._seats[agent]) if self._infos is None and not self.flat else dict(self.infos[agent]),
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:

@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike, NDArray
 
-from castle_env.arguments import whole_number
+from castle_env.arguments import as_array, whole_number
 from castle_env.envs.common import NOT_RESET, Referee, checked_render_mode, game_settings
-from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed
+from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed, next_game
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Health, ObservedBatch, Positions
 from castle_env.versions import find_version
@@ -74,28 +74,32 @@ class ManyGames(VectorEnv):
         return where
 
     def _deal(self, seed: Any, options: dict[str, Any], where: NDArray[np.bool_]) -> None:
-        """A row that is given a seed starts at episode 0, and any other goes on with its own series."""
+        """Deal the marked rows. `seed` is None, one seed for all rows, or a list with a seed or None for each."""
         episodes, rows = self.batch.episodes, np.arange(self.num_envs)
-        seeds, indices, numbers = episodes["seed"].copy(), episodes["index"].copy(), episodes["number"] + 1
-        seeded, offsets = np.full(self.num_envs, seed is not None), rows
+        seeded, seeded_rows = np.full(self.num_envs, seed is not None), rows
         if isinstance(seed, list | tuple | range) or np.ndim(seed):
             if len(seed) != self.num_envs:
                 raise CastleError(f"seed must be one number, or a list of {self.num_envs}, not of {len(seed)}")
             seeded = np.array([each is not None for each in seed])
-            seed = np.array([checked_seed(each) for each in seed if each is not None], np.uint64)
-            offsets = rows * ~seeded  # a seed of its own is all that sets a row apart, as in a single env
+            seed = np.array([0 if each is None else checked_seed(each) for each in seed], np.uint64)
+            seeded_rows = 0 * rows  # a seed of its own is all that sets a row apart, as in a single env
         elif seed is not None:
             seed = checked_seed(seed)
+        last = episodes["seed"], episodes["index"], episodes["number"]
         if not self._is_dealt:
-            seeds[:], indices, numbers[:] = self._drawn_seed.draw(), rows, 0
-        if seeded.any():
-            seeds[seeded], numbers[seeded] = seed, 0
-        indices = offsets + options["index"] if "index" in options else np.where(seeded, offsets, indices)
+            last = self._drawn_seed.before_the_first_game(rows)
         if (where & (seeded | ("index" in options))).all():
             self._drawn_seed.give_up()
         elif (where & ~seeded).any():
             self._drawn_seed.deal_again()
-        self.batch.deal(seeds, indices, options.get("episode", numbers), where)
+        if (going_on := where & ~seeded).any():
+            self.batch.deal(*next_game(last, None, options, rows), going_on)
+        if (starting := where & seeded).any():
+            self.batch.deal(*next_game(last, seed, options, seeded_rows), starting)
+
+    def close_extras(self, **_: Any) -> None:
+        """End the threads that shared the steps. Gymnasium's `close` calls this."""
+        self.batch.close()
 
     def positions(self) -> Positions:
         """The games as they stand, with nothing of their future."""
@@ -114,15 +118,20 @@ class ManyGames(VectorEnv):
             raise CastleError(NOT_RESET)
 
     def _per_env(self, name: str, flags: ArrayLike) -> NDArray[np.bool_]:
-        flags = np.array(flags)
+        flags = as_array(name, flags).copy()
         if flags.shape != (self.num_envs,) or flags.dtype != bool:
             raise CastleError(f"{name} must be {self.num_envs} bools, not {flags.dtype} of shape {flags.shape}")
         return flags
 
     def _whole_numbers(self, actions: ArrayLike, shape: tuple[int, ...]) -> Array:
         self._require_games()
-        given = np.asarray(actions)
+        given = as_array("the argument of step", actions, IllegalActionError)
         if given.shape != shape or given.dtype.kind not in "iu":
             wanted = " by ".join(map(str, shape))
             raise IllegalActionError(f"step takes {wanted} whole numbers, not {given.dtype} of shape {given.shape}")
         return given
+
+
+def with_masks(entries: Mapping[str, Any], where: NDArray[np.bool_]) -> dict[str, Any]:
+    """An info in Gymnasium's form: beside each entry, under `_name`, the envs that it holds a value for."""
+    return {**entries, **{f"_{name}": where.copy() for name in entries}}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
 from castle_env.envs.copying import own_copy, shallow_copy
-from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed
+from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed, next_game
 from castle_env.errors import CastleError
 from castle_env.games import PASS, ObservedBatch, Position, Settings, kernels
 from castle_env.games.positions import as_masks
@@ -96,17 +96,12 @@ class Match:
         self.status, self.seat, _, self.legal = self._step(self._single, *self._pack_arrays, kernels.DEAL)
 
     def _next_game(self, seed: int | None, options: dict[str, Any]) -> GameId:
-        """A seed starts at episode 0, and no seed goes on to the next episode."""
-        if seed is not None:
-            number, index, episode = checked_seed(seed), 0, 0
-        elif self.game_id is None:
-            number, index, episode = self._drawn_seed.draw(), 0, 0
-        else:
-            number, index, episode = self.game_id[0], self.game_id[1], self.game_id[2] + 1
+        seed = None if seed is None else checked_seed(seed)
+        game_id = next_game(self.game_id or self._drawn_seed.before_the_first_game(), seed, options)
         if seed is not None or "index" in options:
             self._drawn_seed.give_up()
         self._drawn_seed.deal_again()
-        return number, options.get("index", index), options.get("episode", episode)
+        return game_id
 
     def check(self, seat: int, action: Any) -> int:
         """An action as a plain int. An illegal one is refused, or counted."""

@@ -9,8 +9,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
-from castle_env.envs.common import FIXED_AGENTS, box_of, new_metadata, observation_space
-from castle_env.envs.many_games import Array, ManyGames, Seeds
+from castle_env.envs.common import FIXED_AGENTS, box_of, flag, new_metadata, observation_space
+from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.errors import CastleError
 from castle_env.games import AllViews
 from castle_env.versions import PRIVATE_V0, V0
@@ -29,6 +29,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
         render_mode: str | None = None,
         strict: bool = False,
         version: str | None = None,
+        gymnasium_info: bool = False,
         **game: Any,
     ) -> None:
         """The arguments are described in docs/environment.md."""
@@ -44,11 +45,15 @@ class DarkCastleMultiAgentEnv(ManyGames):
         self.single_action_space = spaces.MultiDiscrete(np.full(self.num_players, len(played.actions)))
         self.action_space = spaces.MultiDiscrete(np.full(shape, len(played.actions)))
         self.single_state_space = box_of(played.observer.state)
+        self._gymnasium_info = flag("gymnasium_info", gymnasium_info)
         self._illegal_actions = np.zeros(shape, np.int64)
 
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Deal new games. Returns every seat's observation and mask, and the info."""
         self._illegal_actions[self._reset(seed, options)] = 0
-        return self._shown(self.batch.observe_all()), {"illegal_actions": self._illegal_actions.copy()}
+        shown = self._shown(self.batch.observe_all())
+        info = {"illegal_actions": self._illegal_actions.copy(), "state": self._states}
+        return shown, with_masks(info, self._everywhere) if self._gymnasium_info else info
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Takes an action for each seat of each game. The rewards and flags are the team's, one for each game."""
@@ -57,15 +62,36 @@ class DarkCastleMultiAgentEnv(ManyGames):
             "is_success": stepped.success,
             "progress": stepped.progress,
             "illegal_actions": self._illegal_actions.copy(),
+            "state": stepped.views.states,
             "final_obs": {"observation": stepped.final.observations, "action_mask": stepped.final.masks},
             "final_state": stepped.final.states,
         }
         if len(stepped.final.states):
             self._illegal_actions[stepped.terminated | stepped.truncated] = 0
             self._drawn_seed.deal_again()
+        if self._gymnasium_info:
+            info = self._as_gymnasium_has_it(info, stepped.terminated | stepped.truncated)
         if self.render_mode == "human":
             self.render()
         return self._shown(stepped.views), stepped.rewards, stepped.terminated, stepped.truncated, info
+
+    def _as_gymnasium_has_it(self, info: dict[str, Any], ended: Array) -> dict[str, Any]:
+        """The info of Gymnasium's same-step mode, in which every entry has a row for each env."""
+        ongoing = {
+            "progress": info["progress"],
+            "illegal_actions": self._illegal_actions.copy(),
+            "state": info["state"],
+        }
+        per_env = with_masks(ongoing, self._everywhere) | with_masks({"is_success": info["is_success"]}, ended)
+        if not ended.any():
+            return per_env
+        final_obs, final_states = np.empty(self.num_envs, object), np.zeros_like(info["state"])
+        for place, row in enumerate(np.flatnonzero(ended)):
+            final_obs[row] = {name: values[place] for name, values in info["final_obs"].items()}
+        final_states[ended] = info["final_state"]
+        last = {name: info[name].copy() for name in ("is_success", "progress", "illegal_actions")}
+        finals = {"final_obs": final_obs, "final_state": final_states, "final_info": with_masks(last, ended)}
+        return per_env | with_masks(finals, ended)
 
     def state(self) -> Array:
         """Each game's global state, as the single envs give it."""

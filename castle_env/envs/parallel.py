@@ -24,7 +24,11 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         self.match.reset(seed, options)
         self.agents = self.possible_agents[:]
         self._no_flags = dict.fromkeys(self.agents, False)
-        return self._show()
+        observations, infos = self._show()
+        if not self._constant_info:  # SuperSuit writes a reset's info over that of the last game's last step
+            for info in infos.values():
+                del info["illegal_actions"]
+        return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         match, agents = self.match, self.possible_agents
@@ -55,7 +59,7 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         match = self.match
         for agent, seat in self._seats.items():
             observation, mask = match.views[seat]
-            infos[agent] = match.info(seat)
+            infos[agent] = self._info_of(seat)
             if self.flat:
                 observations[agent], infos[agent]["action_mask"] = observation.copy(), mask.copy()
             else:

@@ -18,11 +18,17 @@ from castle_env.envs.common import (
     new_metadata,
     observation_space,
 )
-from castle_env.envs.match import Match, OneGame
+from castle_env.envs.match import RUNNING, Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
 from castle_env.packs.loading import PackSource
 from castle_env.versions import V0, find_version
+
+
+class UnknownAgentError(CastleError, KeyError):
+    """Also the error that other PettingZoo envs raise, from their dicts."""
+
+    __str__ = Exception.__str__  # a KeyError would put the message in quotes
 
 
 def metadata_of(version: str) -> dict[str, Any]:
@@ -48,6 +54,8 @@ class Seats(OneGame):
         max_steps: int = DEFAULT_MAX_STEPS,
         signals: int | None = None,
         version: str | None = None,
+        constant_info: bool = True,
+        render_agent: str | None = None,
         **unknown: Never,
     ) -> None:
         """The arguments are described in docs/environment.md."""
@@ -72,21 +80,32 @@ class Seats(OneGame):
         self.possible_agents = [f"player_{seat}" for seat in range(settings.sizes[0])]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._constant_info = flag("constant_info", constant_info)
+        self._rendered_seat = None if render_agent is None else self._seat_of(render_agent)
         self.observation_spaces = {agent: observation_space(shown_by, not flat) for agent in self._seats}
         self.action_spaces = {agent: spaces.Discrete(len(shown_by.actions)) for agent in self._seats}
         self.state_space = box_of(shown_by.observer.state)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        self._seat_of(agent)
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        self._seat_of(agent)
         return self.action_spaces[agent]
 
     def _seat_of(self, agent: str) -> int:
         try:
             return self._seats[agent]
-        except KeyError:
-            raise CastleError(f"there is no agent {agent!r}; the agents are {', '.join(self._seats)}") from None
+        except (KeyError, TypeError):
+            raise UnknownAgentError(f"there is no agent {agent!r}; the agents are {', '.join(self._seats)}") from None
+
+    def _info_of(self, seat: int) -> dict[str, Any]:
+        """A seat's info, but for its mask."""
+        info = self.match.info(seat)
+        if not self._constant_info and self.match.status == RUNNING:
+            del info["is_success"]
+        return info
 
     def state(self) -> NDArray[np.float32]:
         """The whole position, for centralised critics."""
@@ -94,5 +113,12 @@ class Seats(OneGame):
         return self.batch.states()[0]
 
     def render(self, agent: str | None = None) -> Any:
-        """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text. Or only what one agent sees."""
-        return self._render(None if agent is None else self._seat_of(agent))
+        """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text.
+
+        It shows only what `agent` sees. That is the env's `render_agent` by default, and with neither it shows all.
+        """
+        return self._render(self._rendered_seat if agent is None else self._seat_of(agent))
+
+    def render_for(self, agent: str) -> Any:
+        """`render(agent)`, under a name that PettingZoo's wrappers pass on. Their own `render` takes no argument."""
+        return self._render(self._seat_of(agent))

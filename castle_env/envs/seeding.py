@@ -36,6 +36,16 @@ def checked_options(options: Mapping[str, Any] | None, known: Collection[str] = 
     return {**options, **numbers}
 
 
+def next_game(last: tuple[Any, Any, Any], seed: Any, options: Mapping[str, Any], row: Any = 0) -> tuple[Any, Any, Any]:
+    """The id of the game that a reset deals after the game `last`. For a batch, any of the numbers may be arrays.
+
+    A seed starts at episode 0, with the row as its index. With None, the series goes on. The checked `options`
+    overrule both, and rows count up from their index.
+    """
+    seed, index, episode = (last[0], last[1], last[2] + 1) if seed is None else (seed, row, 0)
+    return seed, options["index"] + row if "index" in options else index, options.get("episode", episode)
+
+
 class DrawnSeed:
     """The seed that an unseeded env draws for itself. Its copies inherit that, and would all play the same games."""
 
@@ -50,9 +60,10 @@ class DrawnSeed:
         twin._in_use = twin.is_inherited = self._in_use
         return twin
 
-    def draw(self) -> int:
+    def before_the_first_game(self, row: Any = 0) -> tuple[int, Any, int]:
+        """Draw the seed, and give the id that `next_game` goes on from in an env that has dealt nothing."""
         self._in_use = True
-        return secrets.randbits(63)
+        return secrets.randbits(63), row, -1
 
     def give_up(self) -> None:
         """The user has said which games to play."""

@@ -16,7 +16,7 @@ from castle_env.envs.common import (
     new_metadata,
     observation_space,
 )
-from castle_env.envs.many_games import Array, ManyGames, Seeds
+from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.errors import CastleError
 from castle_env.games import SIT_OUT, Stepped, kernels
 from castle_env.games.turn_kernels import first_illegal
@@ -109,8 +109,7 @@ class DarkCastleVectorEnv(ManyGames):
             stepped.observations[rows], stepped.masks[rows], stepped.seats[rows] = self.batch.select(rows).observe()
         last["is_success"], last["_is_success"] = stepped.success.copy(), ended.copy()
         counts[rows] = 0
-        info["final_obs"], info["_final_obs"] = final, ended.copy()
-        info["final_info"], info["_final_info"] = last, ended.copy()
+        info |= with_masks({"final_obs": final, "final_info": last}, ended)
 
     def action_masks(self) -> NDArray[np.bool_]:
         self._require_games()
@@ -132,7 +131,7 @@ class DarkCastleVectorEnv(ManyGames):
 
 
 def _info(masks: Array, seats: Array, illegal_actions: Array, where: Array) -> dict[str, Any]:
-    # Gymnasium's form: beside each array, a mask of the envs that it holds a value for.
+    # `with_masks`, written out because every step pays for it.
     return {
         "action_mask": masks,
         "_action_mask": where.copy(),

@@ -4,8 +4,9 @@ import gymnasium
 import numpy as np
 import pytest
 import supersuit
+from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
 
-from castle_env import dark_castle_v0
+from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0
 
 
 @pytest.mark.slow
@@ -42,3 +43,32 @@ def test_supersuits_copies_play_games_of_their_own_or_warn():
     assert series_among(env, seed=0) == 8
     with pytest.warns(UserWarning, match="every such copy deals the same games"):
         assert series_among(env) == 1
+
+
+@pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_private_v0])
+def test_a_games_last_info_survives_supersuits_reset(game):
+    env = game.parallel_env(flat=True, constant_info=False, chapters=0, health=99)
+    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 2)
+    envs.reset(seed=0)
+    wins = 0
+    with pytest.warns(UserWarning, match="cannot take action"):
+        for _ in range(100):
+            _, rewards, terminated, _, infos = envs.step(np.full(envs.num_envs, 36))
+            assert ["is_success" in info for info in infos] == terminated.astype(bool).tolist()
+            assert [info.get("is_success", False) for info in infos] == (rewards == 1).tolist()
+            assert all(info["illegal_actions"] > 0 and info["action_mask"].any() for info in infos)
+            wins += rewards.sum()
+    assert wins > 0
+
+
+@pytest.mark.parametrize("form", ["env", "parallel_env"])
+def test_one_agents_view_is_drawn_through_pettingzoos_wrappers(form):
+    make, wrapper = getattr(dark_castle_private_v0, form), BaseWrapper if form == "env" else BaseParallelWrapper
+    whole, own = wrapper(make(render_mode="ansi")), wrapper(make(render_mode="ansi", render_agent="player_1"))
+    whole.reset(seed=0)
+    own.reset(seed=0)
+    assert own.render() == whole.render_for("player_1") == whole.unwrapped.render("player_1") != whole.render()
+    with pytest.raises(CastleError, match=r"^there is no agent 'Smith'"):
+        make(render_agent="Smith")
+    with pytest.raises(KeyError, match=r"^there is no agent 'Smith'"):
+        whole.action_space("Smith")

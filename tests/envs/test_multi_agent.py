@@ -1,12 +1,16 @@
 """The batched env in which every seat acts."""
 
+import threading
+
+import gymnasium
 import numpy as np
 import pytest
-from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 from castle_env import CastleError, IllegalActionError, dark_castle_private_v0, dark_castle_v0
 from support.private import random_actions
 
+GAME = "castle_env:DarkCastle-v0"
 both_games = pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_private_v0])
 
 
@@ -41,9 +45,41 @@ def test_slips_are_named_and_counted_by_seat():
     envs.reset(seed=0)
     with pytest.raises(IllegalActionError, match=r"step takes 2 by 2 whole numbers, not int64 of shape \(2,\)"):
         envs.step([0, 0])
+    with pytest.raises(IllegalActionError, match="its rows differ in length"):
+        envs.step([[0, 0], [0]])
     with pytest.raises(IllegalActionError, match="from 0 to 36, not 37"):
         envs.step([[0, 1], [37, 0]])
     with pytest.warns(UserWarning, match=r"player_1 of env 0 cannot take action 1 \(turn_card\)"):
         assert envs.step([[0, 1], [2, 0]])[4]["illegal_actions"].tolist() == [[0, 1], [1, 0]]
     with pytest.raises(CastleError, match="num_players must be one number"):
         dark_castle_v0.vector_env(2, num_players=[2, 3])
+
+
+@both_games
+def test_gymnasiums_form_of_info_holds_what_the_compact_one_does(game):
+    compact, generator = game.vector_env(6, chapters=1, health=3), np.random.default_rng(0)
+    listed = DictInfoToList(game.vector_env(6, chapters=1, health=3, gymnasium_info=True))
+    (views, _), (_, infos), endings = compact.reset(seed=0), listed.reset(seed=0), 0
+    for _ in range(40):
+        assert np.array_equal([each["state"] for each in infos], compact.state())
+        actions = random_actions(views["action_mask"], generator)
+        (views, _, ended, _, info), infos = compact.step(actions), listed.step(actions)[4]
+        assert np.array_equal(info["state"], compact.state())
+        assert [("final_obs" in each, "is_success" in each) for each in infos] == [(each, each) for each in ended]
+        for place, row in enumerate(np.flatnonzero(ended)):
+            assert infos[row]["final_obs"] in listed.single_observation_space
+            assert np.array_equal(infos[row]["final_obs"]["observation"], info["final_obs"]["observation"][place])
+            assert np.array_equal(infos[row]["final_state"], info["final_state"][place])
+            assert infos[row]["final_info"]["is_success"] == info["is_success"][row]
+            endings += 1
+    assert endings > 3
+
+
+@pytest.mark.parametrize("make", [dark_castle_v0.vector_env, lambda **options: gymnasium.make_vec(GAME, **options)])
+def test_closing_ends_the_threads(make):
+    before, envs = set(threading.enumerate()), make(num_envs=64, num_threads=3)
+    views, info = envs.reset(seed=0)
+    envs.step((info["action_mask"] if "action_mask" in info else views["action_mask"]).argmax(axis=-1))
+    assert len(set(threading.enumerate()) - before) == 2
+    envs.close()
+    assert set(threading.enumerate()) <= before

@@ -132,3 +132,27 @@ def test_without_openspiel_the_import_says_what_to_install(monkeypatch):
     monkeypatch.delitem(sys.modules, "castle_env.openspiel")
     with pytest.raises(ImportError, match=r"pip install 'dark-castle-env\[openspiel\]'"):
         importlib.import_module("castle_env.openspiel")
+
+
+@pytest.mark.parametrize(("player", "number"), [(0, -1), (0, 37), (2, 0), (-1, -1), (-1, 6)])
+def test_a_number_that_is_no_move_has_no_name(player, number):
+    game = load_game("guardroom")
+    for owner in (game, game.new_initial_state()):
+        assert owner.action_to_string(0, 1) == "turn_card"
+        with pytest.raises(CastleError, match="must be a whole number from 0"):
+            owner.action_to_string(player, number)
+
+
+@pytest.mark.parametrize("arguments", [{"health": {2: 5}}, {"players": [2, 3]}, {"players": [2]}])
+def test_what_varies_with_the_party_is_refused(arguments):
+    with pytest.raises(CastleError, match="must be one number here"):
+        load_game(**arguments)
+
+
+def test_shimmy_keeps_the_pack_in_the_form_that_the_manual_shows():
+    from shimmy.openspiel_compatibility import OpenSpielCompatibilityV0
+
+    game = load_game("guardroom", health=3)
+    env = OpenSpielCompatibilityV0(game_name="dark_castle", config=game.get_parameters())
+    env.reset(seed=0)
+    assert env.game_state.position == game.new_initial_state().position
