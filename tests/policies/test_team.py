@@ -25,10 +25,9 @@ def batch():
     return games
 
 
-@pytest.mark.parametrize("with_views", [False, True])
-def test_each_seat_gets_its_own_rows_and_no_others(batch, with_views):
+def test_each_seat_gets_its_own_rows_and_no_others(batch):
     seated, views, rows = [First(), First(), First()], batch.observe(), ROWS[::-2]
-    actions = Team(seated).act(batch, rows, views if with_views else None)
+    actions = Team(seated).act(batch, rows)
     assert (actions == views.masks[rows].argmax(axis=1)).all()
     for seat, policy in enumerate(seated):
         [(observations, masks)] = policy.calls
@@ -56,7 +55,7 @@ def test_a_policy_with_memory_sees_every_game_from_its_own_seat(batch):
     team.act(batch, ROWS[:40])
     for seat in (1, 2):
         [(observations, masks)] = team.by_seat[seat].calls
-        asked = (batch.observe().seats == seat) & (ROWS < 40)
+        asked = batch.seats == seat
         assert np.array_equal(observations, batch.observe(seat).observations)
         assert np.array_equal(masks[asked], batch.masks()[asked])
         assert masks[~asked].nonzero()[1].tolist() == [PASS] * np.count_nonzero(~asked)

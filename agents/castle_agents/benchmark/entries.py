@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 
 from castle_agents.evaluation.loading import built_in_name, path_of, runs_in
-from castle_agents.policies.base import LoadedPolicy
+from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.policies.user_code import NAME, split_outside_values
 from castle_agents.runs.config import RunConfig, flattened
 from castle_agents.runs.folder import CONFIG_FILE, PACK_FILE, PROGRESS_FILE

@@ -72,7 +72,7 @@ def evaluate(
 
     def team_of(seats: Sequence[Any]) -> Team:
         with trusting(trust):
-            return Team(seats, seed, solver=solver, version=game_named(env))
+            return Team(seats, seed, settings=whole, solver=solver)
 
     # Every policy is loaded before the first game, so that a slip in the last one wastes no time.
     teams = {lineup: team_of(lineup.by_seat(max(whole.sizes))) for lineup in lineups}

@@ -10,7 +10,15 @@ import numpy as np
 from castle_agents.evaluation.habits import HABITS
 from castle_agents.evaluation.runner import NOBODY
 from castle_agents.evaluation.series import Evaluation, Judgement
-from castle_agents.evaluation.statistics import Rate, across_runs, bounded_mean, mean_of, paired_difference, share_of
+from castle_agents.evaluation.statistics import (
+    Rate,
+    across_runs,
+    bounded_mean,
+    mean_of,
+    over_runs,
+    pooled_difference,
+    pooled_win_rate,
+)
 from castle_agents.planning.solver.kinds import KINDS
 from castle_env.packs.encoding import EncodedPack
 
@@ -28,8 +36,8 @@ def figures_of(grid: Grid, baseline: Grid | None, encoded: EncodedPack) -> Figur
     won, cleared = outcomes["won"], outcomes["cleared"]
     reached = np.bincount(cleared.ravel(), minlength=int(outcomes["length"].max()) + 1)[::-1].cumsum()[::-1]
     return {
-        **win_figures(_win_rate(won)),
-        "difference": None if baseline is None else _with_interval(_difference(won, _outcomes(baseline)["won"])),
+        **win_figures(pooled_win_rate(won)),
+        "difference": None if baseline is None else _with_interval(pooled_difference(won, _outcomes(baseline)["won"])),
         "mean_depth": float(cleared.mean()),
         "mean_steps": float(outcomes["steps"].mean()),
         "truncated": int(np.count_nonzero(~won & ~outcomes["lost"])),
@@ -49,7 +57,7 @@ def by_party(grid: Grid, encoded: EncodedPack) -> list[Figures]:
         parties, dealt = np.unique(np.sort(outcomes["party"][0], axis=1), axis=0, return_inverse=True)
         for number, party in enumerate(parties):
             names = [encoded.pack.cast[character].name for character in party if character != NOBODY]
-            found.append({"party": names, **win_figures(_win_rate(outcomes["won"][:, dealt.ravel() == number]))})
+            found.append({"party": names, **win_figures(pooled_win_rate(outcomes["won"][:, dealt.ravel() == number]))})
     return found
 
 
@@ -61,24 +69,6 @@ def _judged(grid: Grid, part: Callable[[Judgement], Any]) -> np.ndarray:
     return np.array([[part(played.judgement) for played in run if played.judgement] for run in grid])
 
 
-def _win_rate(won: np.ndarray) -> Rate:
-    return _over_runs(share_of(won), won)
-
-
-def _difference(won: np.ndarray, baseline: np.ndarray) -> Rate:
-    return _over_runs(paired_difference(won, baseline), won, baseline)
-
-
-def _over_runs(pooled: Rate, runs: np.ndarray, baseline: np.ndarray | None = None) -> Rate:
-    """No bootstrap can vary games that all ended alike, so keep at least the width that the dice alone give."""
-    if len(runs) == 1 and (baseline is None or len(baseline) == 1):
-        return pooled
-    rate, least = across_runs(runs, baseline), 0.0 if baseline is None else -1.0
-    value = min(max(least, rate.value), 1.0)
-    low, high = min(rate.low, pooled.low + value - pooled.value), max(rate.high, pooled.high + value - pooled.value)
-    return Rate(value, max(least, low), min(1.0, high), rate.episodes)
-
-
 def _with_interval(rate: Rate, name: str = "value") -> Figures:
     return {name: rate.value, "ci_low": rate.low, "ci_high": rate.high}
 
@@ -87,11 +77,11 @@ def _luck_adjusted(grid: Grid, baseline: Grid | None) -> Figures:
     rate = gain = None
     if grid[0][0].judgement:
         results = _judged(grid, lambda judgement: judgement.luck_adjusted)
-        rate = _with_interval(_over_runs(bounded_mean(results, 0.0, 1.0), results), "win_rate")
+        rate = _with_interval(over_runs(bounded_mean(results, 0.0, 1.0), results), "win_rate")
         if baseline:
             others = _judged(baseline, lambda judgement: judgement.luck_adjusted)
             pooled = bounded_mean(results.mean(axis=0) - others.mean(axis=0), -1.0, 1.0)
-            gain = _with_interval(_over_runs(pooled, results, others))
+            gain = _with_interval(over_runs(pooled, results, others))
     return {"luck_adjusted": rate, "luck_adjusted_difference": gain}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +20,8 @@ HABITS = tuple(_ACTIONS_BEGINNING)
 
 
 class Habits(Watcher):
+    """Counts each of HABITS over a series. Those of two series can be added."""
+
     def __init__(self, actions: Sequence[str]) -> None:
         self._sets = np.array(
             [
@@ -29,6 +32,11 @@ class Habits(Watcher):
         )
         self.taken = np.zeros(len(HABITS), np.int64)
         self.offered = np.zeros(len(HABITS), np.int64)  # decisions at which it was legal
+
+    def __add__(self, other: Habits) -> Habits:
+        total = copy.copy(self)
+        total.taken, total.offered = self.taken + other.taken, self.offered + other.offered
+        return total
 
     def before_step(self, batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
         self.taken += np.count_nonzero(self._sets >> actions & 1, axis=1)

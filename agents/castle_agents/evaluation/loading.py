@@ -9,27 +9,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from castle_agents.policies.base import (
-    BoundPlanner,
-    LoadedPolicy,
-    plans,
-    reads_positions,
-    version_of,
-)
+from castle_agents.policies.adapting import METHODS, adapt, is_policy
+from castle_agents.policies.base import Policy
+from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, load_weights
 from castle_agents.policies.random_policy import RandomPolicy
-from castle_agents.policies.text import reads_text
 from castle_agents.policies.user_code import NAME, read_code, trusting
 from castle_env.arguments import whole_number
 from castle_env.documents.words import quote, suggest
 from castle_env.errors import CastleError
 from castle_env.games import ObservedBatch
-from castle_env.versions import PRIVATE_V0, V0, EnvVersion
+from castle_env.turns import OPEN, Turns
+from castle_env.versions import PRIVATE_V0, V0
 
 BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained")
-PLANNERS = ("search", "expert", "optimal")
 PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
-METHODS = "act(observations, masks), act_on_positions(positions) or act_on_text(prompts)"
 RUN_FILES = "run.json", "config.yaml"  # a folder with both holds a run, trained or not
 MAX_SEED = 2**64 - 1
 _CODE = re.compile(rf"{NAME}(:.*)?", re.DOTALL)
@@ -38,21 +32,29 @@ Spec = str | os.PathLike[str]
 
 
 def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[str] = ()) -> LoadedPolicy:
-    """A policy with `act(observations, masks)`.
+    """Make a policy to use in a loop of your own.
 
-    `spec` is random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a weights
-    file, or module:name[:KEY=VALUE,...]. Those that read positions or text need the `env` that they will play in.
-    A run with a network of its own needs that module:name in `trust`.
+    Args:
+        spec: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a
+            weights file, or module:name[:KEY=VALUE,...].
+        env: The env that it will play in. A policy that reads positions or text needs it. So does one with memory in
+            the open game, if it is to play several seats.
+        seed: For the built-in policies that draw random numbers.
+        trust: The module:name of a network of the user's own, which a run may then import.
+
+    Returns:
+        An object with `act(observations, masks)` and `reset(done)`, and with whatever else the policy has.
     """
-    batch = getattr(getattr(env, "unwrapped", env), "batch", None)
+    bare_env = getattr(env, "unwrapped", env)
+    is_ours = isinstance(getattr(bare_env, "batch", None), ObservedBatch)
     has_code = built_in_name(spec) == "heuristic" and ":" in os.fspath(spec)
-    version = batch.version if isinstance(batch, ObservedBatch) else PRIVATE_V0 if has_code else V0
+    shown = bare_env.batch.version if is_ours else PRIVATE_V0 if has_code else V0
     with trusting(trust):
-        policy = make_policy(spec, seed, version=version)
-    if built_in_name(spec) in PLANNERS or reads_positions(policy) or reads_text(policy):
-        return BoundPlanner(os.fspath(spec), policy, env)
-    remake = None if path_of(spec) else partial(make_policy, spec, seed)
-    return LoadedPolicy(os.fspath(spec), policy, version_of(policy) or version, remake)
+        policy = make_policy(spec, seed, shown.turns)
+    if policy.needs_games and env is not None and not is_ours:
+        raise CastleError(f"env must be a Dark Castle env, or a wrapper of one, not {type(bare_env).__name__}")
+    remake = partial(make_policy, spec, seed) if built_in_name(spec) and policy.version else None
+    return LoadedPolicy(policy, shown, bare_env if is_ours else None, remake)
 
 
 def built_in_name(spec: Spec) -> str | None:
@@ -91,17 +93,22 @@ def runs_in(spec: object) -> list[Path]:
 
 
 def names_code(spec: Spec) -> bool:
+    """Whether a spec is a user's module:name."""
     return isinstance(spec, str) and bool(_CODE.fullmatch(spec)) and not built_in_name(spec) and not path_of(spec)
 
 
-def make_policy(spec: Spec, seed: int = 0, solver: Any = None, version: EnvVersion = V0) -> Any:
-    """The bare policy or planner. `optimal` uses the solver's `solver`, if given one."""
+def make_policy(spec: Spec, seed: int = 0, turns: Turns = OPEN, solver: Any = None) -> Policy:
+    """The policy that a spec names, for a game with these turns. `optimal` plays by `solver`, if given one."""
+    return adapt(_object_named(spec, seed, turns, solver), os.fspath(spec))
+
+
+def _object_named(spec: Spec, seed: int, turns: Turns, solver: Any) -> Any:
     if not isinstance(spec, str | os.PathLike):
         raise CastleError(f"a policy is given by a name or a path, not by {type(spec).__name__}")
     seed = whole_number("seed", seed, 0, MAX_SEED)
     text = os.fspath(spec)
     if name := built_in_name(spec):
-        return _built_in(name, text, seed, solver, version)
+        return _built_in(name, text, seed, turns, solver)
     if path := path_of(spec):
         with trusting(getattr(spec, "trusted", ())):  # a run that `train` returned
             return load_weights(path)
@@ -113,13 +120,9 @@ def make_policy(spec: Spec, seed: int = 0, solver: Any = None, version: EnvVersi
     )
 
 
-def is_policy(policy: Any) -> bool:
-    return plans(policy) or callable(getattr(policy, "act", None))
-
-
-def _built_in(name: str, spec: str, seed: int, solver: Any, version: EnvVersion) -> Any:
+def _built_in(name: str, spec: str, seed: int, turns: Turns, solver: Any) -> Any:
     # Each is imported when asked for, since importing may compile it.
-    if name == "heuristic" and version.is_private:
+    if name == "heuristic" and turns.is_private:
         from castle_agents.policies.heuristic.private import PrivateHeuristic
 
         return PrivateHeuristic(_code(spec) if ":" in spec else ())
@@ -142,7 +145,7 @@ def _built_in(name: str, spec: str, seed: int, solver: Any, version: EnvVersion)
 
         return solver or Solver()
     if name == "pretrained":
-        return load_weights(PRETRAINED / "private" if version.is_private else PRETRAINED)
+        return load_weights(PRETRAINED / "private" if turns.is_private else PRETRAINED)
     return RandomPolicy(seed)
 
 
@@ -161,6 +164,6 @@ def _budget(spec: str, most: int) -> int:
 
 def _from_factory(spec: str) -> Any:
     policy = read_code(spec).call()
-    if not (is_policy(policy) or hasattr(policy, "for_seat")):
+    if not is_policy(policy):
         raise CastleError(f"{spec}: must return an object with {METHODS}, not {type(policy).__name__}")
     return policy

@@ -4,27 +4,34 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from castle_agents.evaluation.series import Evaluation
 from castle_agents.evaluation.team import Team
-from castle_agents.policies.base import explanation
+from castle_agents.policies.base import Explanation
 from castle_env.errors import CastleError
-from castle_env.games import ObservedBatch
+from castle_env.games import Settings
 from castle_env.recording import Recording
 from castle_env.recording.making import record_game
+from castle_env.versions import EnvVersion, oldest_version, versions_for
 
 _LONGEST_STEM = 60
 
 
 def recording_of(played: Evaluation, episode: int, name: str, team: Team) -> Recording:
-    actions = list(played.actions[episode])
-    odds, values = _thoughts(played, episode, name, team)
-    game = played.seed, played.index, episode
+    """One game that this team played, under the policy name `name`."""
+    explanations, version = _explanations(played, episode, team), _version_of(team, played.settings)
     try:
-        return record_game(played.settings, game, actions, probabilities=odds, values=values, policy=name)
+        return record_game(
+            played.settings,
+            (played.seed, played.index, episode),
+            list(played.actions[episode]),
+            probabilities=[each.probabilities for each in explanations],
+            values=[each.values for each in explanations],
+            policy=name,
+            version=version,
+        )
     except CastleError as error:
         raise CastleError(f"policy {name}: explain: {error}") from None
 
@@ -39,16 +46,21 @@ def save_recording(played: Evaluation, episode: int, name: str, team: Team, fold
     return path
 
 
-def _thoughts(played: Evaluation, episode: int, name: str, team: Team) -> tuple[list[Any], list[Any]]:
-    """Each step's probabilities and value, from the seats that can `explain` a position taken alone."""
-    batch, thoughts = ObservedBatch.of(played.dealt(np.array([episode])), team.version), []
-    observations, masks, seats = batch.observe()
+def _explanations(played: Evaluation, episode: int, team: Team) -> list[Explanation]:
+    """What each action's policy thought. A fresh team watches the game again, so that memories are as they were."""
+    team, batch, explanations = team.fresh(explains=True), played.dealt(np.array([episode])), []
+    team.reset([True])
     for action in played.actions[episode]:
-        policy = team.by_seat[seats[0]]
-        explains = hasattr(policy, "explain") and not hasattr(policy, "reset")
-        thoughts.append(explanation(name, policy, observations[0], masks[0]) if explains else (None, None))
-        observations, masks, seats, *_ = batch.step(np.array([action]))
-    return [odds for odds, _ in thoughts], [value for _, value in thoughts]
+        explanations.append(team.explain(batch, 0))
+        batch.advance([action])
+    return explanations
+
+
+def _version_of(team: Team, settings: Settings) -> EnvVersion:
+    """The latest version that any of the team reads, so that the replay shows all that its policies saw."""
+    able = [version for version in versions_for(settings.turns) if version.can_show(settings.pack)]
+    read = [version for version in able if any(policy.version is version for policy in team.policies)]
+    return read[-1] if read else oldest_version(settings.turns, settings.pack)
 
 
 def _unused(folder: Path, stem: str) -> Path:

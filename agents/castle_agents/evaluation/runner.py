@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from castle_agents.evaluation.loading import MAX_SEED
 from castle_agents.evaluation.team import Team
+from castle_agents.evaluation.threads import stop_if_abandoned
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
-from castle_env.games import SIT_OUT, Batch, ObservedBatch, Phase, Settings, Views
+from castle_env.games import SIT_OUT, Batch, Phase, Settings
 from castle_env.packs.limits import MAX_PLAYERS
 
 # A game is fixed by (seed, index, episode). Training keeps to the indices below these.
@@ -28,7 +29,7 @@ OUTCOME = np.dtype(
         ("lost", "?"),  # a game that is neither ran into the step limit
         ("cleared", "i2"),
         ("length", "i2"),
-        ("last_card", "i2"),  # in a lost game, the index in `Tables.cards` of the card that ended it
+        ("last_card", "i2"),  # in a lost game, the index in `EncodedPack.cards` of the card that ended it
         ("party", "i1", MAX_PLAYERS),  # indices in `Pack.cast` by seat, then NOBODY
         ("steps", "i4"),
     ]
@@ -49,49 +50,72 @@ def play_games(
     seed: int,
     *,
     index: int = BENCHMARK_INDEX,
+    first: int = 0,
     watchers: Sequence[Watcher] = (),
     at_once: int = GAMES_AT_ONCE,
     progress: Progress | None = None,
 ) -> np.ndarray:
-    """The OUTCOME of each game from (seed, index, 0) on. A row whose game ends takes up the next one."""
+    """Play games on the calling thread, and return the OUTCOME of each.
+
+    Args:
+        team: Who plays.
+        settings: The game.
+        episodes: How many games.
+        seed: With `index` and `first`, names the first game. The others have the episode numbers after it.
+        index: Which series of that seed.
+        first: The first game's episode number.
+        watchers: Each is told of every action.
+        at_once: The most games under way. A row whose game ends takes up the next one.
+        progress: Advanced by one for each game that ends.
+    """
     outcomes = np.zeros(whole_number("episodes", episodes, 1, MAX_EPISODES), OUTCOME)
-    batch = ObservedBatch(team.version, settings, min(len(outcomes), at_once))
-    batch.deal(whole_number("seed", seed, 0, MAX_SEED), index, np.arange(len(batch)))
-    dealt, live, views = len(batch), np.ones(len(batch), bool), batch.observe()
+    batch = Batch(settings, min(len(outcomes), at_once))
+    batch.deal(whole_number("seed", seed, 0, MAX_SEED), index, first + np.arange(len(batch)))
+    dealt, live = len(batch), np.ones(len(batch), bool)
     team.reset(live)
-    while len(rows := np.flatnonzero(live)):
-        chosen = team.act(batch, rows, views)
+    while live.any():
+        stop_if_abandoned()
+        ended = _play_step(team, batch, np.flatnonzero(live), watchers)
+        if not ended.any():
+            continue
+        if progress:
+            progress.advance(int(ended.sum()))
+        team.reset(ended)
+        live &= ~ended
+        if len(refilled := np.flatnonzero(ended)[: len(outcomes) - dealt]):
+            games = batch.select(refilled)
+            _note(outcomes, games, first)
+            games.deal(seed, index, first + dealt + np.arange(len(games)))
+            batch.episodes[refilled], live[refilled] = games.episodes, True
+            dealt += len(games)
+    _note(outcomes, batch, first)
+    return outcomes
+
+
+def _play_step(team: Team, batch: Batch, rows: NDArray[np.int64], watchers: Sequence[Watcher]) -> NDArray[np.bool_]:
+    """Play one whole step in each of these rows, and return which games it ended.
+
+    A simultaneous step takes an action from each seat in turn. The other games wait for it, so that a policy with
+    memory is called once for each step of every game, as it would be in an env.
+    """
+    ended, steps = np.zeros(len(batch), bool), batch.episodes["steps"].copy()
+    while len(rows):
+        chosen = team.act(batch, rows)
         for watcher in watchers:
             watcher.before_step(batch, rows, chosen)
         actions = np.full(len(batch), SIT_OUT)
         actions[rows] = chosen
-        stepped = batch.step(actions)
-        views = Views(stepped.observations, stepped.masks, stepped.seats)
-        done = stepped.ended
-        if progress:
-            progress.advance(int(done.sum()))
-        if not done.any():
-            continue
-        _note(outcomes, batch.select(done))
-        team.reset(done)
-        live &= ~done
-        if len(refilled := np.flatnonzero(done)[: len(outcomes) - dealt]):
-            fresh = batch.holding(len(refilled))
-            fresh.deal(seed, index, dealt + np.arange(len(fresh)))
-            batch.episodes[refilled], live[refilled] = fresh.episodes, True
-            views.observations[refilled], views.masks[refilled], views.seats[refilled] = fresh.observe()
-            dealt += len(fresh)
-        elif not team.has_memory and 0 < live.sum() <= len(batch) * 3 // 4:
-            batch, views, live = batch.select(live), Views._make(part[live] for part in views), live[live]
-    return outcomes
+        ended |= batch.advance(actions)
+        rows = rows[batch.episodes["steps"][rows] == steps[rows]]
+    return ended
 
 
-def _note(outcomes: np.ndarray, finished: Batch) -> None:
-    games, numbers = finished.games, finished.episodes["number"]
-    outcomes["won"][numbers] = games["phase"] == Phase.WON
-    outcomes["lost"][numbers] = games["phase"] == Phase.LOST
-    outcomes["cleared"][numbers] = games["cleared"]
-    outcomes["length"][numbers] = games["length"]
-    outcomes["last_card"][numbers] = finished.settings.encoded.record[0]["steps"]["card"][games["step"]]
-    outcomes["party"][numbers] = np.where(np.arange(MAX_PLAYERS) < games["size"][:, None], games["character"], NOBODY)
-    outcomes["steps"][numbers] = finished.episodes["steps"]
+def _note(outcomes: np.ndarray, finished: Batch, first: int) -> None:
+    games, places = finished.games, finished.episodes["number"].astype(np.int64) - first
+    outcomes["won"][places] = games["phase"] == Phase.WON
+    outcomes["lost"][places] = games["phase"] == Phase.LOST
+    outcomes["cleared"][places] = games["cleared"]
+    outcomes["length"][places] = games["length"]
+    outcomes["last_card"][places] = finished.settings.encoded.record[0]["steps"]["card"][games["step"]]
+    outcomes["party"][places] = np.where(np.arange(MAX_PLAYERS) < games["size"][:, None], games["character"], NOBODY)
+    outcomes["steps"][places] = finished.episodes["steps"]

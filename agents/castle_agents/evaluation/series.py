@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from functools import reduce
+from itertools import chain
+from operator import add
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.evaluation.habits import Habits
-from castle_agents.evaluation.runner import BENCHMARK_INDEX, Watcher, play_games
+from castle_agents.evaluation.runner import BENCHMARK_INDEX, GAMES_AT_ONCE, MAX_EPISODES, Watcher, play_games
 from castle_agents.evaluation.statistics import Rate, bounded_mean, share_of
 from castle_agents.evaluation.team import Team
+from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.progress import Progress
+from castle_env.arguments import whole_number
 from castle_env.games import Batch, Settings
 from castle_env.games.laps import open_actions
 
 if TYPE_CHECKING:
     from castle_agents.planning.judges import Judge
 
-_GAMES_DEALT_AT_ONCE, _GAMES_JUDGED_AT_ONCE = 8192, 256
+_GAMES_DEALT_AT_ONCE, _GAMES_JUDGED_AT_ONCE = 8192, 64
+_FEWEST_GAMES_TO_SHARE, _PLANNING_TASKS_A_THREAD = 1024, 3
 
 
 class Judgement(NamedTuple):
@@ -41,10 +48,11 @@ class Evaluation:
     index: int
     outcomes: np.ndarray
     habits: Habits
-    actions: Sequence[bytearray]  # of each game, if they were kept
+    actions: Sequence[bytes]  # of each game, if they were kept
     judgement: Judgement | None = None
 
     def dealt(self, episodes: NDArray[np.int64]) -> Batch:
+        """These games as they began."""
         batch = Batch(self.settings, len(episodes))
         batch.deal(self.seed, self.index, episodes)
         return batch
@@ -61,32 +69,80 @@ def evaluate_team(
     regret: bool = True,
     keep_actions: bool = False,
     progress: Progress | None = None,
+    threads: int = 1,
 ) -> Evaluation:
-    """A judge takes the luck out of each result. It also prices the decisions, unless `regret` is false."""
-    habits, log = Habits(settings.actions), _ActionLog()
-    watchers = [habits, log] if keep_actions or judge else [habits]
-    outcomes = play_games(team, settings, episodes, seed, index=index, watchers=watchers, progress=progress)
-    played = Evaluation(settings, seed, index, outcomes, habits, log.games)
-    return judged(played, judge, regret=regret) if judge else played
+    """Play a team through the games from (seed, index, 0) on.
+
+    Args:
+        team: Who plays.
+        settings: The game.
+        episodes: How many games.
+        seed: With `index`, names the series.
+        index: Which series of that seed.
+        judge: Takes the luck out of each result.
+        regret: Whether the judge also prices the decisions.
+        keep_actions: Whether to keep each game's actions. With a judge they always are.
+        progress: Advanced by one for each game that ends.
+        threads: How many may share the work. The results are the same on any number.
+    """
+    shares = _shares(team, whole_number("episodes", episodes, 1, MAX_EPISODES), threads)
+
+    def play(share: range) -> tuple[np.ndarray, Habits, list[bytes]]:
+        habits, log = Habits(settings.actions), _ActionLog(share)
+        outcomes = play_games(
+            team.fresh() if len(shares) > 1 else team,
+            settings,
+            len(share),
+            seed,
+            index=index,
+            first=share.start,
+            watchers=[habits, log] if keep_actions or judge else [habits],
+            progress=progress,
+        )
+        return outcomes, habits, log.by_game()
+
+    outcomes, habits, actions = zip(*map_in_threads(play, shares, threads), strict=True)
+    played = Evaluation(settings, seed, index, np.concatenate(outcomes), reduce(add, habits), list(chain(*actions)))
+    return judged(played, judge, regret=regret, threads=threads) if judge else played
 
 
-def judged(played: Evaluation, judge: Judge, *, regret: bool = True, progress: Progress | None = None) -> Evaluation:
-    """The same games with a judgement. Their actions must have been kept."""
+def _shares(team: Team, episodes: int, threads: int) -> list[range]:
+    """The episodes of each task."""
+    if not team.thread_safe:
+        return [range(episodes)]
+    if all(policy.sees_everything for policy in team.policies):
+        # A planner is slow, and takes each game by itself. Many small tasks keep every thread busy to the end.
+        wanted = 1 if threads == 1 else min(_PLANNING_TASKS_A_THREAD * threads, episodes)
+    else:
+        # A network's rounding can depend on which games share its batch, so this must not depend on the threads.
+        wanted = 1 if episodes < _FEWEST_GAMES_TO_SHARE else 2 * math.ceil(episodes / (2 * GAMES_AT_ONCE))
+    count = max(wanted, math.ceil(episodes / GAMES_AT_ONCE))
+    return [range(episodes * task // count, episodes * (task + 1) // count) for task in range(count)]
+
+
+def judged(
+    played: Evaluation, judge: Judge, *, regret: bool = True, progress: Progress | None = None, threads: int = 1
+) -> Evaluation:
+    """The same games with a judgement. Their actions must have been kept. The rest is as for `evaluate_team`."""
     from castle_agents.planning.luck_and_regret import judge_games, party_luck
 
-    count, parts, parties = len(played.outcomes), [], []
-    for episodes in np.array_split(np.arange(count), max(1, count // _GAMES_DEALT_AT_ONCE)):
-        dealt = played.dealt(episodes)
-        parties.append(party_luck(judge, dealt.as_open()))
-        for rows in np.array_split(np.arange(len(dealt)), max(1, len(dealt) // _GAMES_JUDGED_AT_ONCE)):
-            actions = [np.frombuffer(played.actions[episode], np.uint8) for episode in episodes[rows]]
-            games = dealt.select(rows)
-            parts.append(judge_games(judge, games.as_open(), open_actions(games, actions), regret=regret))
-            if progress:
-                progress.advance(len(rows))
+    def judge_some(episodes: NDArray[np.int64]) -> Any:
+        games, actions = played.dealt(episodes), [np.frombuffer(played.actions[each], np.uint8) for each in episodes]
+        found = judge_games(judge, games.as_open(), open_actions(games, actions), regret=regret)
+        if progress:
+            progress.advance(len(episodes))
+        return found
+
+    every = np.arange(len(played.outcomes))
+    parties = [party_luck(judge, played.dealt(some).as_open()) for some in _split(every, _GAMES_DEALT_AT_ONCE)]
+    parts = map_in_threads(judge_some, _split(every, _GAMES_JUDGED_AT_ONCE), threads)
     start, luck, given_up = map(np.concatenate, zip(*parts, strict=True))
     adjusted = played.outcomes["won"] - luck - np.concatenate(parties)
     return replace(played, judgement=Judgement(judge.exact, start, adjusted, given_up if regret else None))
+
+
+def _split(episodes: NDArray[np.int64], least: int) -> list[NDArray[np.int64]]:
+    return np.array_split(episodes, max(1, len(episodes) // least))
 
 
 def plain_rate(evaluations: Sequence[Evaluation]) -> Rate:
@@ -103,11 +159,22 @@ def luck_adjusted_rate(evaluations: Sequence[Evaluation]) -> Rate | None:
 class _ActionLog(Watcher):
     """Notes actions as they are taken, since a user's policy need not play a game the same way twice."""
 
-    def __init__(self) -> None:
-        self.games: list[bytearray] = []
+    def __init__(self, episodes: range) -> None:
+        self._first, self._lengths = episodes.start, np.zeros(len(episodes), np.int64)
+        self._steps: list[tuple[NDArray[np.int32], NDArray[np.uint8]]] = []
 
     def before_step(self, batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
-        games, numbers = self.games, batch.episodes["number"][rows]
-        games += [bytearray() for _ in range(numbers.max() + 1 - len(games))]
-        for game, action in zip(numbers.tolist(), actions.tolist(), strict=True):
-            games[game].append(action)
+        games = (batch.episodes["number"][rows] - self._first).astype(np.int32)
+        self._lengths[games] += 1
+        self._steps.append((games, actions.astype(np.uint8)))
+
+    def by_game(self) -> list[bytes]:
+        """Each game's actions, or nothing if none was noted."""
+        if not self._steps:
+            return []
+        ends = self._lengths.cumsum()
+        places, flat = ends - self._lengths, np.empty(ends[-1], np.uint8)
+        for games, actions in self._steps:
+            flat[places[games]] = actions
+            places[games] += 1
+        return [game.tobytes() for game in np.split(flat, ends[:-1])]

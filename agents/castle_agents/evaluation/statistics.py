@@ -118,6 +118,29 @@ def across_runs(runs: ArrayLike, baseline_runs: ArrayLike | None = None) -> Rate
     return Rate(value, min(low, value), max(high, value), np.asarray(runs)[0].size)
 
 
+def pooled_win_rate(won: np.ndarray) -> Rate:
+    """The win rate of several runs, or one, from whether each game was won, as [run, party size, game]."""
+    return over_runs(share_of(won), won)
+
+
+def pooled_difference(won: np.ndarray, baseline: np.ndarray) -> Rate:
+    """The gain over a baseline's runs on the same games. Both are as for `pooled_win_rate`."""
+    return over_runs(paired_difference(won, baseline), won, baseline)
+
+
+def over_runs(pooled: Rate, runs: np.ndarray, baseline: np.ndarray | None = None) -> Rate:
+    """`across_runs`, or with a single run the figure of all its games, which is `pooled`.
+
+    No bootstrap can vary games that all ended alike, so the interval keeps at least the width that the dice alone give.
+    """
+    if len(runs) == 1 and (baseline is None or len(baseline) == 1):
+        return pooled
+    rate, least = across_runs(runs, baseline), 0.0 if baseline is None else -1.0
+    value = min(max(least, rate.value), 1.0)
+    low, high = min(rate.low, pooled.low + value - pooled.value), max(rate.high, pooled.high + value - pooled.value)
+    return Rate(value, max(least, low), min(1.0, high), rate.episodes)
+
+
 def _by_game(values: ArrayLike) -> NDArray[np.float64]:
     array = np.asarray(values, float)
     return array.reshape(-1, array.shape[-1]).mean(axis=0)

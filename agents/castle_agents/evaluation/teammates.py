@@ -21,6 +21,7 @@ MAX_GAMES_UNASKED = 1000
 
 
 def seated(policies: Sequence[Any], draw: Draw, size: int, seat: int, learner: Any) -> list[Any]:
+    """What a `Team` takes: the learner in its seat, and in each other seat a teammate or a pool to draw one from."""
     others = range(size - 1)
     if draw == "none":
         team = [policies[place % len(policies)] for place in others]
@@ -45,7 +46,7 @@ class WithTeammates(gymnasium.Env[Any, Any]):
         self.env, self._agent = env, env.possible_agents[whole_number("seat", seat, 0, size - 1)]
         # The team is never asked for the learner's seat, so any policy can stand there.
         with trusting(trust):
-            self._team = Team(seated(policies, draw, size, seat, "random"), version=self.batch.version)
+            self._team = Team(seated(policies, draw, size, seat, "random"), settings=self.batch.settings, live=True)
         space = env.observation_space(self._agent)
         self.observation_space = space["observation"] if isinstance(space, gymnasium.spaces.Dict) else space
         self.action_space = env.action_space(self._agent)
@@ -68,8 +69,7 @@ class WithTeammates(gymnasium.Env[Any, Any]):
         raise CastleError(f"{self._agent} had no decision in {MAX_GAMES_UNASKED} games")
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self._team.has_memory:
-            self._team.act(self.batch, [])  # lets them watch this step
+        self._team.watch(self.batch)
         self.env.step(action)
         reward = float(self.env.rewards[self._agent]) + self._let_teammates_play()
         observation, info = self._show()

@@ -9,13 +9,16 @@ from castle_env.games import Batch, mix
 
 
 class RandomPolicy:
-    plays_blind = True  # so `plan` takes a private game as it is
+    """The built-in policy `random`."""
+
+    plays_any_pack = True
 
     def __init__(self, seed: int = 0) -> None:
         self._generator = np.random.default_rng(seed)
         self._key = self._generator.integers(2**64, dtype=np.uint64)
 
     def act(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """A legal action for each row, drawn from this object's own generator."""
         return _pick(masks, self._generator.random(len(masks)))
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:

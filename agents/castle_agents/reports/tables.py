@@ -1,12 +1,14 @@
-"""One table, written for a terminal, as Markdown or as CSV. A name in a cell stays text in each."""
+"""One table, written for a terminal or as Markdown, HTML, LaTeX or CSV. A name in a cell stays text in each."""
 
 from __future__ import annotations
 
 import csv
+import html
 import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from rich.cells import cell_len
 
@@ -16,10 +18,29 @@ Cell = str | int | float | None
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SYMBOLS = re.compile(r"[\\`*_\[\]|~$#!]|(?<=:)/|(?<=www)\.")
 _HTML_SYMBOLS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_LATEX_SYMBOLS = str.maketrans(
+    {symbol: f"\\{symbol}" for symbol in "&%$#_{}"}
+    | {symbol: f"{{{symbol}}}" for symbol in "[*"}  # at the start of a row, these would be read as part of the last
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+class Link(str):
+    """A cell that leads somewhere in HTML, and is plain text in every other form."""
+
+    target: str
+
+    def __new__(cls, text: str, target: str) -> Self:
+        link = super().__new__(cls, text)
+        link.target = target
+        return link
 
 
 @dataclass(frozen=True)
 class Table:
+    """A title, the columns' names, and rows of cells."""
+
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -43,6 +64,33 @@ class Table:
         title = f"{markdown_text(self.title)}\n\n" if self.title else ""
         return title + markdown_table(header, rows, self.name_columns)
 
+    def html(self) -> str:
+        """A bare `<table>`, whose title is its caption. A cell that is a `Link` becomes one."""
+
+        def row(tag: str, cells: Sequence[Cell]) -> str:
+            sides = ("left" if place < self.name_columns else "right" for place in range(len(cells)))
+            pairs = zip(sides, map(_html_cell, cells), strict=True)
+            return (
+                "<tr>" + "".join(f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in pairs) + "</tr>"
+            )
+
+        caption = f'<caption style="text-align:left">{_html_cell(self.title)}</caption>' if self.title else ""
+        body = "\n".join(row("td", cells) for cells in self.rows)
+        # A notebook would set the text between two dollar signs as mathematics, but for these classes.
+        opening = '<table class="tex2jax_ignore mathjax_ignore">'
+        return f"{opening}{caption}\n<thead>{row('th', self.columns)}</thead>\n<tbody>\n{body}\n</tbody></table>\n"
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
+    def latex(self) -> str:
+        """A `table` environment, which needs the package booktabs."""
+        header, *rows = (" & ".join(map(latex_text, line)) + r" \\" for line in self._lines())
+        sides = "".join("l" if place < self.name_columns else "r" for place in range(len(self.columns)))
+        caption = [rf"\caption{{{latex_text(self.title)}}}"] if self.title else []
+        tabular = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        return "\n".join([r"\begin{table}", r"\centering", *caption, *tabular, r"\end{tabular}", r"\end{table}", ""])
+
     def csv(self) -> str:
         return csv_text((self.columns, *self.rows))
 
@@ -65,6 +113,18 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]], name
 
 def markdown_text(text: str) -> str:
     return _MARKDOWN_SYMBOLS.sub(lambda found: "\\" + found[0], printable(text)).translate(_HTML_SYMBOLS)
+
+
+def latex_text(text: str) -> str:
+    """Text that LaTeX prints as it is, and never obeys."""
+    return printable(text).translate(_LATEX_SYMBOLS)
+
+
+def _html_cell(cell: Cell) -> str:
+    text = html.escape(printable("" if cell is None else str(cell)))
+    if not text.isascii():  # a right-to-left name must not reorder the figures beside it
+        text = f"<bdi>{text}</bdi>"
+    return f'<a href="{html.escape(cell.target)}">{text}</a>' if isinstance(cell, Link) else text
 
 
 def percent(value: float, low: float, high: float, digits: int = 1) -> str:

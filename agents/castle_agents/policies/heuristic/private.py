@@ -14,7 +14,7 @@ import numpy as np
 import yaml
 from numpy.typing import ArrayLike, NDArray
 
-from castle_agents.policies.heuristic.policy import decide_all
+from castle_agents.policies.heuristic.policy import PLAIN_UNITS, decide_all
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.errors import CastleError
 from castle_env.turns.private.record import SIGNAL
@@ -40,13 +40,16 @@ def tuned_guesses() -> dict[str, Guesses]:
 
 
 class PrivateHeuristic:
-    version = PRIVATE_V0
+    """The built-in policy `heuristic` of the private game."""
+
+    version, plays_any_pack = PRIVATE_V0, True
 
     def __init__(self, code: Sequence[int] = (), guesses: dict[str, Guesses] | None = None) -> None:
         """`code` lists the symbols, from the weakest band's to the healthiest's. By default they rise."""
         self._code, self._guesses = tuple(code), guesses or tuned_guesses()
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.int64]:
+        """An action or a symbol for each of the private game's observations."""
         allowed, seen = (
             np.atleast_2d(masks),
             _OWN.views_of(np.multiply(np.atleast_2d(observations), _OWN.units, dtype="f4")),
@@ -71,7 +74,8 @@ class PrivateHeuristic:
         if not symbols:
             healths = np.repeat((usual + guesses["likeness"] * (own - usual))[:, None], len(seen["seats"][0]), axis=1)
             healths[:, 0] = own
-            return decide_all(_as_open(seen, healths, stores, guesses), masks[:, :SIGNAL], as_record(weights))
+            views = _as_open(seen, healths, stores, guesses)
+            return decide_all(views, PLAIN_UNITS, masks[:, :SIGNAL], as_record(weights))
 
         width = seen["full_health"] * (guesses["range_at_start"] + guesses["range_growth"] * (1 - left)) / symbols
         heard = np.argsort(code)[seen["seats"]["signal"][:, :, :symbols].argmax(axis=2)]
@@ -83,7 +87,7 @@ class PrivateHeuristic:
         bands = np.floor((own - usual) / width + symbols / 2).clip(0, symbols - 1).astype(int)
         actions[showing] = SIGNAL + code[bands[showing]]
         views = _as_open(_OWN.views_of(seen["values"][~showing]), healths[~showing], stores[~showing], guesses)
-        actions[~showing] = decide_all(views, masks[~showing, :SIGNAL], as_record(weights))
+        actions[~showing] = decide_all(views, PLAIN_UNITS, masks[~showing, :SIGNAL], as_record(weights))
         return actions
 
 
@@ -104,4 +108,4 @@ def _as_open(seen: Any, healths: NDArray[Any], stores: NDArray[Any], guesses: Gu
     others["blow"] = seen["amount"][:, None] * (seen["blow"][:, None] > 0)
     view["amount"] = np.maximum(seen["amount"], asked[:, Decision.MEND])
     view["items_left"][:, 0] = seen["items_left"]
-    return view
+    return numbers
