@@ -121,7 +121,7 @@ def test_a_faulty_policy_stops_the_benchmark_by_name_seed_and_step(castle, name)
         ("random random+heuristic --cross-play", "name each policy alone"),
         ("optimal", "too large to solve"),
         ("random --judge solver", "too large to solve"),
-        ("random --judge solver", "judge must be one of 'solver', 'expert'"),
+        ("random --judge oracle", "judge must be one of 'solver', 'expert'"),
         ("expert:0", "the budget must be"),
         ("random --keep 2", "need --record"),
         ("random --record unmade --keep 0", "--keep must be"),
