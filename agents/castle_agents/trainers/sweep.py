@@ -13,9 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from castle_agents.evaluation.figures import _difference as pooled_difference
-from castle_agents.evaluation.figures import _win_rate as pooled_win_rate
-from castle_agents.evaluation.statistics import Rate
+from castle_agents.evaluation.statistics import Rate, pooled_difference, pooled_win_rate
 from castle_agents.policies.network import load_weights
 from castle_agents.policies.user_code import find_factory, require_trust, split_outside_values, trusting
 from castle_agents.reports.tables import Cell, Table, csv_text, percent, points
