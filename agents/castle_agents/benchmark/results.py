@@ -68,7 +68,7 @@ class Results:
             taken = (actions for played in self._played[name].by_size for actions in played.actions)
             for game, actions in zip(games.tolist(), taken, strict=True):
                 figures = (None if np.isnan(figure) else round(figure, 6) for figure in game[-2:])
-                yield name, *map(int, game[:-2]), *figures, *shared.values(), " ".join(map(str, actions))
+                yield name, *map(int, game[:-2]), *figures, *shared.values(), " ".join(map(str, actions.tolist()))
 
     def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> list[Path]:
         """Save the first games with each ending; or those that the baseline won and a policy did not, both ways.

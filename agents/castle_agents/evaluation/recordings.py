@@ -26,7 +26,7 @@ def recording_of(played: Evaluation, episode: int, name: str, team: Team) -> Rec
         return record_game(
             played.settings,
             (played.seed, played.index, episode),
-            list(played.actions[episode]),
+            played.actions[episode].tolist(),
             probabilities=[each.probabilities for each in explanations],
             values=[each.values for each in explanations],
             policy=name,

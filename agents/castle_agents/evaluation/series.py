@@ -21,10 +21,11 @@ from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
 from castle_env.games import Batch, Settings
-from castle_env.games.laps import open_actions
 
 if TYPE_CHECKING:
     from castle_agents.planning.judges import Judge
+
+Actions = NDArray[np.uint8]  # of one game, in order
 
 _GAMES_DEALT_AT_ONCE, _GAMES_JUDGED_AT_ONCE = 8192, 64
 _FEWEST_GAMES_TO_SHARE, _PLANNING_TASKS_A_THREAD = 1024, 3
@@ -48,7 +49,7 @@ class Evaluation:
     index: int
     outcomes: np.ndarray
     habits: Habits
-    actions: Sequence[bytes]  # of each game, if they were kept
+    actions: Sequence[Actions]  # of each game, if they were kept
     judgement: Judgement | None = None
 
     def dealt(self, episodes: NDArray[np.int64]) -> Batch:
@@ -87,7 +88,7 @@ def evaluate_team(
     """
     shares = _shares(team, whole_number("episodes", episodes, 1, MAX_EPISODES), threads)
 
-    def play(share: range) -> tuple[np.ndarray, Habits, list[bytes]]:
+    def play(share: range) -> tuple[np.ndarray, Habits, list[Actions]]:
         habits, log = Habits(settings.actions), _ActionLog(share)
         outcomes = play_games(
             team.fresh() if len(shares) > 1 else team,
@@ -127,14 +128,14 @@ def judged(
     from castle_agents.planning.luck_and_regret import judge_games, party_luck
 
     def judge_some(episodes: NDArray[np.int64]) -> Any:
-        games, actions = played.dealt(episodes), [np.frombuffer(played.actions[each], np.uint8) for each in episodes]
-        found = judge_games(judge, games.as_open(), open_actions(games, actions), regret=regret)
+        games, actions = played.dealt(episodes), [played.actions[each] for each in episodes]
+        found = judge_games(judge, games, actions, regret=regret)
         if progress:
             progress.advance(len(episodes))
         return found
 
     every = np.arange(len(played.outcomes))
-    parties = [party_luck(judge, played.dealt(some).as_open()) for some in _split(every, _GAMES_DEALT_AT_ONCE)]
+    parties = [party_luck(judge, played.dealt(some)) for some in _split(every, _GAMES_DEALT_AT_ONCE)]
     parts = map_in_threads(judge_some, _split(every, _GAMES_JUDGED_AT_ONCE), threads)
     start, luck, given_up = map(np.concatenate, zip(*parts, strict=True))
     adjusted = played.outcomes["won"] - luck - np.concatenate(parties)
@@ -168,7 +169,7 @@ class _ActionLog(Watcher):
         self._lengths[games] += 1
         self._steps.append((games, actions.astype(np.uint8)))
 
-    def by_game(self) -> list[bytes]:
+    def by_game(self) -> list[Actions]:
         """Each game's actions, or nothing if none was noted."""
         if not self._steps:
             return []
@@ -177,4 +178,4 @@ class _ActionLog(Watcher):
         for games, actions in self._steps:
             flat[places[games]] = actions
             places[games] += 1
-        return [game.tobytes() for game in np.split(flat, ends[:-1])]
+        return np.split(flat, ends[:-1])
