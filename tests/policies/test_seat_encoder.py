@@ -15,7 +15,7 @@ def layers():
     generator = np.random.default_rng(0)
     return {
         name: Layer(generator.normal(size=(outputs, inputs)) / inputs**0.5, generator.normal(size=outputs))
-        for name, (inputs, outputs) in seat_encoder.layer_sizes(V0, 8, 6).items()
+        for name, (inputs, outputs) in seat_encoder.layer_sizes(V0, seat_encoder.EncoderWidths(8, 6)).items()
     }
 
 

@@ -155,7 +155,7 @@ def test_gradients_are_clipped_on_a_device_without_foreach_kernels(setup_for, mo
 def test_actions_are_drawn_by_the_policys_odds(setup_for):
     model = ready(*setup_for("ppo.num_envs=4000", "ppo.rollout_steps=1"))
     with torch.no_grad():
-        model.policy.action_net.bias.normal_()
+        model.policy.network.policy[-1].bias.normal_()
     model.collect(4000)
     odds = model.policy.get_distribution(model.rollout.observations[0], model.rollout.masks[0]).distribution.probs
     drawn = torch.bincount(model.rollout.actions[0], minlength=odds.shape[1]) / 4000

@@ -8,8 +8,8 @@ import torch
 
 import castle_agents
 from castle_agents.policies.network import SeatNetworks, load_weights, save_network
+from castle_agents.trainers.common.minibatches import packed_minibatches
 from castle_agents.trainers.config import load_config
-from castle_agents.trainers.multi_agent.minibatches import packed_minibatches
 from castle_agents.trainers.multi_agent.trainer import MultiAgentTrainer
 from support.runs import RUN, PowerCut, assert_finished
 
@@ -19,6 +19,7 @@ KINDS = {
     "mappo": ["game.version=open"],
     "recurrent": ["multi_agent.memory=gru"],
     "own networks": ["multi_agent.memory=gru", "multi_agent.critic=own", "multi_agent.networks=per_seat"],
+    "every part": ["network={seat_encoder: {table: 8, seat: 4}, memory: 4, policy: [], speaker: 4, value: 4}"],
 }
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 
@@ -38,7 +39,7 @@ def test_packing_keeps_each_sequence_whole_and_in_order():
 @every_kind
 def test_learning_meets_the_probabilities_that_acting_had(setup_for, kind):
     trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *kind, "ppo.learning_rate=0", "ppo.epochs=2"))
-    for parameter in trainer.networks.parameters():
+    for parameter in trainer.model.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
     updates = [trainer.update(0) for _ in range(4)]
     assert sum(update.games for update in updates) > 8  # so memories were cleared, and carried between rollouts
@@ -48,7 +49,7 @@ def test_learning_meets_the_probabilities_that_acting_had(setup_for, kind):
 @every_kind
 def test_the_saved_network_acts_as_the_trained_one(setup_for, kind, monkeypatch):
     trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *kind))
-    for parameter in trainer.networks.parameters():
+    for parameter in trainer.model.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
     save_network(trainer.weights(), "weights.safetensors")
     saved = load_weights("weights.safetensors")
@@ -87,7 +88,7 @@ def test_a_run_resumes_benchmarks_and_starts_another(tiny, castle_train, on_call
     first, second = (getattr(each, "seats", [each])[-1].named_layers() for each in (first, second))
     assert all(np.array_equal(first[name].weight, second[name].weight) for name in first)
     status, _, error = castle_train(tiny, "--out", "other", *again, "--set", "network.policy=[9]")
-    assert status == 2 and "needs the same `game.version`, `network` and `multi_agent`" in error
+    assert status == 2 and "needs `network: {shared: [" in error
 
 
 @pytest.mark.slow
@@ -115,9 +116,12 @@ def test_one_seat_trains_beside_a_scripted_code(tiny, castle_train):
         (["game.signals=4"], "signals belong to the private game"),
         ([*PRIVATE, "game.signals=1"], "signals must be 0, or"),
         ([*PRIVATE, "game.num_players=[2,3]"], "one party size"),
-        (["multi_agent.critic=own"], "share nothing"),
+        ([*PRIVATE, "multi_agent.memory=gru", "network.memory=7"], "gives another size"),
+        (["network.speaker=[8]"], "belong to the private game"),
+        (["network.memory=4", "ppo.keep=0.5"], "set it to 1"),
+        (["network={memory: 4, policy: []}"], "reads a hidden layer"),
         ([*PRIVATE, "ppo.keep=0.5"], "only a PPO run takes it"),
-        ([*PRIVATE, "use_rnn=true"], "use `multi_agent.memory`"),
+        ([*PRIVATE, "use_rnn=true"], "use `network.memory`"),
         ([*PRIVATE, "ppo.learning_rate=1", "network.policy=[99,99,99,99,99,99,99,99]", "steps=9999"], "diverged"),
     ],
 )

@@ -70,7 +70,7 @@ def test_weights_of_another_version_are_refused_by_name(tmp_path, monkeypatch, h
     path, fields = tmp_path / "old.safetensors", SimpleNamespace(**{"name": V0.name, "digest": V0.digest} | header)
     save_network(preferring(3), path)
     kind, _, arrays, details = tensor_file.read_tensors(path, "weights")
-    assert details["architecture"] == "feedforward"
+    assert details["architecture"] == "network"
     with monkeypatch.context() as patch:
         patch.setattr(tensor_file, "FORMAT", header.get("format", tensor_file.FORMAT))
         tensor_file.write_tensors(path, kind, fields, arrays, details | header)
@@ -88,7 +88,7 @@ def test_a_mask_that_allows_nothing_is_refused(method):
 
 def test_layers_and_observations_that_do_not_fit_are_refused():
     network = preferring(0)
-    with pytest.raises(CastleError, match="must end in a layer of 1"):
+    with pytest.raises(CastleError, match=r"value.0 needs a weight of shape \(1, 340\)"):
         NetworkPolicy([], network.policy, network.policy)
     with pytest.raises(CastleError, match="PettingZoo"):
         network.act({"observation": np.zeros(OBSERVATION_SIZE)}, np.ones(len(ACTIONS)))

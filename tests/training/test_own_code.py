@@ -78,9 +78,10 @@ def test_saved_weights_act_as_the_trained_module_which_keeps_what_it_froze(own, 
     trainer.update(0)
     save_network(trainer.weights(), "weights.safetensors")
     seen, masks = trainer.games.observations, trainer.games.masks
-    logits, values = trainer.model._forward(torch.tensor(seen), torch.tensor(masks))
+    logits = trainer.network.masked_logits(torch.tensor(seen), torch.tensor(masks))
+    values = trainer.model.policy.predict_values(torch.tensor(seen))[:, 0]
     odds, saved_values = castle_agents.load("weights.safetensors", trust="own:Net").explain(seen, masks)
-    assert odds == pytest.approx(logits.softmax(0).T.numpy(force=True), abs=1e-5)
+    assert odds == pytest.approx(logits.softmax(1).numpy(force=True), abs=1e-5)
     assert saved_values == pytest.approx(values.numpy(force=True), abs=1e-5)
     arrays = trainer.weights().module.arrays
     assert (arrays["frozen.weight"] == 0.25).all() and arrays["layers.1.num_batches_tracked"] == 2

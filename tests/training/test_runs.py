@@ -206,7 +206,7 @@ def test_a_diverging_run_says_so_and_keeps_sound_weights(tiny, castle_train, opt
 @pytest.mark.parametrize("bias", [float("nan"), 1e9])
 def test_logits_that_outweigh_the_mask_are_never_played(setup_for, bias):
     ppo = PPOTrainer(*setup_for())
-    ppo.model.policy.action_net.bias.data[-1] = bias
+    ppo.network.policy[-1].bias.data[-1] = bias
     with pytest.raises(DivergedError):
         ppo.model.collect(128)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,23 +12,50 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from castle_agents.policies.user_code import Code
-from castle_env.errors import CastleError
 from castle_env.versions import EnvVersion
 
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "relu": lambda values: np.maximum(values, 0, out=values),
-    "tanh": np.tanh,
+    "tanh": lambda values: np.tanh(values, out=values),
 }
-# On a busy machine BLAS's threads spin waiting for each other, and these small products take a hundred times as long.
-BLAS = ThreadpoolController().select(user_api="blas")
+
+
+class _OneBlasThread:
+    """Keeps BLAS to one thread while any thread is inside, and then puts the user's own limit back.
+
+    On a busy machine BLAS's threads spin waiting for each other, and small products take a hundred times as long.
+    """
+
+    def __init__(self) -> None:
+        self._blas = ThreadpoolController().select(user_api="blas")
+        self._lock, self._inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = self._blas.limit(limits=1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+ONE_BLAS_THREAD = _OneBlasThread()
 
 
 class Layer(NamedTuple):
+    """A linear layer."""
+
     weight: np.ndarray  # [outputs, inputs], as torch keeps it
     bias: np.ndarray
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return values @ self.weight.T + self.bias
+        outputs = values @ self.weight.T
+        outputs += self.bias
+        return outputs
 
 
 @dataclass(eq=False)
@@ -41,54 +69,29 @@ class StoredModule:
 
     @cached_property
     def built(self) -> Any:
-        import torch
+        from castle_agents.policies.own_module import OwnModule, torch_seeded
 
-        from castle_agents.policies.own_module import OwnModule
-
-        with torch.random.fork_rng(devices=[]):  # so that evaluating leaves training's dropout as it was
+        with torch_seeded(0):  # its first weights are replaced, and drawing them must not move the user's generator
             return OwnModule(self.code, self.version).load(self.arrays, self.width)
 
 
-def first_stage(module: StoredModule | None, observations: np.ndarray) -> np.ndarray:
-    values = np.asarray(observations, np.float32)
-    return module.built.features(values) if module else values
-
-
-def check_parts(activation: str, layers: Iterable[Layer]) -> None:
-    if not isinstance(activation, str) or activation not in ACTIVATIONS:
-        raise CastleError(f"the activation must be {' or '.join(ACTIVATIONS)}, not {activation!r}")
-    if not all(np.isfinite(array).all() for layer in layers for array in layer):
-        raise CastleError("the network holds weights that are not finite")
-
-
-def check_stack(name: str, layers: Sequence[Layer], width: int, outputs: int | None = None) -> int:
-    """That each layer takes what the last one gives. Returns the width at the end."""
-    for weight, bias in layers:
-        if bias.ndim != 1 or weight.shape != (len(bias), width):
-            raise CastleError(f"a layer of shape {weight.shape} in the {name} network cannot take {width} inputs")
-        width = len(bias)
-    if outputs is not None and (not layers or width != outputs):
-        raise CastleError(f"the {name} network must end in a layer of {outputs}")
-    return width
-
-
 def hidden(layers: Sequence[Layer], activation: str, values: np.ndarray) -> np.ndarray:
+    """`values` after these layers, each followed by the activation."""
     for layer in layers:
         values = ACTIVATIONS[activation](layer(values))
     return values
 
 
 def head(layers: Sequence[Layer], activation: str, values: np.ndarray) -> np.ndarray:
+    """As `hidden`, but with no activation after the last layer."""
     return layers[-1](hidden(layers[:-1], activation, values))
 
 
-def masked(logits: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    if np.shape(masks) != logits.shape:
-        raise CastleError(f"these observations need masks of shape {logits.shape}, not {np.shape(masks)}")
-    if not (allows := np.any(masks, axis=-1)).all():
-        row = f" (row {allows.argmin()})" if allows.ndim else ""
-        raise CastleError(f"a mask must allow at least one action, but this one{row} is all zeros")
-    return np.where(masks, logits, -np.inf)
+def gru_step(layers: Sequence[Layer], inputs: np.ndarray, memory: np.ndarray) -> np.ndarray:
+    """The next memory of torch's GRU, whose two `layers` read the inputs and the memory."""
+    seen, recalled = np.split(layers[0](inputs), 3, axis=1), np.split(layers[1](memory), 3, axis=1)
+    reset, update = ((1 + np.tanh((seen[gate] + recalled[gate]) / 2)) / 2 for gate in (0, 1))
+    return (1 - update) * np.tanh(seen[2] + reset * recalled[2]) + update * memory
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

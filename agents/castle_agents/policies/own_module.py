@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from castle_agents.policies.layers import StoredModule
 from castle_agents.policies.user_code import USER_FAULTS, Code, UserCodeError, describe_fault
 from castle_env.envs.common import box_of
 from castle_env.versions import EnvVersion
 
 _PLACE = "network.module: "
 _TRIAL_ROWS = 3, 1  # a single row shows up a stray `squeeze`
+_GLOBAL_GENERATOR = threading.RLock()
+
+
+@contextmanager
+def torch_seeded(seed: int) -> Iterator[None]:
+    """Seeds torch's global generators, which a user's code draws from, and then puts them back as they were.
+
+    The process has only one set, so a thread waits here until any other has left.
+    """
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=gpus):
+        for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
+            generator.manual_seed(seed)
+        yield
 
 
 class OwnModule(nn.Module):
@@ -22,7 +39,7 @@ class OwnModule(nn.Module):
 
     def __init__(self, code: Code, version: EnvVersion) -> None:
         super().__init__()
-        self.code, self.width = code, 0
+        self.code, self.version, self.width = code, version, 0
         self.inner = code.call(box_of(version.layout), place=_PLACE)
         if not isinstance(self.inner, nn.Module):
             raise self._fault(f"must make a torch.nn.Module, not {type(self.inner).__name__}")
@@ -53,15 +70,15 @@ class OwnModule(nn.Module):
             )
         return features if features.dtype == torch.bfloat16 else features.float()
 
-    def apply(self, _: Callable[[nn.Module], None]) -> Self:
-        """SB3 would initialise it anew this way, and it may have been trained already."""
-        return self
-
     @torch.no_grad()
     def features(self, observations: np.ndarray) -> np.ndarray:
-        rows = torch.tensor(observations.reshape(-1, observations.shape[-1]))
-        found = self(rows).float().numpy() if len(rows) else np.zeros((0, self.width), np.float32)
-        return found.reshape(*observations.shape[:-1], self.width)
+        """`forward` for a NumPy batch, which may be empty."""
+        if not len(observations):
+            return np.zeros((0, self.width), np.float32)
+        return self(torch.tensor(observations)).float().numpy()
+
+    def export(self) -> StoredModule:
+        return StoredModule(self.code, self.arrays(), self.width, self.version)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: each.numpy(force=True).copy() for name, each in self.inner.state_dict().items()}

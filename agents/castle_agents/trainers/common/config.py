@@ -6,17 +6,22 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from castle_agents.policies.user_code import NamedCode
+from castle_agents.policies.architecture import Architecture, ValueInput
+from castle_agents.policies.seat_encoder import EncoderWidths
+from castle_agents.policies.user_code import NAME_ALONE, Code, NamedCode
 from castle_agents.runs.config import MAX_STEPS, Locate, RunConfig, changed, too_many_chapters
 from castle_agents.runs.schedule import Schedule, Share, ends_of, value_at, within
 from castle_env.documents import Model, Problems, check
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT
 from castle_env.packs.schema import Pack
+from castle_env.versions import EnvVersion
 
 MAX_ENVS = 65_536
 MAX_ROLLOUT = 2**21  # decisions; their observations take about 2 GB
 MAX_WIDTH = 2048
 MAX_LAYERS = 8
+MAX_LOSSES = 16
+_TAKEN_LABELS = "policy", "value", "entropy", "progress"  # the logs have a loss or a weight by each of these names
 
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_WIDTH)], ...], Field(max_length=MAX_LAYERS)]
 
@@ -29,15 +34,42 @@ class SeatEncoder(Model):
 
 
 class Network(Model):
-    """The widths of the hidden layers: the shared ones feed both the policy's and the value's."""
+    """A first stage, shared layers, a memory, and the heads. Each list gives the widths of hidden layers."""
 
     module: NamedCode | None = None
     """A torch module of your own, as the first stage."""
     seat_encoder: SeatEncoder | None = None
     shared: Widths = ()
+    memory: Annotated[int, Field(ge=1, le=MAX_WIDTH)] | None = None
+    """The size of a GRU after the shared layers. Without any, it follows the policy's first layer."""
     policy: Widths = (128, 128)
+    speaker: Widths | None = None
+    """In the private game, a separate head that picks a seat's symbol without hearing any."""
     value: Widths = (128, 128)
     activation: Literal["relu", "tanh"] = "relu"
+
+    def architecture(self, version: EnvVersion, value_input: ValueInput | None = "features") -> Architecture:
+        """This network for an env version. With a `value_input` of None it has no value head."""
+        shared, policy, encoder = self.shared, self.policy, self.seat_encoder
+        if self.memory and not shared:
+            shared, policy = policy[:1], policy[1:]
+        return Architecture(
+            version=version,
+            activation=self.activation,
+            module=self.module,
+            seat_encoder=EncoderWidths(encoder.table, encoder.seat) if encoder else None,
+            shared=shared,
+            memory=self.memory or 0,
+            policy=policy,
+            speaker=self.speaker,
+            value=self.value if value_input else (),
+            value_input=value_input,
+        )
+
+    @check
+    def _memory_follows_a_layer(self) -> Problems:
+        if self.memory and not (self.module or self.seat_encoder or self.shared or self.policy):
+            yield "memory", "it reads a hidden layer, and there is none; give `shared` or `policy` one"
 
     @check
     def _has_one_first_stage(self) -> Problems:
@@ -45,8 +77,8 @@ class Network(Model):
             yield "module", "it takes the place of `seat_encoder`; set that to null"
 
 
-class PPO(Model):
-    """What every implementation of PPO takes."""
+class Hyperparameters(Model):
+    """The `ppo` section, as far as every implementation of PPO takes it."""
 
     num_envs: int = Field(default=512, ge=1, le=MAX_ENVS)
     rollout_steps: int = Field(default=64, ge=1, le=MAX_ROLLOUT)
@@ -73,12 +105,18 @@ class PPO(Model):
             )
 
 
-class OwnPPO(PPO):
-    """With the settings that both of our own trainers add."""
+class BatchedHyperparameters(Hyperparameters):
+    """The `ppo` section, with what both trainers on the batched envs add to it."""
 
     optimizer: Literal["adam", "soap"] = "adam"
     value_lambda: Share | None = None
     """The lambda of the value's targets, where it is to differ from that of the advantages."""
+
+
+class ExtraLoss(Code):
+    """A loss of your own, which is added to PPO's."""
+
+    weight: Annotated[float | Schedule, within(0, 1000)] = 1.0
 
 
 class Curriculum(Model):
@@ -104,13 +142,26 @@ class Variation(Model):
     renew_every: int = Field(default=8, ge=1, le=MAX_STEPS)
 
 
-class ActorCriticConfig(RunConfig):
-    """A run in which some PPO trains the built-in network."""
+class NetworkRunConfig(RunConfig):
+    """A run in which any algorithm trains the built-in network."""
 
     network: Network = Network()
     start_from: str | None = None
     """A run's folder or a weights file to take the first weights from."""
-    ppo: PPO = PPO()
+
+    def with_paths(self, locate: Locate) -> Self:
+        return changed(self, start_from=str(locate(self.start_from, "start_from"))) if self.start_from else self
+
+    @check
+    def _speaker_has_signals(self) -> Problems:
+        if self.network.speaker is not None and not self.version.is_private:
+            yield "network.speaker", "it picks signals, which belong to the private game"
+
+
+class ActorCriticConfig(NetworkRunConfig):
+    """A run in which some PPO trains the built-in network."""
+
+    ppo: Hyperparameters = Hyperparameters()
     progress_reward: Annotated[float | Schedule, within(0, 100)] = 1.0
     """What clearing the whole castle earns, card by card, on top of 1 for the escape."""
 
@@ -118,8 +169,8 @@ class ActorCriticConfig(RunConfig):
     causes_divergence = "ppo.learning_rate, or the number of layers under `network`"
 
     @property
-    def own_code(self) -> list[str]:
-        return super().own_code + ([self.network.module.name] if self.network.module else [])
+    def architecture(self) -> Architecture:
+        return self.network.architecture(self.version)
 
     def scheduled(self, steps_done: int) -> dict[str, float]:
         """Each schedule's value, under the name that the logs give it."""
@@ -131,14 +182,28 @@ class ActorCriticConfig(RunConfig):
         }
         return {name: value_at(setting, steps_done / self.steps) for name, setting in settings.items()}
 
-    def with_paths(self, locate: Locate) -> Self:
-        return changed(self, start_from=str(locate(self.start_from, "start_from"))) if self.start_from else self
 
+class BatchedRunConfig(ActorCriticConfig):
+    """A run with either of the PPO trainers that play a batched env."""
 
-class OwnPPOConfig(ActorCriticConfig):
-    """A run in which one of our own trainers plays a batched env."""
-
+    losses: Annotated[dict[str, Annotated[ExtraLoss, NAME_ALONE]], Field(max_length=MAX_LOSSES)] = Field(
+        default_factory=dict
+    )
+    """Your own losses, each under a label that names it in the logs."""
     curriculum: Curriculum = Curriculum()
+
+    @check
+    def _losses_can_be_logged(self) -> Problems:
+        for label in self.losses:
+            if not label.isidentifier():
+                yield ("losses", label), "a label is made of letters, digits and underscores, as in `partner_health`"
+            elif label in _TAKEN_LABELS:
+                yield ("losses", label), "PPO's own figures have this label; choose another"
+
+    def scheduled(self, steps_done: int) -> dict[str, float]:
+        done = steps_done / self.steps
+        weights = {f"{label}_weight": value_at(loss.weight, done) for label, loss in self.losses.items()}
+        return super().scheduled(steps_done) | weights
 
     def difficulty(self, pack: Pack, done: float) -> Difficulty:
         """That of the games which are dealt once this share of the run is over."""

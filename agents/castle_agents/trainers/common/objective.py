@@ -21,7 +21,7 @@ def masked_logits(logits: Tensor, masks: Tensor) -> Tensor:
     return logits.float().add(illegal, alpha=ILLEGAL_LOGIT).T.contiguous()
 
 
-def draws(generator: np.random.Generator, *shape: int) -> np.ndarray:
+def uniform_draws(generator: np.random.Generator, *shape: int) -> np.ndarray:
     """In (0, 1], so that a draw never lands on an action whose probability is 0."""
     return 1 - generator.random((*shape, 1), dtype=np.float32)
 
@@ -34,20 +34,24 @@ def sample(logits: Tensor, drawn: Tensor) -> tuple[Tensor, Tensor]:
     return actions, logits.log_softmax(0).gather(0, actions[None])[0]
 
 
-def estimates(
+def advantages_and_returns(
     values: Tensor, rewards: Tensor, discounts: Tensor, gae_lambda: float, value_lambda: float | None
 ) -> tuple[Tensor, Tensor]:
-    """Generalised advantages, and the value's targets. Steps come first, and `values` has one more than the rest."""
-    surprises = rewards + discounts * values[1:] - values[:-1]
+    """Generalised advantage estimation (GAE), and the lambda-returns that are the value's targets.
 
-    def summed(fading: float) -> Tensor:
-        totals, total = torch.empty_like(surprises), torch.zeros_like(values[-1])
-        for step in reversed(range(len(surprises))):
-            totals[step] = total = surprises[step] + fading * discounts[step] * total
-        return totals
+    Steps come first in every tensor, and `values` has one more than the rest. `discounts` is gamma, or 0 where a game
+    ended. The returns use `value_lambda`, or `gae_lambda` if that is None.
+    """
+    deltas = rewards + discounts * values[1:] - values[:-1]
 
-    advantages = summed(gae_lambda)
-    return advantages, (advantages if value_lambda is None else summed(value_lambda)) + values[:-1]
+    def gae(lambda_: float) -> Tensor:
+        advantages, advantage = torch.empty_like(deltas), torch.zeros_like(values[-1])
+        for step in reversed(range(len(deltas))):
+            advantages[step] = advantage = deltas[step] + lambda_ * discounts[step] * advantage
+        return advantages
+
+    advantages = gae(gae_lambda)
+    return advantages, (advantages if value_lambda is None else gae(value_lambda)) + values[:-1]
 
 
 def policy_terms(
@@ -64,15 +68,16 @@ def policy_terms(
         return loss, entropy, ratio - 1 - log_ratio, ((ratio - 1).abs() > clip).float()
 
 
-def take_step(optimizer: torch.optim.Optimizer, parameters: Sequence[Tensor], max_grad_norm: float) -> None:
+def clip_gradients(parameters: Sequence[Tensor], max_grad_norm: float) -> None:
+    """Scale these gradients down to that joint norm. Raises `DivergedError` if it is not finite."""
     if not torch.nn.utils.clip_grad_norm_(parameters, max_grad_norm).isfinite():
         raise DivergedError("the gradients are no longer finite")
+
+
+def take_step(optimizer: torch.optim.Optimizer, parameters: Sequence[Tensor], max_grad_norm: float) -> None:
+    """Clip the gradients, and follow them."""
+    clip_gradients(parameters, max_grad_norm)
     optimizer.step()
-
-
-def refuse_infinite(module: torch.nn.Module) -> None:
-    if not all(parameter.isfinite().all() for parameter in module.parameters()):
-        raise DivergedError("the weights are no longer finite")
 
 
 def explained_variance(returns: Tensor, values: Tensor) -> float:

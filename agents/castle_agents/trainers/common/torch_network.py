@@ -1,164 +1,187 @@
-"""The config's network as an SB3 policy, and its weights as plain arrays."""
+"""The one network in torch, for every trainer. `export` gives its NumPy form, which plays and is saved."""
 
 from __future__ import annotations
 
-from itertools import chain, pairwise
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
-import yaml
-from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, MlpExtractor
-from torch import nn
+from torch import Tensor, nn
 
 from castle_agents.policies import seat_encoder
+from castle_agents.policies.architecture import STACKS, Architecture
 from castle_agents.policies.layers import Layer
-from castle_agents.policies.network import NetworkPolicy, load_network
-from castle_agents.policies.own_module import OwnModule
+from castle_agents.policies.network_policy import NetworkPolicy, policy_of
+from castle_agents.policies.own_module import OwnModule, torch_seeded
 from castle_agents.runs.trainer import DivergedError
-from castle_agents.trainers.common.config import ActorCriticConfig, Network
-from castle_agents.trainers.common.objective import ILLEGAL_LOGIT, LOGITS_EXPLODED, refuse_infinite
-from castle_agents.trainers.common.torch_setup import stored
+from castle_agents.trainers.common.objective import ILLEGAL_LOGIT, LOGITS_EXPLODED
 from castle_env.errors import CastleError
-from castle_env.versions import EnvVersion
 
-_ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
-_FIRST_SCORE_GAIN = 0.01  # as SB3 gives the last policy layer, so that all actions start out about as likely
-
-
-class Features(NamedTuple):
-    hidden: torch.Tensor
-    scores: torch.Tensor | None  # a seat encoder's, which go past the later layers to the logits
+# The gains of the first, orthogonal weights are SB3's.
+_HIDDEN_GAIN = 2**0.5
+_LOGIT_GAIN = 0.01  # so that all actions start out about as likely
+# A speaker's first symbols do depend on what it sees, which gives its listeners something to start from.
+_LAST_GAINS = {"policy": _LOGIT_GAIN, "speaker": 1.0, "value": 1.0}
 
 
-class SharedLayers(BaseFeaturesExtractor):
-    """What policy and value have in common: a seat encoder or a user's module, and then plain layers."""
+class Outputs(NamedTuple):
+    """Each field has a row for each observation."""
 
-    def __init__(self, observation_space: spaces.Box, network: Network, version: EnvVersion) -> None:
-        widths, activation = network.seat_encoder, _ACTIVATIONS[network.activation]
-        module = network.module and OwnModule(network.module, version)
-        sizes = [module.width if module else widths.table if widths else observation_space.shape[0], *network.shared]
-        super().__init__(observation_space, sizes[-1])
-        self.module = module
-        encoder_sizes = seat_encoder.layer_sizes(version, **dict(widths)) if widths else {}
-        self.encoder: Any = nn.ModuleDict({name: nn.Linear(*pair) for name, pair in encoder_sizes.items()})
-        self.version = version
-        self.activate = torch.relu_ if network.activation == "relu" else torch.tanh_
-        self.layers = nn.Sequential(*(part for pair in pairwise(sizes) for part in (nn.Linear(*pair), activation())))
-
-    def forward(self, observations: torch.Tensor) -> Features:
-        scores = None
-        if self.module:
-            observations = self.module(observations)
-        elif self.encoder:
-            observations, scores = seat_encoder.encode(self.version, observations, self.encoder, self.activate, torch)
-        return Features(self.layers(observations), scores)
+    logits: Tensor  # of every action, legal or not
+    features: Tensor  # what the heads read
+    last_hidden: Tensor  # what the policy's last layer reads
+    memory: Tensor  # after the observation; it has no columns in a network without memory
 
 
-class Heads(MlpExtractor):
-    def forward_actor(self, features: Any) -> Any:
-        return features._replace(hidden=self.policy_net(features.hidden))
+class TorchNetwork(nn.Module):
+    """An `Architecture`, with first weights drawn from `seed`. It leaves torch's global generator as it was."""
 
-    def forward_critic(self, features: Any) -> torch.Tensor:
-        return self.value_net(features.hidden)
+    encoder: Any
+    shared: Any
+    memory: Any
+    policy: Any
+    speaker: Any
+    value: Any
 
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.taught_by: str | None = None  # the judge that it learns from, which is marked beside its results
+        self._activate = torch.relu_ if architecture.activation == "relu" else torch.tanh_
+        self.module = None
+        if architecture.module:
+            with torch_seeded(seed):
+                self.module = OwnModule(architecture.module, architecture.version)
+        self.encoder = nn.ModuleDict()
+        for part in STACKS:
+            self.add_module(part, nn.ModuleList())
+        for name, size in architecture.layer_sizes(self.module.width if self.module else 0).items():
+            part, _, place = name.partition(".")
+            self.get_submodule(part).add_module(place, nn.utils.skip_init(nn.Linear, *size))
+        self._initialise(torch.Generator().manual_seed(seed))
 
-class TorchPolicy(MaskableActorCriticPolicy):
-    """Takes `policy_arguments`, in stock MaskablePPO too."""
+    def forward(
+        self,
+        observations: Tensor,
+        memory: Tensor | None = None,
+        batch_sizes: Sequence[int] | None = None,
+        *,
+        speaking: bool = True,
+    ) -> Outputs:
+        """Read a batch of observations.
 
-    features_extractor: Any
-    mlp_extractor: Heads
+        A network with memory needs `memory`, which has a row for each sequence and is zero at the start of a game. The
+        observations are one step of each sequence, or several that are packed with the `batch_sizes` of a
+        `PackedSequence`. Where no row may signal, `speaking=False` saves the speaker's work.
+        """
+        features, scores = self._first_stage(observations)
+        features = self._hidden(self.shared, features)
+        if not self.memory:
+            memory = observations.new_zeros((observations.shape[0], 0), dtype=torch.float32)
+        elif memory is None:
+            raise CastleError("this network has memory, and was given none: its trainer must keep one for each seat")
+        else:
+            memory = self._remember(features, memory, batch_sizes)
+            features = torch.cat([features, memory.to(features.dtype)], dim=1)
+        *hidden_layers, last_layer = self.policy
+        last_hidden = self._hidden(hidden_layers, features)
+        logits = last_layer(last_hidden)
+        if scores is not None:
+            logits = logits + scores
+        if self.speaker and speaking:
+            signals, symbols = self.architecture.signal_actions, self.speak(observations).to(logits.dtype)
+            logits = torch.cat([logits[:, : signals.start], symbols, logits[:, signals.stop :]], dim=1)
+        return Outputs(logits, features, last_hidden, memory)
 
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings)
-        for name, layer in self.features_extractor.encoder.items():
-            if name in seat_encoder.SCORING_LAYERS:
-                self.init_weights(layer, _FIRST_SCORE_GAIN)
+    def masked_logits(self, observations: Tensor, masks: Tensor) -> Tensor:
+        """For a network without memory: float32 logits of the masks' shape, with `ILLEGAL_LOGIT` added where False."""
+        speaking = bool(self.speaker) and bool(masks[..., self.architecture.signal_actions].any())
+        logits = self(observations.reshape(-1, observations.shape[-1]), speaking=speaking).logits
+        illegal = masks.logical_not().view(torch.uint8).float()  # adding is several times as fast as torch.where
+        return logits.float().reshape(masks.shape).add(illegal, alpha=ILLEGAL_LOGIT)
 
-    def logits(self, actor: Features) -> torch.Tensor:
-        logits = self.action_net(actor.hidden)
-        return logits if actor.scores is None else logits + actor.scores
+    def speak(self, observations: Tensor) -> Tensor:
+        """The speaker's logit for each symbol, as [..., symbol]."""
+        *hidden_layers, last_layer = self.speaker
+        unheard = observations * observations.new_tensor(self.architecture.speaker_inputs)
+        return last_layer(self._hidden(hidden_layers, unheard))
+
+    def values(self, inputs: Tensor) -> Tensor:
+        """The value of each row of `Outputs.features`, observations or states: whichever the architecture reads."""
+        *hidden_layers, last_layer = self.value
+        inputs = self._hidden(hidden_layers, inputs)
+        # Advantages are small differences between values, so the last layer keeps full precision.
+        with torch.autocast(inputs.device.type, enabled=False):
+            return last_layer(inputs.float())[..., 0]
+
+    def named_layers(self) -> Iterator[tuple[str, nn.Linear]]:
+        """Every layer but those of a user's module, under its name in a weights file."""
+        for part in ("encoder", *STACKS):
+            for place, layer in getattr(self, part).named_children():
+                yield f"{part}.{place}", layer
+
+    def export(self) -> NetworkPolicy:
+        """A copy of the weights as a policy, which later updates leave alone."""
+        layers = {
+            name: Layer(layer.weight.numpy(force=True).copy(), layer.bias.numpy(force=True).copy())
+            for name, layer in self.named_layers()
+        }
+        shape, module = self.architecture, self.module.export() if self.module else None
+        return policy_of(layers, shape.activation, shape.version, module, shape.value_input, self.taught_by)
 
     @torch.no_grad()
     def refuse_divergence(self) -> None:
-        refuse_infinite(self)
-        features = self.features_extractor(torch.ones((1, *(self.observation_space.shape or ())), device=self.device))
-        if not self.logits(self.mlp_extractor.forward_actor(features)).abs().max() < -ILLEGAL_LOGIT:
+        """Raises `DivergedError` if a weight is not finite, or if the logits have grown past what a mask can hide."""
+        if not all(parameter.isfinite().all() for parameter in self.parameters()):
+            raise DivergedError("the weights are no longer finite")
+        like, was_training = self.policy[0].weight, self.training
+        trial = like.new_ones((1, self.architecture.version.layout.size)), like.new_zeros((1, self.architecture.memory))
+        logits = self.eval()(*trial).logits
+        self.train(was_training)
+        if not logits.abs().max() < -ILLEGAL_LOGIT:
             raise DivergedError(LOGITS_EXPLODED)
 
-    def _build_mlp_extractor(self) -> None:
-        self.mlp_extractor = Heads(self.features_dim, self.net_arch, self.activation_fn, self.device)
+    def _initialise(self, generator: torch.Generator) -> None:
+        for name, layer in self.named_layers():
+            part, _, place = name.partition(".")
+            if part == "memory":  # as torch's own GRU
+                bound = self.architecture.memory**-0.5
+                for parameter in layer.parameters():
+                    nn.init.uniform_(parameter, -bound, bound, generator)
+                continue
+            gain = _HIDDEN_GAIN
+            if part == "encoder" and place in seat_encoder.SCORING_LAYERS:
+                gain = _LOGIT_GAIN
+            elif part in _LAST_GAINS and layer is getattr(self, part)[-1]:
+                gain = _LAST_GAINS[part]
+            nn.init.orthogonal_(layer.weight, gain, generator)
+            nn.init.zeros_(layer.bias)
 
-    def _get_action_dist_from_latent(self, latent_pi: Any) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(action_logits=self.logits(latent_pi))
+    def _first_stage(self, observations: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Features, and the seat encoder's scores, which go past the later layers to the logits."""
+        if self.module:
+            return self.module(observations), None
+        if not self.encoder:
+            return observations, None
+        version = self.architecture.version
+        seats = seat_encoder.seats_in_use(version, observations)
+        return seat_encoder.encode(version, observations, self.encoder, self._activate, torch, seats)
 
+    def _hidden(self, layers: Sequence[nn.Module], values: Tensor) -> Tensor:
+        for layer in layers:
+            values = self._activate(layer(values))
+        return values
 
-def policy_arguments(config: ActorCriticConfig) -> dict[str, Any]:
-    """The `policy_kwargs` that build the config's network."""
-    network = config.network
-    return {
-        "net_arch": {"pi": list(network.policy), "vf": list(network.value)},
-        "activation_fn": _ACTIVATIONS[network.activation],
-        "features_extractor_class": SharedLayers,
-        "features_extractor_kwargs": {"network": network, "version": config.version},
-    }
-
-
-def _linear_layers(policy: Any) -> tuple[dict[str, nn.Linear], list[list[nn.Linear]]]:
-    """The encoder's layers; and the shared, policy and value ones."""
-    parts = (
-        policy.features_extractor.layers,
-        (*policy.mlp_extractor.policy_net, policy.action_net),
-        (*policy.mlp_extractor.value_net, policy.value_net),
-    )
-    stacked = [[module for module in part if isinstance(module, nn.Linear)] for part in parts]
-    return dict(policy.features_extractor.encoder.items()), stacked
-
-
-def export(config: ActorCriticConfig, policy: Any) -> NetworkPolicy:
-    """A copy of the weights, which later updates leave alone."""
-
-    def copied(layer: nn.Linear) -> Layer:
-        return Layer(layer.weight.numpy(force=True).copy(), layer.bias.numpy(force=True).copy())
-
-    encoder, stacked = _linear_layers(policy)
-    shared, actor, critic = (list(map(copied, part)) for part in stacked)
-    first_stage = {name: copied(each) for name, each in encoder.items()}
-    return NetworkPolicy(
-        shared,
-        actor,
-        critic,
-        config.network.activation,
-        first_stage,
-        config.version,
-        stored(policy.features_extractor.module, config.version),
-    )
-
-
-def start_from(config: ActorCriticConfig, policy: Any) -> None:
-    """Give `policy` the weights of an earlier run with the same network."""
-    source = str(config.start_from)
-    try:
-        saved = load_network(source, to_play=False)
-    except CastleError as error:
-        raise CastleError(f"start_from: {error}") from None
-    if saved.version is not config.version:
-        raise CastleError(f"start_from: {source} needs `game.version: {saved.version.name}`")
-    shape = {
-        **({"module": saved.module.code.model_dump()} if saved.module else {}),
-        **({"seat_encoder": saved.encoder_widths} if saved.encoder else {}),
-        "shared": [len(layer.bias) for layer in saved.shared],
-        "policy": [len(layer.bias) for layer in saved.policy[:-1]],
-        "value": [len(layer.bias) for layer in saved.value[:-1]],
-        "activation": saved.activation,
-    }
-    if shape != config.network.model_dump(mode="json", exclude_none=True):
-        needed = yaml.safe_dump(shape, default_flow_style=True, sort_keys=False, width=1000).strip()
-        raise CastleError(f"start_from: {source} needs `network: {needed}`")
-    if saved.module:
-        policy.features_extractor.module.load(saved.module.arrays, saved.module.width)
-    encoder, stacked = _linear_layers(policy)
-    for module, layer in zip(chain(encoder.values(), *stacked), saved.named_layers().values(), strict=True):
-        module.load_state_dict({name: torch.tensor(array) for name, array in layer._asdict().items()})
+    def _remember(self, inputs: Tensor, memory: Tensor, batch_sizes: Sequence[int] | None) -> Tensor:
+        """As `nn.GRU`, whose backward pass on a CPU fills a gradient for all the rows at every step."""
+        from_inputs, from_memory = self.memory
+        memories, size, all_seen = [], self.architecture.memory, from_inputs(inputs).float()
+        for seen in all_seen.split(list(batch_sizes)) if batch_sizes else [all_seen]:
+            memory = memory[: seen.shape[0]]
+            with torch.autocast(inputs.device.type, enabled=False):
+                recalled = from_memory(memory)
+            (seen_gates, news), (recalled_gates, old) = (each.split([2 * size, size], 1) for each in (seen, recalled))
+            reset, update = (seen_gates + recalled_gates).sigmoid().chunk(2, 1)
+            memory = news.addcmul(reset, old).tanh().lerp(memory, update)
+            memories.append(memory)
+        return torch.cat(memories)

@@ -10,7 +10,7 @@ from castle_agents.evaluation.loading import BUILT_IN, built_in_name, names_code
 from castle_agents.evaluation.teammates import Draw, seated
 from castle_agents.policies.user_code import CodeName, read_code
 from castle_agents.runs.config import Locate, changed
-from castle_agents.trainers.common.config import OwnPPO, OwnPPOConfig, Variation
+from castle_agents.trainers.common.config import BatchedHyperparameters, BatchedRunConfig, Variation
 from castle_agents.trainers.common.variation import common_traits
 from castle_env.documents import Model, Problems, check
 from castle_env.documents.words import quote, suggest_or_list
@@ -21,8 +21,8 @@ from castle_env.packs.schema import Pack
 MAX_TEAMMATES = 256
 
 
-class FastPPO(OwnPPO):
-    """PPO's settings, with those that only the built-in one has."""
+class MaskableHyperparameters(BatchedHyperparameters):
+    """The `ppo` section, with what only the MaskablePPO trainer takes."""
 
     keep: float = Field(default=1.0, ge=0.01, le=1)
     """The share of a rollout that an epoch learns from. The decisions that teach most are likeliest to be in it."""
@@ -59,10 +59,10 @@ class Env(Model):
             yield "wrappers", "wrappers need `kind: pettingzoo`"
 
 
-class PPOConfig(OwnPPOConfig):
+class PPOConfig(BatchedRunConfig):
     """A run with the built-in PPO."""
 
-    ppo: FastPPO = FastPPO()
+    ppo: MaskableHyperparameters = MaskableHyperparameters()
     variation: Variation = Variation()
     teammates: Teammates | None = None
     env: Env = Env()
@@ -71,6 +71,12 @@ class PPOConfig(OwnPPOConfig):
     def own_code(self) -> list[str]:
         specs = self.teammates.policies if self.teammates else ()
         return super().own_code + [read_code(spec).name for spec in specs if names_code(spec) and spec.count(":") > 1]
+
+    @property
+    def imported_code(self) -> list[str]:
+        specs = self.teammates.policies if self.teammates else ()
+        teammates = [read_code(spec).name for spec in specs if names_code(spec)]
+        return [*super().imported_code, *self.env.wrappers, *teammates]
 
     def team(self, size: int, learner: Any) -> list[Any]:
         return self.teammates.by_seat(size, learner) if self.teammates else super().team(size, learner)
@@ -94,8 +100,11 @@ class PPOConfig(OwnPPOConfig):
     def _private_seats_learn_apart(self) -> Problems:
         if self.version.is_private and not self.teammates:
             yield "game.version", "a whole private team needs a `multi_agent` section; or give one seat `teammates`"
-        if self.version.is_private and self.network.seat_encoder:
-            yield "network.seat_encoder", "it reads every seat's health and items, which the private game hides"
+
+    @check
+    def _memory_meets_whole_games(self) -> Problems:
+        if self.network.memory and self.ppo.keep < 1:
+            yield "ppo.keep", "a network with memory learns from each game's decisions in order; set it to 1"
 
     @check
     def _learner_has_a_seat(self) -> Problems:

@@ -44,6 +44,7 @@ class Deal:
 class Games(Protocol):
     observations: np.ndarray
     masks: np.ndarray
+    seats: np.ndarray  # who is asked
 
     @property
     def next_episode(self) -> int: ...
@@ -51,6 +52,8 @@ class Games(Protocol):
     def set_difficulty(self, difficulty: Difficulty) -> None: ...
 
     def step(self, actions: np.ndarray) -> StepResult: ...
+
+    def states(self) -> np.ndarray: ...
 
 
 class CompiledGames:
@@ -81,6 +84,9 @@ class CompiledGames:
     def step(self, actions: np.ndarray) -> StepResult:
         return self._outcome(*self.env.step(actions))
 
+    def states(self) -> np.ndarray:
+        return self.env.batch.states()
+
     def _see(self, observations: np.ndarray, info: dict[str, Any]) -> None:
         self.observations, self.masks, self.seats = observations, info["action_mask"].view(bool), info["seat"]
 
@@ -101,11 +107,12 @@ class GamesWithTeammates(CompiledGames):
         seed = int(np.random.SeedSequence((deal.seed, deal.first_index, deal.first_episode)).generate_state(1)[0])
         # The team is never asked for the learner's seat, so any policy can stand there.
         seated = teammates.by_seat(max(deal.game.party_sizes), "random")
-        self._team = Team(seated, seed, version=self.env.batch.version)
+        self._team = Team(seated, seed, settings=self.env.batch.settings, live=True)
         self._team.reset(np.ones(deal.num_envs, dtype=bool))
         self._let_teammates_play(None)
 
     def step(self, actions: np.ndarray) -> StepResult:
+        self._team.watch(self.env.batch)
         total = StepResult(*(part.copy() for part in super().step(actions)))
         self._team.reset(total.done)
         self._let_teammates_play(total)

@@ -59,6 +59,9 @@ class PettingZooGames:
             raise CastleError("env.wrappers: a reward is not finite")
         return StepResult(rewards, progress, won > 0, done > 0, truncated > 0, finals)
 
+    def states(self) -> np.ndarray:
+        return np.array([env.unwrapped.state() for _, env in self._envs.values()])
+
     def _start_game(self, row: int) -> dict[str, np.ndarray]:
         index = self._deal.first_index + row
         if row not in self._envs or self._envs[row][0] != self._difficulty:
@@ -92,6 +95,7 @@ class PettingZooGames:
     def _gather(self, views: list[dict[str, np.ndarray]]) -> None:
         self.observations = np.array([view["observation"] for view in views], dtype=np.float32)
         self.masks = np.array([view["action_mask"] for view in views], dtype=bool)
+        self.seats = np.array([env.possible_agents.index(env.agent_selection) for _, env in self._envs.values()])
         if not np.isfinite(self.observations).all():
             raise CastleError("env.wrappers: an observation holds a number that is not finite")
         if not self.masks.any(axis=1).all():

@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 from stable_baselines3.common.utils import ConstantSchedule
 
-from castle_agents.policies.network import NetworkPolicy
+from castle_agents.policies.network_policy import NetworkPolicy
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import Trainer, Update
-from castle_agents.trainers.common import torch_network, torch_setup
+from castle_agents.trainers.common import torch_setup
+from castle_agents.trainers.common.extra_losses import ExtraLosses
+from castle_agents.trainers.common.older_checkpoints import names_in_maskable_policy
+from castle_agents.trainers.common.torch_network import TorchNetwork
+from castle_agents.trainers.common.warm_start import start_from
 from castle_agents.trainers.ppo.config import PPOConfig
 from castle_agents.trainers.ppo.fast_ppo import FastMaskablePPO
+from castle_agents.trainers.ppo.policy import NetworkAsSB3Policy
 from castle_agents.trainers.ppo.vec_env import CastleVecEnv
 from castle_env.packs.schema import Pack
 
 
-def start(config: PPOConfig, pack: Pack, saved: Checkpoint | None) -> AbstractContextManager[Trainer]:
-    return nullcontext(PPOTrainer(config, pack, saved))
+@contextmanager
+def start(config: PPOConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+    """The trainer, for as long as a run lasts. Torch gets one thread, since `Workers` uses the others."""
+    with torch_setup.using_threads(1), closing(PPOTrainer(config, pack, saved)) as trainer:
+        yield trainer
 
 
 class PPOTrainer:
     def __init__(self, config: PPOConfig, pack: Pack, saved: Checkpoint | None = None) -> None:
-        torch_setup.prepare(threads=1)  # `Workers` uses the others
         self.config, self.games, arguments = config, CastleVecEnv(config, pack), ppo_arguments(config)
         self.model = FastMaskablePPO(
             env=self.games,
@@ -33,12 +41,18 @@ class PPOTrainer:
             value_lambda=config.ppo.value_lambda,
             **arguments,
         )
+        policy = self.model.policy
+        self.network = policy.network
         if saved:
-            torch_setup.restore(saved, self.model.policy, self.model.policy.optimizer, self.model.generator)
+            older_names = {f"network.{name}": old for name, old in names_in_maskable_policy(self.network).items()}
+            torch_setup.restore(saved, policy, policy.optimizer, self.model.generator, older_names)
             self.games.follow_schedules(saved.counters.steps / config.steps)
         elif config.start_from:
-            torch_network.start_from(config, self.model.policy)
+            start_from(config.start_from, [self.network], config.teammates.seat if config.teammates else None)
         self.games.deal(saved.counters.next_episode if saved else 0)
+
+    def close(self) -> None:
+        self.model.workers.close()
 
     def update(self, steps_done: int) -> Update:
         """Collect one rollout and learn from it. The last is cut to end on the budget."""
@@ -48,7 +62,7 @@ class PPOTrainer:
             games.renew_a_copy(renewals - 1)
         games.follow_schedules(steps_done / config.steps)
         games.games_played = games.games_won = 0
-        scheduled = config.scheduled(steps_done)
+        model.scheduled = scheduled = config.scheduled(steps_done)
         model.lr_schedule = ConstantSchedule(scheduled["learning_rate"])
         model.clip_range = ConstantSchedule(scheduled["clip"])
         model.ent_coef = scheduled["entropy_weight"]
@@ -56,11 +70,11 @@ class PPOTrainer:
         steps = min(config.ppo.rollout_size, config.steps - steps_done)
         model.collect(steps)
         model.train()
-        model.policy.refuse_divergence()
+        self.network.refuse_divergence()
         return Update(steps, games.games_played, games.games_won, games.next_episode, model.statistics | scheduled)
 
     def weights(self) -> NetworkPolicy:
-        return torch_network.export(self.config, self.model.policy)
+        return self.network.export()
 
     def state(self) -> TrainerState:
         return torch_setup.state_of(self.model.policy, self.model.policy.optimizer, self.model.generator)
@@ -70,10 +84,11 @@ def ppo_arguments(config: PPOConfig) -> dict[str, Any]:
     """What stock MaskablePPO and the fast subclass both take, with each schedule at its start."""
     ppo, scheduled = config.ppo, config.scheduled(0)
     kind, settings = torch_setup.optimizer_named(ppo.optimizer)
-    optimizer = {"optimizer_class": kind, "optimizer_kwargs": settings}
+    network = TorchNetwork(config.architecture, config.seed)
+    losses = ExtraLosses(config, network.policy[-1].in_features) if config.losses else None
     return {
-        "policy": torch_network.TorchPolicy,
-        "policy_kwargs": torch_network.policy_arguments(config) | optimizer,
+        "policy": NetworkAsSB3Policy,
+        "policy_kwargs": {"network": network, "losses": losses, "optimizer_class": kind, "optimizer_kwargs": settings},
         "n_steps": ppo.rollout_steps,
         "batch_size": ppo.batch_size,
         "n_epochs": ppo.epochs,

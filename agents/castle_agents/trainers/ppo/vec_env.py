@@ -37,6 +37,7 @@ class CastleVecEnv(VecEnv):
         self._first_copy = int(plain > 0)
         self._groups: list[Games] = []
         self.games_played = self.games_won = 0
+        self.episode_starts = np.ones(self.num_envs, bool)  # where the learner has yet to decide in its game
         self.follow_schedules(0.0)
 
     @property
@@ -47,6 +48,14 @@ class CastleVecEnv(VecEnv):
     @property
     def observations(self) -> np.ndarray:
         return _joined([group.observations for group in self._groups])
+
+    @property
+    def seats(self) -> np.ndarray:
+        """Who is asked in each game."""
+        return _joined([group.seats for group in self._groups])
+
+    def states(self) -> np.ndarray:
+        return _joined([group.states() for group in self._groups])
 
     def observations_by_group(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Each group's rows and observations, for a caller that would only copy the joined array again."""
@@ -78,12 +87,14 @@ class CastleVecEnv(VecEnv):
         ]
         outcome = StepResult(*map(_joined, zip(*parts, strict=True)))
         self._join_masks()
+        self.episode_starts = outcome.done.copy()
         self.games_played += int(np.count_nonzero(outcome.done))
         self.games_won += int(np.count_nonzero(outcome.won))
         return outcome._replace(rewards=outcome.rewards + self._progress_weight * outcome.progress)
 
     def _new_group(self, number: int, first_episode: int) -> Games:
         config, pack, rows = self._config, self._pack, self._rows[number]
+        self.episode_starts[rows.start : rows.stop] = True
         if number >= self._first_copy:
             pack = varied(pack, config.variation, np.random.default_rng((config.seed, number, first_episode)))
         deal = Deal(pack, config.game, len(rows), config.seed, rows.start, first_episode)

@@ -12,6 +12,8 @@ from typing import TypeVar
 
 import torch
 
+from castle_agents.trainers.common.torch_setup import set_own_threads
+
 _Result = TypeVar("_Result")
 _MOST_ROWS = 2048
 _FEW_ROWS = 1024  # too few to be worth cutting
@@ -20,9 +22,12 @@ _FEW_ROWS = 1024  # too few to be worth cutting
 class Workers:
     def __init__(self, threads: int, device: torch.device) -> None:
         self._in_pieces = device.type == "cpu"
-        self._pool = (
-            ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) if threads > 1 else None
-        )
+        self._pool = ThreadPoolExecutor(threads, initializer=set_own_threads, initargs=(1,)) if threads > 1 else None
+
+    def close(self) -> None:
+        """End the threads."""
+        if self._pool:
+            self._pool.shutdown()
 
     def map(self, work: Callable[[slice], _Result], rows: int) -> list[_Result]:
         """What `work` gives for each piece of that many rows, in order."""

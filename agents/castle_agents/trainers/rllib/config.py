@@ -59,6 +59,8 @@ class RLlibConfig(ActorCriticConfig):
     def _has_the_built_in_network(self) -> Problems:
         if self.network.module:
             yield "network.module", "an RLlib run trains the built-in network; remove `rllib` to train your own"
+        if self.network.memory:
+            yield "network.memory", "an RLlib run keeps no memory; remove `rllib` to train a network that has one"
 
     @check
     def _learns_on_a_cpu(self) -> Problems:

@@ -14,7 +14,8 @@ import torch
 from castle_agents.policies.network import SeatNetworks, Weights
 from castle_agents.runs.checkpoint import Checkpoint, Counters, TrainerState
 from castle_agents.runs.trainer import Update
-from castle_agents.trainers.common import torch_network
+from castle_agents.trainers.common.older_checkpoints import names_in_maskable_policy
+from castle_agents.trainers.common.warm_start import start_from
 from castle_agents.trainers.rllib.algorithm import SHARED, follow_schedules, module_names, ppo_config
 from castle_agents.trainers.rllib.config import RLlibConfig
 from castle_agents.trainers.rllib.env import Report, report
@@ -39,12 +40,11 @@ class RLlibTrainer:
         self.config, self.algorithm = config, settings.build_algo()
         (found,) = self.algorithm.learner_group.foreach_learner(lambda learner: learner)
         self.learner = found.get()
-        self.layers = {name: self.learner.module[name].layers for name in module_names(config)}
+        self.networks = {name: self.learner.module[name].network for name in module_names(config)}
         if saved:
             self._restore(saved)
         elif config.start_from:
-            for layers in self.layers.values():
-                torch_network.start_from(config, layers)
+            start_from(config.start_from, list(self.networks.values()))
         self.algorithm.env_runner_group.sync_weights(from_worker_or_learner_group=self.algorithm.learner_group)
         self._reports = self._ask_runners(counters.steps)
 
@@ -60,15 +60,15 @@ class RLlibTrainer:
         try:
             result = self.algorithm.train()
         finally:  # weights that diverge in mid-update make RLlib raise an error of its own
-            for layers in self.layers.values():
-                layers.refuse_divergence()
+            for network in self.networks.values():
+                network.refuse_divergence()
         learner_cpu = time.process_time() - cpu_began
         steps = int(result["env_runners"]["num_env_steps_sampled"])
 
         before, reports = self._reports, self._ask_runners(steps_done + steps)
         self._reports = reports
         runners_cpu = sum(each.cpu_seconds for each in reports) - sum(each.cpu_seconds for each in before)
-        learned = [result["learners"][name] for name in self.layers if name in result["learners"]]
+        learned = [result["learners"][name] for name in self.networks if name in result["learners"]]
         figures = {
             **{ours: float(np.mean([each[theirs] for each in learned])) for ours, theirs in _STATISTICS.items()},
             **scheduled,
@@ -80,7 +80,7 @@ class RLlibTrainer:
         return Update(steps, played, won, max(each.next_episode for each in reports), figures)
 
     def weights(self) -> Weights:
-        networks = {name: torch_network.export(self.config, layers) for name, layers in self.layers.items()}
+        networks = {name: network.export() for name, network in self.networks.items()}
         return networks[SHARED] if SHARED in networks else SeatNetworks(tuple(networks.values()))
 
     def state(self) -> TrainerState:
@@ -88,11 +88,14 @@ class RLlibTrainer:
         for name, (parameter, optimizer) in self._parameters().items():
             tensors[name] = parameter
             tensors |= {f"{name}/{key}": value for key, value in optimizer.state.get(parameter, {}).items()}
-        return TrainerState({name: each.numpy(force=True) for name, each in tensors.items()}, {})
+        details = {"taught_by": next(iter(self.networks.values())).taught_by}
+        return TrainerState({name: each.numpy(force=True) for name, each in tensors.items()}, details)
 
     @torch.no_grad()
     def _restore(self, saved: Checkpoint) -> None:
-        arrays = saved.state.arrays
+        arrays, details = saved.state
+        for network in self.networks.values():
+            network.taught_by = details.get("taught_by")
         for name, (parameter, optimizer) in self._parameters().items():
             if name not in arrays or arrays[name].shape != parameter.shape:
                 raise saved.misfit("network")
@@ -102,11 +105,11 @@ class RLlibTrainer:
             }
 
     def _parameters(self) -> dict[str, tuple[torch.Tensor, Any]]:
-        """Each parameter of each module, with its optimiser."""
+        """Each parameter of each module with its optimiser, under the name that every release's checkpoints give it."""
         return {
-            f"{module}/{name}": (parameter, self.learner.get_optimizer(module))
-            for module in self.layers
-            for name, parameter in self.learner.module[module].named_parameters()
+            f"{module}/layers.{stored}": (network.get_parameter(name), self.learner.get_optimizer(module))
+            for module, network in self.networks.items()
+            for name, stored in names_in_maskable_policy(network).items()
         }
 
     def _ask_runners(self, steps_done: int) -> list[Report]:
