@@ -7,7 +7,7 @@ from benchmarl.algorithms import MappoConfig, QmixConfig
 from benchmarl.experiment import Experiment, ExperimentConfig
 from benchmarl.models import MlpConfig
 
-from castle_agents.adapters.benchmarl import CastleTask
+from castle_agents.adapters.benchmarl import CastleTask, LogWinRate
 
 ALGORITHMS = {"mappo": MappoConfig, "qmix": QmixConfig}
 
@@ -24,7 +24,8 @@ def experiment(algorithm: str, task: CastleTask, frames: int, folder: Path) -> E
     config.evaluation_interval, config.evaluation_episodes, config.render = 50 * 2048, 64, False
     config.loggers, config.save_folder = ["csv"], str(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    return Experiment(task, ALGORITHMS[algorithm].get_from_yaml(), model, seed=0, config=config)
+    algorithm_config = ALGORITHMS[algorithm].get_from_yaml()
+    return Experiment(task, algorithm_config, model, seed=0, config=config, callbacks=[LogWinRate()])
 
 
 if __name__ == "__main__":

@@ -1,10 +1,15 @@
 """The calls that EPyMARL's runners make."""
 
+import re
+
 import numpy as np
 import pytest
+import yaml
 
 import castle_agents
 from castle_agents.adapters.epymarl import CastleEnv
+from castle_env import CastleError
+from support.playing import ROOT
 
 
 @pytest.mark.parametrize("game", ["open", "private"])
@@ -29,3 +34,28 @@ def test_the_limit_is_told_from_an_end_and_a_seed_is_used_once():
         _, rewards, terminated, truncated, info = env.step(np.argmax(env.get_avail_actions(), axis=1))
         assert (len(rewards), terminated, truncated, info["episode_limit"]) == (3, False, True, True)
     assert len(firsts) > 1
+
+
+@pytest.mark.parametrize("name", ["episode_limit", "time_limit", "max_steps"])
+def test_the_limit_goes_by_any_of_its_names_beside_the_keys_of_gymmas_config(name):
+    env = CastleEnv(key="castle", pretrained_wrapper=None, seed=0, flat=True, **{name: 1})
+    env.reset()
+    assert env.get_env_info()["episode_limit"] == 1 and env.step(np.argmax(env.get_avail_actions(), axis=1))[3]
+
+
+def test_the_manuals_config_makes_an_env():
+    page = (ROOT / "docs" / "trainers.md").read_text(encoding="utf-8")
+    config = yaml.safe_load(re.search(r"^env: castle$.*?(?=^```)", page, re.MULTILINE | re.DOTALL)[0])
+    env = CastleEnv(**config["env_args"], seed=0, common_reward=True, reward_scalarisation="sum")
+    assert env.episode_limit == 400 and env.n_agents == 3
+
+
+def test_slips_are_named():
+    with pytest.raises(CastleError, match="time_limit and max_steps are names for one limit"):
+        CastleEnv(time_limit=50, max_steps=400)
+    with pytest.raises(CastleError, match="pretrained_wrapper is for EPyMARL's own envs"):
+        CastleEnv(pretrained_wrapper="PretrainedTag")
+    env = CastleEnv()
+    env.reset()
+    with pytest.raises(CastleError, match="step takes 3 whole numbers"):
+        env.step([0, 0])

@@ -8,15 +8,19 @@ from typing import Any
 import numpy as np
 import torch
 from benchmarl.environments import TaskClass
+from benchmarl.experiment import Callback
 from tensordict import TensorDict
 from torchrl.data import Binary, Categorical, Composite, Unbounded
-from torchrl.envs import EnvBase
+from torchrl.envs import EnvBase, Transform
 
+from castle_agents.evaluation.runner import VALIDATION_INDEX
+from castle_agents.evaluation.statistics import wilson
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.versions import game_named
 
 GROUP = "prisoners"
 _FLAGS = ("done", "terminated", "truncated")
+_EPISODES_BETWEEN_RESUMPTIONS = 2**40  # more than any run plays in one row
 
 
 class CastleTask(TaskClass):
@@ -27,6 +31,11 @@ class CastleTask(TaskClass):
 
     def get_env_fun(self, num_envs: int, continuous_actions: bool, seed: Any, device: Any) -> Callable[[], EnvBase]:
         return lambda: _Env(DarkCastleMultiAgentEnv(num_envs, **self.config), seed, device)
+
+    def get_env_transforms(self, env: EnvBase) -> list[Transform]:
+        # BenchMARL gives its two envs one seed. It shows us the one for evaluation here, and nowhere else before use.
+        env.first_index = VALIDATION_INDEX
+        return [_NewGamesOnResuming()]
 
     def supports_continuous_actions(self) -> bool:
         return False
@@ -68,6 +77,38 @@ class CastleTask(TaskClass):
         return "dark_castle"
 
 
+class LogWinRate(Callback):
+    """Logs each evaluation's `eval/win_rate`, with its 95% interval. Put one among an experiment's `callbacks`."""
+
+    def on_evaluation_end(self, rollouts: list[Any]) -> None:
+        # A rollout may go on into further games. Counting those would favour the short ones.
+        ends = [each["next", "info", "is_success"][each["next", "done"]] for each in rollouts]
+        rate = wilson(sum(bool(won[:1].any()) for won in ends), len(rollouts))
+        figures = {"eval/win_rate": rate.value, "eval/win_rate_low": rate.low, "eval/win_rate_high": rate.high}
+        self.experiment.logger.log(figures, step=self.experiment.n_iters_performed)
+
+
+class _NewGamesOnResuming(Transform):
+    """Moves a restored run on to games that it has not played. Of an env, a checkpoint keeps only the transforms."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("resumptions", torch.tensor(0))
+        self._first_step: Any = None
+
+    def _reset(self, tensordict: Any, tensordict_reset: Any) -> Any:
+        self._first_step = tensordict_reset
+        return tensordict_reset
+
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *_: Any) -> None:
+        """torch's hook for reading a module's own part of a checkpoint. The first releases wrote none."""
+        self.resumptions.fill_(int(state.get(f"{prefix}resumptions", 0)) + 1)
+        first_step = self.parent.base_env.skip_to(int(self.resumptions) * _EPISODES_BETWEEN_RESUMPTIONS)
+        # The collector resets before it is restored and never again, so the tensors that it holds are written over.
+        if self._first_step is not None:
+            self._first_step.update_(first_step)
+
+
 def _only(env: EnvBase, key: str | tuple[str, str]) -> Composite:
     spec = env.full_observation_spec_unbatched.clone()
     for other in {(GROUP, "observation"), (GROUP, "action_mask"), "state", "info"} - {key}:
@@ -83,6 +124,7 @@ class _Env(EnvBase):
     def __init__(self, envs: DarkCastleMultiAgentEnv, seed: int | None, device: Any) -> None:
         super().__init__(device=device, batch_size=(envs.num_envs,))
         self._envs, self._seed, self._fresh = envs, seed, np.zeros(envs.num_envs, bool)
+        self.first_index = 0  # that of the first row's games
         version, seats = envs.batch.version, envs.num_players
         actions = len(version.actions)
         views = {
@@ -104,8 +146,26 @@ class _Env(EnvBase):
         asked = None if tensordict is None else tensordict.get("_reset", None)
         wanted = ~self._fresh & (True if asked is None else asked.reshape(-1).numpy(force=True))
         if wanted.any():
-            self._views, _ = self._envs.reset(seed=self._seed, options={"reset_mask": wanted})
+            self._views, _ = self._envs.reset(
+                seed=self._seed, options={"reset_mask": wanted, "index": self.first_index}
+            )
             self._seed = None
+        return self._first_step()
+
+    def skip_to(self, episode: int) -> TensorDict:
+        """Deal this episode in every row, and return what a reset would."""
+        self._views, _ = self._envs.reset(seed=self._seed, options={"index": self.first_index, "episode": episode})
+        self._seed, self._fresh[:] = None, True
+        return self._first_step()
+
+    def rand_action(self, tensordict: Any = None) -> Any:
+        """A legal action for each seat, each as likely as another. An off-policy warm-up draws these."""
+        masks = torch.tensor(self._views["action_mask"], dtype=torch.float32)
+        actions = torch.multinomial(masks.flatten(0, 1), 1).view(masks.shape[:2])
+        drawn = TensorDict({GROUP: TensorDict({"action": actions}, actions.shape)}, self.batch_size, self.device)
+        return drawn if tensordict is None else tensordict.update(drawn)
+
+    def _first_step(self) -> TensorDict:
         never = np.zeros(self._envs.num_envs, bool)
         return self._packed(self._views, self._envs.state(), never, never, never)
 

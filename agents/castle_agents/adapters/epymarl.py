@@ -6,26 +6,42 @@ from typing import Any
 
 import numpy as np
 
+from castle_env.arguments import real_numbers, whole_number
 from castle_env.envs.parallel import DarkCastleParallelEnv
+from castle_env.errors import CastleError, IllegalActionError
 from castle_env.versions import game_named
+
+_DEFAULT_LIMIT = 400
 
 
 class CastleEnv:
-    """Register it as `REGISTRY["castle"] = CastleEnv`. Other arguments are those of the Parallel env."""
+    """Register it as `REGISTRY["castle"] = CastleEnv`. Other arguments are those of the Parallel env.
+
+    `episode_limit` is the step at which a game is cut short, 400 by default. EPyMARL's own configs call it
+    `time_limit` and our envs `max_steps`, and any one of the three will do.
+    """
 
     def __init__(
         self,
         env: str = "private",
-        episode_limit: int = 400,
+        episode_limit: int | None = None,
         seed: int | None = None,
         common_reward: bool = True,
         reward_scalarisation: str = "sum",  # the team has one reward, so there is nothing to combine
         key: object = None,  # these two name the run in EPyMARL's logs
         map_name: object = None,
+        *,
+        time_limit: int | None = None,
+        max_steps: int | None = None,
+        pretrained_wrapper: None = None,  # in every config that was copied from `gymma.yaml`
         **game: Any,
     ) -> None:
-        game = {"reward": "progress", "render_mode": "human", **game}
-        self._env = DarkCastleParallelEnv(version=game_named(env).name, max_steps=episode_limit, **game)
+        if pretrained_wrapper is not None:
+            raise CastleError(f"pretrained_wrapper is for EPyMARL's own envs, so it cannot be {pretrained_wrapper!r}")
+        episode_limit = _one_limit(episode_limit=episode_limit, time_limit=time_limit, max_steps=max_steps)
+        game = {"version": game_named(env).name, "reward": "progress", "render_mode": "human", **game}
+        # EPyMARL asks for observations, masks and the win in its own way, whatever form the arguments name.
+        self._env = DarkCastleParallelEnv(**game | {"max_steps": episode_limit, "flat": False, "constant_info": True})
         self._agents, self._seed, self._common_reward = self._env.possible_agents, seed, common_reward
         self.n_agents, self.episode_limit = len(self._agents), episode_limit
         self._mode, self._env.render_mode = self._env.render_mode, None  # drawn when asked, and not on every step
@@ -36,7 +52,10 @@ class CastleEnv:
         return self.get_obs(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        self._views, *results = self._env.step(dict(zip(self._agents, map(int, actions), strict=True)))
+        numbers = real_numbers("actions", actions).ravel()  # a tensor, as a rule
+        if len(numbers) != self.n_agents or (numbers % 1).any():
+            raise IllegalActionError(f"step takes {self.n_agents} whole numbers, one for each agent, not {actions!r}")
+        self._views, *results = self._env.step(dict(zip(self._agents, map(int, numbers), strict=True)))
         reward, terminated, truncated, info = (each[self._agents[0]] for each in results)
         rewards = reward if self._common_reward else np.full(self.n_agents, reward)
         return self.get_obs(), rewards, terminated, truncated, {"won": info["is_success"], "episode_limit": truncated}
@@ -88,3 +107,10 @@ class CastleEnv:
 
     def close(self) -> None:
         self._env.close()
+
+
+def _one_limit(**names: int | None) -> int:
+    given = {name: whole_number(name, limit, 1) for name, limit in names.items() if limit is not None}
+    if len(set(given.values())) > 1:
+        raise CastleError(f"{' and '.join(given)} are names for one limit, and differ here; give only one")
+    return next(iter(given.values()), _DEFAULT_LIMIT)
