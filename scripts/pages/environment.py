@@ -9,7 +9,7 @@ import numpy as np
 
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.versions import PRIVATE_V0, V0, EnvVersion
+from castle_env.versions import PRIVATE_V0, V0, V1, EnvVersion
 from castle_env.versions.layout import Field
 from scripts.pages.parts import DOCS, rewrite, table
 
@@ -27,6 +27,11 @@ def _width(field: Field) -> int:
     return max(field.repeats, 1) * (sum(map(_width, field.parts)) or len(field.labels) or 1)
 
 
+def _scale(field: Field) -> str:
+    scale = ", ".join(f"{word} {size:g}" for word, size in (("max", field.most), ("unit", field.unit)) if size != 1)
+    return f" {scale.capitalize()}." * bool(scale)
+
+
 def _field_rows(fields: Sequence[Field]) -> Iterator[Sequence[object]]:
     first = 0
     for field in fields:
@@ -36,8 +41,23 @@ def _field_rows(fields: Sequence[Field]) -> Iterator[Sequence[object]]:
             name += f": {field.repeats or 1} [{group}{'s' * (field.repeats > 1)}](#{group})"
         elif field.labels:
             name += f": {', '.join(field.labels)}"
-        scale = ", ".join(f"{word} {size:g}" for word, size in (("max", field.most), ("unit", field.unit)) if size != 1)
-        yield _span(first, _width(field)), name, field.meaning + f" {scale.capitalize()}." * bool(scale)
+        yield _span(first, _width(field)), name, field.meaning + _scale(field)
+        first += _width(field)
+
+
+def _added_rows() -> Iterator[Sequence[object]]:
+    """v1's own fields, with the parts of each group beneath it. A pile of items is described once, under Item."""
+    first = V0.layout.size
+    for field in V1.layout.fields[len(V0.layout.fields) :]:
+        is_pile = any(part.name == "hands" for part in field.parts)
+        kind = (
+            ": an [item](#item)'s fields and a `fingerprint`"
+            if is_pile
+            else f": {field.repeats} times" * bool(field.repeats)
+        )
+        yield _span(first, _width(field)), f"`{field.name}`{kind}", field.meaning + _scale(field)
+        for _, name, meaning in () if is_pile else _field_rows(field.parts):
+            yield "", f"`{field.name}{'[i]' * bool(field.repeats)}.{str(name)[1:]}", meaning
         first += _width(field)
 
 
@@ -77,6 +97,7 @@ def declared_tables() -> dict[Path, dict[str, str]]:
         REFERENCE: {
             "actions": table(("Action", "Name", "Meaning"), _action_rows()),
             **{name: table(("Index", "Field", "Meaning"), _field_rows(each)) for name, each in fields.items()},
+            "v1": table(("Index", "Field", "Meaning"), _added_rows()),
             "private": table(("Field", "Meaning"), _private_rows(PRIVATE_V0.layout.fields)),
         },
     }
