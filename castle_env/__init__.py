@@ -7,13 +7,11 @@ from castle_env.errors import CastleError, IllegalActionError
 
 __all__ = ["CastleError", "IllegalActionError"]
 
-for _number in (0, 1):
-    gymnasium.register(
-        f"DarkCastle-v{_number}",
-        entry_point="castle_env.envs.team:DarkCastleTeamEnv",
-        vector_entry_point="castle_env.envs.vector:DarkCastleVectorEnv",
-        kwargs={"version": f"dark_castle_v{_number}"},
-    )
+gymnasium.register(
+    "DarkCastle-v0",
+    entry_point="castle_env.envs.team:DarkCastleTeamEnv",
+    vector_entry_point="castle_env.envs.vector:DarkCastleVectorEnv",
+)
 if hasattr(pettingzoo, "register"):  # older releases have no registry
     for _game, _version in (("dark_castle", "v0"), ("dark_castle", "v1"), ("dark_castle_private", "v0")):
         _id, _module = f"castle_env/{_game}-{_version}", f"castle_env.{_game}_{_version}"

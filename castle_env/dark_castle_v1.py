@@ -1,5 +1,7 @@
 """The open game, with an observation that is enough for the best play. The rules and actions are those of v0."""
 
+import gymnasium
+
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.parallel import DarkCastleParallelEnv
@@ -9,6 +11,14 @@ __all__ = ["ACTIONS", "ENV_NAME", "OBSERVATION_NAMES", "decode", "env", "paralle
 
 ENV_NAME, ACTIONS, decode = V1.name, V1.actions, V1.layout.decode
 OBSERVATION_NAMES = V1.layout.names
+
+# Here and not on importing the package, since Gymnasium warns every user of an id once a later version of it exists.
+gymnasium.register(
+    "DarkCastle-v1",
+    entry_point="castle_env.envs.team:DarkCastleTeamEnv",
+    vector_entry_point="castle_env.envs.vector:DarkCastleVectorEnv",
+    kwargs={"version": V1.name},
+)
 
 
 class DarkCastleV1Env(DarkCastleEnv):

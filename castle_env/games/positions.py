@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from castle_env.arguments import whole_number
+from castle_env.arguments import as_array, whole_number
 from castle_env.engine.episode import EPISODE
 from castle_env.engine.state import DECISION_PHASES, END_PHASES, GAME, Phase
 from castle_env.errors import CastleError, IllegalActionError
@@ -158,7 +158,7 @@ class Positions:
     @classmethod
     def stack(cls, positions: Iterable[Position]) -> Positions:
         """Put single positions of one pack and env version into one array."""
-        positions = list(positions)
+        positions = list(positions) if isinstance(positions, Iterable) else []
         if not positions or not all(isinstance(each, Position) for each in positions):
             raise CastleError("stack takes a list of one or more positions")
         settings, version = positions[0].settings, positions[0]._version
@@ -245,7 +245,7 @@ class Positions:
 
     def children(self, moves: ArrayLike) -> Positions:
         """Each position after its move: an action at a decision, and an outcome at a chance event."""
-        moves = np.asarray(moves)
+        moves = as_array("moves", moves)
         if moves.shape != (len(self),) or (len(self) and moves.dtype.kind not in "iu"):
             given = f"{moves.dtype} of shape {moves.shape}"
             raise IllegalActionError(f"expected a whole number for each of the {len(self)} positions, not {given}")
@@ -275,6 +275,7 @@ class Positions:
         return show(self.version, self.settings, episodes, seats)[0]
 
     def _checked_seats(self, seat: ArrayLike) -> NDArray[np.int64]:
+        seat = as_array("seat", seat)
         if np.shape(seat) not in ((), (len(self),)):
             raise CastleError(f"expected one seat, or one for each of the {len(self)} positions, not {np.shape(seat)}")
         seats, sizes = np.broadcast_to(seat, len(self)), self.games["size"]

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from castle_env.arguments import as_array
 from castle_env.errors import CastleError
 
 
@@ -29,9 +30,12 @@ class Field:
 class Layout:
     """`names`, `meanings`, `units` and `highs` have an entry for each number of the observation."""
 
-    def __init__(self, fields: Sequence[Field]) -> None:
+    def __init__(self, fields: Sequence[Field], *, after: Layout | None = None) -> None:
+        """`after` is a layout whose fields come first. A view then has them again as that layout's view, `earlier`."""
+        fields = [*(after.fields if after else ()), *fields]
         numbers = list(_numbers(fields))
-        self.fields, self.view, self.size = fields, _dtype(fields), len(numbers)
+        self.fields, self.size = fields, len(numbers)
+        self.view = _dtype(fields, **({"earlier": after.view} if after else {}))
         self.names = tuple(name for name, _ in numbers)
         self.meanings = tuple(field.meaning for _, field in numbers)
         self.units = np.array([field.unit for _, field in numbers], np.float32)
@@ -46,14 +50,18 @@ class Layout:
 
     def decode(self, observation: ArrayLike | dict[str, Any]) -> dict[str, Any]:
         """One observation as nested dicts of named fields, in plain units: `decode(o)["seats"][0]["health"]`."""
-        values = np.asarray(observation["observation"] if isinstance(observation, dict) else observation)
-        if values.shape != (self.size,):
+        is_dict = isinstance(observation, dict) and "observation" in observation
+        values = as_array("an observation", observation["observation"] if is_dict else observation)  # type: ignore[index, call-overload]
+        if values.shape != (self.size,) or values.dtype.kind not in "biuf":
             raise CastleError(f"decode takes one observation of {self.size} numbers, not shape {values.shape}")
         return _read(self.fields, iter((values * self.units).tolist()))
 
 
-def _dtype(fields: Sequence[Field]) -> np.dtype:
-    """A record with the fields by name, and all of their numbers again as one array, `values`."""
+def _dtype(fields: Sequence[Field], **overlays: np.dtype) -> np.dtype:
+    """A record with the fields by name, and all of their numbers again as one array, `values`.
+
+    Each of the `overlays` is one more name for the record's beginning.
+    """
     named = np.dtype(
         [
             (f.name, _dtype(f.parts) if f.parts else "f4", (n,) if (n := f.repeats or len(f.labels)) else ())
@@ -61,7 +69,8 @@ def _dtype(fields: Sequence[Field]) -> np.dtype:
         ]
     )
     places: Any = named.fields
-    overlaid: Any = {**places, "values": (np.dtype(("f4", named.itemsize // 4)), 0)}
+    overlays["values"] = np.dtype(("f4", named.itemsize // 4))
+    overlaid: Any = {**places, **{name: (overlay, 0) for name, overlay in overlays.items()}}
     return np.dtype(overlaid)
 
 

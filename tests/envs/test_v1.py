@@ -1,5 +1,7 @@
 """dark_castle_v1 is v0's game, with an observation that is enough for the best play."""
 
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -73,6 +75,11 @@ def test_every_form_of_env_shows_v1():
     assert np.array_equal(first, dark_castle_v1.vector_env(2).reset(seed=0)[0]["observation"][0, 0])
 
 
+def test_a_program_that_never_imports_v1_is_not_told_to_upgrade():
+    program = "import gymnasium; gymnasium.make('castle_env:DarkCastle-v0')"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stderr == ""
+
+
 def test_a_recording_is_restored_as_v1():
     env = record(dark_castle_v1.env())
     env.reset(seed=0)
@@ -131,11 +138,11 @@ def test_so_do_those_of_a_reference_pack(pack):
 def test_so_do_those_of_generated_packs():
     solved = []
 
-    @settings(max_examples=60)
+    @settings(max_examples=150)
     @given(small_packs())
     def check(pack):
         with suppress(TooLargeError):
-            solved.append(aliasing(V1, Settings(pack=pack), "12MiB"))
+            solved.append(aliasing(V1, Settings(pack=pack), "16MiB"))
             assert solved[-1].ambiguous == 0
 
     check()

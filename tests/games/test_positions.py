@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
-from castle_env import CastleError, IllegalActionError
+from castle_env import CastleError, IllegalActionError, dark_castle_v0
 from castle_env.games import ObservedBatch, Positions, Settings
 from castle_env.versions import V0
 from support.playing import REFERENCE
@@ -158,3 +158,35 @@ def test_other_mistakes_name_their_cause(met):
 def test_the_repr_says_where_the_game_stands():
     described = repr(dealt().positions()[0])
     assert described.endswith("0 of 17 cards cleared, health [18, 18], seat 0 decides pass | turn_card>")
+
+
+def test_a_position_names_its_card_and_its_kind_of_decision():
+    env = dark_castle_v0.env(pack="guardroom")
+    env.reset(seed=0)
+    between = env.position()
+    fighting = between.child(1)
+    while fighting.is_chance:
+        assert fighting.decision is None
+        fighting = fighting.child(0)
+    card = between.settings.encoded.cards[0].name
+    assert (between.card, between.decision, fighting.card, fighting.decision) == (None, "turn", card, "rest")
+    both = Positions.stack([between, fighting])
+    assert (both.cards.tolist(), both.decisions.tolist()) == ([None, card], ["turn", "rest"])
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda both: both.children([[1], 1]),
+        lambda both: both.observations([[1], 1]),
+        lambda both: Positions.stack(None),
+        lambda both: dark_castle_v0.decode([[1], 1]),
+        lambda both: dark_castle_v0.decode({}),
+        lambda both: Positions(both.settings, both.games).observations(),
+    ],
+)
+def test_a_slip_raises_the_packages_own_error(slip):
+    env = dark_castle_v0.env()
+    env.reset(seed=0)
+    with pytest.raises(CastleError):
+        slip(Positions.stack([env.position()] * 2))

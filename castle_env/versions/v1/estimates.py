@@ -1,4 +1,4 @@
-"""What v1's observation shows of a pack's cards, worked out once. The rules never read it."""
+"""What v1's observation shows of a pack's cards, worked out once and already scaled. The rules never read it."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from castle_env.versions.v1.layout import (
     STEP_KINDS,
     TERMS_SIZE,
     WHOM,
+    scales_of,
 )
 
 # A deck is added up a group of slots at a time, from a sum that is kept for each subset of each group.
@@ -45,6 +46,14 @@ ESTIMATE = np.dtype(
     ],
     align=True,
 )
+# Each of these is scaled as this field of the observation is.
+_SHOWN_AS = {
+    "terms": "terms",
+    "ahead": "ahead",
+    "chapter_sums": "chapter_deck",
+    "item_sums": "item_deck",
+    "pile": "drawn",
+}
 
 
 def estimate(encoded: EncodedPack) -> Any:
@@ -64,6 +73,8 @@ def estimate(encoded: EncodedPack) -> Any:
         estimates[name][: len(rows)] = rows
     estimates["item_slot_count"][0] = len(item_slots)
     _fill_steps(estimates, encoded)
+    for name, field in _SHOWN_AS.items():
+        estimates[name] *= scales_of(field)
     return estimates
 
 

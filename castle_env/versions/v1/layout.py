@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from castle_env.engine.state import HANDS, INBOX_SIZE
 from castle_env.packs.codes import TRAITS
 from castle_env.packs.limits import (
@@ -79,8 +82,11 @@ ADDED = [
     Field("drawn", "The drawn items that are to be shared out after `offered`, added up.", parts=_pile(MAX_DRAW, 1)),
     Field("more_seats", "More of each seat, in the order of `seats`.", parts=SEAT, repeats=MAX_PLAYERS),
 ]
-LAYOUT = Layout([*v0.FIELDS, *ADDED])
-# Compiled code reads constants, and not an object's attributes.
-HIGHS, SCALES = LAYOUT.highs, 1 / LAYOUT.units
+LAYOUT = Layout(ADDED, after=v0.LAYOUT)
 TERMS_SIZE, AHEAD_SIZE, CHAPTER_DECK_SIZE = (Layout(group).size for group in (TERMS, AHEAD, CHAPTER_DECK))
 PILE_SIZE = len(Layout(v0.ITEM).names) + ITEM_PRINTS
+
+
+def scales_of(field: str) -> NDArray[np.float32]:
+    """What a field's plain values are multiplied by, with one entry for each of its numbers."""
+    return 1 / LAYOUT.units[[name == field or name.startswith(f"{field}.") for name in LAYOUT.names]]
