@@ -37,9 +37,23 @@ def refuse_existing(path: str | os.PathLike[str]) -> None:
         raise CastleError(f"{os.fspath(path)}: already exists; choose another name, or remove it")
 
 
-def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> None:
-    # A file that is replaced again and again reuses one draft, so that kills leave no litter.
-    draft = path.parent / f"{path.name if overwrite else secrets.token_hex(8)}{UNFINISHED}"
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write or replace a file that has one writer, such as a run's. It reuses one draft, so kills leave no litter."""
+    _write_through(path.parent / (path.name + UNFINISHED), path, content, overwrite=True)
+
+
+def write_new(path: str | os.PathLike[str], content: bytes, *, overwrite: bool = False) -> Path:
+    """Write a file, making its folder if need be. Each call has a draft of its own, so writers may overlap."""
+    target = Path(path).expanduser()
+    if not overwrite:
+        refuse_existing(target)
+    with writing(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+    _write_through(target.parent / (secrets.token_hex(8) + UNFINISHED), target, content, overwrite=overwrite)
+    return target
+
+
+def _write_through(draft: Path, path: Path, content: bytes, *, overwrite: bool) -> None:
     with writing(path):
         try:
             with draft.open("wb") as file:
@@ -52,14 +66,3 @@ def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> N
         finally:
             with suppress(OSError):
                 draft.unlink()
-
-
-def write_new(path: str | os.PathLike[str], content: bytes, *, overwrite: bool = False) -> Path:
-    """Write a file that a user named, making its folder if need be."""
-    target = Path(path).expanduser()
-    if not overwrite:
-        refuse_existing(target)
-    with writing(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(target, content, overwrite=overwrite)
-    return target

@@ -1,51 +1,40 @@
-"""The decorators that compile this project's code."""
+"""The decorators that compile this project's code, by whichever of two paths suits the installed Numba.
+
+`fast` reaches into Numba, so it serves only the releases that it has been tested with. `plain` serves any other, and
+`CASTLE_COMPILER=plain` asks for it. Both give the same games.
+"""
 
 from __future__ import annotations
 
-import sys
+import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from importlib import import_module
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.extending import register_jitable
 
-from castle_env.compiler.kernel_cache import KernelCache
-from castle_env.compiler.linking import call_by_address
+from castle_env.arguments import one_of
+from castle_env.errors import CastleError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Nothing compiled here allocates, so reference counting (`_nrt`) would be pure cost.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# To add one, run the tests under it with CASTLE_COMPILER=fast.
+MET_RELEASES = [(0, 68)]
 
 
-class _UnbuiltLibrary(JITCodeLibrary):
-    """Holds a function's code for its callers to link, neither optimised nor turned into machine code."""
-
-    def _optimize_final_module(self) -> None:
-        """The kernel does this, once."""
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+def chosen_path() -> str:
+    """`fast` or `plain`."""
+    usual = "fast" if tuple(numba.version_info.short) in MET_RELEASES else "plain"
+    return one_of("the variable CASTLE_COMPILER", os.environ.get("CASTLE_COMPILER") or usual, ["fast", "plain"])
 
 
-class _PartCompiler(Compiler):
-    """Numba would build each function with all that it calls, so the rules would be built again at every depth."""
-
-    def compile_extra(self, function: Any) -> Any:
-        context = self.state.targetctx
-        self.state.library = _UnbuiltLibrary(context.codegen(), function.__qualname__)
-        # Python never calls a part, but Numba wants a distinct built-in function to know it by.
-        self.state.targetctx = context.subtarget(get_executable=lambda *_: [].copy)
-        return super().compile_extra(function)
+_path = import_module(f"castle_env.compiler.{chosen_path()}")
 
 
 def compiled(function: Function, **options: Any) -> Function:
-    """Make a function callable from compiled code."""
-    vars(function)["options"] = _OPTIONS | options  # the cache's key reads them here
-    return register_jitable(pipeline_class=_PartCompiler, no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    """Make a function callable from compiled code. The options are those of `numba.njit`."""
+    _path.compiled(function, **options)
+    return function
 
 
 def inlined(function: Function) -> Function:
@@ -55,15 +44,13 @@ def inlined(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile an entry point for Python to call. It releases the GIL, and is cached on disk where that is possible."""
-    vars(function)["options"] = _OPTIONS
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    return dispatcher
+    return cast(Function, _refuse_to_run if numba.config.DISABLE_JIT else _path.kernel(function))
 
 
 def shared(function: Function) -> Function:
-    """Like `compiled`, for a large part that several kernels call. It is built once, and cached on its own."""
-    call_by_address(function, kernel(function))
+    """Like `compiled`, for a large part that several kernels call. The fast path builds and caches it on its own."""
+    if not numba.config.DISABLE_JIT:
+        _path.shared(function)
     return function
 
 
@@ -71,20 +58,12 @@ def takes(seconds: int, what: str) -> Callable[[Function], Function]:
     """Goes under `kernel` or `shared`, where compiling is a pause. The seconds leave out the shared parts it calls."""
 
     def mark(function: Function) -> Function:
-        vars(function)["notice"] = f"Compiling {what}, for about {seconds} s. It is kept for next time."
+        vars(function)["pause"] = seconds, what
         return function
 
     return mark
 
 
-class _Notice(event.Listener):
-    def on_start(self, started: Any) -> None:
-        dispatcher = started.data["dispatcher"]
-        if isinstance(dispatcher._cache, KernelCache) and (notice := vars(dispatcher.py_func).get("notice")):
-            print(notice, file=sys.stderr, flush=True)
-
-    def on_end(self, ended: Any) -> None:
-        """Numba requires this method."""
-
-
-event.register("numba:compile", _Notice())
+def _refuse_to_run(*arguments: Any, **keywords: Any) -> NoReturn:
+    """Stands for a kernel, so that a job that measures coverage can still import what it never plays."""
+    raise CastleError("NUMBA_DISABLE_JIT is set, but the game runs only as compiled code; unset it to play")
