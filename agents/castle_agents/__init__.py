@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from castle_agents.benchmark.protocol import evaluate
     from castle_agents.evaluation.loading import load
+    from castle_agents.evaluation.stored_weights import read_weights
     from castle_agents.evaluation.teammates import WithTeammates
     from castle_agents.planning.judges import action_values
     from castle_agents.planning.solver import solve
     from castle_agents.trainers.launch import train
 
-__all__ = ["WithTeammates", "action_values", "evaluate", "load", "solve", "train"]
+__all__ = ["WithTeammates", "action_values", "evaluate", "load", "read_weights", "solve", "train"]
 
 # Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "action_values": "castle_agents.planning.judges",
     "evaluate": "castle_agents.benchmark.protocol",
     "load": "castle_agents.evaluation.loading",
+    "read_weights": "castle_agents.evaluation.stored_weights",
     "solve": "castle_agents.planning.solver",
     "train": "castle_agents.trainers.launch",
 }

@@ -102,13 +102,25 @@ def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarra
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
+def _layers_in(arrays: Mapping[str, np.ndarray]) -> dict[str, Layer]:
+    names = sorted({name.rpartition(".")[0] for name in arrays})
+    expected = {f"{name}.{kind}" for name in names for kind in Layer._fields}
+    if stray := sorted(arrays.keys() - expected):
+        raise CastleError(f"the array {stray[0]} has no place in the network")
+    if missing := sorted(expected - arrays.keys()):
+        raise CastleError(f"the array {missing[0]} is missing")
+    with np.errstate(over="ignore"):  # a number that is too large becomes infinite, and is then refused by name
+        return {
+            name: Layer(*(np.asarray(arrays[f"{name}.{kind}"], np.float32) for kind in Layer._fields)) for name in names
+        }
+
+
 def _read_network(file: TensorFile, prefix: str) -> NetworkPolicy:
     architecture = str(file.details.get("architecture", _FEEDFORWARD)).removeprefix(_OWN_MODULE)
     if architecture not in (known := (_ARCHITECTURE, _FEEDFORWARD, _MULTI_AGENT)):
         raise CastleError(f"holds the architecture {architecture!r}; this release reads {', '.join(known)}")
     arrays, value_input, module = _under(prefix, file.arrays), file.details.get("value_input"), None
-    names = sorted({name.rpartition(".")[0] for name in arrays if not name.startswith(_MODULE)})
-    layers = {name: Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in names}
+    layers = _layers_in({name: array for name, array in arrays.items() if not name.startswith(_MODULE)})
     if architecture == _MULTI_AGENT:
         split_names = ((*name.partition("."), layer) for name, layer in layers.items())
         layers = {f"{_MULTI_AGENT_PARTS.get(part, part)}.{index}": layer for part, _, index, layer in split_names}

@@ -62,11 +62,12 @@ class OwnModule(nn.Module):
             raise self._fault(f"given shape {tuple(observations.shape)}, it raised {describe_fault(error)}") from error
         is_tensor = isinstance(features, Tensor)
         width = self.width or (features.shape[-1] if is_tensor and features.ndim else 0)
-        if not (is_tensor and width and features.shape == (len(observations), width) and features.is_floating_point()):
+        rows = observations.shape[0]  # `len` would fix the number of rows in an exported model
+        if not (is_tensor and width and features.shape == (rows, width) and features.is_floating_point()):
             given = f"{features.dtype} of shape {tuple(features.shape)}" if is_tensor else type(features).__name__
             raise self._fault(
                 f"given shape {tuple(observations.shape)}, it must return one tensor of floats "
-                f"of shape ({len(observations)}, {self.width or 'features'}), not {given}"
+                f"of shape ({rows}, {self.width or 'features'}), not {given}"
             )
         return features if features.dtype == torch.bfloat16 else features.float()
 

@@ -16,6 +16,7 @@ from castle_agents.policies.own_module import OwnModule, torch_seeded
 from castle_agents.runs.trainer import DivergedError
 from castle_agents.trainers.common.objective import ILLEGAL_LOGIT, LOGITS_EXPLODED
 from castle_env.errors import CastleError
+from castle_env.packs.limits import MAX_PLAYERS
 
 # The gains of the first, orthogonal weights are SB3's.
 _HIDDEN_GAIN = 2**0.5
@@ -47,6 +48,7 @@ class TorchNetwork(nn.Module):
         super().__init__()
         self.architecture = architecture
         self.taught_by: str | None = None  # the judge that it learns from, which is marked beside its results
+        self.skips_empty_seats = True  # which saves work, but makes the graph depend on the data
         self._activate = torch.relu_ if architecture.activation == "relu" else torch.tanh_
         self.module = None
         if architecture.module:
@@ -164,7 +166,7 @@ class TorchNetwork(nn.Module):
         if not self.encoder:
             return observations, None
         version = self.architecture.version
-        seats = seat_encoder.seats_in_use(version, observations)
+        seats = seat_encoder.seats_in_use(version, observations) if self.skips_empty_seats else MAX_PLAYERS
         return seat_encoder.encode(version, observations, self.encoder, self._activate, torch, seats)
 
     def _hidden(self, layers: Sequence[nn.Module], values: Tensor) -> Tensor:

@@ -41,7 +41,7 @@ def start_from(source: str, networks: Sequence[TorchNetwork], seat: int | None =
     if new.value_input and not with_value:
         print(printable(f"note: {source} has no value head that fits this run, so that starts anew"), file=sys.stderr)
     for policy, network in zip(saved, networks, strict=True):
-        _copy(policy, network, with_value)
+        copy_weights(policy, network, with_value=with_value)
 
 
 def _for_each(weights: Weights, count: int, seat: int | None, source: str) -> Sequence[NetworkPolicy]:
@@ -87,7 +87,8 @@ def _has_same_value(old: Architecture, new: Architecture) -> bool:
 
 
 @torch.no_grad()
-def _copy(saved: NetworkPolicy, network: TorchNetwork, with_value: bool) -> None:
+def copy_weights(saved: NetworkPolicy, network: TorchNetwork, *, with_value: bool = True) -> None:
+    """Give a torch network the weights of a policy that is known to fit it."""
     pairs = [
         *((layer, network.encoder[name]) for name, layer in saved.encoder.items()),
         *zip([*saved.shared, *saved.policy], [*network.shared, *network.policy], strict=True),

@@ -1,0 +1,39 @@
+"""`castle export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from castle_agents.commands.options import TrustOption
+
+
+def export(
+    run: Annotated[str, typer.Argument(help="A run's folder, a weights file, or a built-in network's name.")],
+    onnx: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")],
+    env: Annotated[str, typer.Option(metavar="open|private", help="Which game's built-in network a name is.")] = "open",
+    seat: Annotated[
+        int | None, typer.Option(metavar="N", help="Whose network, where each seat has its own. Seats count from 0.")
+    ] = None,
+    trust: TrustOption = None,
+) -> None:
+    """Write a trained network as an ONNX model, with its mask and any memory."""
+    from castle_agents.evaluation.stored_weights import weights_named
+    from castle_agents.policies.network_policy import SeatNetworks
+    from castle_agents.policies.user_code import trusting
+    from castle_env.errors import CastleError
+    from castle_env.files import refuse_existing, write_new
+    from castle_env.plain_text import printable
+
+    refuse_existing(onnx)
+    with trusting(trust or ()):
+        weights = weights_named(run, env, to_play=True)
+    if isinstance(weights, SeatNetworks):
+        if seat is None:
+            raise CastleError(f"{run}: holds a network for each of {len(weights.seats)} seats; pick one with --seat")
+        weights = weights.for_seat(seat)
+
+    from castle_agents.trainers.onnx_export import as_onnx  # torch is slow to import, so mistakes are told first
+
+    write_new(onnx, as_onnx(weights))
+    print(printable(f"Wrote {onnx}, which plays {weights.version.name}"))
