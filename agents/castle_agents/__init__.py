@@ -8,14 +8,16 @@ if TYPE_CHECKING:
     from castle_agents.evaluation.loading import load
     from castle_agents.evaluation.stored_weights import read_weights
     from castle_agents.evaluation.teammates import WithTeammates
+    from castle_agents.evaluation.with_regret import WithRegret
     from castle_agents.planning.judges import action_values
     from castle_agents.planning.solver import solve
     from castle_agents.trainers.launch import train
 
-__all__ = ["WithTeammates", "action_values", "evaluate", "load", "read_weights", "solve", "train"]
+__all__ = ["WithRegret", "WithTeammates", "action_values", "evaluate", "load", "read_weights", "solve", "train"]
 
 # Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
 _HOMES = {
+    "WithRegret": "castle_agents.evaluation.with_regret",
     "WithTeammates": "castle_agents.evaluation.teammates",
     "action_values": "castle_agents.planning.judges",
     "evaluate": "castle_agents.benchmark.protocol",
