@@ -133,3 +133,33 @@ def test_a_slip_is_named(tiny, castle_train, overrides, cause):
 @pytest.mark.parametrize("typed", ["Private", "PRIVATE", "Dark-Castle private v0"])
 def test_the_game_may_be_typed_like_any_keyword(typed):
     assert load_config("private/mappo", [f"game.version={typed}"]).game.version == "dark_castle_private_v0"
+
+
+def test_advantages_can_be_normalised_over_the_choices_alone(setup_for):
+    def over_choices(over):
+        trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *KINDS["ippo"], f"multi_agent.normalize_advantages={over}"))
+        rollout = trainer.collect(16, 1)
+        step, env, seat, _ = rollout.decisions[0].places.T
+        return [each.item() for each in torch.std_mean(trainer._normalised_advantages(rollout)[step, env, seat])]
+
+    assert over_choices("choices") == pytest.approx([1, 0], abs=0.005)
+    assert over_choices("steps") != pytest.approx([1, 0], abs=0.005)
+
+
+def test_normalised_values_keep_their_predictions_and_are_saved_in_the_rewards_units(setup_for):
+    trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *KINDS["ippo"], "multi_agent.normalize_values=true"))
+    observations, masks = trainer.views["observation"], trainer.views["action_mask"]
+    before = trainer.model.values(torch.tensor(observations)).detach()
+    targets = trainer.model.value_targets(torch.linspace(20, 50, 100))
+    assert [each.item() for each in torch.std_mean(targets, correction=0)] == pytest.approx([1, 0], abs=1e-3)
+    torch.testing.assert_close(trainer.model.values(torch.tensor(observations)), before, atol=1e-4, rtol=0)
+    np.testing.assert_allclose(trainer.weights().explain(observations, masks)[1], before, atol=1e-4)
+
+
+@pytest.mark.parametrize("separate", [False, True])
+def test_separate_optimizers_keep_a_large_value_loss_from_shrinking_the_policys_gradient(setup_for, separate):
+    settings = f"multi_agent.separate_optimizers={separate}", "ppo.value_weight=1000", "ppo.max_grad_norm=1e-3"
+    trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *settings))
+    trainer.update(0)
+    norm = torch.cat([each.grad.flatten() for each in trainer.model.networks[0].policy.parameters()]).norm().item()
+    assert norm == pytest.approx(1e-3, rel=0.01) if separate else norm < 1e-5

@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,6 +7,7 @@ from safetensors.numpy import save
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from castle_agents.policies import tensor_file
+from castle_agents.policies.layers import ONE_BLAS_THREAD
 from castle_agents.policies.network import Layer, NetworkPolicy, load_network, save_network
 from castle_env.dark_castle_v0 import ACTIONS
 from castle_env.errors import CastleError
@@ -109,3 +111,17 @@ def test_a_network_keeps_blas_to_one_thread(monkeypatch):
         network.act(*seen)
         network.explain(*seen)
     assert threads <= {1}
+
+
+def test_calls_that_overlap_leave_blas_as_the_user_set_it():
+    def threads():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    with threadpool_limits(2):
+        before, first, second = threads(), ExitStack(), ExitStack()
+        first.enter_context(ONE_BLAS_THREAD)
+        second.enter_context(ONE_BLAS_THREAD)
+        first.close()
+        assert min(threads()) == 1
+        second.close()
+        assert threads() == before
