@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from castle_agents.policies.architecture import Architecture, ValueInput
 from castle_agents.policies.seat_encoder import EncoderWidths
@@ -186,11 +186,31 @@ class ActorCriticConfig(NetworkRunConfig):
 class BatchedRunConfig(ActorCriticConfig):
     """A run with either of the PPO trainers that play a batched env."""
 
+    reward: Literal["win", "regret"] = "win"
+    """`regret` pays minus the win probability that each decision gave up, in place of 1 for the escape."""
+    judge: Literal["auto", "solver", "expert"] = "auto"
+    """Who prices that regret. `auto` is the solver where it takes seconds, and otherwise the expert."""
     losses: Annotated[dict[str, Annotated[ExtraLoss, NAME_ALONE]], Field(max_length=MAX_LOSSES)] = Field(
         default_factory=dict
     )
     """Your own losses, each under a label that names it in the logs."""
     curriculum: Curriculum = Curriculum()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _regret_needs_no_progress(cls, data: Any) -> Any:
+        """Clearing a card is mostly luck, so paying for it by default would bring back what regret takes out."""
+        return {"progress_reward": 0.0, **data} if isinstance(data, dict) and data.get("reward") == "regret" else data
+
+    @check
+    def _judge_has_work(self) -> Problems:
+        if self.judge != "auto" and self.reward != "regret":
+            yield "judge", "it prices the reward; add `reward: regret`, or use `evaluation.judge` for evaluations"
+
+    @check
+    def _judge_knows_the_game(self) -> Problems:
+        if self.reward == "regret" and self.curriculum != Curriculum():
+            yield "curriculum", "with `reward: regret`, the judge would have to learn each difficulty anew; remove it"
 
     @check
     def _losses_can_be_logged(self) -> Problems:

@@ -20,6 +20,7 @@ from castle_agents.runs.trainer import DivergedError, Trainer, Update
 from castle_agents.trainers.common import objective, torch_setup
 from castle_agents.trainers.common.extra_losses import LossBatch
 from castle_agents.trainers.common.minibatches import Rows, packed_minibatches
+from castle_agents.trainers.common.rewards import Rewards
 from castle_agents.trainers.common.torch_network import Outputs, TorchNetwork
 from castle_agents.trainers.common.warm_start import start_from
 from castle_agents.trainers.multi_agent.config import MultiAgentConfig
@@ -76,7 +77,10 @@ class MultiAgentTrainer:
         elif config.start_from:
             start_from(config.start_from, self.model.networks)
         game = config.game.arguments(pack, config.game.party_sizes[0])
-        self.envs = DarkCastleMultiAgentEnv(config.ppo.num_envs, strict=True, **game)
+        self.rewards = Rewards(config, pack)
+        self.envs = self.rewards.wrap(DarkCastleMultiAgentEnv(config.ppo.num_envs, strict=True, **game))
+        for network in self.model.networks:
+            network.taught_by = self.rewards.taught_by or network.taught_by
         self._follow_curriculum(saved.counters.steps if saved else 0)
         self.views, _ = self.envs.reset(
             seed=config.seed, options={"episode": saved.counters.next_episode if saved else 0}
@@ -126,7 +130,8 @@ class MultiAgentTrainer:
                 last = self._values(self._critic_inputs(info["final_obs"]["observation"], info["final_state"]))
                 bootstraps[-1][self._tensor(truncated)] = ppo.gamma * last[self._tensor(truncated[ended])]
             decided.append(decisions)
-            rewards.append(self._tensor((reward + progress_weight * info["progress"]).astype(np.float32)))
+            earned = self.rewards.scale * reward + progress_weight * info["progress"]
+            rewards.append(self._tensor(earned.astype(np.float32)))
             dones.append(self._tensor(ended))
             games, wins = games + ended, wins + int(info["is_success"].sum())
             inputs = self._critic_inputs(self.views["observation"], self.envs.state())

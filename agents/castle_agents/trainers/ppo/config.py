@@ -107,6 +107,11 @@ class PPOConfig(BatchedRunConfig):
             yield "ppo.keep", "a network with memory learns from each game's decisions in order; set it to 1"
 
     @check
+    def _judge_knows_the_cards(self) -> Problems:
+        if self.reward == "regret" and self.variation.share:
+            yield "variation.share", "with `reward: regret`, the judge would have to learn each pack anew; set it to 0"
+
+    @check
     def _learner_has_a_seat(self) -> Problems:
         smallest = min(self.game.party_sizes)
         if self.teammates and self.teammates.seat >= smallest:

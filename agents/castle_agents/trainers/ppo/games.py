@@ -12,6 +12,7 @@ from castle_agents.evaluation.team import Team
 from castle_agents.evaluation.teammates import MAX_GAMES_UNASKED
 from castle_agents.runs.config import GameConfig
 from castle_agents.trainers.common.config import Difficulty
+from castle_agents.trainers.common.rewards import Rewards
 from castle_agents.trainers.ppo.config import Teammates
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
@@ -39,6 +40,7 @@ class Deal:
     seed: int
     first_index: int
     first_episode: int
+    rewards: Rewards
 
 
 class Games(Protocol):
@@ -60,7 +62,7 @@ class CompiledGames:
     """The learner decides for every seat."""
 
     def __init__(self, deal: Deal, difficulty: Difficulty) -> None:
-        self.env = DarkCastleVectorEnv(
+        env = DarkCastleVectorEnv(
             deal.num_envs,
             version=deal.game.version,
             signals=deal.game.signals,
@@ -70,6 +72,7 @@ class CompiledGames:
             autoreset_mode=AutoresetMode.SAME_STEP,
             **deal.game.party,
         )
+        self.env = deal.rewards.wrap(env)
         self._no_finals = np.full(deal.num_envs, None)
         self.set_difficulty(difficulty)
         self._see(*self.env.reset(seed=deal.seed, options={"index": deal.first_index, "episode": deal.first_episode}))

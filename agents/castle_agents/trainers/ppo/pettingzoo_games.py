@@ -75,7 +75,7 @@ class PettingZooGames:
         game = self._deal.game
         size = game.party_sizes[index % len(game.party_sizes)]
         difficulty: dict[str, Any] = {"health": self._difficulty.health[size], "chapters": self._difficulty.chapters}
-        env: Any = DarkCastleEnv(**game.arguments(self._deal.pack, size) | difficulty)
+        env = self._deal.rewards.wrap(DarkCastleEnv(**game.arguments(self._deal.pack, size) | difficulty))
         for name, wrapper in self._wrappers:
             try:
                 env = wrapper(env)

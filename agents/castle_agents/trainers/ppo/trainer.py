@@ -49,6 +49,7 @@ class PPOTrainer:
             self.games.follow_schedules(saved.counters.steps / config.steps)
         elif config.start_from:
             start_from(config.start_from, [self.network], config.teammates.seat if config.teammates else None)
+        self.network.taught_by = self.games.rewards.taught_by or self.network.taught_by
         self.games.deal(saved.counters.next_episode if saved else 0)
 
     def close(self) -> None:

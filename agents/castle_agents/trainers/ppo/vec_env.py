@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from castle_agents.runs.schedule import value_at
+from castle_agents.trainers.common.rewards import Rewards
 from castle_agents.trainers.common.variation import varied
 from castle_agents.trainers.ppo.config import PPOConfig
 from castle_agents.trainers.ppo.games import CompiledGames, Deal, Games, GamesWithTeammates, StepResult
@@ -30,7 +31,7 @@ class CastleVecEnv(VecEnv):
     def __init__(self, config: PPOConfig, pack: Pack) -> None:
         observation_space = spaces.Box(-np.inf, np.inf, (config.version.layout.size,), np.float32)
         super().__init__(config.ppo.num_envs, observation_space, spaces.Discrete(len(config.version.actions)))
-        self._config, self._pack = config, pack
+        self._config, self._pack, self.rewards = config, pack, Rewards(config, pack)
         plain = self.num_envs - round(self.num_envs * config.variation.share)
         copies = np.array_split(np.arange(plain, self.num_envs), config.variation.packs)
         self._rows = [range(plain)] * bool(plain) + [range(rows[0], rows[-1] + 1) for rows in copies if len(rows)]
@@ -90,14 +91,14 @@ class CastleVecEnv(VecEnv):
         self.episode_starts = outcome.done.copy()
         self.games_played += int(np.count_nonzero(outcome.done))
         self.games_won += int(np.count_nonzero(outcome.won))
-        return outcome._replace(rewards=outcome.rewards + self._progress_weight * outcome.progress)
+        return outcome._replace(rewards=self.rewards.scale * outcome.rewards + self._progress_weight * outcome.progress)
 
     def _new_group(self, number: int, first_episode: int) -> Games:
         config, pack, rows = self._config, self._pack, self._rows[number]
         self.episode_starts[rows.start : rows.stop] = True
         if number >= self._first_copy:
             pack = varied(pack, config.variation, np.random.default_rng((config.seed, number, first_episode)))
-        deal = Deal(pack, config.game, len(rows), config.seed, rows.start, first_episode)
+        deal = Deal(pack, config.game, len(rows), config.seed, rows.start, first_episode, self.rewards)
         if config.env.kind == "pettingzoo":
             return PettingZooGames(deal, self._difficulty, config.env.wrappers)
         if config.teammates:

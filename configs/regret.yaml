@@ -1,0 +1,32 @@
+# PPO for two prisoners, paid minus the expert's regret in place of the escape. Taught by a judge.
+format: 1
+seed: 0
+steps: 1_500_000
+threads: 2
+
+game:
+  version: dark_castle_v1
+  pack: standard
+  num_players: 2
+
+reward: regret
+
+network:
+  seat_encoder: {table: 96, seat: 48}
+  policy: []
+  value: [64]
+
+ppo:
+  num_envs: 2048
+  rollout_steps: 4
+  batch_size: 1024
+  epochs: 1
+  optimizer: soap
+  learning_rate: {start: 5e-3, end: 0}
+  entropy: {start: 0.05, end: 0.003, shape: geometric}
+  gamma: 0    # the judge has looked ahead already, so each decision answers for its own regret alone
+  value_weight: 1
+
+evaluation:
+  every: 500_000
+  episodes: 1000
