@@ -10,11 +10,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from castle_env.games import Batch, Phase
 from castle_env.packs.codes import BETWEEN_CARDS, FACES
+from castle_env.packs.limits import MAX_PLAYERS
 
 FORMAT = 1
 
 Ending = Literal["won", "lost", "truncated", "unfinished"]
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
+Seat = Annotated[int, Field(ge=0, lt=MAX_PLAYERS)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def _probability(number: float) -> float:
@@ -24,10 +27,14 @@ def _probability(number: float) -> float:
 
 
 class Part(BaseModel):
+    """A part of the file. It never changes, and has no keys but its own."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class RecordedId(Part):
+    """The three numbers that fix a game's party, castle and dice."""
+
     seed: Unsigned
     index: Unsigned
     episode: Unsigned
@@ -51,14 +58,48 @@ class RecordedStep(Part):
     probabilities: dict[str, Annotated[float, AfterValidator(_probability)]] | None = None
     value: float | None = None
     chance: Unsigned | None = None  # where the game was cloned: the key of its chance from this step on
+    # The rest are written by `castle play`.
+    by: str | None = None  # `human`, `default` for a person's routine answer, or the policy
+    seconds: Seconds | None = None  # from the question to the answer
+    hinted: bool | None = None
+
+
+class WaitingAnswer(Part):
+    """A person's answer in a simultaneous step, given while an earlier seat had yet to give its own."""
+
+    seat: Seat
+    action: str
+    by: str
+    seconds: Seconds
+    hinted: bool | None = None
+
+
+class TakenBack(Part):
+    """A move that a person took back, with all that had followed it."""
+
+    seat: Seat
+    step: Annotated[int, Field(ge=0)]
+    actions: list[str]
+
+
+class PlayedGame(Part):
+    """Who sat at a game of `castle play`, and what help the people had."""
+
+    seats: list[str]  # `human`, or a policy
+    hints: Annotated[int, Field(ge=0)] = 0
+    taken_back: list[TakenBack] = []
+    waiting: list[WaitingAnswer] = []
+    defaults: dict[Seat, list[str]] = {}  # for each person, the kinds of routine question that are answered for them
 
 
 def legal_names(batch: Batch, row: int = 0) -> list[str]:
+    """The actions open to the seat that acts next."""
     legal = int(batch.episodes["legal"][row])
     return [name for number, name in enumerate(batch.actions) if legal >> number & 1]
 
 
 def snapshot_of(batch: Batch, row: int, seat: int) -> Snapshot:
+    """The facts of one game, in which `seat` is asked."""
     game, encoded = batch.games[row], batch.settings.encoded
     size, step = game["size"], game["step"]
     card = "" if step == BETWEEN_CARDS else encoded.cards[encoded.record[0]["steps"][step]["card"]].name
@@ -76,10 +117,12 @@ def snapshot_of(batch: Batch, row: int, seat: int) -> Snapshot:
 
 
 def party_of(batch: Batch) -> list[str]:
+    """The characters of the first game, by seat."""
     game = batch.games[0]
     return [batch.settings.pack.cast[number].name for number in game["character"][: game["size"]]]
 
 
 def ending_of(batch: Batch) -> Ending:
+    """How the first game has ended, if it has."""
     endings: dict[int, Ending] = {Phase.WON: "won", Phase.LOST: "lost"}
     return endings.get(batch.games[0]["phase"], "truncated" if batch.finished[0] else "unfinished")

@@ -12,7 +12,7 @@ from castle_env.arguments import real_numbers
 from castle_env.envs.match import Match
 from castle_env.envs.seeding import GameId
 from castle_env.errors import CastleError
-from castle_env.games import Settings
+from castle_env.games import Batch, Settings
 from castle_env.recording.format import FORMAT, RecordedId, RecordedStep, ending_of, legal_names, party_of, snapshot_of
 from castle_env.recording.recording import Recording
 from castle_env.versions import EnvVersion, oldest_version
@@ -45,21 +45,17 @@ def record_game(
     match = Match(version, settings, strict=True)
     seed, index, episode = map(int, game_id)
     match.reset(seed, {"index": index, "episode": episode})
-    steps, names = [], version.actions
+    steps = []
     for number, action in enumerate(actions):
-        position, legal = snapshot_of(match.batch, 0, match.seat), legal_names(match.batch)
+        before = match.batch.select([0])
         if (chance := (clonings or {}).get(number)) is not None:
             match.batch.episodes["streams"]["key"] = chance
         try:
             match.step(action)
         except CastleError as error:
             raise CastleError(f"step {number} of the game {(seed, index, episode)}: {error}") from None
-        given = None if probabilities is None else checked_probabilities(probabilities[number], len(names))
-        odds = None if given is None else {name: _rounded(given[names.index(name)]) for name in legal}
-        value = None if values is None or values[number] is None else _rounded(values[number])
-        steps.append(
-            RecordedStep(position=position, action=names[action], probabilities=odds, value=value, chance=chance)
-        )
+        odds, value = (None if given is None else given[number] for given in (probabilities, values))
+        steps.append(recorded_step(before, action, odds, value, chance=chance))
     return Recording(
         format=FORMAT,
         env=version.name,
@@ -71,6 +67,22 @@ def record_game(
         steps=steps,
         end=snapshot_of(match.batch, 0, match.seat),
         pack=settings.pack.model_dump(mode="json", exclude_none=True),
+    )
+
+
+def recorded_step(before: Batch, action: int, probabilities: Any, value: Any, **more: Any) -> RecordedStep:
+    """The step in which the first game of `before` takes an action.
+
+    The policy's `probabilities` and `value` may be None. `more` are the step's other fields.
+    """
+    names, given = before.actions, checked_probabilities(probabilities, len(before.actions))
+    odds = None if given is None else {name: _rounded(given[names.index(name)]) for name in legal_names(before)}
+    return RecordedStep(
+        position=snapshot_of(before, 0, int(before.seats[0])),
+        action=names[action],
+        probabilities=odds,
+        value=None if value is None else _rounded(value),
+        **more,
     )
 
 

@@ -26,6 +26,7 @@ from castle_env.recording.format import (
     FORMAT,
     Ending,
     Part,
+    PlayedGame,
     RecordedId,
     RecordedStep,
     Snapshot,
@@ -57,6 +58,7 @@ class Recording(Part):
     steps: list[RecordedStep]
     end: Snapshot
     pack: dict[str, Any]
+    play: PlayedGame | None = None
     _where: str = PrivateAttr("the recording")
 
     def __eq__(self, other: object) -> bool:

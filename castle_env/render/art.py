@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from typing import Literal, NamedTuple
 
-BLACK, WHITE, ACCENT = "#0c0c0c", "#f4f4f4", "#e8452c"
+BLACK, WHITE, GREY, ACCENT = "#0c0c0c", "#f4f4f4", "#a6a6a6", "#e8452c"
 SIDE = 100
 
 
 class Polygon(NamedTuple):
+    """A filled shape. Later ones are drawn over earlier ones."""
+
     points: tuple[tuple[float, float], ...]
     ink: Literal["fore", "back", "accent"] = "fore"
 
@@ -87,17 +89,82 @@ def _face(*symbols: list[Polygon]) -> list[Polygon]:
     return [_DIE, *(Polygon(shape.points, swapped[shape.ink]) for symbol in symbols for shape in symbol)]
 
 
+def _double(symbol: list[Polygon]) -> list[Polygon]:
+    """Both symbols stand on a shield, which is what a double gives its roller."""
+    shield = Polygon(_mirrored(50, 5, 6, 9, 6, 56, 18, 79, 50, 96), "back")
+    return [_DIE, shield, *_moved(symbol, 0.42, 11, 14), *_moved(symbol, 0.42, 44, 38)]
+
+
+_SHOULDERS = Polygon(_mirrored(50, 72, 36, 73, 10, 84, 3, 100))
+_HEAD = [_SHOULDERS, Polygon(_arc(50, 52, 28), "back"), Polygon(_arc(50, 52, 24))]
+_EYES = _pair(_arc(41, 51, 3.5), "back")
+_MOUTH = Polygon(_box(43, 64, 57, 66.5), "back")
+# Each of the standard six has its own. A pack's own characters take those that are free.
+_PORTRAITS = {
+    "abbot": [  # a mitre and a stole
+        *_HEAD, *_EYES, _MOUTH,
+        Polygon(_box(20, 22, 80, 42), "back"),
+        Polygon(_mirrored(50, 0, 32, 14, 26, 27, 29, 39)),
+        Polygon(_box(47, 10, 53, 36), "accent"), Polygon(_box(39, 18, 61, 24), "accent"),
+        *_pair(_path(28, 77, 37, 80, 39, 100, 29, 100), "accent"),
+    ],
+    "cook": [  # a tall hat, a moustache and a neckerchief
+        *_HEAD, *_EYES,
+        Polygon(_box(20, 22, 80, 43), "back"),
+        *_pair(_arc(29, 17, 13)), Polygon(_arc(50, 14, 14)), Polygon(_box(28, 18, 72, 40)),
+        Polygon(_box(28, 31, 72, 33), "back"),
+        *_pair(_path(50, 59, 41, 59, 31, 63, 37, 68, 50, 64), "back"),
+        Polygon(_mirrored(50, 81, 33, 76, 38, 86, 50, 98), "accent"),
+    ],
+    "miller": [  # a cap that hangs to one side, and an ear of wheat in the mouth
+        *_HEAD, *_EYES, _MOUTH,
+        Polygon(_path(23, 42, 28, 22, 46, 9, 68, 9, 87, 24, 92, 50, 79, 34, 77, 42)),
+        Polygon(_box(22, 41, 78, 44), "back"),
+        Polygon(_box(24, 32, 76, 37), "back"), Polygon(_path(92, 48, 98, 66, 84, 66), "accent"),
+        Polygon(_path(44, 64, 44, 67, 16, 70, 16, 68), "accent"),
+        Polygon(_path(20, 69, 12, 62, 0, 68, 11, 76), "accent"),
+        *(Polygon(_arc(50, top, 2.5), "back") for top in (86, 95)),
+    ],
+    "smith": [  # a bare head, heavy brows and a great beard
+        Polygon(_mirrored(50, 62, 26, 64, 3, 74, 0, 100)),
+        Polygon(_arc(50, 38, 33), "back"), Polygon(_arc(50, 38, 28)),
+        *_pair(_path(30, 28, 47, 34, 46, 38, 29, 33), "back"), *_pair(_arc(39, 41, 3.2), "back"),
+        Polygon(_mirrored(50, 56, 18, 46, 20, 74, 34, 92, 50, 100), "back"),
+        Polygon(_mirrored(50, 50, 36, 53, 22, 44, 24, 72, 36, 88, 50, 96), "accent"),
+        Polygon(_mirrored(50, 60, 41, 61, 43, 66), "back"),
+    ],
+    "tailor": [  # a needle through a bun, and spectacles
+        *_HEAD, _MOUTH,
+        Polygon(_path(18, 20, 84, 3, 85, 7)),
+        Polygon(_arc(50, 14, 12), "accent"),
+        Polygon(_arc(50, 50, 27, 180, 360) + _path(64, 40, 50, 32, 36, 40), "accent"),
+        *_pair(_arc(39, 52, 9), "back"), *_pair(_arc(39, 52, 6)), *_pair(_arc(39, 52, 2.5), "back"),
+        Polygon(_box(46, 50, 54, 53), "back"),
+        *(Polygon(_box(left, 89, left + 7, 92), "back") for left in range(16, 80, 12)),
+    ],
+    "tanner": [  # a broad hat, and a cloth against the smell
+        *_HEAD, *_EYES,
+        Polygon(_box(0, 22, 100, 45), "back"),
+        Polygon(_mirrored(50, 12, 34, 8, 29, 31, 0, 36, 8, 42)),
+        Polygon(_mirrored(50, 25, 30, 25, 29, 31), "back"),
+        Polygon(_mirrored(50, 56, 25, 58, 30, 76, 50, 94), "accent"),
+    ],
+}  # fmt: skip
+PORTRAITS = tuple(_PORTRAITS)
+
 ART: dict[str, list[Polygon]] = {
     **{trait: _face(_moved(symbol, 0.72, 14, 14)) for trait, symbol in _TRAITS.items()},
-    **{f"double {t}": _face(_moved(s, 0.48, 6, 6), _moved(s, 0.48, 46, 46)) for t, s in _TRAITS.items()},
-    "double": _face(*(_moved([Polygon(_arc(50, 50, 50))], 0.3, at, at) for at in (15, 55))),
+    **{f"double {trait}": _double(symbol) for trait, symbol in _TRAITS.items()},
+    "double": _double([Polygon(_arc(50, 50, 40))]),
+    **_PORTRAITS,
+    "hidden": [  # a padlock
+        Polygon(_arc(50, 34, 28, 180, 360) + _path(78, 50, 22, 50)),
+        Polygon(_arc(50, 34, 16, 180, 360) + _path(66, 50, 34, 50), "back"),
+        Polygon(_box(12, 46, 88, 98)),
+        Polygon(_mirrored(50, 58, 42, 66, 47, 72, 45, 88), "back"),
+    ],
     "shield": [Polygon(_SHIELD), Polygon(_mirrored(50, 22, 45, 40, 26, 45, 45, 50, 50, 80), "back")],
     "rest": [Polygon(_arc(50, 50, 44)), Polygon(_arc(68, 38, 36), "back")],
-    "prisoner": [
-        Polygon(_mirrored(50, 0, 28, 16, 18, 44, 22, 66, 6, 78, 0, 100)),
-        Polygon(_mirrored(50, 22, 35, 32, 30, 52, 38, 70, 50, 84), "back"),
-        *_pair(_path(37, 46, 47, 48, 46, 53, 39, 52)),
-    ],
     "door": [
         *_GATE,
         Polygon(_arch(27)),

@@ -23,6 +23,8 @@ class Line:
 
 @dataclass(frozen=True)
 class ShownCard:
+    """A card that lies face up. One that is `cleared` stays in view until the next is turned."""
+
     name: str
     text: str
     lines: tuple[Line, ...] = ()
@@ -40,14 +42,31 @@ class ShownCard:
 
 @dataclass(frozen=True)
 class ShownItem:
+    """An item, with its effect in words."""
+
     name: str
-    effect: str  # in words
+    effect: str
     hands: int
 
 
 @dataclass(frozen=True)
-class Prisoner:
+class LegalAction:
+    """An answer to the question, by its number, by its name, and in words."""
+
+    action: int
     name: str
+    words: str
+    # What on the table it is about: card, option-N, hand-N, offered, seat-N or die-TRAIT. A page makes them buttons.
+    targets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Prisoner:
+    """One seat, or as much of it as the observer sees."""
+
+    name: str
+    agent: str  # as the PettingZoo envs call the seat
+    portrait: str  # a name in `art.ART`
     die: tuple[str, ...]
     health: int | None  # None where the observer cannot see this seat's health, items or rolls
     full_health: int
@@ -56,20 +75,40 @@ class Prisoner:
     roll: str  # the latest face, or ""
     shielded: bool  # in the round of that roll
     resting: bool
-    status: str  # the three above, and more, in words
+    bystander: bool  # a fight goes on without it
+    signal: int  # the symbol that it last showed, or 0
+    status: str  # the five above, in words
     you: bool
     asked: bool
+    choices: tuple[LegalAction, ...]  # while it has yet to answer
+    answer: str  # the name of the action that it gave, in a simultaneous step that others have yet to answer
 
 
 @dataclass(frozen=True)
-class LegalAction:
-    action: int
-    name: str
-    words: str
+class Happening:
+    """One sentence of the story."""
+
+    text: str
+    # Where the whole of a private game is shown: the only seats that learn all of this, and that in words.
+    known_to: tuple[int, ...] | None = None
+    secrecy: str = ""
+    # Where it tells of a roll.
+    roller: int | None = None
+    face: str = ""
+    is_pick: bool = False  # it tells of chance picking a seat for a team decision
+
+    def is_hidden_from(self, seat: int) -> bool:
+        """Whether the seat misses any of it."""
+        return self.known_to is not None and seat not in self.known_to
 
 
 @dataclass(frozen=True)
 class Scene:
+    """Everything that is drawn or told of one step."""
+
+    step: int  # actions taken so far, as a recording counts them
+    is_private: bool
+    observer: int | None  # the one seat whose view this is, or None for the whole table
     situation: Situation
     headline: str
     place: str
@@ -81,7 +120,17 @@ class Scene:
     options: tuple[str, ...]
     drawn: tuple[ShownItem, ...]
     prisoners: tuple[Prisoner, ...]
-    question: str  # or how the game ended
-    choices: tuple[LegalAction, ...]
-    events: tuple[str, ...]
+    seat: int | None  # to whom the question is put
+    question: str  # or how the game ended, or who is waited for
+    happenings: tuple[Happening, ...]  # since the last action
     outcome: Ending | None
+
+    @property
+    def choices(self) -> tuple[LegalAction, ...]:
+        """The answers to the question."""
+        return () if self.seat is None else self.prisoners[self.seat].choices
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        """The sentences of `happenings`."""
+        return tuple(happening.text for happening in self.happenings)

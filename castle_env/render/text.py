@@ -6,7 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterator
 
-from castle_env.render.scene import Scene, ShownItem
+from castle_env.render.scene import Prisoner, Scene, ShownItem
 from castle_env.render.words.cards import dice_words, need_words
 
 WIDTH = 100
@@ -26,10 +26,12 @@ def scene_text(scene: Scene) -> str:
 
 
 def event_lines(scene: Scene) -> list[str]:
+    """A line for each thing that has happened since the last action."""
     return [f"* {event}" for event in scene.events]
 
 
 def table_lines(scene: Scene) -> Iterator[str]:
+    """The card, what the party faces, the prisoners and the question."""
     yield f"== {scene.place} ".ljust(WIDTH * 2 // 3, "=")
     if (card := scene.card) and (not card.cleared or scene.outcome):
         yield card.name
@@ -37,24 +39,45 @@ def table_lines(scene: Scene) -> Iterator[str]:
         for line in card.excerpt():
             yield f"  {'>' if line.current else ' '} {'  ' * line.depth}{line.text}"
         yield ""
-    if scene.enemy:
-        yield f"Enemy dice: {dice_words(scene.enemy)}" + (f". {scene.headline}" if scene.situation == "fight" else "")
-    if scene.need:
-        yield f"{scene.headline}; needs {need_words(scene.need)}"
-    yield from (f"Drawn: {_item(item)}" for item in scene.drawn)
-    width = max(len(prisoner.name) for prisoner in scene.prisoners)
-    for prisoner in scene.prisoners:
-        health = f"[{'hidden':^{_BAR}}]  ?/{prisoner.full_health}"
-        if prisoner.health is not None:
-            filled = -(-_BAR * prisoner.health // prisoner.full_health)
-            health = f"[{'#' * filled:.<{_BAR}}] {prisoner.health:>2}/{prisoner.full_health}"
+    yield from _challenge_lines(scene)
+    labels = [f"{prisoner.name} ({prisoner.agent})" for prisoner in scene.prisoners]
+    width = max(map(len, labels))
+    for label, prisoner in zip(labels, scene.prisoners, strict=True):
         notes = ", ".join(filter(None, ["YOU" * prisoner.you, prisoner.status]))
-        yield f"{'>' if prisoner.asked else ' '} {prisoner.name:<{width}}  {health}  {notes}".rstrip()
+        yield f"{'>' if prisoner.asked else ' '} {label:<{width}}  {_health(prisoner)}  {notes}".rstrip()
         yield f"      die: {', '.join(prisoner.die)}"
         yield from (f"      holds {_item(item)}" for item in prisoner.hands)
         yield from (f"      is sent {_item(item)}" for item in prisoner.incoming)
     yield ""
     yield scene.question
+
+
+def brief_lines(scene: Scene) -> Iterator[str]:
+    """For someone who has seen the table already: what the party faces, the prisoners in a line, and the question."""
+    yield from _challenge_lines(scene)
+    yield " | ".join(map(_in_brief, scene.prisoners))
+    yield scene.question
+
+
+def _challenge_lines(scene: Scene) -> Iterator[str]:
+    if scene.enemy:
+        yield f"Enemy dice: {dice_words(scene.enemy)}" + (f". {scene.headline}" if scene.situation == "fight" else "")
+    if scene.need:
+        yield f"{scene.headline}; needs {need_words(scene.need)}"
+    yield from (f"Drawn: {_item(item)}" for item in scene.drawn)
+
+
+def _health(prisoner: Prisoner) -> str:
+    if prisoner.health is None:
+        return f"[{'hidden':^{_BAR}}]  ?/{prisoner.full_health}"
+    filled = -(-_BAR * prisoner.health // prisoner.full_health)
+    return f"[{'#' * filled:.<{_BAR}}] {prisoner.health:>2}/{prisoner.full_health}"
+
+
+def _in_brief(prisoner: Prisoner) -> str:
+    health = f"{'?' if prisoner.health is None else prisoner.health}/{prisoner.full_health}"
+    notes = [f"signal {prisoner.signal}"] * bool(prisoner.signal) + [item.name for item in prisoner.hands]
+    return ", ".join([f"{prisoner.name} {health}", *notes])
 
 
 def _item(item: ShownItem) -> str:

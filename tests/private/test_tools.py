@@ -103,7 +103,7 @@ def test_a_replays_ledger_adds_up_and_blames_only_answers_that_were_given(comman
         moments = judged(plain, find_judge(plain.games.settings)).moments
         assert moments[0].chance + sum(each.luck - each.cost for each in moments) == pytest.approx(moments[-1].chance)
         for moment in (each for each in moments if each.is_mistake):
-            assert moment.cost == pytest.approx(max(moment.win_after.values()) - moment.win_after[moment.taken.name])
+            assert moment.gap == pytest.approx(max(moment.win_after.values()) - moment.win_after[moment.taken.name])
             mistakes += 1
     assert mistakes
     path = results.recording("random", 0).save(tmp_path / "game.json")

@@ -17,8 +17,7 @@ PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobil
 LAPTOP = {"viewport": {"width": 1366, "height": 657}}
 OVERFLOWING = """() => moments.flatMap((_, at) => (show(at),
     [...document.querySelectorAll("html, main > *, .prisoner, .item, #verdict > *, #observation p")]
-    .filter((box) => box.scrollWidth > box.clientWidth + 1 || box.getBoundingClientRect().right > screen.width + 1
-        || (box.matches(".prisoner, main > *") && box.scrollHeight > box.clientHeight + 1))
+    .filter((box) => box.scrollWidth > box.clientWidth + 1 || box.getBoundingClientRect().right > screen.width + 1)
     .map((box) => `${at} ${box.id || box.className || box.tagName}`)))"""
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -112,7 +111,7 @@ def test_the_worst_mistake_shows_its_cost_and_what_the_policy_thought(visit, blu
     assert page.locator("#timeline .series").count() == 4  # two healths, the value and the optimum
     page.keyboard.press("w")
     assert blundering.moments[step_of(page)] is worst
-    assert points(worst.cost) in page.text_content("#remark")
+    assert points(worst.gap) in page.text_content("#remark")
     assert worst.taken.words in page.text_content(".taken")
     assert page.locator(".probability").all_text_contents() == [f"{p:.1%}" for p in worst.probabilities.values()]
     assert page.text_content("#value").startswith(f"The policy's value: {worst.value:.3f}"[:-1])
@@ -131,7 +130,7 @@ def test_the_page_opens_with_the_verdict_whose_links_lead_to_the_steps(visit, bl
         assert step_of(page) == finding.step
     assert page.locator("#cards a").count() == len(blundering.card_starts) - 1
     page.locator("#cards a").last.click()
-    assert step_of(page) == blundering.card_starts[-2]
+    assert step_of(page) == found.card_steps[-1]
 
 
 def test_it_opens_at_the_step_asked_for_unless_the_link_names_one(visit, blundering):

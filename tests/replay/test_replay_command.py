@@ -91,10 +91,10 @@ def test_a_gif_plays_back_what_was_drawn(blundering):
 def test_a_gif_does_not_hold_its_frames(blundering, monkeypatch):
     held, draw_table = [], gif.draw_table
 
-    def counting(scene):
+    def counting(scene, taken):
         blocks = Image.core.get_stats()
         held.append(blocks["allocated_blocks"] - blocks["freed_blocks"])
-        return draw_table(scene)
+        return draw_table(scene, taken)
 
     monkeypatch.setattr(gif, "draw_table", counting)
     gif.gif_bytes(blundering.moments[:2] * 10, 1)
@@ -102,7 +102,7 @@ def test_a_gif_does_not_hold_its_frames(blundering, monkeypatch):
 
 
 def test_a_gif_that_runs_out_of_memory_says_what_to_change(run, monkeypatch, tmp_path):
-    monkeypatch.setattr(gif, "draw_table", lambda scene: bytearray(2**62))
+    monkeypatch.setattr(gif, "draw_table", lambda *_: bytearray(2**62))
     status, _, err = run("game.json", "--gif", "game.gif")
     assert (status, "out of memory" in err, "--step" in err, (tmp_path / "game.gif").exists()) == (2, True, True, False)
 

@@ -1,6 +1,5 @@
 """The verdict, on games whose figures can be worked out by hand."""
 
-import numpy as np
 import pytest
 
 from castle_agents.planning.solver import Solver
@@ -44,12 +43,14 @@ def test_the_result_is_split_into_luck_and_decisions(option, outcome, luck, deci
     found = verdict(at_the_gap(option, outcome))
     assert figures(found.ledger) == {"At the start": "50.0%", "Luck": luck, "Decisions": decisions}
     assert (found.headline, found.basis.split(",")[0]) == (headline, "Exact")
-    assert found.cards.rows[0][:2] + found.cards.rows[0][3:5] == [" 1 Gap", 0, luck, decisions]
+    assert found.cards.rows[0][:2] + found.cards.rows[0][3:5] == [" 1 Gap", 1, luck, decisions]
 
 
-def test_the_key_moments_give_the_better_move_and_then_the_luck():
+def test_the_key_moments_give_the_card_the_better_move_and_then_the_luck():
     found = verdict(at_the_gap("option_2", "lost"))
-    blunder, roll = found.key_moments
+    card, blunder, roll = found.key_moments
+    assert (card.label, card.step, card.figure) == ("Card 1", 1, "-50.0")
+    assert card.words == "Gap turned the game, from 50% to 0%: luck -16.7, decisions -33.3."
     assert (blunder.step, blunder.figure, blunder.words) == (
         1,
         "-33.3",
@@ -70,11 +71,11 @@ def test_a_cost_within_the_judges_error_is_no_mistake(monkeypatch):
     monkeypatch.setattr(
         reviewing,
         "judge_decisions",
-        lambda *arguments: judge_decisions(*arguments)._replace(is_mistake=np.zeros(2, bool)),
+        lambda *arguments, progress: judge_decisions(*arguments)._replace(is_mistake=[False] * 2, marked_cost=[0] * 2),
     )
     reviewed = at_the_gap("option_2", "lost")
     found = verdict(reviewed)
-    assert (reviewed.mistakes, [moment.step for moment in found.key_moments]) == ([], [2])
+    assert (reviewed.mistakes, [moment.step for moment in found.key_moments]) == ([], [1, 2])
     assert (figures(found.ledger)["Decisions"], figures(found.ledger)["Unexplained"]) == ("0.0", "-33.3")
     assert remark(reviewed.moments[1]) == "Within the judge's error of the best."
 

@@ -71,7 +71,7 @@ class Session:
     def _person_acts(self, scene: Scene) -> int:
         if self._team.has_memory:
             self._team.act(self._match.batch, [])  # lets them watch this step
-        return ask(scene, rules_of(self._match.version), self._hint).action
+        return ask(scene, rules_of(self._match.settings), self._hint).action
 
     def _policy_acts(self) -> int:
         action = int(self._team.act(self._match.batch, [0])[0])

@@ -82,7 +82,7 @@ def _prompts(batch: Any, seats: NDArray[np.int64], rows: NDArray[np.int64]) -> l
     from castle_env.render.text import table_lines
     from castle_env.render.words.rules import rules_of
 
-    prompts, rules = [], rules_of(batch.version)
+    prompts, rules = [], rules_of(batch.settings)
     # Party sizes share their castles, but are different games. The shift keeps the number within a signed 64 bits.
     games = (game_hashes(batch, _GAME_KEY) >> np.uint64(2)).astype(np.int64) + batch.games["size"]
     for place, seat in enumerate(seats.tolist()):

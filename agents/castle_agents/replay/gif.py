@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from PIL import GifImagePlugin, Image, ImageColor
@@ -23,7 +22,7 @@ _TRAILER = b";"
 
 
 def gif_bytes(moments: Sequence[Moment], fps: float) -> bytes:
-    """A frame for each moment, with the answer that was given after the question.
+    """A frame for each moment, with the action that was taken lit.
 
     Each frame is encoded as it is drawn. Pillow's `save_all` would hold them all, at 0.8 MB each.
     """
@@ -47,8 +46,7 @@ def gif_bytes(moments: Sequence[Moment], fps: float) -> bytes:
 
 
 def _frame(moment: Moment) -> Image.Image:
-    answer = f" » {moment.taken.words}" if moment.taken else ""
-    return draw_table(replace(moment.scene, question=moment.scene.question + answer)).image
+    return draw_table(moment.scene, moment.taken.action if moment.taken else None).image
 
 
 def _palette() -> Image.Image:

@@ -6,6 +6,10 @@ import re
 
 from castle_agents.replay.review import Moment, Review
 
+# The fields outside `seats` that describe the observer. The open game has only the first two.
+_OWN_FIELDS = re.compile(r"(hands\[\d+\]|offered|seat|health|peril|shielded|roll|blow|fatal|incoming)(\.|$)")
+_SEAT_FIELDS = re.compile(r"\w*seats\[(\d+)\]")
+
 
 def seat_names(moment: Moment) -> list[str]:
     """Who is behind `seats[0]`, `seats[1]` and so on: the observer, and then round the table."""
@@ -13,10 +17,17 @@ def seat_names(moment: Moment) -> list[str]:
     return names[moment.seat :] + names[: moment.seat]
 
 
+def place_of(field: str) -> int | None:
+    """How many seats after the observer the prisoner sits whom a field describes, if it describes one."""
+    if found := _SEAT_FIELDS.match(field):
+        return int(found[1])
+    return 0 if _OWN_FIELDS.match(field) else None
+
+
 def owner(field: str, moment: Moment) -> str:
-    """The prisoner whom a field describes, if any."""
-    found = re.match(r"seats\[(\d+)\]", field)
-    return dict(enumerate(seat_names(moment))).get(int(found[1]), "") if found else ""
+    """The name of the prisoner whom a field describes, or nothing."""
+    names, place = seat_names(moment), place_of(field)
+    return names[place] if place is not None and place < len(names) else ""
 
 
 def last_decisions(review: Review) -> list[int | None]:

@@ -4,78 +4,57 @@ from __future__ import annotations
 
 import json
 import math
-import re
-from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from castle_agents.replay.observations import last_decisions, seat_names
+from castle_agents.replay.drawing import ASSETS, base_style, filled_page, right_to_left_names, scene_data
+from castle_agents.replay.observations import last_decisions, place_of, seat_names
 from castle_agents.replay.review import Moment, Review
-from castle_agents.replay.verdict import mistake, remark, verdict
-from castle_env.render import art
-from castle_env.render.scene import ShownCard
-from castle_env.render.words.cards import dice_words, need_words
+from castle_agents.replay.verdict import mistake, news_heading, provenance, remark, verdict
 
-_ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("dom.js", "table.js", "decision.js", "observation.js", "verdict.js", "timeline.js", "controls.js")
-_INKS = f":root {{ --black: {art.BLACK}; --white: {art.WHITE}; --accent: {art.ACCENT}; }}\n"
+__all__ = ["base_style", "page_html"]
+
+_SCRIPTS = ("moments.js", "decision.js", "observation.js", "verdict.js", "timeline.js", "address.js", "controls.js")
 
 
 def page_html(review: Review, first_step: int = 0) -> str:
-    parts = {
-        "style": _INKS + _asset("page.css"),
-        "art": "".join(_symbols()),
-        # With no "<" in it, nothing in the data can end its script element.
-        "data": json.dumps(_data(review, first_step), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
-        "script": "\n".join(map(_asset, _SCRIPTS)),
-    }
-    return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], _asset("page.html"))
-
-
-def _asset(name: str) -> str:
-    return (_ASSETS / name).read_text(encoding="utf-8")
-
-
-def _symbols() -> Iterator[str]:
-    for name, shapes in art.ART.items():
-        yield f'<symbol id="art-{name.replace(" ", "-")}" viewBox="0 0 {art.SIDE} {art.SIDE}">'
-        for shape in shapes:
-            corners = " ".join(f"{x:g},{y:g}" for x, y in shape.points)
-            yield f'<polygon style="fill:var(--{shape.ink})" points="{corners}"/>'
-        yield "</symbol>"
+    """The page, which opens at `first_step` unless its address names another, as in `game.html#42`."""
+    scripts = [ASSETS / name for name in _SCRIPTS]
+    return filled_page(ASSETS / "page.html", ASSETS / "page.css", scripts, _data(review, first_step))
 
 
 def _data(review: Review, first_step: int) -> dict[str, Any]:
-    cards: dict[ShownCard, int] = {}  # each is stored once
     layout = review.games.version.layout
     moments = [
-        _moment(moment, cards) | {"lastDecision": last}
+        _moment(moment) | {"lastDecision": last}
         for moment, last in zip(review.moments, last_decisions(review), strict=True)
     ]
+    cards: dict[str, tuple[int, Any]] = {}  # each is stored once
+    for moment in moments:
+        moment["card"] = cards.setdefault(repr(moment["card"]), (len(cards), moment["card"]))[0]
+    fields = layout.names, layout.meanings, layout.units.tolist(), map(place_of, layout.names)
     return {
         "title": review.title,
         "summary": review.summary,
+        "rightToLeft": right_to_left_names(review.games.settings),
         "firstStep": first_step,
         "judged": review.judge is not None,
         "verdict": asdict(verdict(review)),
         "mistakes": [asdict(mistake(review, step)) for step in review.mistakes],
         "cardStarts": review.card_starts,
-        "fields": list(zip(layout.names, layout.meanings, layout.units.tolist(), strict=True)),
-        "cards": [asdict(card) for card in cards],
+        "fields": list(zip(*fields, strict=True)),
+        "cards": [card for _, card in cards.values()],
         "moments": moments,
     }
 
 
-def _moment(moment: Moment, cards: dict[ShownCard, int]) -> dict[str, Any]:
-    scene, card, best = moment.scene, moment.scene.card, moment.best_actions
-    shown = card and ShownCard(card.name, card.text, card.excerpt(), card.cleared)
-    return {
-        **vars(scene),
-        "card": None if shown is None else cards.setdefault(shown, len(cards)),
-        "caption": f"needs {need_words(scene.need)}" if scene.need else dice_words(scene.enemy),
-        "drawn": [asdict(item) for item in scene.drawn],
-        "prisoners": [asdict(prisoner) for prisoner in scene.prisoners],
+def _moment(moment: Moment) -> dict[str, Any]:
+    best, scene = moment.best_actions, scene_data(moment.scene)
+    for prisoner in scene["prisoners"]:
+        del prisoner["choices"]
+    return scene | {
+        "happenings": [asdict(each) | {"isHidden": each.is_hidden_from(moment.seat)} for each in moment.news],
+        "newsHeading": news_heading(moment),
         "choices": [
             asdict(action)
             | {
@@ -84,12 +63,15 @@ def _moment(moment: Moment, cards: dict[ShownCard, int]) -> dict[str, Any]:
                 "probability": _number(moment.probabilities.get(action.name)),
                 "win": moment.win_after.get(action.name),
             }
-            for action in scene.choices
+            for action in moment.scene.choices
         ],
+        "otherAnswers": moment.other_answers,
+        "settlement": moment.settlement,
+        "provenance": provenance(moment),
         "value": _number(moment.value),
         "nonFinite": moment.non_finite,
         "chance": moment.chance,
-        "cost": moment.cost,
+        "cost": moment.gap,
         "isMistake": moment.is_mistake,
         "remark": remark(moment),
         "seats": seat_names(moment),

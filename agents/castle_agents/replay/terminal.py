@@ -10,18 +10,20 @@ from rich.cells import cell_len, set_cell_size
 
 from castle_agents.replay.observations import last_decisions, owner
 from castle_agents.replay.review import Moment, Review
-from castle_agents.replay.verdict import Finding, remark, verdict
+from castle_agents.replay.verdict import Finding, news_heading, provenance, remark, verdict
 from castle_agents.reports.tables import Table
-from castle_env.render.text import WIDTH, event_lines, say, table_lines
+from castle_env.render.text import WIDTH, say, table_lines
+from castle_env.render.words.cards import listed
 
 _KEYS = """\
 Enter  next step       b  back a step      NUMBER  go to that step    e  the end
-c      next card       p  previous card    o [WORD] the observation   v  the verdict
+c      next card       p  previous card    o [WORDS] the observation  v  the verdict
 m      next mistake    w  worst mistake    q  quit"""
 _BEFORE_THE_FIRST = -1
 
 
 def verdict_text(review: Review, *, cards: bool = True) -> str:
+    """The verdict, and with `cards` a line for each card."""
     found = verdict(review)
     blocks = [
         [review.title, review.summary],
@@ -40,6 +42,7 @@ def _finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def print_all(review: Review, first: int = 0) -> None:
+    """Print the verdict, and every step from `first` on."""
     say(verdict_text(review))
     for step in range(first, len(review.moments)):
         say(_step_text(review, step))
@@ -47,7 +50,7 @@ def print_all(review: Review, first: int = 0) -> None:
 
 
 def browse(review: Review, first: int = 0) -> None:
-    """Step 0 waits for a key, so that it does not push the verdict off the screen."""
+    """Go through the steps by key. Step 0 waits for one, so that it does not push the verdict off the screen."""
     say(f"{verdict_text(review)}\n\n{_KEYS}")
     step = first or _BEFORE_THE_FIRST
     if first:
@@ -99,13 +102,14 @@ def _destination(review: Review, step: int, command: str) -> int | str:
 
 
 def _observation_text(review: Review, step: int, wanted: str) -> str:
-    """The fields that match a word, or without one, those that are not zero or have just become so."""
+    """The fields that have all of these words, or without any, those that are not zero or have just become so."""
     layout, moment, last = review.games.version.layout, review.moments[step], last_decisions(review)[step]
     now, before = moment.observation, review.moments[step if last is None else last].observation
     rows = []
     for index, (name, meaning, unit) in enumerate(zip(layout.names, layout.meanings, layout.units, strict=True)):
         changed, field = now[index] != before[index], f"{name} {owner(name, moment)}".strip()
-        if wanted in f"{index} {field}".lower() if wanted else now[index] or changed:
+        matches = all(word in f"{index} {field} {meaning}".lower() for word in wanted.split())
+        if matches if wanted else now[index] or changed:
             was = f"{before[index] * unit:.4g}" if changed else ""
             rows.append([f"{index:>3} {field}", f"{now[index]:.6g}", f"{now[index] * unit:.4g}", was, meaning])
     table = Table("", ["Index and field", "Input", "Plain", "Was"], [row[:-1] for row in rows]).text().splitlines()
@@ -119,7 +123,20 @@ def _observation_text(review: Review, step: int, wanted: str) -> str:
 def _step_text(review: Review, step: int) -> str:
     moment = review.moments[step]
     head = f"\nStep {step} of {len(review.moments) - 1}"
-    return "\n".join([head, *event_lines(moment.scene), *table_lines(moment.scene), *_decision_lines(moment)])
+    return "\n".join([head, *_news_lines(moment), *table_lines(moment.scene), *_decision_lines(moment)])
+
+
+def _news_lines(moment: Moment) -> Iterator[str]:
+    if not moment.scene.is_private or not moment.taken:
+        yield from (f"* {happening.text}" for happening in moment.news)
+        return
+    yield f"{news_heading(moment)}:"
+    for happening in moment.news:
+        yield f"* {happening.text}" + (f" [{happening.secrecy}]" if happening.is_hidden_from(moment.seat) else "")
+    names = [prisoner.name for prisoner in moment.scene.prisoners]
+    asked = names.pop(moment.seat)
+    if names:
+        yield f"{asked} could not see what is marked above, nor the health, hands and rolls of {listed(names)}."
 
 
 def _decision_lines(moment: Moment) -> Iterator[str]:
@@ -131,6 +148,10 @@ def _decision_lines(moment: Moment) -> Iterator[str]:
         if action.name in moment.win_after:
             figures += f"wins {moment.win_after[action.name]:7.2%}{'*' if action in best else ' '} "
         yield f"  {'->' if action == moment.taken else '  '} {figures}{action.words} ({action.name})"
+    if moment.other_answers:
+        yield f"  At the same time, unseen: {'; '.join(moment.other_answers)}. {moment.settlement}".rstrip()
+    if said := provenance(moment):
+        yield f"  {said}"
     if moment.value is not None:
         yield f"  The policy's value: {_figure(moment.value, '.3f')}"
     if moment.non_finite:

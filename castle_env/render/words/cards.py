@@ -36,15 +36,18 @@ _EFFECTS = {
 
 
 def counted(count: int, one: str, many: str = "") -> str:
+    """A number and its noun: `1 die`, `2 dice`."""
     return f"{count} {one if count == 1 else many or one + 's'}"
 
 
 def listed(words: Iterable[str], last: str = "and") -> str:
+    """Words in a sentence: `a, b and c`."""
     *most, final = words
     return f"{', '.join(most)} {last} {final}" if most else final
 
 
 def dice_words(traits: Iterable[str]) -> str:
+    """Dice counted by trait: `2 might, 1 wisdom`."""
     return ", ".join(f"{count} {trait}" for trait, count in Counter(traits).items())
 
 
@@ -56,19 +59,23 @@ def needs_of(step: object) -> tuple[str, ...]:
 
 
 def need_words(need: Iterable[str]) -> str:
+    """What a roll must show: `might or any double`."""
     return listed(("any double" if each == "double" else each for each in dict.fromkeys(need)), "or")
 
 
 def item_words(item: schema.Item) -> ShownItem:
-    effect = _EFFECTS[item.effect].format(amount=item.amount, trait=item.trait)
+    """An item as it is shown. An effect that has no words of its own yet goes by its name."""
+    effect = _EFFECTS.get(item.effect, item.effect.replace("_", " ")).format(amount=item.amount, trait=item.trait)
     return ShownItem(printable(item.name), effect + ("; both hands" if item.hands > 1 else ""), item.hands)
 
 
 def option_words(option: schema.Option) -> str:
+    """An option's label, and its price."""
     return printable(option.label) + (" (pay an item)" if option.pay else "")
 
 
 def fight_terms(fight: schema.Fight) -> str:
+    """An enemy's attack, and whatever sets its fight apart."""
     terms = [f"attack {fight.attack}"]
     terms += ["strikes the weakest"] if fight.target == "weakest" else []
     terms += [f"fallen dice rise on {fight.revive}"] if fight.revive else []
@@ -79,6 +86,7 @@ def fight_terms(fight: schema.Fight) -> str:
 
 
 def step_words(step: schema.Step) -> str:
+    """One step of a card, without the steps inside it."""
     if fight := step.fight:
         dice = [
             dice_words(fight.dice),

@@ -10,6 +10,7 @@ from castle_env.engine.state import HANDS, Game, Phase
 from castle_env.packs.codes import FACES
 from castle_env.packs.encoding import EncodedPack
 from castle_env.plain_text import printable
+from castle_env.render.amounts import Amounts
 from castle_env.render.scene import LegalAction
 from castle_env.render.words.cards import item_words, need_words, needs_of, option_words
 
@@ -40,24 +41,23 @@ _SIGNALS = {
     Phase.TURN: "which symbol will you show, before someone turns the card?",
     Phase.REST: "which symbol will you show, before someone may rest?",
 }
-_ANSWERS = {
-    "turn_card": "Turn the card",
-    "rest": "Rest, for 1 health",
-    "second_chance": "Take a second chance: roll again, then keep either face",
-    "keep_new_face": "Keep {new_roll}",
-    "take_offered": "Keep {offered}",
-}
+_UNWORDED = ("what will you do?", "Do nothing")  # for a kind of decision that has no words of its own yet
+_STRIKE_GAINS = {Phase.TEST: "pass the test", Phase.TALLY_STRIKE: "add 1"}
 
 
 class Decision:
-    """What one seat is asked. `view` is that seat's decoded observation, which has the amounts at stake."""
+    """What one seat is asked, and the words for its answers."""
 
-    def __init__(self, game: Game, seat: int, view: dict[str, Any], encoded: EncodedPack, names: Sequence[str]) -> None:
-        self._signalling = bool(view.get("signalling"))
+    def __init__(
+        self, game: Game, seat: int, encoded: EncodedPack, names: Sequence[str], amounts: Amounts, signalling: bool
+    ) -> None:
+        """`amounts` are as the seat knows them, with a mending of 0 if it does not. `names` are the prisoners'."""
         self._seat, self._names, self._phase = seat, names, Phase(game["phase"])
         self._step: Any = encoded.sources[game["step"]]
-        self._question, self._passing = _DECISIONS[self._phase]
-        if self._phase == Phase.DISCARD and self._step.discard.random:
+        self._question, self._passing = _DECISIONS.get(self._phase, _UNWORDED)
+        if signalling:
+            self._question = _SIGNALS[self._phase]
+        elif self._phase == Phase.DISCARD and self._step.discard.random:
             self._question, self._passing = _RANDOM_DISCARD
         elif self._phase == Phase.STEP_FORWARD and game["fighters"]:
             self._question, self._passing = _CHAMPION
@@ -69,50 +69,70 @@ class Decision:
             "roll": FACES[game["face"][seat]],
             "new_roll": FACES[game["new_face"]],
             "need": need_words(needs) if (needs := needs_of(self._step)) else "",
-            "amount": round(view["amount"]) or "some",
-            "blow": round(view["blow"] if "blow" in view else view["seats"][0]["blow"]),
+            "amount": amounts.mending or "some",
+            "blow": amounts.blow,
         }
 
     def question(self) -> str:
-        question = _SIGNALS[self._phase] if self._signalling else self._question.format_map(self._facts)
-        return f"{self._names[self._seat]}: {question}"
+        """The question, after the name of the prisoner who is asked."""
+        return f"{self._names[self._seat]}: {self._question.format_map(self._facts)}"
 
-    def choices(self, actions: Sequence[str], mask: Any) -> tuple[LegalAction, ...]:
-        return tuple(LegalAction(n, name, self._answer(name)) for n, name in enumerate(actions) if mask[n])
+    def choices(self, actions: Sequence[str], legal: int) -> tuple[LegalAction, ...]:
+        """Those of the game's `actions` that are in `legal`, a set of bits."""
+        allowed = [(number, name) for number, name in enumerate(actions) if legal >> number & 1]
+        return tuple(LegalAction(number, name, *self._answer(name)) for number, name in allowed)
 
-    def _answer(self, action: str) -> str:
-        if action in _ANSWERS:
-            return _ANSWERS[action].format_map(self._facts)
+    def _answer(self, action: str) -> tuple[str, tuple[str, ...]]:
+        """An action's words, and its targets on the table."""
+        oneself = (f"seat-{self._seat}",)
         match action.split("_"):
             case ["pass"]:
-                return self._passing.format_map(self._facts)
+                return self._passing.format_map(self._facts), ()
+            case ["turn", "card"]:
+                return "Turn the card", ("card",)
+            case ["rest"]:
+                return "Rest, for 1 health", oneself
             case ["step", "forward"]:
-                return "Be mended" if self._phase == Phase.MEND else "Step forward"
+                return "Be mended" if self._phase == Phase.MEND else "Step forward", oneself
             case ["option", number]:
-                return option_words(self._step.choice[int(number) - 1])
+                return option_words(self._step.choice[int(number) - 1]), (f"option-{number}",)
             case ["eat", place]:
-                return f"Eat {self._at(place)} for {self._items[place].amount} health"
+                return f"Eat {self._at(place)} for {self._items[place].amount} health", (_target(place), *oneself)
             case ["discard", place]:
-                return f"{'Pay with' if self._phase == Phase.PAY else 'Discard'} {self._at(place)}"
+                return f"{'Pay with' if self._phase == Phase.PAY else 'Discard'} {self._at(place)}", (_target(place),)
+            case ["take", place]:
+                return f"Keep {self._at(place)}", (_target(place), *oneself)
             case ["give", place, "to", seats]:
-                return f"Give {self._at(place)} to {self._names[(self._seat + int(seats)) % len(self._names)]}"
+                recipient = (self._seat + int(seats)) % len(self._names)
+                return f"Give {self._at(place)} to {self._names[recipient]}", (_target(place), f"seat-{recipient}")
             case ["signal", symbol]:
-                return f"Show symbol {symbol}"
+                return f"Show symbol {symbol}", ()
+            case ["second", "chance"]:
+                place = self._place_of("second_chance", str(self._facts["roll"]).split()[-1])
+                return "Take a second chance: roll again, then keep either face", (_target(place),)
+            case ["keep", "new", "face"]:
+                return f"Keep {self._facts['new_roll']}", ()
             case ["ward"]:
-                return f"Spend {self._with('ward')} to stop the blow"
+                return self._spending(self._place_of("ward"), "stop the blow")
             case ["reroll"]:
-                return f"Spend {self._with('reroll')} to roll again"
+                return self._spending(self._place_of("reroll"), "roll again")
             case ["strike", trait]:
-                gains = {Phase.TEST: "pass the test", Phase.TALLY_STRIKE: "add 1"}
-                gain = gains.get(self._phase, f"remove a {trait} die")
-                return f"Spend {self._with('strike', trait)} to {gain}"
+                gain = _STRIKE_GAINS.get(self._phase, f"remove a {trait} die")
+                return self._spending(self._place_of("strike", trait), gain, f"die-{trait}")
             case ["transmute", old, "to", new]:
-                return f"Spend {self._with('transmute')} to turn a {old} die to {new}"
-        return MEANINGS[action]
+                return self._spending(self._place_of("transmute"), f"turn a {old} die to {new}", f"die-{old}")
+        return MEANINGS[action], ()
+
+    def _spending(self, place: str, gain: str, *targets: str) -> tuple[str, tuple[str, ...]]:
+        return f"Spend {self._at(place)} to {gain}", (_target(place), *targets)
 
     def _at(self, place: str) -> str:
         return item_words(self._items[place]).name
 
-    def _with(self, effect: str, trait: str | None = None) -> str:
+    def _place_of(self, effect: str, trait: str | None = None) -> str:
         held = {place: self._items[place] for place in PLACES[:HANDS] if place in self._items}
-        return next(self._at(place) for place, item in held.items() if (item.effect, item.trait) == (effect, trait))
+        return next(place for place, item in held.items() if (item.effect, item.trait) == (effect, trait))
+
+
+def _target(place: str) -> str:
+    return f"hand-{PLACES.index(place)}" if PLACES.index(place) < HANDS else place

@@ -1,23 +1,19 @@
-// Moving through the game. The step is kept in the address, so that a link can point at it.
+// Moving through the game.
 const PLAY_INTERVAL_MS = 800;
-const BOOKMARK_DELAY_MS = 150; // some browsers refuse many address changes in a row
 const DRAG_PIXELS = 10;
 let step = 0;
 let player = null;
-let bookmark = null;
 
 function show(wanted) {
   step = Math.max(0, Math.min(lastStep, wanted));
   fill("place", moments[step].place);
   fill("step", `step ${step} of ${lastStep}`);
-  showTable(moments[step]);
+  showMoment(moments[step]);
   showDecision(moments[step]);
   showObservation(moments[step]);
   markTimeline(step);
   for (const id of ["first", "previous", "previous-card"]) byId(id).disabled = step === 0;
   for (const id of ["last", "next", "next-card"]) byId(id).disabled = step === lastStep;
-  clearTimeout(bookmark);
-  bookmark = setTimeout(() => history.replaceState(null, "", `#${step}`), BOOKMARK_DELAY_MS);
 }
 
 function pause() {
@@ -26,37 +22,42 @@ function pause() {
   fill("play", "Play");
 }
 
-function goTo(wanted) {
-  pause();
+function moveTo(wanted, continuesRun) {
+  const from = step;
   show(wanted ?? step);
+  if (step !== from) rememberStep(step, continuesRun);
+}
+
+function goTo(wanted, continuesRun = false) {
+  pause();
+  moveTo(wanted, continuesRun);
 }
 
 function playOrPause() {
   if (player) return pause();
-  if (step === lastStep) show(0);
+  if (step === lastStep) moveTo(0, true);
   fill("play", "Pause");
-  player = setInterval(() => (step + 1 < lastStep ? show(step + 1) : goTo(lastStep)), PLAY_INTERVAL_MS);
+  player = setInterval(() => (step + 1 < lastStep ? moveTo : goTo)(step + 1, true), PLAY_INTERVAL_MS);
 }
 
-// On a small screen the decision starts below the verdict. Whoever has scrolled past it is left where they are.
+// Scrolls to the decision, with the timeline above it if both fit, unless all of it is in view already.
 function revealDecision() {
-  if (getComputedStyle(byId("controls")).position !== "fixed") return;
-  const isHidden = () => byId("decision").getBoundingClientRect().bottom > byId("controls").getBoundingClientRect().top;
-  for (const id of ["chart", "decision"]) if (isHidden()) byId(id).scrollIntoView();
-}
-
-function followLink(wanted) {
-  goTo(wanted);
-  if (byId("chart").getBoundingClientRect().top < 0) byId("chart").scrollIntoView();
-  revealDecision();
+  const isSmall = getComputedStyle(byId("controls")).position === "fixed";
+  const isHidden = () => {
+    const { top, bottom } = byId("decision").getBoundingClientRect();
+    return top < -1 || bottom > (isSmall ? byId("controls").getBoundingClientRect().top : innerHeight) + 1;
+  };
+  const landmarks = isSmall ? ["chart", "decision"] : ["screen", "chart", "decision"];
+  // Not scrollIntoView, which would also scroll a notebook that holds this page.
+  for (const id of landmarks) if (isHidden()) scrollBy(0, byId(id).getBoundingClientRect().top - 4);
 }
 
 const mistakesInOrder = game.mistakes.map((mistake) => mistake.step).sort((first, second) => first - second);
 const commands = {
   first: () => goTo(0),
   last: () => goTo(lastStep),
-  previous: () => goTo(step - 1),
-  next: () => goTo(step + 1),
+  previous: () => goTo(step - 1, true),
+  next: () => goTo(step + 1, true),
   "previous-card": () => goTo(game.cardStarts.findLast((start) => start < step)),
   "next-card": () => goTo(game.cardStarts.find((start) => start > step)),
   "next-mistake": () => goTo(mistakesInOrder.find((each) => each > step) ?? mistakesInOrder[0]),
@@ -103,31 +104,33 @@ timeline.addEventListener("pointerdown", (event) => {
 timeline.addEventListener("pointermove", (event) => {
   if (!timeline.hasPointerCapture(event.pointerId)) return;
   press.isDrag ||= Math.abs(event.clientX - press.x) > Math.max(DRAG_PIXELS, 2 * Math.abs(event.clientY - press.y));
-  if (press.isDrag) goTo(stepAt(event.clientX));
+  if (press.isDrag) goTo(stepAt(event.clientX), true);
 });
 timeline.addEventListener("click", (event) => goTo(stepAt(event.clientX)));
 addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  followLink(Number(link.hash.slice(1)));
+  goTo(Number(link.hash.slice(1)));
+  revealDecision();
 });
 for (const id of ["filter", "zeros"]) byId(id).addEventListener("input", () => showObservation(moments[step]));
 addEventListener("resize", () => {
   drawTimeline();
   markTimeline(step);
 });
-function addressedStep() {
-  const wanted = Number.parseInt(location.hash.slice(1), 10);
-  return Number.isNaN(wanted) ? game.firstStep : wanted;
-}
-addEventListener("hashchange", () => followLink(addressedStep()));
+addEventListener("hashchange", () => {
+  pause();
+  show(addressedStep());
+  revealDecision();
+});
 
 document.title = game.title;
 fill("title", game.title);
+byId("title").title = game.title;
 fill("summary", game.summary);
 byId("worst").hidden = byId("next-mistake").hidden = !game.mistakes.length;
 showVerdict();
 drawTimeline();
-goTo(addressedStep());
+show(addressedStep());
 if (step > 0) revealDecision();

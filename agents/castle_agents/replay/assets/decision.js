@@ -11,7 +11,7 @@ function showDecision(moment) {
   fill("question", moment.question);
   const hasPolicy = moment.choices.some((choice) => choice.probability !== null);
   const hasWins = moment.choices.some((choice) => choice.win !== null);
-  const heads = ["Legal actions (the one taken is lit)", hasPolicy && "Policy", hasWins && "Wins after"];
+  const heads = ["The action taken is lit", hasPolicy && "Policy", hasWins && "Wins after"];
   const rows = moment.choices.map((choice) =>
     html(
       "tr",
@@ -24,5 +24,10 @@ function showDecision(moment) {
   fill("choices", rows.length > 0 && html("tr", {}, present(heads).map((head) => html("th", {}, head))), rows);
   byId("remark").className = moment.isMistake ? "mistake" : "";
   fill("remark", moment.isMistake && "Mistake: ", moment.remark);
+  const others = moment.otherAnswers.length > 0 && `${moment.otherAnswers.join(". ")}. `;
+  fill("answers", others && [html("span", { class: "quiet" }, "At the same time, unseen. "), others, html("b", {}, moment.settlement)]);
+  fill("provenance", moment.provenance);
   fill("value", moment.value !== null && ["The policy's value: ", policyFigure(moment.value, (value) => value.toFixed(3))]);
+  const [list, taken] = [byId("choice-list"), document.querySelector(".taken")];
+  list.scrollTop = taken ? taken.offsetTop + taken.offsetHeight - list.clientHeight : 0;
 }

@@ -1,21 +1,21 @@
 // The observation, number by number: as the policy received it, and in plain units.
 const plain = (input, unit) => Number((input * unit).toPrecision(4));
 
-function groupOf(name, moment) {
-  const head = name.includes(".") ? name.split(".")[0] : "table";
-  const seat = head.match(/^seats\[(\d+)\]/);
-  return seat ? `${head}: ${moment.seats[seat[1]] ?? "nobody"}` : head;
+function groupOf(name, place, moment) {
+  const head = name.includes(".") ? name.split(".")[0] : place === null ? "table" : "own";
+  return place === null ? head : `${head}: ${moment.seats[place] ?? "nobody"}`;
 }
 
 function showObservation(moment) {
   const before = moments[moment.lastDecision] ?? moment;
-  const wanted = byId("filter").value.trim().toLowerCase();
+  const wanted = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
   const groups = new Map([["table", []]]);
-  game.fields.forEach(([name, meaning, unit], index) => {
+  game.fields.forEach(([name, meaning, unit, place], index) => {
     const [input, earlier] = [moment, before].map(({ observation }) => observation[index] ?? 0);
-    const [group, changed] = [groupOf(name, moment), input !== earlier];
-    const matches = `${index} ${name} ${group}`.toLowerCase().includes(wanted);
-    if (!(wanted ? matches : input || changed || byId("zeros").checked)) return;
+    const [group, changed] = [groupOf(name, place, moment), input !== earlier];
+    const searched = `${name} ${group} ${meaning}`.toLowerCase();
+    const matches = wanted.every((word) => (/^\d+$/.test(word) ? Number(word) === index : searched.includes(word)));
+    if (!(wanted.length ? matches : input || changed || byId("zeros").checked)) return;
     const row = html(
       "p",
       { "data-field": name, class: changed ? "changed" : "" },

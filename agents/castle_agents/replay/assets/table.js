@@ -1,55 +1,77 @@
-// The table: the card, what the party faces, the events and the prisoners.
-function showTable(moment) {
-  showCard(game.cards[moment.card]);
-  showStage(moment);
-  fill("events", moment.events.map((event) => html("li", {}, event)));
-  if (!moment.events.length) fill("events", html("li", { class: "quiet" }, "Nothing has happened."));
-  fill("party", moment.prisoners.map(prisonerPanel));
+// The table: the card, what the party faces and the prisoners. Whatever an action can be about has a `data-target`.
+// `unseenBy` is the seat of a private game whose decision is shown on the whole table. What it could not see is marked.
+function showTable(scene, card, unseenBy = null) {
+  showCard(card, scene.options.length > 0);
+  showStage(scene);
+  const watcher = (seat) => unseenBy !== null && seat !== unseenBy && scene.prisoners[unseenBy].name;
+  fill("party", scene.prisoners.map((prisoner, seat) => prisonerPanel(scene, prisoner, seat, watcher(seat))));
 }
 
-function showCard(card) {
+function showCard(card, isChoosing) {
   byId("card").className = !card || card.cleared ? "dark" : "";
   if (!card) return fill("card", art("door"));
+  let choiceDepth = null; // while among the lines under the choice that is being made
   const lines = card.lines.map((line) => {
-    const classes = `${line.depth % 2 ? "" : "step"} ${line.current ? "current" : ""}`;
-    return html("li", { class: classes, style: `margin-left: ${line.depth * 0.8}em` }, line.text);
+    if (line.current || line.depth <= choiceDepth) choiceDepth = line.current && isChoosing ? line.depth : null;
+    const isOption = choiceDepth !== null && line.depth === choiceDepth + 1;
+    const attributes = {
+      class: `${line.depth % 2 ? "" : "step"} ${line.current ? "current" : ""}`,
+      style: `margin-left: ${line.depth * 0.7}em`,
+      "data-target": isOption && `option-${Number.parseInt(line.text, 10)}`,
+    };
+    return html("li", attributes, line.text);
   });
+  const flavour = html("p", { class: "flavour", dir: "auto" }, card.text);
   const stamp = card.cleared && html("p", { class: "label stamp" }, "Cleared");
-  fill("card", html("h2", {}, card.name), html("p", { class: "flavour" }, card.text), html("ul", {}, lines), stamp);
+  fill("card", html("h2", {}, card.name), flavour, html("ul", {}, lines), stamp);
 }
 
-function itemLine(item, lead = "") {
+function itemLine(item, target, lead = "") {
   const name = html("b", { class: lead && "sent" }, lead + item.name);
-  return html("p", { class: "item" }, name, " ", html("span", { class: "quiet" }, item.effect));
+  return html("p", { class: "item", "data-target": target }, name, " ", html("span", { class: "quiet" }, item.effect));
 }
 
-function showStage(moment) {
-  const dice = [...moment.enemy, ...moment.need];
+function showStage(scene) {
+  const dice = [...scene.enemy, ...scene.need].map((face) => html("span", { "data-target": `die-${face}` }, art(face)));
   const details = [
-    html("h2", {}, moment.headline),
-    dice.length > 0 && html("div", { class: dice.length > 10 ? "dice many" : "dice" }, dice.map(art)),
-    html("p", { class: "quiet" }, moment.caption),
-    ...moment.options.map((option, place) => html("p", {}, `${place + 1}. ${option}`)),
-    ...moment.drawn.map((item) => itemLine(item)),
+    html("h2", {}, scene.headline),
+    dice.length > 0 && html("div", { class: dice.length > 8 ? "dice many" : "dice" }, dice),
+    html("p", { class: "quiet" }, scene.caption),
+    scene.options.map((option, place) => html("p", { "data-target": `option-${place + 1}` }, `${place + 1}. ${option}`)),
+    scene.drawn.map((item, place) => itemLine(item, place === 0 && "offered")),
   ];
-  fill("stage", art(moment.situation), html("div", {}, details));
+  fill("stage", art(scene.situation), html("div", {}, present(details)));
 }
 
-function prisonerPanel(prisoner) {
-  const { health, full_health: full } = prisoner;
+function healthRow({ health, full_health: full }) {
   const pips = Array.from({ length: full }, (_, point) => html("i", { class: point < health ? "full" : "" }));
-  const faces = html("div", { class: "faces" }, prisoner.die.map(art));
-  const name = html("div", { class: "grow" }, html("h3", {}, prisoner.name), faces);
-  const bar = html("div", { class: full > 30 ? "pips dense" : "pips" }, pips);
+  const bar = html("div", { class: full > 24 ? "pips dense" : "pips" }, pips);
+  const figure = html("b", { class: "health" }, `${health ?? "?"}/${full}`);
+  return html("div", { class: health !== null && health * 3 <= full ? "row low" : "row" }, figure, bar);
+}
+
+// `watcher` is the name of the prisoner from whom this one's side was hidden.
+function prisonerPanel(scene, prisoner, seat, watcher) {
+  const [isAsked, isHidden] = [seat === scene.seat, prisoner.health === null];
+  const names = [html("h3", {}, prisoner.name), html("span", { class: "agent" }, prisoner.player ?? prisoner.agent)];
+  const faces = html("div", { class: "faces" }, prisoner.die.map((face) => art(face)));
+  const portrait = art(prisoner.health === 0 ? "lost" : prisoner.portrait);
   const icons = [prisoner.shielded && art("shield"), prisoner.resting && art("rest")];
+  const secret = isHidden ? "Health, hands and rolls are hidden" : watcher && `Hidden from ${watcher}`;
   return html(
     "article",
-    { class: prisoner.asked ? "prisoner asked" : "prisoner" },
-    html("div", { class: "row" }, art(health ? "prisoner" : "lost"), name, prisoner.roll && art(prisoner.roll)),
-    html("div", { class: health * 3 <= full ? "row low" : "row" }, html("b", { class: "health" }, `${health}/${full}`), bar),
+    { class: `prisoner ${prisoner.asked ? "asked" : ""} ${secret ? "secretive" : ""}`, "data-target": `seat-${seat}` },
+    html("div", { class: "row" }, portrait, html("div", { class: "grow" }, names, faces), prisoner.roll && art(prisoner.roll, "roll")),
+    healthRow(prisoner),
     html("div", { class: "row status" }, prisoner.you && html("b", {}, "YOU"), icons, prisoner.status),
-    prisoner.hands.map((item) => itemLine(item)),
-    prisoner.incoming.map((item) => itemLine(item, "is sent ")),
-    !prisoner.hands.length && !prisoner.incoming.length && html("p", { class: "quiet" }, "Empty hands"),
+    secret && html("p", { class: "secret" }, art("hidden", "lock"), secret),
+    prisoner.hands.map((item, hand) => itemLine(item, isAsked && `hand-${hand}`)),
+    prisoner.incoming.map((item, place) => itemLine(item, isAsked && !place && !scene.drawn.length && "offered", "is sent ")),
+    !isHidden && !prisoner.hands.length && !prisoner.incoming.length && html("p", { class: "item quiet" }, "Empty hands"),
   );
+}
+
+function eventLine({ text, face, isHidden, secrecy }, extraClass = "") {
+  const note = isHidden && [" ", art("hidden", "lock"), html("i", {}, secrecy)];
+  return html("li", { class: `${isHidden ? "unseen" : ""} ${extraClass}` }, face && art(face), text, note);
 }

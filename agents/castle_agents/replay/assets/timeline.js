@@ -1,6 +1,6 @@
 // The whole game at a glance: a band for each card, everyone's health, the value, and the mistakes.
-const MARGIN = { left: 58, right: 10, top: 17 };
-const LANE = { height: 44, gap: 12 };
+const MARGIN = { left: 46, right: 10, top: 14 };
+const LANE = { height: 32, gap: 8 };
 const timeline = byId("timeline");
 
 const plotWidth = () => Math.max(1, timeline.clientWidth - MARGIN.left - MARGIN.right);
@@ -33,7 +33,7 @@ function cardBands(bottom) {
     const attributes = { class: place % 2 ? "band odd" : "band", "data-cleared": cleared, x, width, height: bottom };
     return [
       svg("rect", attributes, svg("title", {}, game.verdict.cards.rows[place][0])),
-      width > 13 && svg("text", { x: x + width / 2, y: 12, "text-anchor": "middle" }, label),
+      width > 13 && svg("text", { x: x + width / 2, y: 11, "text-anchor": "middle" }, label),
     ];
   });
 }
@@ -49,7 +49,7 @@ function drawLane(lane, top) {
   });
   const marks = (lane.name === "Value" ? game.mistakes : []).map(({ step }) => {
     const { cost, remark, chance } = moments[step];
-    const r = 2 + 5 * Math.sqrt(cost / moments[game.mistakes[0].step].cost);
+    const r = 2 + 5 * Math.sqrt(cost / (moments[game.mistakes[0].step].cost || 1));
     return svg("circle", { class: "blunder", cx: xOf(step), cy: yOf(chance), r }, svg("title", {}, `Mistake: ${remark}`));
   });
   const [high, low] = [lane.high, lane.low].map((end) => String(Number(end.toPrecision(3))));

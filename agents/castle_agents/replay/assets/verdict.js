@@ -2,12 +2,12 @@
 const linkTo = (step, ...children) => (step === null ? children : html("a", { href: `#${step}` }, ...children));
 
 function findingRow({ label, figure, words, step }) {
-  const cells = [html("td", { class: "figure" }, figure), html("td", {}, html("div", {}, words))];
+  const cells = [html("td", { class: "figure" }, figure), html("td", {}, words)];
   return html("tr", {}, html("th", {}, linkTo(step, label)), cells);
 }
 
 function showVerdict() {
-  const { headline, basis, alarm, ledger, key_moments: keyMoments, cards } = game.verdict;
+  const { headline, basis, alarm, ledger, key_moments: keyMoments, cards, card_steps: cardSteps } = game.verdict;
   fill("headline", headline, " ", html("span", { class: "quiet" }, basis));
   fill("alarm", alarm && linkTo(alarm.step, alarm.words));
   fill("ledger", ledger.map(findingRow));
@@ -15,7 +15,7 @@ function showVerdict() {
   byId("key-section").hidden = !keyMoments.length;
 
   const cardRow = ([name, ...figures], place) =>
-    html("tr", {}, html("td", {}, linkTo(game.cardStarts[place], name)), figures.map((figure) => html("td", {}, figure)));
+    html("tr", {}, html("td", {}, linkTo(cardSteps[place], name)), figures.map((figure) => html("td", {}, figure)));
   fill("cards", html("tr", {}, cards.columns.map((head) => html("th", {}, head))), cards.rows.map(cardRow));
   fill("mistakes", game.mistakes.map(findingRow));
   byId("mistakes-section").hidden = !game.mistakes.length;
