@@ -69,14 +69,14 @@ def small_packs(draw):
     """Mostly small enough to solve. Each names its party, and has two bosses and a few items to mix up."""
     cards = record(steps=step_lists(limits.MAX_NESTING - 1))
     chapters = draw(st.lists(cards, max_size=2))
-    items = draw(st.lists(st.one_of(*map(_items, get_args(schema.Effect))), min_size=1, max_size=3))
+    items = draw(st.lists(st.one_of(*map(_items, get_args(schema.Effect))), min_size=2, max_size=3))
     party = ["Smith", "Tailor", "Abbot"][: draw(st.sampled_from([2, 2, 3, 1]))]
     data = {
         "format": 1,
         "name": "Small",
-        "castle": {"chapters": len(chapters), "health": draw(st.integers(3, 4)), "party": party},
+        "castle": {"chapters": len(chapters), "health": draw(st.sampled_from([6, 5, 4])), "party": party},
         "items": _named([item | {"copies": 1} for item in items]),
-        "start": {"name": "Start", "steps": [{"draw": draw(st.integers(1, 3))}]},
+        "start": {"name": "Start", "steps": [{"draw": draw(st.sampled_from([2, 3, 1]))}]},
         "chapters": _named(chapters, prefix="Chapter"),
         "bosses": _named(draw(st.lists(cards, min_size=2, max_size=2)), prefix="Boss"),
     }

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from castle_agents.runs.checkpoint import Checkpoint
 from castle_agents.runs.config import RunConfig
 from castle_agents.runs.trainer import StartTrainer, Trainer
+from castle_agents.trainers.imitation.config import ImitationConfig
 from castle_agents.trainers.multi_agent.config import MultiAgentConfig
 from castle_agents.trainers.ppo.config import PPOConfig
 from castle_agents.trainers.rllib.config import RLlibConfig
@@ -34,6 +35,7 @@ DEFAULT = Algorithm("a PPO run", None, PPOConfig, "castle_agents.trainers.ppo.tr
 ALGORITHMS = (
     DEFAULT,
     Algorithm("a multi-agent run", "multi_agent", MultiAgentConfig, "castle_agents.trainers.multi_agent.trainer:start"),
+    Algorithm("an imitation run", "imitation", ImitationConfig, "castle_agents.trainers.imitation.trainer:start"),
     Algorithm("an RLlib run", "rllib", RLlibConfig, "castle_agents.trainers.rllib.cluster:start"),
 )
 
