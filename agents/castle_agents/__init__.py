@@ -11,12 +11,32 @@ if TYPE_CHECKING:
     from castle_agents.evaluation.with_regret import WithRegret
     from castle_agents.planning.judges import action_values
     from castle_agents.planning.solver import solve
+    from castle_agents.runs.checkpoint import TrainerState
+    from castle_agents.runs.trainer import Trainer, Update
     from castle_agents.trainers.launch import train
+    from castle_agents.trainers.own_algorithm.setup import TrainingSetup
 
-__all__ = ["WithRegret", "WithTeammates", "action_values", "evaluate", "load", "read_weights", "solve", "train"]
+__all__ = [
+    "Trainer",
+    "TrainerState",
+    "TrainingSetup",
+    "Update",
+    "WithRegret",
+    "WithTeammates",
+    "action_values",
+    "evaluate",
+    "load",
+    "read_weights",
+    "solve",
+    "train",
+]
 
 # Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
 _HOMES = {
+    "Trainer": "castle_agents.runs.trainer",
+    "TrainerState": "castle_agents.runs.checkpoint",
+    "TrainingSetup": "castle_agents.trainers.own_algorithm.setup",
+    "Update": "castle_agents.runs.trainer",
     "WithRegret": "castle_agents.evaluation.with_regret",
     "WithTeammates": "castle_agents.evaluation.teammates",
     "action_values": "castle_agents.planning.judges",

@@ -45,7 +45,7 @@ def test_a_setting_that_rllib_would_ignore_is_refused(setting, message):
 
 
 def test_without_ray_the_extra_is_named_and_no_run_is_left(tmp_path, monkeypatch):
-    monkeypatch.setattr("castle_agents.trainers.rllib.cluster.find_spec", lambda name: None)
+    monkeypatch.setattr("castle_agents.trainers.ray_session.find_spec", lambda name: None)
     with pytest.raises(CastleError, match=r"pip install \"\.\[ray\]\""):
         launch.train("rllib", tmp_path)
     assert not list(tmp_path.iterdir())

@@ -21,6 +21,19 @@ ON_TWO_NODES = (sys.executable, Path(__file__).with_name("two_nodes.py"))
 STOPPED = Path(__file__).with_name("e23b3ec") / "stopped_rllib"
 PATIENCE = 900
 WELL_ABOVE_RANDOM = 0.33  # random play wins about 20% of games
+AS_A_GUEST = """
+import os, random, signal, numpy, torch, castle_agents
+
+def state():
+    generators = random.getstate(), numpy.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+    switches = torch.are_deterministic_algorithms_enabled(), os.environ.get("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER")
+    return generators, switches, torch.get_num_threads(), signal.getsignal(signal.SIGTERM)
+
+torch.set_num_threads(3)
+before = state()
+castle_agents.train("rllib", "run", {"game.version": "private", "network.speaker": [16], "steps": 40_000})
+assert state() == before, state()[1:]
+"""
 
 
 def settings(*pairs):
@@ -107,6 +120,16 @@ def test_a_run_that_the_release_stopped_resumes_from_its_own_checkpoint_only(off
     (run / "checkpoint.safetensors").unlink()
     assert "cannot be resumed" in command("train", run, "--resume")[2]
     assert progress(run) == rows
+
+
+def test_the_private_game_is_learned_and_the_callers_process_is_left_as_it_was(offline, tmp_path, command):
+    finish(offline(sys.executable, "-c", AS_A_GUEST))
+    minibatches, _ = checkpoint(tmp_path / "run")
+    saved = read_checkpoint(tmp_path / "run" / "checkpoint.safetensors").state.arrays
+    assert 0 < saved["shared/layers.speaker.0.weight/step"] <= minibatches
+    benchmark = "benchmark", tmp_path / "run", "random", "--env=private", "--pack=guardroom", "--json", "--no-regret"
+    learner, random = json.loads(command(*benchmark)[1])["policies"]
+    assert learner["ci_low"] > random["ci_high"] + 0.05
 
 
 def test_a_diverging_run_says_so(offline, tmp_path):

@@ -1,5 +1,6 @@
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -17,6 +18,12 @@ ppo: {num_envs: 8, rollout_steps: 16, batch_size: 64, epochs: 1}
 evaluation: {every: 256, episodes: 20}
 precision: float32
 """
+
+
+@pytest.fixture(autouse=True)
+def no_curves(monkeypatch):
+    """Drawing one takes longer than a tiny run does."""
+    monkeypatch.setattr("castle_agents.runs.loop.CurveFile", Mock())
 
 
 @pytest.fixture

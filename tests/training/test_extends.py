@@ -36,6 +36,11 @@ def test_a_short_config_equals_the_bundled_one_with_its_changes(write):
     assert load_config({"extends": "mine.yaml", "seed": 3}) == load_config("quick", [*changes, "seed=3"])
 
 
+def test_the_base_is_named_as_people_type_it_and_may_be_left_empty(write):
+    assert load_config(write("a.yaml", "Extends: Quick")) == load_config("quick")
+    assert load_config(write("b.yaml", "format: 1\nextends:")) == load_config({})
+
+
 def test_the_algorithm_is_inherited_and_null_removes_a_section(write):
     assert load_config(write("a.yaml", "extends: rllib\nrllib: {runners: 2}")) == load_config(
         "rllib", ["rllib.runners=2"]

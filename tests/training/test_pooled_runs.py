@@ -69,6 +69,15 @@ def test_what_the_user_changes_in_a_file_of_their_own_is_still_refused(bundled, 
     assert status == 2 and "ppo.clip is 0.1 in the run, not 0.3" in err
 
 
+def test_a_bundled_config_does_not_vouch_for_the_code_of_the_run_that_it_finds(bundled, castle_train, on_call):
+    on_call(PPOTrainer, "update", 2, PowerCut())
+    with pytest.raises(PowerCut):
+        castle_train("small", "--out", RUN)
+    edit(RUN / "config.yaml", "kind: vector\n  wrappers: []", "kind: pettingzoo\n  wrappers: ['stranger:wrap']")
+    status, _, err = castle_train("small", "--out", RUN, "--resume")
+    assert status == 2 and "--trust stranger:wrap" in err
+
+
 def test_a_sweep_is_widened_with_its_own_pack_and_settings(tiny, bundled, sweep):
     assert sweep("ppo.epochs=2", config="small")[0] == 0
     bundled()

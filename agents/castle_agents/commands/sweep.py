@@ -11,6 +11,7 @@ import typer
 from typer import Option
 
 from castle_agents.commands.options import OverridesOption, TrustOption, seeds_in, stopping_with
+from castle_agents.commands.side_by_side import JobsOption, RayOption
 
 
 def sweep(
@@ -22,6 +23,8 @@ def sweep(
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: runs/CONFIG-sweep.")] = None,
     overrides: OverridesOption = None,
     episodes: Annotated[int, Option(metavar="N", help="Fresh games for each run and party size, to rank by.")] = 2000,
+    jobs: JobsOption = None,
+    ray: RayOption = None,
     trust: TrustOption = None,
     resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # it always does, but fingers remember `train`
 ) -> None:
@@ -29,6 +32,7 @@ def sweep(
     from castle_agents.evaluation.runner import MAX_EPISODES
     from castle_agents.policies.user_code import trusting
     from castle_agents.trainers import sweep as sweeps
+    from castle_agents.trainers.side_by_side.scheduling import workers_for
     from castle_env.arguments import whole_number
     from castle_env.errors import CastleError
     from castle_env.files import write_atomically
@@ -38,8 +42,13 @@ def sweep(
         out or Path("runs", f"{Path(config).stem}-sweep"),
         whole_number("--episodes", episodes, 1, MAX_EPISODES),
     )
-    with stopping_with("Run the same command to continue."), trusting(trust or ()), redirect_stdout(sys.stderr):
-        settings = sweeps.sweep(config, grid, seeds_in(seeds) or [0], out, overrides or (), episodes)
+    with (
+        stopping_with("Run the same command to continue."),
+        trusting(trust or ()),
+        redirect_stdout(sys.stderr),
+        workers_for(jobs, ray) as workers,
+    ):
+        settings = sweeps.sweep(config, grid, seeds_in(seeds) or [0], out, overrides or (), episodes, workers)
     if settings[0].has_failed:
         raise CastleError("training failed with every setting")
     write_atomically(out / sweeps.RANKING_FILE, sweeps.ranking_csv(settings).encode())

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from castle_agents.commands.options import OverridesOption, TrustOption, seeds_in, stopping_with
+from castle_agents.commands.side_by_side import JobsOption, RayOption
 
 
 def train(
@@ -27,18 +28,25 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue from the last checkpoint, if there is one.")
     ] = False,
+    jobs: JobsOption = None,
+    ray: RayOption = None,
     trust: TrustOption = None,
 ) -> None:
     """Train a policy from a config."""
     from castle_agents.policies.user_code import trusting
     from castle_agents.runs.progress_bar import describe_rate
-    from castle_agents.trainers.launch import train_planned
     from castle_agents.trainers.plans import plan_runs
+    from castle_agents.trainers.side_by_side.scheduling import train_plan, workers_for
     from castle_env.plain_text import printable
 
     # What a user's code prints is progress, and must not mix with the results.
     results = sys.stdout
-    with stopping_with("Continue with --resume."), trusting(trust or ()), redirect_stdout(sys.stderr):
-        for run in train_planned(plan_runs(config, out, overrides or (), seeds_in(seeds), resume=resume)):
+    with (
+        stopping_with("Continue with --resume."),
+        trusting(trust or ()),
+        redirect_stdout(sys.stderr),
+        workers_for(jobs, ray) as workers,
+    ):
+        for run in train_plan(plan_runs(config, out, overrides or (), seeds_in(seeds), resume=resume), workers):
             rate, steps = describe_rate(run.best), run.best["steps"]
             print(printable(f"{run.folder}: best win rate {rate}, at step {steps:,.0f}"), file=results, flush=True)

@@ -119,9 +119,9 @@ def trusting(names: str | Iterable[str]) -> Iterator[None]:
         _trusted.reset(token)
 
 
-def is_trusted(name: str) -> bool:
-    """Whether a stored file may import this `module:name`."""
-    return name in _trusted.get()
+def trusted_names() -> frozenset[str]:
+    """Each `module:name` that a stored file may import."""
+    return _trusted.get()
 
 
 def require_trust(source: object, names: Iterable[str]) -> None:

@@ -17,7 +17,7 @@ from castle_env.games.settings import Settings, checked_signals, default_players
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
 from castle_env.packs.loading import find_characters
 from castle_env.packs.schema import Pack
-from castle_env.versions import GAMES, EnvVersion, find_version
+from castle_env.versions import GAMES, EnvVersion, find_version, versions_for
 
 MAX_STEPS = 10**12
 
@@ -42,7 +42,10 @@ def flattened(section: dict[str, Any], place: str = "") -> Iterator[tuple[str, A
 
 
 def _full_name(version: str) -> str:
-    spelled = {fold_keyword(name): game for short, game in GAMES.items() for name in (short, game.name)}
+    """From a version's name, the end of it such as `v1`, or a game's name."""
+    known = [each for game in GAMES.values() for each in versions_for(game.turns)]
+    names = {name: each for each in known for name in (each.name, each.name.removeprefix("dark_castle_"))} | GAMES
+    spelled = {fold_keyword(name): each for name, each in names.items()}
     return (spelled.get(fold_keyword(version)) or find_version(version)).name
 
 
@@ -50,7 +53,7 @@ class GameConfig(Model):
     """The game that is trained for and evaluated on."""
 
     version: Annotated[str, AfterValidator(_full_name)] = "dark_castle_v0"
-    """An env version's name, or `open` or `private`."""
+    """An env version's name, such as `dark_castle_v1`. `open` and `private` are each game's v0."""
     pack: str = "standard"
     num_players: Annotated[tuple[PartySize, ...], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
     characters: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
@@ -153,14 +156,20 @@ class RunConfig(Model):
         return self
 
     def problems_with_paths(self, locate: Locate) -> Problems:
+        """The algorithm's own paths that lead nowhere."""
         yield from ()
 
     def problems_with_pack(self, pack: Pack) -> Problems:
+        """The settings that this pack cannot meet."""
         try:
             if self.game.characters:
                 find_characters(pack, self.game.characters)
         except CastleError as error:
             yield "game.characters", str(error)
+        try:
+            self.version.check_pack(pack)
+        except CastleError as error:
+            yield "game.version", str(error)
         yield from too_many_chapters("game.chapters", self.game.chapters or 0, pack)
 
 

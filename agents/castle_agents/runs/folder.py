@@ -7,7 +7,7 @@ import platform
 import secrets
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import metadata
@@ -31,10 +31,13 @@ PACK_FILE = "pack.yaml"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 PROGRESS_FILE = "progress.csv"
 EVENTS_FILE = "events.out.tfevents.castle"
+CURVE_FILE = "curve.png"
 _RUNS = Path("runs")
 _LOCK_FILE = ".lock"
 # In the order that they are written. A folder holds a run once it has the last.
-_FIRST_FILES = (RECORD_FILE, PACK_FILE, CONFIG_FILE)
+FIRST_FILES = (RECORD_FILE, PACK_FILE, CONFIG_FILE)
+# What a save writes, in its order.
+SAVED_FILES = (EVENTS_FILE, CHECKPOINT_FILE, PROGRESS_FILE, LAST_WEIGHTS, BEST_WEIGHTS, CURVE_FILE)
 _PACKAGES = (
     "dark-castle-env",
     "gymnasium",
@@ -51,6 +54,8 @@ _PACKAGES = (
 
 @dataclass(frozen=True)
 class Run:
+    """A folder that holds a run, with its settings and its own copy of the pack."""
+
     folder: Path
     config: RunConfig
     pack: Pack
@@ -58,6 +63,7 @@ class Run:
 
 
 def holds_run(folder: Path) -> bool:
+    """Whether a run was started there, whether or not it has trained."""
     return all((folder / name).is_file() for name in RUN_FILES)
 
 
@@ -80,6 +86,7 @@ def fresh_folder(name: str) -> Path:
 
 
 def refuse_if_taken(folder: Path, *, resume: bool) -> None:
+    """Refuse a folder in which training would overwrite something."""
     if holds_run(folder):
         if has_trained(folder) and not resume:
             raise CastleError(f"{folder}: already holds a run; add --resume to continue it, or choose another --out")
@@ -94,7 +101,7 @@ def refuse_if_taken(folder: Path, *, resume: bool) -> None:
     # What a start that was killed leaves behind. The record comes first, so a pack without one is the user's.
     ours = {_LOCK_FILE, RECORD_FILE + UNFINISHED}
     if _is_record(folder / RECORD_FILE):
-        ours |= {name + ending for name in _FIRST_FILES for ending in ("", UNFINISHED)} | {EVENTS_FILE}
+        ours |= {name + ending for name in FIRST_FILES for ending in ("", UNFINISHED)} | {EVENTS_FILE}
     if names - ours:
         raise CastleError(f"{folder}: is not empty, and holds no run; choose another --out")
 
@@ -128,11 +135,19 @@ def open_run(
         yield take_up(folder, load_config(folder / CONFIG_FILE), config)
 
 
-def discard(run: Run) -> None:
-    """Undo the start of a run that has trained nothing."""
-    with suppress(OSError):
-        for name in (EVENTS_FILE, *reversed(_FIRST_FILES), _LOCK_FILE):
-            (run.folder / name).unlink(missing_ok=True)
+def discard(folders: Collection[Path]) -> None:
+    """Undo the start of these runs, unless one has trained or another process has taken one up."""
+    started = [folder for folder in folders if holds_run(folder)]
+    with suppress(OSError, CastleError), ExitStack() as locks:
+        for folder in started:
+            locks.enter_context(_locked(folder))
+        for folder in () if any(map(has_trained, started)) else started:
+            for name in (EVENTS_FILE, *reversed(FIRST_FILES)):
+                (folder / name).unlink(missing_ok=True)
+    for folder in started:
+        with suppress(OSError):
+            if not holds_run(folder):
+                (folder / _LOCK_FILE).unlink()
 
 
 @contextmanager
@@ -167,7 +182,7 @@ def _start(folder: Path, config: RunConfig, bundled: str | None) -> None:
     texts = (json.dumps(record, indent=2) + "\n", dump_pack(load_pack(config.game.pack)), dump_document(own_config))
     with writing(folder):
         (folder / CONFIG_FILE).unlink(missing_ok=True)  # until all three are new, the folder holds no run
-    for name, text in zip(_FIRST_FILES, texts, strict=True):
+    for name, text in zip(FIRST_FILES, texts, strict=True):
         write_atomically(folder / name, text.encode())
 
 

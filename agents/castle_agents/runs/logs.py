@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import os
 import re
 import struct
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +25,17 @@ from castle_env.errors import CastleError
 from castle_env.files import write_atomically, writing
 
 FORMAT = 1
+# The columns of a win rate and of its interval's ends.
+PLAIN_RATE = "win_rate", "ci_low", "ci_high"
+ADJUSTED_RATE = "luck_adjusted", "luck_adjusted_low", "luck_adjusted_high"
+_COUNTS = "steps", "seconds", "episodes", "games", "steps_per_second", "format"
 _EVENTS_VERSION = "brain.Event:2"
 _HEAD, _TAIL = struct.Struct("<QI"), struct.Struct("<I")  # round an event: its length with a checksum, and a checksum
+
+
+def is_a_runs_own_column(name: str) -> bool:
+    """Whether the run fills this column of progress.csv, and not its trainer."""
+    return name in (*PLAIN_RATE, *ADJUSTED_RATE, *_COUNTS) or bool(re.fullmatch(r"win_rate_\d", name))
 
 
 class ProgressTable:
@@ -41,12 +52,17 @@ class ProgressTable:
                 f"{path}: is not a table with a number under `steps` in each row ({error}); mend it or move it away"
             ) from None
 
+    def evaluations(self) -> list[dict[str, float]]:
+        """Its rows, each with those of its cells that hold a number."""
+        return [dict(_numbers_in(row)) for row in self._rows]
+
     def ends_with(self, row: Mapping[str, float], steps: int) -> bool:
         """Whether the last evaluation up to `steps` is this one. An empty `row` stands for none."""
         last = next(reversed(self._up_to(steps)), {})
         return all(last.get(name, "") == str(row.get(name, "")) for name in ("steps", "games"))
 
     def cut_back(self, steps: int) -> None:
+        """Drop the evaluations after `steps`."""
         if len(kept := self._up_to(steps)) < len(self._rows):
             self._rows = kept
             self._write_whole()
@@ -76,6 +92,13 @@ class ProgressTable:
         text = io.StringIO()
         csv.DictWriter(text, self._columns, extrasaction="ignore", lineterminator="\n").writerows(rows)
         return text.getvalue().encode(errors="surrogateescape")
+
+
+def _numbers_in(row: Mapping[str, str]) -> Iterator[tuple[str, float]]:
+    for name, cell in row.items():
+        with suppress(ValueError):
+            if math.isfinite(number := float(cell)):
+                yield name, number
 
 
 def _read_table(path: Path) -> tuple[list[str], list[dict[str, str]]]:

@@ -12,8 +12,9 @@ from typing import Any
 from castle_agents.policies.network import BEST_WEIGHTS, save_network
 from castle_agents.runs.callbacks import Callbacks
 from castle_agents.runs.checkpoint import Checkpoint, Counters, write_checkpoint
+from castle_agents.runs.curve import CurveFile
 from castle_agents.runs.evaluation import Evaluator
-from castle_agents.runs.folder import CHECKPOINT_FILE, EVENTS_FILE, Run, has_trained
+from castle_agents.runs.folder import CHECKPOINT_FILE, CURVE_FILE, EVENTS_FILE, Run, has_trained
 from castle_agents.runs.generators import GlobalGenerators
 from castle_agents.runs.logs import EventLog, ProgressTable
 from castle_agents.runs.progress_bar import ProgressBar
@@ -31,13 +32,22 @@ class TrainingFailedError(CastleError):
     """These settings cannot be trained."""
 
 
-def carry_out(run: Run, start_trainer: StartTrainer, more_callbacks: Sequence[Any] = ()) -> dict[str, float]:
+def carry_out(
+    run: Run,
+    start_trainer: StartTrainer,
+    more_callbacks: Sequence[Any] = (),
+    *,
+    among_others_as: str | None = None,
+    on_save: Callable[[], None] | None = None,
+) -> dict[str, float]:
     """Finish the run's budget. A run that has done so already starts no trainer, and imports no code.
 
     Args:
         run: One whose folder this process has locked.
         start_trainer: Starts its algorithm.
         more_callbacks: Objects to join the config's callbacks.
+        among_others_as: The name on its lines, if other processes train runs beside it.
+        on_save: Called whenever its files have changed, and belong together.
 
     Returns:
         The row of progress.csv that belongs to its best weights.
@@ -56,10 +66,16 @@ def carry_out(run: Run, start_trainer: StartTrainer, more_callbacks: Sequence[An
         with own_chance():
             trainer = started.enter_context(start_trainer(config, run.pack, saved))
             # Only now has all been accepted, and may the folder change.
-            loop = _Loop(run, trainer, counters, table, callbacks, own_chance)
+            loop = _Loop(run, trainer, counters, table, callbacks, own_chance, on_save or (lambda: None))
         if counters.steps < config.steps:
-            loop.train()
+            is_alone = in_main_thread() and not among_others_as
+            loop.train(ProgressBar(among_others_as or str(run.folder), config.steps, counters.steps, alone=is_alone))
     return counters.best
+
+
+def ran_out_of_memory(error: BaseException) -> bool:
+    """Whether that is what Python, NumPy or torch means by this error."""
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and bool(_NO_MEMORY.search(str(error))))
 
 
 @contextmanager
@@ -73,7 +89,7 @@ def _failures_explained(run: Run, counters: Counters) -> Iterator[None]:
     except DivergedError as error:
         raise failure(f"diverged after step {counters.steps:,}: {error}", run.config.causes_divergence) from None
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not _NO_MEMORY.search(str(error)):
+        if not ran_out_of_memory(error):
             raise
         raise failure("ran out of memory", run.config.costs_memory) from None
 
@@ -89,9 +105,11 @@ class _Loop:
         table: ProgressTable,
         callbacks: Callbacks,
         own_chance: Callable[[], AbstractContextManager[None]],
+        on_save: Callable[[], None],
     ) -> None:
         self.run, self.trainer, self.counters, self.table = run, trainer, counters, table
-        self.own_chance = own_chance
+        self.own_chance, self.on_save = own_chance, on_save
+        self.curve, self.curve_is_stale = CurveFile(run.folder / CURVE_FILE, run.config.steps), False
         self.evaluator, self.callbacks = Evaluator(run.config, run.pack), callbacks
         counters.run = run.identity
         table.cut_back(counters.steps)
@@ -101,19 +119,18 @@ class _Loop:
         if counters.steps < run.config.steps and steps_of(run.folder / BEST_WEIGHTS) != counters.best.get("steps"):
             counters.best = {}  # those weights are gone, so their score must not keep others out
 
-    def train(self) -> None:
+    def train(self, bar: ProgressBar) -> None:
         advice = f"{self.run.folder} is saved; mend the callback, and continue with --resume"
         self.callbacks.tell("on_start", self.run.folder, self.run.config.flat())
         try:
             self.callbacks.raise_fault(advice)
-            self._train()
+            self._train(bar)
         finally:
             self.callbacks.tell("on_end")
         self.callbacks.raise_fault(advice)
 
-    def _train(self) -> None:
+    def _train(self, bar: ProgressBar) -> None:
         config, counters = self.run.config, self.counters
-        bar = ProgressBar(str(self.run.folder), config.steps, counters.steps, alone=in_main_thread())
         with deferred_signals() as signals, bar:
             began, saved_at = time.monotonic() - counters.seconds, counters.seconds
             while counters.steps < config.steps:
@@ -132,6 +149,8 @@ class _Loop:
                     with self.own_chance():
                         self._save()
                     saved_at = counters.seconds
+                if self.curve_is_stale and (self.curve.is_due or stopping or counters.steps >= config.steps):
+                    self._draw_curve()
                 if stopping:
                     break
             if signals:
@@ -154,10 +173,11 @@ class _Loop:
     def _evaluate(self, figures: dict[str, float]) -> None:
         with self.own_chance():
             counters, scores = self.counters, self.evaluator.scores(self.trainer.weights())
+            counters.heuristic = counters.heuristic or self.evaluator.heuristic_scores()
         self.events.add_scalars("evaluation", counters.steps, scores)
         self.callbacks.tell("on_evaluation", counters.steps, dict(scores))
         row = {"steps": counters.steps, "seconds": counters.seconds, **scores, "games": counters.games, **figures}
-        counters.latest = row
+        counters.latest, self.curve_is_stale = row, True
         if self.evaluator.is_as_good(row, counters.best):
             counters.best = row
 
@@ -167,6 +187,11 @@ class _Loop:
         write_checkpoint(checkpoint, self.run.config.version)
         self._copy_from_checkpoint(weights_due(self.counters))
 
+    def _draw_curve(self) -> None:
+        self.curve.draw(self.table.evaluations(), self.counters.heuristic)
+        self.curve_is_stale = False
+        self.on_save()
+
     def _copy_from_checkpoint(self, weights_files: Sequence[str]) -> None:
         """The table and the weights files follow the checkpoint, so they are never ahead of it."""
         counters, weights = self.counters, self.trainer.weights()
@@ -174,3 +199,4 @@ class _Loop:
             self.table.add(counters.latest)
         for name in weights_files:
             save_network(weights, self.run.folder / name, {"steps": counters.steps, "seed": self.run.config.seed})
+        self.on_save()

@@ -12,16 +12,26 @@ from castle_env.packs.schema import Pack
 
 
 class Update(NamedTuple):
-    """What one update did."""
+    """What one update did.
+
+    Attributes:
+        steps: The decisions that it learned from, which count against the run's budget.
+        games: How many games ended in it.
+        wins: How many of those were won.
+        next_episode: An episode number that no env has reached, where a resumed run's games begin.
+        figures: Numbers to log, by name.
+    """
 
     steps: int
-    games: int  # that ended
+    games: int
     wins: int
-    next_episode: int  # one that no env has reached, where a resumed run's games begin
-    figures: dict[str, float]  # to be logged
+    next_episode: int
+    figures: dict[str, float]
 
 
 class Trainer(Protocol):
+    """An algorithm. The run calls `update` until the budget is spent, and evaluates, logs and saves in between."""
+
     def update(self, steps_done: int) -> Update:
         """Play a rollout and learn from it. Schedules follow `steps_done`."""
 

@@ -13,6 +13,7 @@ from castle_agents.runs.config import RunConfig
 from castle_agents.runs.trainer import StartTrainer, Trainer
 from castle_agents.trainers.imitation.config import ImitationConfig
 from castle_agents.trainers.multi_agent.config import MultiAgentConfig
+from castle_agents.trainers.own_algorithm.config import OwnAlgorithmConfig
 from castle_agents.trainers.ppo.config import PPOConfig
 from castle_agents.trainers.rllib.config import RLlibConfig
 from castle_env.documents import Model
@@ -25,6 +26,8 @@ _IMPORTING = threading.RLock()
 
 
 class Algorithm(NamedTuple):
+    """One kind of run."""
+
     run: str  # as a message calls it
     section: str | None  # a config that has this section chooses it
     config: type[RunConfig]
@@ -37,6 +40,12 @@ ALGORITHMS = (
     Algorithm("a multi-agent run", "multi_agent", MultiAgentConfig, "castle_agents.trainers.multi_agent.trainer:start"),
     Algorithm("an imitation run", "imitation", ImitationConfig, "castle_agents.trainers.imitation.trainer:start"),
     Algorithm("an RLlib run", "rllib", RLlibConfig, "castle_agents.trainers.rllib.cluster:start"),
+    Algorithm(
+        "a run with your own algorithm",
+        "algorithm",
+        OwnAlgorithmConfig,
+        "castle_agents.trainers.own_algorithm.trainer:start",
+    ),
 )
 
 

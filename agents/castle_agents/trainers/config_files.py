@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from castle_agents.policies.user_code import NAME_KEY, code_in_full
+from castle_agents.policies.user_code import NAME, NAME_KEY, code_in_full
 from castle_agents.runs.config import RunConfig
 from castle_env.documents.loading import parse_nodes
 from castle_env.documents.nodes import Mapping, Node, Origin, Scalar, Sequence
@@ -23,7 +24,6 @@ EXTENDS = "extends"
 MAX_FILES = 16  # in one chain of `extends`
 PYTHON_CONFIG = "config"  # what messages and folders call one that is a dict
 ConfigSource = str | os.PathLike[str] | dict[str, Any]
-_ARGUMENTS = "arguments"
 
 
 @dataclass
@@ -76,6 +76,9 @@ def read_tree(source: ConfigSource, overrides: Iterable[str] = (), *, kept_confi
     while isinstance(tree.root, Mapping) and (index := tree.root.find(EXTENDS)) is not None:
         key, name = tree.root.entries[index]
         own = Mapping([*tree.root.entries[:index], *tree.root.entries[index + 1 :]], tree.root.origin)
+        if isinstance(name, Scalar) and name.null:  # as for any other key, this is to leave it out
+            tree.root = own
+            continue
         try:
             base_path, bundled = _find_base(name, own, chain, kept_config)
             base = _parse(base_path)
@@ -114,15 +117,17 @@ def _find(name: str, folder: Path, kept_config: Path | None) -> tuple[Path, str 
     if name in bundled:
         return kept_config or bundled[name], name
     path = folder / os.path.expanduser(name)  # noqa: PTH111 (never raises)
-    if not os.path.lexists(path):
-        shown = name if folder == Path() else path
-        raise CastleError(f"{shown}: no such file or bundled config{suggest_or_list(path.stem, bundled)}")
-    return path, None
+    if os.path.lexists(path):
+        return path, None
+    if meant := next((each for each in bundled if fold_keyword(each) == fold_keyword(name)), None):
+        return _find(meant, folder, kept_config)
+    shown = name if folder == Path() else path
+    raise CastleError(f"{shown}: no such file or bundled config{suggest_or_list(path.stem, bundled)}")
 
 
 def _find_base(name: Node, rest: Mapping, chain: list[Path], kept_config: Path | None) -> tuple[Path, str | None]:
     """What the last file of `chain` extends. `rest` holds its other keys."""
-    if not isinstance(name, Scalar) or name.null or rest.find(EXTENDS) is not None:
+    if not isinstance(name, Scalar) or rest.find(EXTENDS) is not None:
         raise CastleError("give it once, with one bundled config's name or one path")
     path, bundled = _find(name.text.strip(), chain[-1].parent, kept_config)
     if os.path.realpath(path) in map(os.path.realpath, chain):
@@ -157,8 +162,7 @@ def _laid_over(base: Node, own: Node) -> Node:
         return base
     if not isinstance(own, Mapping) or _is_whole(own):
         return own
-    if own.find(_ARGUMENTS) is not None:
-        base = code_in_full(base)
+    base = _in_full(base)
     if not isinstance(base, Mapping):
         return own
     entries = [(key, value) for key, value in base.entries if own.find(key.text) is None]
@@ -175,18 +179,20 @@ def _is_whole(value: Mapping) -> bool:
 
 def _overridden(root: Node, override: str, where: str) -> Node:
     keys = [key.strip() for key in override.partition("=")[0].split(".")]
-    folded = [fold_keyword(key) for key in keys]
-    if folded[0] == EXTENDS:
+    if fold_keyword(keys[0]) == EXTENDS:
         raise CastleError(f"{where} (--set {quote(override)}): `{EXTENDS}` belongs in the file")
-    if _ARGUMENTS in folded:
-        root = _with_code_in_full(root, keys[: folded.index(_ARGUMENTS)])
-    return apply_override(root, override, where)
+    return apply_override(_with_code_in_full(root, keys), override, where)
+
+
+def _in_full(node: Node) -> Node:
+    """Code that is given by its name alone must keep that name when it gains an argument."""
+    return code_in_full(node) if isinstance(node, Scalar) and re.fullmatch(NAME, node.text) else node
 
 
 def _with_code_in_full(node: Node, keys: list[str]) -> Node:
-    """Code that the file gives by its name alone keeps that name when `--set` gives it an argument."""
+    """Applies `_in_full` on the way to the value under these keys."""
     if not keys:
-        return code_in_full(node)
+        return node
     if isinstance(node, Mapping) and (index := node.find(keys[0])) is not None:
         entries = list(node.entries)
         entries[index] = entries[index][0], _with_code_in_full(entries[index][1], keys[1:])
@@ -194,4 +200,4 @@ def _with_code_in_full(node: Node, keys: list[str]) -> Node:
     if isinstance(node, Sequence):
         items = [_with_code_in_full(item, keys[1:]) if str(n) == keys[0] else item for n, item in enumerate(node.items)]
         return Sequence(items, node.origin)
-    return node
+    return _in_full(node)

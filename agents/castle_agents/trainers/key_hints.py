@@ -78,6 +78,8 @@ def hint_for(algorithm: Algorithm, place: Place, key: str, value: Node) -> str:
             return f": only {other.run} takes it, and this is {algorithm.run}; remove it, or {mend}"
     if "." in key and tuple(key.split(".")) in own:
         return ": dots are for --set; in a file, indent the key under its section"
+    if (*place, "arguments") in own and not closest(key, ("name", "arguments")):
+        return f": put it under `{'.'.join(map(str, place))}.arguments`"
     if not any(each[:-1] == place for each in own):  # inside a schedule
         return ""
     if advice := _advice(key.rpartition(".")[2]):

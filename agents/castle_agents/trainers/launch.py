@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from castle_agents.policies.user_code import UserCodeError, is_trusted, restoring_import_path, trusting
-from castle_agents.runs.folder import Run, discard, has_trained, holds_run, open_run
+from castle_agents.policies.user_code import UserCodeError, restoring_import_path, trusted_names, trusting
+from castle_agents.runs.folder import Run, discard, open_run
 from castle_agents.runs.loop import carry_out
 from castle_agents.runs.stopping import RunStopped
 from castle_agents.runs.trained_run import TrainedRun
@@ -58,13 +58,18 @@ def train(
 
 def train_planned(plan: Plan, callbacks: Sequence[Any] = ()) -> Iterator[TrainedRun]:
     """Give each run as it finishes."""
-    with ExitStack() as locks, undone_if_refused(plan) as runs:
+    with ExitStack() as locks:
         # Every folder is made before the slow imports and the first step, so that a kill leaves them all to resume.
-        runs += (locks.enter_context(open_planned(plan, folder)) for folder in plan.configs)
-        for run in runs:
-            with trusting(plan.vouched):
-                best = carry_out(run, start_trainer, callbacks)
-            yield trained(plan, run.folder, best)
+        runs = [locks.enter_context(open_planned(plan, folder)) for folder in plan.configs]
+        try:
+            for run in runs:
+                with trusting(plan.vouched):
+                    best = carry_out(run, start_trainer, callbacks)
+                yield trained(plan, run.folder, best)
+        except Exception as error:
+            locks.close()
+            undo_start(plan, error)
+            raise
 
 
 @contextmanager
@@ -77,25 +82,18 @@ def open_planned(plan: Plan, folder: Path) -> Iterator[Run]:
 
 def trained(plan: Plan, folder: Path, best: dict[str, float]) -> TrainedRun:
     """A finished run resumes without anyone's trust, so it must not hand on more than it was given."""
-    with trusting(plan.vouched):
-        return TrainedRun(folder, best, tuple(filter(is_trusted, plan.configs[folder].imported_code)))
+    trusted = trusted_names().union(plan.vouched)
+    return TrainedRun(folder, best, tuple(name for name in plan.configs[folder].imported_code if name in trusted))
 
 
-@contextmanager
-def undone_if_refused(plan: Plan) -> Iterator[list[Run]]:
-    """Gives a list for the runs that are opened. If they are new and fail before any has trained, they are removed."""
-    folders, runs = list(plan.configs), list[Run]()
-    all_new = not any(map(holds_run, folders))
-    try:
-        yield runs
-    except Exception as error:
-        # Where only the user's code needs mending, the run is still the one that they want.
-        is_wanted = plan.own_folder and plan.configs[folders[0]].own_code and isinstance(error, UserCodeError)
-        if runs and all_new and not is_wanted and not any(map(has_trained, folders)):
-            for run in runs:
-                discard(run)
-            made = [*folders, folders[0].parent] if plan.has_seeds else folders
-            for folder in made[:-1] if plan.own_folder else made:
-                with suppress(OSError):
-                    folder.rmdir()
-        raise
+def undo_start(plan: Plan, error: Exception) -> None:
+    """Remove a plan's runs if they are new, and `error` has ended them before any has trained."""
+    folders = list(plan.configs)
+    # Where only the user's code needs mending, the run is still the one that they want.
+    is_wanted = plan.own_folder and plan.configs[folders[0]].own_code and isinstance(error, UserCodeError)
+    if plan.is_new and not is_wanted and not isinstance(error, RunStopped):
+        discard(folders)
+        made = [*folders, folders[0].parent] if plan.has_seeds else folders
+        for folder in made[:-1] if plan.own_folder else made:
+            with suppress(OSError):
+                folder.rmdir()

@@ -39,10 +39,11 @@ class Plan(NamedTuple):
     configs: dict[Path, RunConfig]  # by folder
     resume: bool
     afresh: bool  # whether untrained runs give way to these settings
-    own_folder: bool  # one that the user named
-    has_seeds: bool
-    bundled: str | None  # the bundled config that they begin from
-    vouched: tuple[str, ...]  # the code that the user has named, in a config or with --set
+    own_folder: bool = False  # one that the user named
+    has_seeds: bool = False
+    is_new: bool = False  # whether none of them has been started
+    bundled: str | None = None  # the bundled config that they begin from
+    vouched: tuple[str, ...] = ()  # the code that the user has named, in a config or with --set
 
 
 class Precedent(NamedTuple):
@@ -83,7 +84,16 @@ def plan_runs(
     configs = {folder / _SEED_FOLDER.format(seed): changed(config, seed=seed) for seed in seeds} or {folder: config}
     # Runs that were killed before their first update hold nothing to lose, so other settings may take their place.
     afresh = not any(map(has_trained, configs))
-    plan = Plan(configs, resume, afresh, out is not None, bool(seeds), read_tree(source).bundled, vouched)
+    plan = Plan(
+        configs,
+        resume,
+        afresh,
+        own_folder=out is not None,
+        has_seeds=bool(seeds),
+        is_new=not any(map(holds_run, configs)),
+        bundled=read_tree(source).bundled,
+        vouched=vouched,
+    )
     unfinished = _check_folders(plan)
     if seeds:
         _check_other_seeds(folder, plan, config)
@@ -141,7 +151,7 @@ def _plan_stored_runs(folder: Path, overrides: Sequence[str], seeds: Sequence[in
         raise CastleError("--seeds: a folder resumes with the seeds that it has; to add some, give a config with --out")
     configs = {each: load_config(each / CONFIG_FILE, overrides) for each in folders}
     afresh = bool(overrides) and not any(map(has_trained, configs))
-    plan = Plan(configs, resume=True, afresh=afresh, own_folder=False, has_seeds=False, bundled=None, vouched=())
+    plan = Plan(configs, resume=True, afresh=afresh)
     if overrides and not afresh:
         say_what_is_kept(Precedent(folders[0], outlived_its_config=False), folders[0] / CONFIG_FILE, overrides)
     unfinished = [configs[each] for each in _check_folders(plan)]

@@ -20,8 +20,11 @@ from castle_agents.reports.tables import Cell, Table, csv_text, percent, points
 from castle_agents.runs.evaluation import fresh_wins
 from castle_agents.runs.folder import PACK_FILE
 from castle_agents.runs.loop import TrainingFailedError
+from castle_agents.runs.trained_run import TrainedRun
 from castle_agents.trainers.launch import train_planned
 from castle_agents.trainers.plans import Plan, Precedent, plan_runs, precedent_in, say_what_is_kept, trained_runs_under
+from castle_agents.trainers.side_by_side.scheduling import train_side_by_side
+from castle_agents.trainers.side_by_side.workers import Workers
 from castle_env.documents.words import fold_keyword, quote
 from castle_env.errors import CastleError
 from castle_env.packs.loading import load_pack
@@ -60,7 +63,13 @@ class Setting:
 
 
 def sweep(
-    source: str, grid: Sequence[str], seeds: Sequence[int], out: Path, overrides: Sequence[str], episodes: int
+    source: str,
+    grid: Sequence[str],
+    seeds: Sequence[int],
+    out: Path,
+    overrides: Sequence[str],
+    episodes: int,
+    workers: Workers | None = None,
 ) -> list[Setting]:
     """Check every setting, and then train each once for each seed. Runs that `out` holds already are taken up.
 
@@ -71,6 +80,7 @@ def sweep(
         out: The folder for the settings' folders.
         overrides: `--set` arguments, for every setting.
         episodes: The fresh games that each run plays with each party size.
+        workers: Those that train the runs side by side. Without any, this process trains one after another.
 
     Returns:
         The settings, the best first.
@@ -81,15 +91,22 @@ def sweep(
     points_ = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     settings = [Setting(values, out / _folder_name(values)) for values in points_]
     plans = _plan(settings, source, overrides, seeds)
-    for setting, plan in zip(settings, plans, strict=True):
-        try:
-            for run in train_planned(plan):
-                with trusting(run.trusted):
-                    setting.wins.append(fresh_wins(plan.configs[run.folder], run.folder, load_weights(run), episodes))
-        except TrainingFailedError as error:  # finding that out is part of a sweep
-            setting.wins.clear()
-            print(printable(f"note: {setting.folder}: {error}"), file=sys.stderr)
+    outcomes = train_side_by_side(plans, workers) if workers else map(_train_here, plans)
+    for setting, plan, runs in zip(settings, plans, outcomes, strict=True):
+        if isinstance(runs, TrainingFailedError):  # finding that out is part of a sweep
+            print(printable(f"note: {setting.folder}: {runs}"), file=sys.stderr)
+            continue
+        for run in runs:
+            with trusting(run.trusted):
+                setting.wins.append(fresh_wins(plan.configs[run.folder], run.folder, load_weights(run), episodes))
     return sorted(settings, key=lambda each: 1 if each.has_failed else -each.win_rate.value)
+
+
+def _train_here(plan: Plan) -> list[TrainedRun] | TrainingFailedError:
+    try:
+        return list(train_planned(plan))
+    except TrainingFailedError as error:
+        return error
 
 
 def _plan(settings: Sequence[Setting], source: str, overrides: Sequence[str], seeds: Sequence[int]) -> list[Plan]:

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from castle_agents.runs.config import several_party_sizes
 from castle_agents.trainers.common.config import ActorCriticConfig
+from castle_agents.trainers.ray_session import checked_address
 from castle_env.documents import Model, Problems, check
 
 MAX_RUNNERS = 1024
-MAX_PORT = 65_535
-
-
-def _names_cluster(text: str) -> str:
-    found = re.fullmatch(r"auto|([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", text, re.ASCII)
-    if not found or int(found[2] or 0) > MAX_PORT:
-        raise ValueError(f"{text!r} must be auto, or a Ray head's HOST:PORT")
-    return text
 
 
 class RLlib(Model):
@@ -28,7 +20,7 @@ class RLlib(Model):
     policies: Literal["shared", "per_seat"] = "shared"
     runners: int = Field(default=1, ge=1, le=MAX_RUNNERS)
     """Processes that play the games. Each takes one CPU and an even share of `ppo.num_envs`."""
-    address: Annotated[str, AfterValidator(_names_cluster)] | None = None
+    address: Annotated[str, AfterValidator(checked_address)] | None = None
     """The cluster to join. Without one, a local Ray is started."""
 
 
@@ -46,14 +38,14 @@ class RLlibConfig(ActorCriticConfig):
 
     may_change = (*ActorCriticConfig.may_change, "rllib.runners", "rllib.address")
 
+    @property
+    def uses_global_generators(self) -> bool:
+        """RLlib seeds them, and shuffles its minibatches with NumPy's."""
+        return True
+
     @check
     def _agents_are_fixed(self) -> Problems:
         return several_party_sizes(self.game, "an RLlib run")
-
-    @check
-    def _plays_the_open_game(self) -> Problems:
-        if self.version.is_private:
-            yield "game.version", "an RLlib run plays the open game; the private one needs `multi_agent` in its place"
 
     @check
     def _has_the_built_in_network(self) -> Problems:

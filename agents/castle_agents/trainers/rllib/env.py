@@ -1,4 +1,4 @@
-"""The PettingZoo AEC env as RLlib's env runners play it."""
+"""Either game's PettingZoo AEC env, as RLlib's env runners play it."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import ray
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 
-from castle_env import dark_castle_v0
+from castle_env.envs.aec import DarkCastleEnv
 
 
 class RunnerEnv(PettingZooEnv):
     """Deals the run's own series of games, weighs the progress reward, and counts its results."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        super().__init__(dark_castle_v0.env(**settings["game"], reward="progress", strict=True))
+        super().__init__(DarkCastleEnv(**settings["game"], reward="progress", strict=True))
         self.run_seed, self.next_episode = settings["seed"], settings["first_episode"]
         self.progress_weight = settings["progress_weight"]
         self.index = self.played = self.won = 0

@@ -34,7 +34,6 @@ class RLlibTrainer:
     """Needs a running Ray. The learner is in this process, and the games are played by the env runners."""
 
     def __init__(self, config: RLlibConfig, pack: Pack, saved: Checkpoint | None) -> None:
-        torch.set_num_threads(config.threads)
         counters = saved.counters if saved else Counters()
         settings: Any = ppo_config(config, pack, counters)
         self.config, self.algorithm = config, settings.build_algo()
@@ -106,11 +105,12 @@ class RLlibTrainer:
 
     def _parameters(self) -> dict[str, tuple[torch.Tensor, Any]]:
         """Each parameter of each module with its optimiser, under the name that every release's checkpoints give it."""
-        return {
-            f"{module}/layers.{stored}": (network.get_parameter(name), self.learner.get_optimizer(module))
-            for module, network in self.networks.items()
-            for name, stored in names_in_maskable_policy(network).items()
-        }
+        parameters = {}
+        for module, network in self.networks.items():
+            stored_names, optimizer = names_in_maskable_policy(network), self.learner.get_optimizer(module)
+            for name, parameter in network.named_parameters():
+                parameters[f"{module}/layers.{stored_names.get(name, name)}"] = parameter, optimizer
+        return parameters
 
     def _ask_runners(self, steps_done: int) -> list[Report]:
         ask = partial(report, progress_weight=self.config.scheduled(steps_done)["progress_weight"])

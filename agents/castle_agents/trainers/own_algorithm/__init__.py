@@ -1,0 +1,1 @@
+"""Trains with an algorithm of the user's own, which a config names."""
