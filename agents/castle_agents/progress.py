@@ -32,20 +32,25 @@ class Progress:
             rich.TimeElapsedColumn(),
             console=console,
             transient=True,
+            redirect_stdout=False,  # the streams belong to the whole process
+            redirect_stderr=False,
             disable=not (shown and console.is_terminal),
         )
         self._task = self._bar.add_task(printable(description), total=total, note="")
         self._began = self._said = time.monotonic()
         self._over = threading.Event()
+        self._talker = threading.Thread(target=self._keep_talking, daemon=True)
 
     def __enter__(self) -> Self:
         self._bar.start()
         if self._in_lines:
-            threading.Thread(target=self._keep_talking, daemon=True).start()
+            self._talker.start()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._over.set()
+        if self._talker.is_alive():
+            self._talker.join()
         if not self._bar.disable:  # or it would print an empty line
             self._bar.stop()
 
@@ -71,6 +76,8 @@ class Progress:
         if (now := time.monotonic()) - self._said < SECONDS_BETWEEN_LINES:
             return
         self._said = now
-        parts = f"{self.completed / self._total if self._total else 1:.0%}", self._note, f"{now - self._began:.0f} s"
+        # Rounded down, so that 100% means done.
+        percent = min(int(100 * self.completed / self._total), 100) if self._total else 100
+        parts = f"{percent}%", self._note, f"{now - self._began:.0f} s"
         with suppress(OSError):  # a log that is full or closed is no reason to lose the work
             print(printable(f"{self.description}: {', '.join(filter(None, parts))}"), file=sys.stderr, flush=True)

@@ -1,6 +1,7 @@
 """The shipped expert as a player and a judge."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -64,6 +65,16 @@ def test_an_answer_depends_on_the_position_alone():
     forwards = expert.action_values(positions)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(expert)).action_values(positions[::-1])[::-1], forwards)
     assert not np.array_equal(Expert().action_values(positions), forwards, equal_nan=True)
+
+
+def test_threads_that_share_an_expert_get_the_answers_of_one():
+    positions = met_at_random(Settings(num_players=[2, 4]))
+    positions, expert = positions[~positions.is_chance], Expert()
+    with ThreadPoolExecutor(3) as threads:
+        parts = list(threads.map(lambda first: expert.action_values(positions[first::7]), range(7)))
+    alone = Expert().action_values(positions)
+    for first, values in enumerate(parts):
+        np.testing.assert_array_equal(values, alone[first::7])
 
 
 def test_it_cannot_tell_a_game_from_a_clone_with_other_dice_to_come():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,41 +11,62 @@ import numpy as np
 from castle_agents.planning.expert import DEFAULT_BUDGET, Expert
 from castle_agents.planning.expert.store import is_shipped
 from castle_agents.planning.judge import Judge
+from castle_agents.planning.rules_digest import game_digest
 from castle_agents.planning.solver import Solver, TooLargeError
+from castle_agents.planning.solver.budget import parse_memory
 from castle_agents.planning.step_values import next_seat_values
 from castle_env.arguments import one_of
 from castle_env.errors import CastleError
+from castle_env.files import cache_folder, write_new
 from castle_env.games import Batch, Position, Positions, Settings
 
 __all__ = ["JUDGES", "Judge", "action_values", "cheap_judge", "find_judge"]
 
 JUDGES = ("solver", "expert")
-_UNASKED_MEMORY = 64 * 2**20  # a few seconds of solving
+# The solver's time goes with its memory, so these bound its work. The first holds each of the solved tasks.
+_UNASKED_MEMORY = 192 * 2**20  # a few seconds
+_CHEAP_MEMORY = 64 * 2**20
+_NOTE_FORMAT = 1  # raise it when the solver comes to need less memory
 
 
 def find_judge(settings: Settings, name: str | None = None, memory: int | str = "2GiB") -> Judge:
-    """The judge of that name, or else the solver where it fits in `memory`. By name, it raises TooLargeError."""
-    settings = settings.open
+    """The judge of that name. By default, the solver if it takes only a few seconds, and otherwise the expert.
+
+    `memory` is the most that the solver may take. Asked for by name, it raises TooLargeError where that is too little.
+    """
+    settings, memory = settings.open, parse_memory(memory)
     if name is not None:
-        name = one_of("judge", name, JUDGES)
-    if name == "expert" or (name is None and is_shipped(settings)):
+        return Expert() if one_of("judge", name, JUDGES) == "expert" else _started_solver(settings, memory)
+    solver = None if is_shipped(settings) else _solver_if_it_fits(settings, min(memory, _UNASKED_MEMORY))
+    if solver is None:
         return Expert()
-    solver, first = Solver(memory), Batch(settings, 1)
-    first.deal(0, 0, 0)
-    try:
-        solver.action_values(first.positions())
-    except TooLargeError:
-        if name:
-            raise
-        return Expert()
+    solver.memory = memory  # for the other parties that may be dealt
     return solver
 
 
-def cheap_judge(settings: Settings, memory: int = _UNASKED_MEMORY) -> Judge | None:
+def cheap_judge(settings: Settings, memory: int = _CHEAP_MEMORY) -> Judge | None:
     """For when nobody asked for one: the solver, if the party is fixed and it fits in `memory`."""
+    return None if settings.party is None else _solver_if_it_fits(settings.open, memory)
+
+
+def _started_solver(settings: Settings, memory: int) -> Solver:
+    """One that has solved the first game of the settings."""
+    solver, first = Solver(memory), Batch(settings, 1)
+    first.deal(0, 0, 0)
+    solver.action_values(first.positions())
+    return solver
+
+
+def _solver_if_it_fits(settings: Settings, memory: int) -> Solver | None:
+    """A game that did not fit is noted in the cache, so that the next command does not try it again."""
+    note = cache_folder() / "unsolved" / game_digest(settings, _NOTE_FORMAT, memory)
+    if os.path.exists(note):  # noqa: PTH110 (unlike `Path.exists`, it takes an unreadable folder for a no)
+        return None
     try:
-        return None if settings.party is None else find_judge(settings, "solver", memory)
-    except TooLargeError:
+        return _started_solver(settings, memory)
+    except TooLargeError as error:
+        with suppress(CastleError):  # without the note, the next try merely takes its few seconds
+            write_new(note, f"{error}\n".encode(), overwrite=True)
         return None
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.planning.judge import ROUNDING
+from castle_env.compiler.decorators import inlined
 
 Values = NDArray[np.float64]
 
@@ -27,6 +30,7 @@ def corrected_costs(games: NDArray[np.int64], costs: Values, revisions: Values) 
     return corrected
 
 
-def error_margin(chance: Values, disagreement: Values) -> Values:
+@inlined
+def error_margin(chance: Any, disagreement: Any) -> Any:
     """How large a cost may be the expert's own error, by the chance of winning and how far its two opinions differ."""
     return LEAST_ERROR * (0.25 + 3 * chance * (1 - chance)) + ERROR_PER_DISAGREEMENT * disagreement

@@ -95,5 +95,6 @@ def play_out(
         batch.settings.record,
         as_record(weights or tuned_weights()),
     )
-    Threads(num_threads).run(_play_out, (*shared, np.zeros(num_threads, SCRATCH), at_random, depth), len(batch))
+    with Threads(num_threads) as threads:
+        threads.run(_play_out, (*shared, np.zeros(num_threads, SCRATCH), at_random, depth), len(batch))
     return batch.games["phase"] == Phase.WON

@@ -162,7 +162,9 @@ class _Step:
             self._add_next_turn()
         # As plain bytes, since NumPy joins records a field at a time.
         games = np.concatenate([turn.positions.games.view(np.uint8) for turn in self._turns]).view(start.games.dtype)
-        self.positions = Positions(start.settings, games)
+        # A game's turns stand together, since the expert remembers much of one when it comes to the next.
+        self._order = np.argsort(np.concatenate([turn.rows for turn in self._turns]), kind="stable")
+        self.positions = Positions(start.settings, games)[self._order]
 
     def _add_next_turn(self) -> None:
         rows, positions, seats = self._turns[-1]
@@ -178,7 +180,9 @@ class _Step:
     def valued(self, action_values: Values) -> StepValues:
         """From the action values of `self.positions`."""
         values, last_pass = np.full(self._shape, np.nan), np.full(len(self._batch), np.nan)
-        by_turn = np.split(action_values, np.cumsum([len(turn.rows) for turn in self._turns[:-1]]))
+        by_turn = np.split(
+            action_values[np.argsort(self._order)], np.cumsum([len(turn.rows) for turn in self._turns[:-1]])
+        )
         for turn, found, (passers, forced) in zip(self._turns, by_turn, self._unasked, strict=False):
             values[turn.rows, turn.seats, : found.shape[1]] = found
             values[forced.rows, forced.seats, forced.positions.masks().argmax(axis=1)] = found[passers, PASS]

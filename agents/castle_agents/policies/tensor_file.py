@@ -36,17 +36,27 @@ def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> st
     return digest.hexdigest()
 
 
+def tensor_bytes(kind: str, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any], **more: str) -> bytes:
+    """The content of a file. `more` goes into its header."""
+    header = {"format": FORMAT, "kind": kind, **more, "details": details}
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    metadata = json.dumps({**header, "sha256": _checksum(arrays, header)})
+    return save(arrays, {_METADATA_KEY: metadata})
+
+
 def write_tensors(
     path: Path, kind: str, version: EnvVersion, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any]
 ) -> None:
-    header = {"format": FORMAT, "kind": kind, "env": version.name, "layout": version.digest, "details": details}
-    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    metadata = json.dumps({**header, "sha256": _checksum(arrays, header)})
-    write_atomically(path, save(arrays, {_METADATA_KEY: metadata}))
+    write_atomically(path, tensor_bytes(kind, arrays, details, env=version.name, layout=version.digest))
 
 
-def read_tensors(path: Path, kind: str, *older_kinds: str) -> TensorFile:
-    """A file that is whole, of this `kind`, and made for a version of the env that this release plays."""
+def read_plain_tensors(path: Path, kind: str) -> dict[str, np.ndarray]:
+    """The arrays of a file that is whole and of this `kind`, and belongs to no version of the env."""
+    return _read_checked(path, kind)[1]
+
+
+def _read_checked(path: Path, kind: str, *older_kinds: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays."""
     try:
         with safe_open(path, framework="numpy") as file:
             header = json.loads((file.metadata() or {}).get(_METADATA_KEY, "null"))
@@ -68,6 +78,12 @@ def read_tensors(path: Path, kind: str, *older_kinds: str) -> TensorFile:
         raise CastleError(f"{path}: is damaged: its checksum does not match")
     if header.get("kind") not in (kind, *older_kinds):
         raise CastleError(f"{path}: is a {header.get('kind')} file, not a {kind} file")
+    return header, arrays
+
+
+def read_tensors(path: Path, kind: str, *older_kinds: str) -> TensorFile:
+    """A file that is whole, of this `kind`, and made for a version of the env that this release plays."""
+    header, arrays = _read_checked(path, kind, *older_kinds)
     try:
         version = find_version(header.get("env"))
     except CastleError as error:

@@ -2,119 +2,164 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.expert.features import Record
-from castle_agents.planning.expert.look_ahead import MEAN, SPREAD, best_action, key_of, look_ahead, new_mind
+from castle_agents.planning.expert.hashing import key_of
+from castle_agents.planning.expert.look_ahead import best_action, look_ahead
+from castle_agents.planning.expert.mind import new_mind
 from castle_agents.planning.expert.network import compile_network
-from castle_agents.planning.expert.self_play import SAMPLE, play_on
-from castle_agents.planning.expert.store import weights_for
+from castle_agents.planning.expert.self_play import PLAY, SAMPLE, play_on
+from castle_agents.planning.expert.store import Deal, weights_for
+from castle_agents.planning.expert.vocabulary import Record
 from castle_agents.planning.judge import MOVE_VALUE
+from castle_agents.planning.marking import error_margin
 from castle_agents.planning.solver.keys import Array
 from castle_env.arguments import whole_number
 from castle_env.compiler.decorators import inlined, kernel, takes
 from castle_env.engine.actions import ACTION_COUNT
-from castle_env.engine.bits import bit, has, lowest, without_lowest
-from castle_env.engine.episode import EPISODE
+from castle_env.engine.bits import bit, lowest, without_lowest
 from castle_env.engine.rules import legal_actions
 from castle_env.engine.state import Game, is_decision, is_over
 from castle_env.engine.streams import name_streams
-from castle_env.games import Positions
+from castle_env.games import Positions, Settings
+from castle_env.packs.encoding import EncodedPack
 
 DEFAULT_BUDGET = 1
 MAX_BUDGET = 100_000
+MAX_FITTING_ROUNDS = 100_000
 _NO_MOVE = -1
-_KINDS_OF_GAME = 256, 8, 128  # more than any length, party size and health
-_ROWS_A_CALL = 2048
+_KINDS_OF_DEAL = 256, 8, 128  # more than any length, party size and health
+_POSITIONS_A_CALL = 500_000  # visited, after which Python gets its turn to hear Ctrl-C
 _ROLLOUT_HORIZONS = 4
-_LEAST_ERROR, _ERROR_SHARE = 0.005, 2.0  # the members share their data, and so some of their errors
 _PRIOR_ROLLOUTS = 8  # the look-ahead's own word counts as this many
 
 _ANSWER = np.dtype(
     [("move_value", MOVE_VALUE), ("action", "i8"), ("values", "f8", ACTION_COUNT), ("spreads", "f8", ACTION_COUNT)],
     align=True,
 )
-_ROLLOUTS = np.dtype([("episode", EPISODE), ("samples", SAMPLE, _ROLLOUT_HORIZONS)], align=True)
+_ROLLOUTS = np.dtype(
+    [("count", "i8"), ("seed", "i8"), ("play", PLAY), ("samples", SAMPLE, _ROLLOUT_HORIZONS)], align=True
+)
+
+
+class _Thinker:
+    """A network, and a mind for each thread that asks it at once."""
+
+    def __init__(self, network: Any) -> None:
+        self.network = network
+        self._idle_minds: list[Any] = []
+
+    @contextmanager
+    def mind(self) -> Iterator[Any]:
+        try:
+            mind = self._idle_minds.pop()
+        except IndexError:
+            mind = new_mind()
+        yield mind
+        self._idle_minds.append(mind)
 
 
 class Expert:
+    """A `Judge` of any pack, and a policy that reads positions."""
+
     name, exact = "expert", False
 
-    def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0) -> None:
-        """`budget` is how often a close call is weighed: once by the look-ahead, and then by rollouts."""
+    def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0, *, fitting_rounds: int | None = None) -> None:
+        """`budget` is how often a close call is weighed: once by the look-ahead, and then by rollouts from `seed`.
+
+        On any game but the standard one, it first fits its network, for `fitting_rounds` or else as long as the
+        castle's length calls for. With 0 rounds, it only carries the shipped network over to the cards most alike.
+        """
         self.budget = whole_number("the expert's budget", budget, 1, MAX_BUDGET)
         self._seed = seed % 2**63
-        self._known: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+        self._fitting_rounds = fitting_rounds
+        if fitting_rounds is not None:
+            self._fitting_rounds = whole_number("fitting_rounds", fitting_rounds, 0, MAX_FITTING_ROUNDS)
+        self._thinkers: WeakKeyDictionary[EncodedPack, dict[tuple[Any, ...], _Thinker]] = WeakKeyDictionary()
+        self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Expert, (self.budget, self._seed)
+    def __getstate__(self) -> tuple[int, int, int | None]:
+        return self.budget, self._seed, self._fitting_rounds
+
+    def __setstate__(self, state: tuple[int, int, int | None]) -> None:
+        Expert.__init__(self, state[0], state[1], fitting_rounds=state[2])
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
+        """The best action at each decision."""
         return self._answer(positions, _NO_MOVE, self.budget - 1)["action"]
 
     def action_values(self, positions: Positions) -> NDArray[np.float64]:
+        """The win probability after each action, with the best play from then on. NaN for an illegal action."""
         return self._answer(positions, _NO_MOVE, self.budget - 1)["values"]
 
     def two_opinions(self, positions: Positions) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The action values by both members of the network and by the first alone. Neither takes rollouts."""
         answers = self._answer(positions, _NO_MOVE, 0)
         return answers["values"], answers["values"] + answers["spreads"]
 
     def value_moves(self, positions: Positions, moves: NDArray[np.int64]) -> NDArray[Any]:
-        """By the look-ahead alone, since whole series of games are priced."""
+        """A MOVE_VALUE of each move, by the look-ahead alone, since whole series of games are priced."""
         return self._answer(positions, moves, 0)["move_value"]
 
-    def _answer(self, positions: Positions, moves: Any, rollouts: int) -> NDArray[Any]:
-        answers, encoded = np.zeros(len(positions), _ANSWER), positions.settings.encoded
+    def _answer(self, positions: Positions, moves: Any, rollout_count: int) -> NDArray[Any]:
+        answers, rollouts = np.zeros(len(positions), _ANSWER), np.zeros(1, _ROLLOUTS)
         answers["values"] = np.nan
+        rollouts["count"], rollouts["seed"] = rollout_count, self._seed
+        rollouts["play"]["most_visited"] = np.iinfo(np.int64).max
         games, moves = positions.games, np.array(np.broadcast_to(moves, len(positions)), np.int64)
-        kinds = np.ravel_multi_index([games[name] for name in ("length", "size", "full_health")], _KINDS_OF_GAME)
-        for kind in np.unique(kinds):
-            deal = tuple(map(int, np.unravel_index(kind, _KINDS_OF_GAME)))
-            if (key := (encoded, positions.settings.party, deal)) not in self._known:
-                self._known[key] = new_mind(), compile_network(encoded, weights_for(positions.settings, *deal))
-            mind, network = self._known[key]
-            rows = np.flatnonzero(kinds == kind)
-            # In parts, so that Ctrl-C is heard.
-            for part in np.array_split(rows, min(len(rows), 1 + len(rows) * (1 + 8 * rollouts) // _ROWS_A_CALL)):
-                work = np.zeros(1, _ROLLOUTS)
-                _think(mind, encoded.record, network, games, moves, part, rollouts, self._seed, work, answers)
+        pack = positions.settings.encoded.record
+        deals = np.ravel_multi_index([games[name] for name in ("length", "size", "full_health")], _KINDS_OF_DEAL)
+        for deal in np.unique(deals):
+            thinker = self._thinker(positions.settings, Deal(*map(int, np.unravel_index(deal, _KINDS_OF_DEAL))))
+            rows = np.flatnonzero(deals == deal)
+            with thinker.mind() as mind:
+                while len(rows):
+                    rows = rows[_think(mind, pack, thinker.network, games, moves, rows, rollouts, answers) :]
         return answers
 
+    def _thinker(self, settings: Settings, deal: Deal) -> _Thinker:
+        with self._lock:
+            thinkers, key = self._thinkers.setdefault(settings.encoded, {}), (settings.party, deal)
+            if key not in thinkers:
+                weights = weights_for(settings, deal, self._fitting_rounds)
+                thinkers[key] = _Thinker(compile_network(settings.encoded, weights))
+            return thinkers[key]
+
 
 @inlined
-def _doubt(mind: Record, move: int, best: int) -> float:
-    """How far the difference between two actions may be out, by how far the members disagree about it."""
-    own, other = mind.moves[move].worth, mind.moves[best].worth
-    value = other[MEAN]
-    disagreement = 2 * abs(other[SPREAD] - own[SPREAD])
-    return _LEAST_ERROR * (0.25 + 3 * value * (1 - value)) + _ERROR_SHARE * disagreement
-
-
-@inlined
-def _roll_out(
-    mind: Record, pack: Record, network: Record, game: Game, rollouts: int, seed: int, work: Record, answer: Record
-) -> None:
-    """Correct the values of close actions by the gaps that follow each. All meet the same luck, not the env's."""
-    best, close, untried = answer.action, 0, mind.sensible
+def _close_rivals(mind: Record, answer: Record) -> int:
+    """The actions that fall short of the best by less than the network may be out."""
+    best, close, untried = mind.moves[answer.action], 0, mind.sensible
     while untried:
         action, untried = lowest(untried), without_lowest(untried)
-        behind = answer.values[best] - answer.values[action]
-        if 0 < behind < _doubt(mind, action, best):
+        own = mind.moves[action]
+        if 0 < best.mean - own.mean < error_margin(best.mean, abs(best.spread - own.spread)):
             close |= bit(action)
-    name, baseline, untried, action = key_of(mind.frames[0].raw.words, 0), 0.0, close, best
+    return close
+
+
+@inlined
+def _roll_out(mind: Record, pack: Record, network: Record, game: Game, rollouts: Record, answer: Record) -> None:
+    """Correct the values of close actions by the gaps that follow each. All meet the same luck, not the env's."""
+    best, close, play = answer.action, _close_rivals(mind, answer), rollouts.play
+    name, baseline, untried, action = key_of(mind.root, 0), 0.0, close, best
     while close:
-        gaps = 0.0
-        for rollout in range(rollouts):
-            work.episode.game = game
-            name_streams(work.episode.streams, ~seed, name, rollout)
-            for sample in work.samples[: play_on(mind, pack, network, work.episode, action, 0, work.samples)]:
+        gaps, samples = 0.0, rollouts.samples[:]
+        for rollout in range(rollouts.count):
+            play.episode.game = game
+            name_streams(play.episode.streams, ~rollouts.seed, name, rollout)
+            for sample in samples[: play_on(mind, pack, network, play, action, samples)]:
                 gaps += sample.gap
         if action == best:
             baseline = gaps
-        correction = (gaps - baseline) / (rollouts + _PRIOR_ROLLOUTS)
+        correction = (gaps - baseline) / (rollouts.count + _PRIOR_ROLLOUTS)
         answer.values[action] = min(max(answer.values[action] + correction, 0), 1)
         if answer.values[action] > answer.values[answer.action]:
             answer.action = action
@@ -124,7 +169,7 @@ def _roll_out(
 
 
 @kernel
-@takes(2, "the expert")
+@takes(1, "the expert")
 def _think(
     minds: Array,
     packs: Array,
@@ -132,26 +177,27 @@ def _think(
     games: Array,
     moves: Array,
     rows: Array,
-    rollouts: int,
-    seed: int,
-    work: Array,
+    rollouts: Array,
     answers: Array,
-) -> None:
-    mind, pack = minds[0], packs[0]
-    for row in rows:
+) -> int:
+    """Answer for the first of some rows of `games`, and for more until a call's work is done. Returns how many."""
+    mind, pack, limit = minds[0], packs[0], minds[0].visited + _POSITIONS_A_CALL
+    for done, row in enumerate(rows):
         game, move, answer = games[row], moves[row], answers[row]
+        if mind.visited > limit:
+            return done
         if is_over(game):
             continue
         look_ahead(mind, pack, networks[0], game)
-        worth, move_value = mind.frames[0].worth, answer.move_value
         if move != _NO_MOVE:
-            move_value.before, move_value.after = worth[MEAN], mind.moves[move].worth[MEAN]
+            answer.move_value.before, answer.move_value.after = mind.worth.mean, mind.moves[move].mean
         if not is_decision(game):
             continue
         legal, answer.action = legal_actions(game, pack), best_action(mind)
-        for action in range(ACTION_COUNT):
-            if has(legal, action):
-                answer.values[action] = min(mind.moves[action].worth[MEAN], worth[MEAN])
-                answer.spreads[action] = mind.moves[action].worth[SPREAD]
-        if rollouts:
-            _roll_out(mind, pack, networks[0], game, rollouts, seed, work[0], answer)
+        while legal:
+            action, legal = lowest(legal), without_lowest(legal)
+            answer.values[action] = min(mind.moves[action].mean, mind.worth.mean)
+            answer.spreads[action] = mind.moves[action].spread
+        if rollouts[0].count:
+            _roll_out(mind, pack, networks[0], game, rollouts[0], answer)
+    return len(rows)

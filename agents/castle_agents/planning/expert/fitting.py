@@ -1,11 +1,13 @@
-"""Fits the value network by self-play: one thread plays while another learns from the latest games."""
+"""Fits the value network by self-play: one thread plays while another learns from the latest games.
+
+A fit is a fixed amount of work, so its result does not depend on how fast or how busy the machine is.
+"""
 
 from __future__ import annotations
 
-import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,30 +18,30 @@ from pytorch_optimizer import SOAP
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, hardswish
 
-from castle_agents.planning.expert.features import FEATURES, Record, describe
-from castle_agents.planning.expert.look_ahead import new_mind
-from castle_agents.planning.expert.network import MEMBERS, SEAT_SHARE, WIDTH, Parameters, compile_network, shapes_for
-from castle_agents.planning.expert.self_play import MOST_SAMPLES_A_GAME, SAMPLE, play_itself
-from castle_agents.planning.solver.keys import Array
+from castle_agents.planning.expert.dense_inputs import dense_inputs
+from castle_agents.planning.expert.mind import new_mind
+from castle_agents.planning.expert.network import MEMBERS, SEAT_SHARE, WIDTH, Parameters, compile_network
+from castle_agents.planning.expert.self_play import MOST_SAMPLES_A_GAME, PLAY, SAMPLE, play_itself
 from castle_agents.progress import Progress
-from castle_env.compiler.decorators import inlined, kernel, takes
-from castle_env.engine.bits import lowest, without_lowest
 from castle_env.games import Batch, Settings
-from castle_env.packs.encoding import WORD_BITS
-from castle_env.packs.limits import MAX_PLAYERS
 
+LEARNING_RATE = 0.004
 # A round of play ends at whichever comes first, so that its time is about the same on any pack.
-_SAMPLES_A_ROUND, _POSITIONS_A_ROUND = 4096, 8_000_000
-_UPDATES_A_ROUND, _BATCH = 12, 1024
-_KEPT_SHARE, _FEWEST_KEPT, _MOST_KEPT = 0.025, 3, 32  # rounds whose samples are still learnt from
-_LEARNING_RATE = 0.006
+_SAMPLES_A_ROUND, _POSITIONS_A_ROUND = 4096, 3_000_000
+_UPDATES_A_ROUND, _PAIRS_A_BATCH = 8, 512
+_WARM_UP_ROUNDS = 4
+_KEPT_SHARE, _FEWEST_KEPT, _MOST_KEPT = 0.04, 3, 32  # rounds whose samples are still learnt from
 _TRACE_DECAYS = 0.95, 0.85  # first and last: long traces carry the end back fast, short ones are less noisy
+# What an error in the difference of two partners counts for, against the same error in one value.
+_SIDE_LINE_WEIGHT, _SUCCESSOR_WEIGHT = 10.0, 2.0
 _FITTING_INDEX = 2**32 + 2  # apart from the games of training, validation and benchmarks
 
+Member = dict[str, Tensor]
 
-def logits(member: dict[str, Tensor], table: Tensor, seats: Tensor, owners: Tensor) -> Tensor:
+
+def logits(member: Member, party: Tensor, seats: Tensor, owners: Tensor) -> Tensor:
     """One member's forward pass. `seats` has a row for each prisoner, and `owners` says in which game."""
-    context, own = (table @ member["table"]).split(WIDTH, dim=1)
+    context, own = (party @ member["party"]).split(WIDTH, dim=1)
     each = hardswish(context.index_select(0, owners) + seats @ member["seat"])
     summed = torch.zeros_like(own).index_add(0, owners, each, alpha=SEAT_SHARE)
     hidden = hardswish(torch.cat([hardswish(own), summed], dim=1) @ member["first"] + member["first_bias"])
@@ -48,42 +50,50 @@ def logits(member: dict[str, Tensor], table: Tensor, seats: Tensor, owners: Tens
 
 
 def fit(
-    settings: Settings, rounds: int, *, seconds: float = np.inf, seed: int = 0, start: Parameters | None = None
+    settings: Settings, rounds: int, start: Parameters, *, learning_rate: float = LEARNING_RATE, seed: int = 0
 ) -> Parameters:
-    """Weights for the games that the settings deal. A slow machine hurries through the rounds to keep to `seconds`."""
-    random, encoded = np.random.default_rng(seed), settings.encoded
-    weights = start or _random_weights(settings, random)
+    """Weights for the games that the settings deal, after so many rounds of play and learning from `start`."""
+    random, weights = np.random.default_rng(seed), start
     members = [{name: torch.tensor(w[n], requires_grad=True) for name, w in weights.items()} for n in range(MEMBERS)]
     parameters = [parameter for member in members for parameter in member.values()]
     optimizer = SOAP(parameters, betas=(0.9, 0.99), weight_decay=0, precondition_frequency=50, max_precondition_dim=700)
-    network = compile_network(encoded, weights)
-    memory = _Memory(rounds)
-    memory.add(_play(settings, network, seed, 0, 0))
-    memory.batch(settings, network, random)  # so that all is compiled before the clock starts
-    began, done = time.monotonic(), 0.0
+    network, memory = compile_network(settings.encoded, weights), _Memory(rounds)
+    play_round(settings, network, seed, 0, 0.0, _new_play(-1))  # compiles in this thread, where Ctrl-C is heard
     title = f"Fitting the expert to {settings.pack.name!r}"
-    with Progress(title, 1) as bar, ThreadPoolExecutor(1) as player, _one_thread():
-        while done < 1:
-            playing = player.submit(_play, settings, network, seed, memory.rounds, done)
-            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(1, memory.rounds / 4) * (1.002 - done)
-            for _ in range(_UPDATES_A_ROUND):
-                *inputs, targets = memory.batch(settings, network, random)
+    with Progress(title, rounds) as bar, _Player(settings, seed) as player, _one_thread():
+        playing = player.start(network, 0, 0.0)
+        for done in range(rounds):
+            memory.add(samples := playing.result())
+            bar.update(done, f"error {100 * np.abs(samples['gap']).mean():.2f} points" if len(samples) else "")
+            if done + 1 < rounds:
+                playing = player.start(network, done + 1, done / rounds)
+            optimizer.param_groups[0]["lr"] = learning_rate * min(1, (done + 1) / _WARM_UP_ROUNDS) * (1 - done / rounds)
+            for _ in range(_UPDATES_A_ROUND if len(memory.samples) else 0):
                 optimizer.zero_grad()
-                for member in members:
-                    binary_cross_entropy_with_logits(logits(member, *inputs), targets).backward()
+                _loss(members, settings, network, memory.samples, memory.draw_pairs(random)).backward()
                 optimizer.step()
             weights = {name: np.stack([member[name].numpy(force=True) for member in members]) for name in weights}
-            network = compile_network(encoded, weights)
-            memory.add(samples := playing.result())
-            done = max((memory.rounds - 1) / rounds, (time.monotonic() - began) / seconds)
-            bar.update(done, f"error {100 * np.abs(samples['gap']).mean():.2f} points" if len(samples) else "")
+            network = compile_network(settings.encoded, weights)
     return weights
 
 
-def _random_weights(settings: Settings, random: np.random.Generator) -> Parameters:
-    spreads = {"table": 0.1, "seat": 0.3, "first": 0.1, "second": 0.15, "last": 0.05}
-    shapes = shapes_for(settings.encoded)
-    return {name: random.normal(0, spreads.get(name, 0), shape).astype(np.float32) for name, shape in shapes.items()}
+def _loss(members: list[Member], settings: Settings, network: Any, samples: Any, pairs: NDArray[np.int64]) -> Tensor:
+    """The cross-entropy of every sample, and the squared error of the difference within each pair."""
+    rows = pairs.ravel()
+    inputs = [torch.from_numpy(array) for array in dense_inputs(settings, network, samples["game"], rows)]
+    targets = torch.from_numpy(samples["target"][rows].clip(0, 1))
+    weights = torch.from_numpy(
+        np.where(samples["is_aside"][pairs[0]], _SIDE_LINE_WEIGHT, _SUCCESSOR_WEIGHT).astype("f4")
+    )
+    # Near its target, a cross-entropy is the squared error over twice this.
+    variances = (targets * (1 - targets)).view(2, -1).mean(dim=0) + 0.03
+    loss = torch.zeros(())
+    for member in members:
+        found = logits(member, *inputs)
+        own, partners = (found.sigmoid() - targets).view(2, -1)
+        loss = loss + binary_cross_entropy_with_logits(found, targets)
+        loss = loss + (weights * (own - partners) ** 2 / (4 * variances)).mean()
+    return loss
 
 
 @contextmanager
@@ -97,14 +107,33 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _play(settings: Settings, network: Any, seed: int, number: int, done: float) -> NDArray[Any]:
+def play_round(settings: Settings, network: Any, seed: int, number: int, done: float, plays: Any = None) -> Any:
+    """The SAMPLEs of one round of self-play, when a share of the fit is `done`. `plays` is from `_new_play`."""
     games, samples = Batch(settings, _SAMPLES_A_ROUND), np.zeros(_SAMPLES_A_ROUND + MOST_SAMPLES_A_GAME, SAMPLE)
     games.deal(seed, _FITTING_INDEX, number * len(games) + np.arange(len(games)))
-    decay = float(np.interp(done, (0, 0.5), _TRACE_DECAYS))
-    taken = play_itself(
-        new_mind(), settings.encoded.record, network, games.episodes, _POSITIONS_A_ROUND, decay, samples
-    )
-    return samples[:taken]
+    decay, plays = float(np.interp(done, (0, 0.5), _TRACE_DECAYS)), _new_play() if plays is None else plays
+    return samples[: play_itself(new_mind(), settings.encoded.record, network, games.episodes, plays, decay, samples)]
+
+
+def _new_play(most_visited: int = _POSITIONS_A_ROUND) -> Any:
+    plays = np.zeros(1, PLAY)
+    plays["most_visited"] = most_visited
+    return plays
+
+
+class _Player(ThreadPoolExecutor):
+    """The thread that plays. Leaving it, as on Ctrl-C, cuts its round short."""
+
+    def __init__(self, settings: Settings, seed: int) -> None:
+        super().__init__(1)
+        self._settings, self._seed, self._plays = settings, seed, _new_play()
+
+    def start(self, network: Any, number: int, done: float) -> Future[Any]:
+        return self.submit(play_round, self._settings, network, self._seed, number, done, self._plays)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._plays["most_visited"] = -1
+        super().shutdown(wait, cancel_futures=cancel_futures)
 
 
 class _Memory:
@@ -112,57 +141,14 @@ class _Memory:
 
     def __init__(self, rounds: int) -> None:
         self._kept: deque[NDArray[Any]] = deque(maxlen=min(max(_FEWEST_KEPT, int(rounds * _KEPT_SHARE)), _MOST_KEPT))
-        self._samples, self.rounds = np.zeros(1, SAMPLE), 0
+        self.samples: Any = np.zeros(0, SAMPLE)
 
     def add(self, samples: NDArray[Any]) -> None:
-        self.rounds += 1
         if len(samples):
             self._kept.append(samples.view(np.uint8))  # NumPy joins records a field at a time
-            self._samples = np.concatenate(self._kept).view(SAMPLE)
+            self.samples = np.concatenate(self._kept).view(SAMPLE)
 
-    def batch(self, settings: Settings, network: Any, random: np.random.Generator) -> list[Tensor]:
-        rows = random.integers(len(self._samples), size=_BATCH)
-        inputs = dense_inputs(settings, network, self._samples["game"], rows)
-        return [*inputs, torch.from_numpy(self._samples["target"][rows].clip(0, 1))]
-
-
-def dense_inputs(settings: Settings, network: Any, games: Any, rows: NDArray[np.int64]) -> list[Tensor]:
-    """What `logits` takes, for some rows of an array of games."""
-    vocabulary = network[0]["vocabulary"]
-    table = np.zeros((len(rows), vocabulary["table_rows"]), np.float32)
-    seats = np.zeros((len(rows) * MAX_PLAYERS, vocabulary["seat_rows"]), np.float32)
-    owners = np.repeat(np.arange(len(rows)), games["size"][rows])
-    _spell_out(games, rows, settings.encoded.record, network, np.zeros(1, FEATURES), table, seats)
-    return [torch.from_numpy(array) for array in (table, seats[: len(owners)], owners)]
-
-
-@inlined
-def _spread_tokens(tokens: Record, inputs: Array) -> None:
-    for token in range(tokens.count):
-        inputs[tokens.rows[token]] += tokens.weights[token]
-
-
-@inlined
-def _spread_deck(deck: Array, slots: Array, weight: float, inputs: Array) -> None:
-    for word in range(len(deck)):
-        cards = deck[word]
-        while cards:
-            inputs[slots[word * WORD_BITS + lowest(cards)]] += weight
-            cards = without_lowest(cards)
-
-
-@kernel
-@takes(4, "the expert's fit")
-def _spell_out(
-    games: Array, rows: Array, packs: Array, networks: Array, scratch: Array, table: Array, seats: Array
-) -> None:
-    pack, vocabulary, features, prisoner = packs[0], networks[0].vocabulary, scratch[0], 0
-    for place in range(len(rows)):
-        game, inputs = games[rows[place]], table[place]
-        describe(game, pack, vocabulary, features)
-        _spread_tokens(features.table, inputs)
-        _spread_deck(game.chapter_deck, pack.chapter_slots, features.chapter_weight, inputs[vocabulary.chapter_deck :])
-        _spread_deck(game.item_deck, pack.item_slots, features.item_weight, inputs[vocabulary.item_deck :])
-        for seat in range(game.size):
-            _spread_tokens(features.seats[seat], seats[prisoner])
-            prisoner += 1
+    def draw_pairs(self, random: np.random.Generator) -> NDArray[np.int64]:
+        """The places of some samples, and those of their partners. One that has none stands in for its own."""
+        rows = random.integers(len(self.samples), size=_PAIRS_A_BATCH)
+        return np.stack([rows, rows + self.samples["partner"][rows]])

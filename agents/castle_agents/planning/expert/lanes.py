@@ -7,8 +7,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
 
 _CACHE_LINE = 64
+_HALF_BITS, _UPPER_HALF = 16, 0xFFFF0000
 
 
 class Lanes(types.Type):
@@ -26,6 +28,22 @@ class _LanesModel(models.PrimitiveModel):
 def row_of(width: int) -> np.dtype[Any]:
     """The record that `load` and `store` take."""
     return np.dtype([("numbers", "f4", (width,))])
+
+
+def row_pair_of(width: int) -> np.dtype[Any]:
+    """The record that `load_pair` takes: two rows of bfloat16, in the room of one of float32."""
+    return np.dtype([("numbers", "u4", (width,))])
+
+
+def to_bfloat16(numbers: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rounded to the upper half of their bits."""
+    return (numbers.astype(np.float32).view(np.uint32) + (1 << _HALF_BITS - 1) & _UPPER_HALF).view(np.float32)
+
+
+def paired(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
+    """Each two rows, along the last axis but one, as the numbers of a pair."""
+    bits = to_bfloat16(rows).view(np.uint32)
+    return bits[..., 0::2, :] | bits[..., 1::2, :] >> _HALF_BITS
 
 
 def aligned_record(dtype: np.dtype[Any]) -> Any:
@@ -61,6 +79,23 @@ def load(typing_context: Any, row: Any) -> Any:
 
 
 @intrinsic
+def load_pair(typing_context: Any, pair: Any) -> Any:
+    """Both rows, as float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats = context.get_value_type(signature.return_type.dtype)
+        words = ir.VectorType(ir.IntType(32), floats.count)
+        bits = builder.load(builder.bitcast(values[0], words.as_pointer()), align=4)
+        first = builder.and_(bits, _spread(builder, ir.IntType(32)(_UPPER_HALF), words))
+        second = builder.shl(bits, _spread(builder, ir.IntType(32)(_HALF_BITS), words))
+        return context.make_tuple(
+            builder, signature.return_type, [builder.bitcast(each, floats) for each in (first, second)]
+        )
+
+    return types.UniTuple(_lanes_of(pair), 2)(pair), generate
+
+
+@intrinsic
 def store(typing_context: Any, row: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[1], builder.bitcast(values[0], values[1].type.as_pointer()), align=4)
@@ -81,6 +116,20 @@ def plus(typing_context: Any, total: Any, lanes: Any, factor: Any) -> Any:
         return _call(builder, "fmuladd", values[1], _spread(builder, values[2], values[0].type), values[0])
 
     return total(total, total, types.float32), generate
+
+
+@intrinsic
+def dot(typing_context: Any, first: Any, second: Any) -> Any:
+    """The sum of the lanes' products. Their number must be a power of two."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        terms = builder.fmul(*values)
+        while (half := terms.type.count // 2) > 0:
+            places = (ir.Constant(ir.VectorType(ir.IntType(32), half), list(range(n, n + half))) for n in (0, half))
+            terms = builder.fadd(*(builder.shuffle_vector(terms, terms, each) for each in places))
+        return builder.extract_element(terms, ir.IntType(32)(0))
+
+    return types.float32(first, first), generate
 
 
 @intrinsic

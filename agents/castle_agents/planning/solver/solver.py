@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.planning.judge import MOVE_VALUE
-from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
+from castle_agents.planning.solver.budget import DEFAULT_MEMORY, TooLargeError, parse_memory
 from castle_agents.planning.solver.solution import Solution
 from castle_env.games import Batch, Positions, Settings
 
@@ -20,8 +21,16 @@ class Solver:
     name, exact = "solver", True
 
     def __init__(self, memory: int | str = DEFAULT_MEMORY, progress: bool = True) -> None:
-        self._memory, self._progress = parse_memory(memory), progress
+        self.memory, self._progress = parse_memory(memory), progress
         self._solutions: dict[tuple[Any, ...], Solution] = {}
+        self._refusals: dict[tuple[Any, ...], TooLargeError] = {}
+        self._solving = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_solving"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _solving=threading.Lock())
 
     def action_values(self, positions: Positions | Batch) -> NDArray[np.float64]:
         values = np.empty((len(positions), len(positions.actions)))
@@ -52,11 +61,18 @@ class Solver:
             yield self._solution(settings, *deal.tolist()), rows, Positions(settings, games[rows])
 
     def _solution(self, settings: Settings, health: int, length: int, size: int, *characters: int) -> Solution:
-        key = settings.encoded, health, length, characters[:size]
-        if key not in self._solutions:
-            names = [settings.pack.cast[number].name for number in characters[:size]]
-            chapters = length - 1 - (settings.pack.start is not None)
-            dealt = Settings(pack=settings.pack, characters=names, health=health, chapters=chapters)
-            left = self._memory - sum(solution.nbytes for solution in self._solutions.values())
-            self._solutions[key] = Solution(dealt, left, self._progress)
-        return self._solutions[key]
+        key = settings.encoded, health, length, tuple(characters[:size])
+        with self._solving:
+            if key in self._refusals:  # or each thread that waited here would fill the memory again
+                raise self._refusals[key]
+            if key not in self._solutions:
+                names = [settings.pack.cast[number].name for number in characters[:size]]
+                chapters = length - 1 - (settings.pack.start is not None)
+                dealt = Settings(pack=settings.pack, characters=names, health=health, chapters=chapters)
+                left = self.memory - sum(solution.nbytes for solution in self._solutions.values())
+                try:
+                    self._solutions[key] = Solution(dealt, left, self._progress)
+                except TooLargeError as error:
+                    self._refusals[key] = TooLargeError(str(error))  # without the traceback, which holds the graph
+                    raise
+            return self._solutions[key]
