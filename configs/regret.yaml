@@ -1,7 +1,7 @@
 # PPO for two prisoners, paid minus the expert's regret in place of the escape. Taught by a judge.
 format: 1
 seed: 0
-steps: 1_500_000
+steps: 2_000_000
 threads: 2
 
 game:
@@ -19,14 +19,15 @@ network:
 ppo:
   num_envs: 2048
   rollout_steps: 4
+  keep: 0.5
   batch_size: 1024
   epochs: 1
   optimizer: soap
-  learning_rate: {start: 5e-3, end: 0}
+  learning_rate: {start: 8e-3, end: 0}
   entropy: {start: 0.05, end: 0.003, shape: geometric}
   gamma: 0    # the judge has looked ahead already, so each decision answers for its own regret alone
   value_weight: 1
 
 evaluation:
-  every: 500_000
+  every: 1_000_000
   episodes: 1000

@@ -15,7 +15,8 @@ from castle_agents.policies.user_code import Code
 from castle_env.versions import EnvVersion
 
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "relu": lambda values: np.maximum(values, 0, out=values),
+    # NumPy compares with a row of zeros twice as fast as with a single one.
+    "relu": lambda values: np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values),
     "tanh": lambda values: np.tanh(values, out=values),
 }
 

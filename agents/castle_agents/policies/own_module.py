@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from castle_agents.policies.layers import StoredModule
 from castle_agents.policies.user_code import USER_FAULTS, Code, UserCodeError, describe_fault
 from castle_env.envs.common import box_of
 from castle_env.versions import EnvVersion
@@ -39,7 +38,7 @@ class OwnModule(nn.Module):
 
     def __init__(self, code: Code, version: EnvVersion) -> None:
         super().__init__()
-        self.code, self.version, self.width = code, version, 0
+        self.code, self.width = code, 0
         self.inner = code.call(box_of(version.layout), place=_PLACE)
         if not isinstance(self.inner, nn.Module):
             raise self._fault(f"must make a torch.nn.Module, not {type(self.inner).__name__}")
@@ -77,9 +76,6 @@ class OwnModule(nn.Module):
         if not len(observations):
             return np.zeros((0, self.width), np.float32)
         return self(torch.tensor(observations)).float().numpy()
-
-    def export(self) -> StoredModule:
-        return StoredModule(self.code, self.arrays(), self.width, self.version)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: each.numpy(force=True).copy() for name, each in self.inner.state_dict().items()}

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from castle_agents.policies import seat_encoder
 from castle_agents.policies.architecture import STACKS, Architecture
-from castle_agents.policies.layers import Layer
+from castle_agents.policies.layers import Layer, StoredModule
 from castle_agents.policies.network_policy import NetworkPolicy, policy_of
 from castle_agents.policies.own_module import OwnModule, torch_seeded
 from castle_agents.runs.trainer import DivergedError
@@ -128,7 +128,8 @@ class TorchNetwork(nn.Module):
             name: Layer(layer.weight.numpy(force=True).copy(), layer.bias.numpy(force=True).copy())
             for name, layer in self.named_layers()
         }
-        shape, module = self.architecture, self.module.export() if self.module else None
+        shape, own = self.architecture, self.module
+        module = StoredModule(own.code, own.arrays(), own.width, shape.version) if own else None
         return policy_of(layers, shape.activation, shape.version, module, shape.value_input, self.taught_by)
 
     @torch.no_grad()
