@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from castle_agents.benchmark.protocol import evaluate
+    from castle_agents.benchmark.evaluate import evaluate
     from castle_agents.evaluation.loading import load
     from castle_agents.evaluation.stored_weights import read_weights
     from castle_agents.evaluation.teammates import WithTeammates
@@ -40,7 +40,7 @@ _HOMES = {
     "WithRegret": "castle_agents.evaluation.with_regret",
     "WithTeammates": "castle_agents.evaluation.teammates",
     "action_values": "castle_agents.planning.judges",
-    "evaluate": "castle_agents.benchmark.protocol",
+    "evaluate": "castle_agents.benchmark.evaluate",
     "load": "castle_agents.evaluation.loading",
     "read_weights": "castle_agents.evaluation.stored_weights",
     "solve": "castle_agents.planning.solver",

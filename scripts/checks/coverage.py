@@ -17,7 +17,8 @@ from castle_agents.planning.judges import find_judge
 from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_agents.progress import Progress
 from castle_agents.reports.tables import Table, percent
-from castle_env.games import Batch, Positions, Settings
+from castle_env.games import ObservedBatch, Positions, Settings
+from castle_env.versions import V0
 
 JUDGES = ("solver", "expert", "poor")
 # How often each plays at random. Rare slips give the most skewed results, and none give no variance at all.
@@ -61,7 +62,7 @@ class Player:
 
 def exact_win_rate(player: Player, settings: Settings) -> float:
     """By iterating over every position that the player can reach. It uses no judge's luck or costs."""
-    dealt = Batch(settings, 1)
+    dealt = ObservedBatch(V0, settings, 1)
     dealt.deal(0, 0, 0)
     frontier, edges = dealt.positions(), []
     numbers = {frontier[0]: 0}

@@ -22,7 +22,15 @@ import typer
 
 HERE = Path(__file__).resolve().parents[2]
 ROUNDS, SECONDS = 41, 0.1
-LOOPS = ("AEC", "Parallel", "clone", "Vector 1,024", "Vector 1,024, 2 threads", "Vector 16,384, 2 threads")
+LOOPS = (
+    "AEC",
+    "Parallel",
+    "clone",
+    "Vector 1,024",
+    "Vector 1,024, 2 threads",
+    "Vector 16,384, 2 threads",
+    "Multi-agent 1,024, private",
+)
 FIRST_USES = (
     "benchmark heuristic random --episodes 10 --record {folder}",
     "benchmark search:2 --episodes 1",
@@ -37,7 +45,8 @@ def _variables(tree: Path, **more: str) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": os.pathsep.join([str(tree), str(tree / "agents")]), **more}
 
 
-def _castle(tree: Path, command: str, **variables: str) -> subprocess.CompletedProcess[str]:
+def run_castle(tree: Path, command: str, **variables: str) -> subprocess.CompletedProcess[str]:
+    """Run a `castle` command with one checkout's code, and these environment variables."""
     words = [sys.executable, "-m", "castle_agents", *command.split()]
     return subprocess.run(words, cwd=tree, env=_variables(tree, **variables), input="", capture_output=True, text=True)
 
@@ -46,8 +55,15 @@ def _loop(name: str) -> Callable[[], Any]:
     import gymnasium
     import numpy as np
 
-    from castle_env import dark_castle_v0
+    from castle_env import dark_castle_private_v0, dark_castle_v0
 
+    if name.startswith("Multi-agent"):
+        teams = dark_castle_private_v0.vector_env(1024)
+        generator, views, answers = np.random.default_rng(0), teams.reset(seed=0)[0], []
+        for _ in range(60):
+            answers.append((views["action_mask"] * (1 + generator.random(views["action_mask"].shape))).argmax(axis=2))
+            views = teams.step(answers[-1])[0]
+        return lambda: (teams.reset(seed=0), [teams.step(each) and None for each in answers])
     if name.startswith("Vector"):
         games, threads = (16_384 if "16" in name else 1024), 1 + ("threads" in name)
         envs = gymnasium.make_vec("castle_env:DarkCastle-v0", games, num_threads=threads, autoreset_mode="SameStep")
@@ -108,7 +124,7 @@ def time_first_uses(tree: Path) -> None:
         began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         for use in FIRST_USES:
             command = use.format(folder=folder, recording=min(Path(folder).glob("*.json"), default=""))
-            if _castle(tree, command, NUMBA_CACHE_DIR=f"{folder}/cache").returncode:
+            if run_castle(tree, command, NUMBA_CACHE_DIR=f"{folder}/cache").returncode:
                 print(f"{tree}: cannot {use}")
         print(f"{tree}: first uses take {sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - began:.0f} s of CPU")
 
@@ -119,8 +135,8 @@ def time_training(tree: Path) -> None:
     for seed in range(3):
         with tempfile.TemporaryDirectory() as folder:
             often = "--set evaluation.every=1000000 --set evaluation.episodes=4000"
-            _castle(tree, f"train quick --out {folder}/run --set seed={seed} {often}").check_returncode()
-            report = _castle(tree, f"benchmark heuristic {folder}/run --episodes 20000 --json").stdout
+            run_castle(tree, f"train quick --out {folder}/run --set seed={seed} {often}").check_returncode()
+            report = run_castle(tree, f"benchmark heuristic {folder}/run --episodes 20000 --json").stdout
             heuristic, agent = json.loads(report)["policies"]
             rows = list(csv.DictReader(Path(folder, "run", "progress.csv").read_text("utf-8").splitlines()))
         reached = (float(row["seconds"]) for row in rows if float(row["win_rate"]) >= heuristic["win_rate"])

@@ -14,6 +14,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from castle_agents.trainers.common.torch_setup import using_threads
 from castle_agents.trainers.config import load_config
 from castle_agents.trainers.ppo.config import PPOConfig
 from castle_agents.trainers.ppo.trainer import PPOTrainer, ppo_arguments
@@ -33,6 +34,7 @@ def _seconds(action: Callable[[], Any]) -> float:
     return time.perf_counter() - began
 
 
+@using_threads(1)  # as in a run, whose workers use the other threads
 def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), seconds: float = 10) -> dict[str, float]:
     """`steps_per_second` of the whole loop, and the shares of its time in the `env`, in `acting` and in `learning`.
 
@@ -71,6 +73,7 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
     }
 
 
+@using_threads(1)
 def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), rounds: int = 3) -> dict[str, float]:
     """Median steps a second of `ours` and of `stock` on a `DummyVecEnv`, timed in turn, and their `ratio`.
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import castle_agents
 from castle_agents.benchmark.plots import plots_of
-from castle_agents.benchmark.protocol import run_benchmark
 from castle_agents.benchmark.tables import written_as
 from castle_env import CastleError
 from scripts.pages import results as results_page
@@ -25,7 +25,7 @@ def project(tmp_path):
 
 
 def add(project, name, policies, **options):
-    report = run_benchmark(policies, episodes=30, **options)
+    report = castle_agents.evaluate(policies, episodes=30, **options).report
     (project / "results" / f"{name}.json").write_text(json.dumps(report), "utf-8")
     return report
 
@@ -65,8 +65,8 @@ def test_the_expert_is_shown_as_the_best_play_known(project):
     (project / "results" / "standard-expert.json").write_text(json.dumps(judged), "utf-8")
     results_page.update(project, check=False)
     readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
-    assert f"| expert (luck-adjusted) | {judged['optimum']:.2%} (" in readme
-    assert f"| expert | {judged['optimum']:.2%} (" in page
+    assert f"| expert (luck-adjusted) (sees everything) | {judged['optimum']:.2%} (" in readme
+    assert f"| expert (sees everything) | {judged['optimum']:.2%} (" in page
     assert f"| heuristic | baseline | {100 * judged['policies'][0]['regret']['value']:.2f} (" in page
     assert "no proven optimum: [The expert](expert.md)" in page
 

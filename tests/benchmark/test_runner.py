@@ -6,7 +6,6 @@ import pytest
 
 import castle_agents
 from castle_agents.benchmark.evaluate import win_rate
-from castle_agents.benchmark.protocol import run_benchmark
 from castle_agents.evaluation.runner import play_games
 from castle_agents.evaluation.team import Team
 from castle_env import dark_castle_v0
@@ -36,7 +35,7 @@ def test_the_figures_are_those_of_the_same_games_in_the_public_env():
             env.step(action)
         tally["wins"] += env.infos["player_0"]["is_success"]
         depths.append(env.batch.games["cleared"][0])
-    [result] = run_benchmark(["heuristic"], episodes=12, seed=3)["policies"]
+    [result] = castle_agents.evaluate(["heuristic"], episodes=12, seed=3).report["policies"]
     assert result["win_rate"] == pytest.approx(tally["wins"] / 12)
     assert result["mean_steps"] == pytest.approx(tally["decisions"] / 12)
     assert result["mean_depth"] == pytest.approx(np.mean(depths))
@@ -52,7 +51,7 @@ def test_losses_are_laid_at_the_card_that_ended_the_game():
 
     cards = {"chapters": [card("Scratch", 1), card("Pit", 9)], "bosses": [card("Gate", 1)]}
     pack = pack_from_data({"format": 1, "name": "x", "castle": {"chapters": 1, "health": 5}, **cards}, "test")
-    [result] = run_benchmark(["random"], pack=pack, episodes=200)["policies"]
+    [result] = castle_agents.evaluate(["random"], pack=pack, episodes=200).report["policies"]
     assert result["losses_by_card"] == [{"card": "Pit", "losses": round(200 * (1 - result["win_rate"]))}]
 
 
@@ -65,12 +64,12 @@ def test_evaluation_in_training_is_right_and_plays_other_games_than_the_benchmar
     game = {"pack": REFERENCE / "one_blow.yaml", "characters": ["Smith"], "episodes": 20_000}
     rate = win_rate(castle_agents.load("random"), **game)
     assert rate.low < 0.6 < rate.high < rate.low + 0.015
-    assert rate.value != run_benchmark(["random"], regret=False, **game)["policies"][0]["win_rate"]
+    assert rate.value != castle_agents.evaluate(["random"], regret=False, **game).report["policies"][0]["win_rate"]
 
 
 def test_regret_is_the_exact_distance_from_the_optimum():
     solution = castle_agents.solve("guardroom")
-    report = run_benchmark(["optimal", "random"], pack="guardroom", episodes=4000)
+    report = castle_agents.evaluate(["optimal", "random"], pack="guardroom", episodes=4000).report
     optimal, random = report["policies"]
     assert report["optimum"] == pytest.approx(solution.win_probability)
     assert optimal["ci_low"] < report["optimum"] < optimal["ci_high"]
@@ -83,11 +82,11 @@ def test_regret_is_the_exact_distance_from_the_optimum():
 
 def test_regret_is_shown_where_it_is_cheap_or_asked_for():
     def optimum(**options):
-        return run_benchmark(["random"], episodes=5, **options)["optimum"]
+        return castle_agents.evaluate(["random"], episodes=5, **options).report["optimum"]
 
     small = REFERENCE / "one_blow.yaml"
     assert optimum(pack=small, characters="Smith") == pytest.approx(0.6)
     assert optimum(pack=small, characters="Smith", regret=False) is None
-    assert optimum(pack=small, num_players=1) is None
-    assert 0 < optimum(pack=small, num_players=1, regret=True) < 1
+    assert optimum(pack=small, players=1) is None
+    assert 0 < optimum(pack=small, players=1, regret=True) < 1
     assert optimum(characters="Smith,Abbot") is None

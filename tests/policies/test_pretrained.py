@@ -4,7 +4,6 @@ import gymnasium
 import pytest
 
 import castle_agents
-from castle_agents.benchmark.protocol import run_benchmark
 from castle_agents.evaluation.loading import PRETRAINED
 from castle_agents.trainers.config import load_config
 from castle_env import dark_castle_v0
@@ -38,5 +37,5 @@ def test_it_plays_the_same_on_every_env():
 
 @pytest.mark.slow
 def test_it_is_ahead_of_the_heuristic():
-    report = run_benchmark(["pretrained", "heuristic"], num_players=[2, 3, 4], episodes=4000)
+    report = castle_agents.evaluate(["pretrained", "heuristic"], players=[2, 3, 4], episodes=4000).report
     assert report["policies"][0]["difference"]["ci_low"] > 0

@@ -37,6 +37,7 @@ class Lineup:
     specs: tuple[Any, ...]
 
     def by_seat(self, size: int) -> list[Any]:
+        """What plays each seat of a party of this size."""
         return [self.specs[seat % len(self.specs)] for seat in range(size)]
 
 
@@ -60,7 +61,7 @@ def read_entries(policies: Any, baseline: Any) -> tuple[list[Entry], Entry]:
     rows = [(name, policy, list(_entries_of(name, policy))) for name, policy in labelled]
     entries = [entry for _, _, own in rows for entry in own]
     if baseline is None:
-        chosen = next((entry for entry in entries if built_in_name(entry.spec) == "heuristic"), entries[0])
+        chosen = next((entry for entry in entries if _is_plain_heuristic(entry)), entries[0])
     elif (
         found := [entry for entry in entries if isinstance(baseline, str) and baseline in (entry.name, entry.spec)]
     ) or (
@@ -77,6 +78,12 @@ def read_entries(policies: Any, baseline: Any) -> tuple[list[Entry], Entry]:
             "(in Python, pass a dict of labels and policies)"
         )
     return entries, chosen
+
+
+def _is_plain_heuristic(entry: Entry) -> bool:
+    """Whether `heuristic`, with no code of its own, has every seat."""
+    specs = [spec.name if isinstance(spec, LoadedPolicy) else spec for each in entry.lineups for spec in each.specs]
+    return all(built_in_name(spec) == "heuristic" and ":" not in spec for spec in specs)
 
 
 def _spec_of(policy: Any) -> str:

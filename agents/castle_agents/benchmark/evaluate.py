@@ -1,18 +1,108 @@
-"""A quick win rate, for use while training."""
+"""The benchmark from Python: `evaluate` for a whole one, and `win_rate` for a quick figure while training."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from castle_agents.evaluation.runner import VALIDATION_INDEX
+from castle_agents.benchmark.entries import read_entries
+from castle_agents.benchmark.protocol import Benchmark, Games
+from castle_agents.benchmark.results import Results
+from castle_agents.evaluation.channel import checked_channel
+from castle_agents.evaluation.loading import MAX_SEED
+from castle_agents.evaluation.runner import MAX_EPISODES, VALIDATION_INDEX
 from castle_agents.evaluation.series import evaluate_team, plain_rate
 from castle_agents.evaluation.statistics import Rate
 from castle_agents.evaluation.team import Team
+from castle_agents.evaluation.threads import MAX_THREADS, usable_cores
+from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
+from castle_agents.policies.user_code import trusting
+from castle_env.arguments import whole_number
 from castle_env.games import Health, Settings
 from castle_env.packs.loading import PackSource
+from castle_env.packs.schema import Pack
+from castle_env.turns import turns_named
 
-__all__ = ["Rate", "win_rate"]
+__all__ = ["Rate", "evaluate", "win_rate"]
+
+
+def evaluate(
+    policies: Any,
+    *,
+    pack: PackSource = "standard",
+    players: int | Sequence[int] | None = None,
+    characters: str | Sequence[str] | None = None,
+    health: int | None = None,
+    chapters: int | None = None,
+    episodes: int = 2000,
+    seed: int = 0,
+    baseline: Any = None,
+    judge: str | None = None,
+    regret: bool | None = None,
+    memory: int | str = DEFAULT_MEMORY,
+    cross_play: bool = False,
+    env: str = "open",
+    signals: int | None = None,
+    trust: str | Iterable[str] = (),
+    threads: int | None = None,
+    channel: str | None = None,
+    _keep_actions: bool = True,
+    _keep_decisions: bool = True,
+) -> Results:
+    """Play each policy on the same seeded castles, as `castle benchmark` does.
+
+    Args:
+        policies: A list, or a dict by label. Each is a spec, a policy object, or a list of those for a mixed team.
+        pack: A bundled pack's name, a YAML file or a loaded pack.
+        players: The party's size, or several sizes.
+        characters: A fixed party, in seat order.
+        health: The starting health, in place of the pack's.
+        chapters: How many chapters are dealt, in place of the pack's.
+        episodes: The games for each policy and party size.
+        seed: Which series of castles.
+        baseline: The policy that differences are taken from. By default, plain `heuristic` if listed, else the first.
+        judge: `solver` or `expert`, who takes the luck out of the win rates and prices the decisions.
+        regret: Whether decisions are priced. By default they are with a judge, and where the game solves quickly.
+        memory: The solver's budget, in bytes or as text such as `4GiB`.
+        cross_play: Whether every two policies also play as a team, both ways round.
+        env: `open` or `private`.
+        signals: The private game's number of symbols.
+        trust: The module:name of a network of the user's own, which a run may then import.
+        threads: How many share the playing and judging. By default, one for each core that the process may use.
+        channel: `muted`, `shuffled` or `permuted` changes what private seats hear of each other's symbols.
+
+    Returns:
+        The report, each game's outcome and each decision's cost.
+
+    Raises:
+        CastleError: For bad input, or a policy that fails or is too large. If other rows had finished, the error has
+            them as its `results`. So does a KeyboardInterrupt.
+    """
+    party: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters}
+    games = Games(
+        Settings(turns_named(env), pack=pack, num_players=players, signals=signals, **party),
+        pack.name if isinstance(pack, Pack) else os.fspath(pack),
+        health,
+        chapters,
+        whole_number("episodes", episodes, 1, MAX_EPISODES),
+        whole_number("seed", seed, 0, MAX_SEED),
+    )
+    threads = usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+    with trusting(trust):
+        benchmark = Benchmark(
+            games,
+            *read_entries(policies, baseline),
+            cross_play=cross_play,
+            judge=judge,
+            regret=regret,
+            memory=parse_memory(memory),
+            threads=threads,
+            channel=checked_channel(channel, games.settings),
+            keep_actions=_keep_actions,
+            keep_decisions=_keep_decisions,
+        )
+        return benchmark.run()
 
 
 def win_rate(
@@ -26,11 +116,13 @@ def win_rate(
     episodes: int = 2000,
     seed: int = 0,
 ) -> Rate:
-    """How often a policy wins games that neither training nor `castle benchmark` plays.
+    """How often a policy wins open games that neither training nor `castle benchmark` plays, with its interval.
 
-    `policy` is an object or a spec that plays every seat, a list with one for each seat, or a `Team`.
+    `policy` is an object or a spec that plays every seat, a list with one for each seat, or a `Team`. The other
+    arguments are as for `evaluate`.
     """
     settings = Settings(pack=pack, num_players=num_players, characters=characters, health=health, chapters=chapters)
     if not isinstance(policy, Team):
-        policy = Team(policy if isinstance(policy, list | tuple) else [policy] * max(settings.sizes), seed)
+        seats = policy if isinstance(policy, list | tuple) else [policy] * max(settings.sizes)
+        policy = Team(seats, seed, settings=settings)
     return plain_rate([evaluate_team(policy, settings, episodes, seed, index=VALIDATION_INDEX)])

@@ -7,13 +7,18 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from castle_agents.benchmark.tables import Figures, Report, regret_quality
+from castle_agents.benchmark.channel_tables import codes_in
+from castle_agents.benchmark.names import Figures, Report, in_brackets, marks_of, runs_by_name
+from castle_agents.benchmark.tables import regret_quality
 from castle_agents.reports.drawing import add_legend, colour, label, line_style, panels
 
 _ADJUSTED, _SHIFT = "#B2182B", 0.2
+_CODES_IN_A_ROW = 4
 _GRID: dict[str, Any] = {"color": "#e3e3e3"}
 
 
@@ -29,11 +34,26 @@ def plots_of(report: Report) -> dict[str, Figure]:
         plots["differences"] = differences(report)
     if policies[0]["regret"]:
         plots["regret"] = regret([(policy["name"], policy) for policy in policies], regret_quality(report))
+    if any(codes_in(report)):
+        plots["symbols"] = symbols(report)
     return plots
 
 
 def _players(size: int) -> str:
     return f"{size} player{'s' * (size > 1)}"
+
+
+def _game(report: Report) -> str:
+    return label(report["pack"]) + (f", on a {report['channel']} channel" if report.get("channel") else "")
+
+
+def _tick(name: str, figures: Figures) -> str:
+    return label(name) + in_brackets([label(mark) for mark in marks_of(figures)], "\n")
+
+
+def _note(policy: Figures, *more: str) -> str:
+    """What follows a policy's name in a legend."""
+    return in_brackets(list(more)) + in_brackets([label(mark) for mark in marks_of(policy)], "\n ")
 
 
 def _interval(axes: Axes, place: float, estimate: Figures, text: str, *, adjusted: bool) -> None:
@@ -48,7 +68,7 @@ def _rows_of_policies(report: Report, policies: Sequence[Figures], title: str) -
     judged = any(policy.get("luck_adjusted") for policy in policies)
     title += "\nUpper, black: as played. Lower, red: luck-adjusted." * judged
     figure, row = panels(len(report["players"]), 2.9, 1.5 + (0.56 if judged else 0.36) * len(policies), title)
-    row[0].set_yticks(range(len(policies)), [label(policy["name"]) for policy in policies])
+    row[0].set_yticks(range(len(policies)), [_tick(policy["name"], policy) for policy in policies])
     row[0].set_ylim(len(policies) - 0.45, -0.55)
     for axes, size in zip(row, report["players"], strict=True):
         axes.set_title(_players(size), fontsize=10)
@@ -74,7 +94,7 @@ def differences(report: Report) -> Figure:
 
 def win_rates(report: Report) -> Figure:
     policies = report["policies"]
-    figure, row = _rows_of_policies(report, policies, f"Win rates on {label(report['pack'])}, with 95% intervals")
+    figure, row = _rows_of_policies(report, policies, f"Win rates on {_game(report)}, with 95% intervals")
     sizes = [size for policy in policies for size in policy["by_size"]]
     highest = max(max(s["ci_high"], (s.get("luck_adjusted") or s)["ci_high"], s["optimum"] or 0) for s in sizes)
     for place, axes in enumerate(row):
@@ -102,7 +122,7 @@ def win_rates(report: Report) -> Figure:
 
 def survival(report: Report) -> Figure:
     policies = report["policies"]
-    figure, row = panels(len(report["players"]), 3.0, 3.6, f"Survival by depth on {label(report['pack'])}", 2.2)
+    figure, row = panels(len(report["players"]), 3.0, 3.6, f"Survival by depth on {_game(report)}", 2.2)
     for place, axes in enumerate(row):
         for number, policy in enumerate(policies):
             axes.plot(policy["by_size"][place]["survival"], marker=".", **line_style(number))
@@ -112,15 +132,15 @@ def survival(report: Report) -> Figure:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(**_GRID)
     row[0].set_ylabel("Games that get this far")
-    add_legend(figure, list(row[0].lines), [policy["name"] for policy in policies])
+    add_legend(figure, list(row[0].lines), [policy["name"] for policy in policies], list(map(_note, policies)))
     return figure
 
 
 def cross_play(report: Report) -> Figure:
     matrices = [np.array([[cell["win_rate"] for cell in row] for row in c["matrix"]]) for c in report["cross_play"]]
-    names = [label(name) for name in report["cross_play"][0]["names"]]
+    names = [_tick(name, runs_by_name(report)[name]) for name in report["cross_play"][0]["names"]]
     side, highest = 1.0 + 0.62 * len(names), max(float(np.max(matrices)), 0.01)
-    figure, row = panels(len(matrices), side, side + 1.7, f"Cross-play win rates on {label(report['pack'])}")
+    figure, row = panels(len(matrices), side, side + 1.7, f"Cross-play win rates on {_game(report)}")
     for axes, matrix, cross in zip(row, matrices, report["cross_play"], strict=True):
         axes.imshow(matrix, cmap="Blues", vmin=0, vmax=highest, aspect="auto")
         for (first, others), rate in np.ndenumerate(matrix):
@@ -150,12 +170,32 @@ def learning_curves(report: Report) -> Figure:
         axes.fill_between(steps, band[0], band[1], color=colour(number), alpha=0.2, linewidth=0)
         axes.plot(steps, rates.mean(axis=0), marker=".", **line_style(number))
         names.append(policy["name"])
-        notes.append(f" (mean of {len(curves)})" if len(curves) > 1 else "")
+        notes.append(_note(policy, f"mean of {len(curves)}") if len(curves) > 1 else _note(policy))
     axes.set(xlabel="Training steps", ylabel="Win rate in the run's own evaluation", xlim=(0, None), ylim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(**_GRID)
     add_legend(figure, list(axes.lines), names, notes)
+    return figure
+
+
+def symbols(report: Report) -> Figure:
+    """For each code, the symbol that is shown most at each depth and health."""
+    codes, count = list(codes_in(report)), report["signals"]
+    title = "The symbol shown most at each depth and health.\nThe paler it is, the more often others are shown."
+    figure, row = panels(len(codes), 2.9, 3.6, title, most_in_a_row=_CODES_IN_A_ROW)
+    inks = np.array([to_rgba("white"), *(to_rgba(colour(symbol)) for symbol in range(count))])
+    for axes, (run, where, code) in zip(row, codes, strict=True):
+        cells = inks[np.transpose(code["likeliest"])]
+        cells[..., 3] = ((np.transpose(code["likeliest_share"]) * count - 1) / (count - 1)).clip(0, 1)
+        axes.imshow(cells, origin="lower", aspect="auto", interpolation="nearest")
+        told = f"{code['bits_of_health']:.2f} bits of health"
+        axes.set_title(f"{_tick(run['name'], run)}{where}\n{told}", fontsize=10)
+        axes.set(xlabel="Cards cleared", ylabel="Health")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    row[0].set_ylim(0.5, max(len(code["likeliest"][0]) for *_, code in codes) - 0.5)
+    add_legend(figure, [Patch(color=ink) for ink in inks[1:]], [f"Symbol {n + 1}" for n in range(count)])
     return figure
 
 
@@ -168,7 +208,7 @@ def regret(rows: Sequence[tuple[str, Figures]], quality: str = "exact") -> Figur
     starts = parts.cumsum(axis=1) - parts
     bars = [axes.barh(range(len(rows)), parts[:, n], 0.65, starts[:, n], color=colour(n)) for n in range(len(kinds))]
     axes.bar_label(bars[-1], [f"{total:.2f}" for total in totals], padding=4)
-    axes.set_yticks(range(len(rows)), [label(name) for name, _ in rows])
+    axes.set_yticks(range(len(rows)), [_tick(name, figures) for name, figures in rows])
     axes.set(xlabel="Points of win probability given up in a game", xlim=(0, max(1.15 * parts.sum(axis=1).max(), 0.1)))
     axes.invert_yaxis()
     axes.grid(axis="x", **_GRID)

@@ -1,138 +1,276 @@
-"""A whole benchmark: every entry plays the same games."""
+"""A whole benchmark: every entry plays the same games, and a judge may then price them."""
 
 from __future__ import annotations
 
 import hashlib
-import os
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
 
-from castle_agents.benchmark.entries import Entry, Lineup, learning_curve, read_entries
+from castle_agents.benchmark.entries import Entry, Lineup, learning_curve
 from castle_agents.benchmark.judging import choose_judge
 from castle_agents.benchmark.results import Entrant, Results
-from castle_agents.benchmark.tables import Report
-from castle_agents.evaluation.figures import Figures, Grid, by_party, figures_of, win_figures
-from castle_agents.evaluation.loading import MAX_SEED
-from castle_agents.evaluation.runner import BENCHMARK_INDEX, MAX_EPISODES
+from castle_agents.evaluation.channel import Channel
+from castle_agents.evaluation.figures import Figures, Grid, by_party, channel_figures, figures_of, win_figures
+from castle_agents.evaluation.loading import built_in_name
+from castle_agents.evaluation.mistakes import ranked_mistakes
+from castle_agents.evaluation.runner import BENCHMARK_INDEX
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, plain_rate
 from castle_agents.evaluation.team import Team
 from castle_agents.planning.judges import Judge, find_judge
-from castle_agents.planning.solver.budget import DEFAULT_MEMORY, TooLargeError, parse_memory
-from castle_agents.policies.user_code import trusting
+from castle_agents.planning.solver.budget import TooLargeError
 from castle_agents.progress import Progress
-from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
 from castle_env.games import Settings
-from castle_env.packs.loading import PackSource, dump_pack
+from castle_env.packs.loading import dump_pack
 from castle_env.packs.schema import Pack
-from castle_env.turns import turns_named
 from castle_env.versions import game_named
 
 FORMAT = 1
-_Played = dict[Lineup, list[Evaluation]]  # by party size
 
 
-def evaluate(
-    policies: Any,
-    *,
-    pack: PackSource = "standard",
-    players: int | Sequence[int] | None = None,
-    characters: str | Sequence[str] | None = None,
-    health: int | None = None,
-    chapters: int | None = None,
-    episodes: int = 2000,
-    seed: int = 0,
-    baseline: Any = None,
-    judge: str | None = None,
-    regret: bool | None = None,
-    memory: int | str = DEFAULT_MEMORY,
-    cross_play: bool = False,
-    env: str = "open",
-    signals: int | None = None,
-    trust: str | Iterable[str] = (),
-    _keep_actions: bool = True,
-) -> Results:
-    """`castle benchmark` from Python. The arguments are its options, described in docs/benchmarking.md.
+@dataclass(frozen=True)
+class Games:
+    """Which games every entry plays."""
 
-    `policies` is a list, or a dict by label. Each is a spec, a policy object, or a list of those for a mixed team.
-    """
-    episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), whole_number("seed", seed, 0, MAX_SEED)
-    game: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters}
-    settings_for = partial(Settings, turns_named(env), signals=signals, **game)
-    whole = settings_for(pack=pack, num_players=players)
-    by_size = [whole] if len(whole.sizes) == 1 else [settings_for(pack=whole.pack, num_players=n) for n in whole.sizes]
-    entries, first = read_entries(policies, baseline)
-    lineups = [lineup for entry in entries for lineup in entry.lineups]
-    _check_seats(lineups, whole.sizes, cross_play)
-    curves = {lineup: learning_curve(lineup) for lineup in lineups}
-    specs = [spec for lineup in lineups for spec in lineup.specs]
-    chosen, solver = choose_judge(by_size[-1], pack, specs, judge, regret, parse_memory(memory))
+    settings: Settings  # with every party size
+    pack_name: str  # these three are as the user gave them
+    health: int | None
+    chapters: int | None
+    episodes: int
+    seed: int
 
-    def team_of(seats: Sequence[Any]) -> Team:
-        with trusting(trust):
-            return Team(seats, seed, settings=whole, solver=solver)
+    @cached_property
+    def by_size(self) -> list[Settings]:
+        """The settings of each party size alone."""
+        whole, arguments = self.settings, self.settings.arguments()
+        del arguments["num_players"]
+        return [Settings(whole.turns, pack=whole.pack, num_players=size, **arguments) for size in whole.sizes]
 
-    # Every policy is loaded before the first game, so that a slip in the last one wastes no time.
-    teams = {lineup: team_of(lineup.by_seat(max(whole.sizes))) for lineup in lineups}
+    def described(self) -> Figures:
+        """The keys of a report that say which games these are."""
+        settings = self.settings
+        return {
+            "format": FORMAT,
+            "env": game_named(settings.turns.name).name,
+            "version": version("dark-castle-env"),
+            "pack": self.pack_name,
+            "pack_digest": pack_digest(settings.pack),
+            "players": list(settings.sizes),
+            "characters": settings.arguments()["characters"],
+            "health": self.health,
+            "chapters": self.chapters,
+            **({"signals": settings.signals} if settings.is_private else {}),
+            "episodes": self.episodes,
+            "seed": self.seed,
+            "index": BENCHMARK_INDEX,
+        }
 
-    with Progress("Games", len(lineups) ** (2 if cross_play else 1) * len(by_size) * episodes) as bar:
 
-        def play(name: str, team: Team, settings: Settings, keep_actions: bool = False) -> Evaluation:
-            bar.description = f"{name}, party of {settings.sizes[0]}"
-            return evaluate_team(team, settings, episodes, seed, keep_actions=keep_actions, progress=bar)
+class Benchmark:
+    """Loads every policy when it is made, so that a slip in the last one wastes no time. `run` plays the games."""
 
-        def mixed(lead: Lineup, others: Lineup, place: int) -> Evaluation:
-            if lead is others:
-                return played[lead][place]
-            team = team_of([*lead.specs, *others.by_seat(whole.sizes[place] - 1)])
-            return play(f"{lead.name} with {others.name}", team, by_size[place])
+    def __init__(
+        self,
+        games: Games,
+        entries: Sequence[Entry],
+        baseline: Entry,
+        *,
+        cross_play: bool,
+        judge: str | None,
+        regret: bool | None,
+        memory: int,
+        threads: int,
+        channel: str | None,
+        keep_actions: bool,
+        keep_decisions: bool,
+    ) -> None:
+        """The arguments are those of `evaluate`. The last two keep what recordings and `Results.decisions` need."""
+        self._games, self._entries, self._baseline = games, entries, baseline
+        self._wants_cross_play, self._judge_name, self._regret = cross_play, judge, regret is not False
+        self._threads, self._keep_actions, self._keep_decisions = threads, keep_actions, keep_decisions
+        lineups = [lineup for entry in entries for lineup in entry.lineups]
+        _check_seats(lineups, games.settings.sizes, cross_play)
+        self._curves = {lineup: learning_curve(lineup) for lineup in lineups}
+        self._played: dict[Lineup, list[Evaluation]] = {}  # by party size
+        self._channel = channel
+        self._intact: dict[Lineup, list[Evaluation]] = {}  # the same games, where those above are on a changed channel
+        self._cross_play: list[Figures] = []
+        self._judged_by: Judge | None = None
+        self._too_large: list[BaseException] = []
 
-        keep = _keep_actions or chosen is not None
-        played = {each: [play(each.name, team, settings, keep) for settings in by_size] for each, team in teams.items()}
-        matrices = [
-            {
-                "players": size,
-                "names": [lineup.name for lineup in lineups],
-                "matrix": [[win_figures(plain_rate([mixed(a, b, place)])) for b in lineups] for a in lineups],
-            }
-            for place, size in enumerate(whole.sizes)
-            if cross_play
-        ]
-    if chosen:
+        self._solver: Judge | None = None
+        if optimal := [each for each in lineups if any(built_in_name(spec) == "optimal" for spec in each.specs)]:
+            try:
+                self._solver = find_judge(games.by_size[-1], "solver", memory)
+            except TooLargeError as error:
+                if judge == "solver" or optimal == lineups:
+                    raise
+                self._too_large.append(error)
+                lineups = [lineup for lineup in lineups if lineup not in optimal]
+        self._teams = {lineup: self._team_of(lineup.by_seat(games.settings.sizes[-1])) for lineup in lineups}
+        self._judge = choose_judge(games.by_size[-1], games.pack_name, self._solver, judge, regret, memory)
+
+    def run(self) -> Results:
+        """Play and judge. Whatever stops that is raised with the rows that had finished, as its `results`."""
         try:
-            played = _judged(played, chosen, regret is not False)
+            self._play()
+            if self._judge and self._played:
+                self._judge_all(self._judge)
+            if self._too_large:
+                raise self._too_large[0]
+        except (CastleError, MemoryError, KeyboardInterrupt) as error:
+            if self._finished():
+                vars(error)["results"] = results = self._results()
+                error.add_note(f"These rows had finished, and are this error's `results`:\n{results}")
+            raise
+        return self._results()
+
+    def _team_of(self, seats: Sequence[Any]) -> Team:
+        return Team(seats, self._games.seed, settings=self._games.settings, solver=self._solver)
+
+    def _play(self) -> None:
+        games, teams = self._games, self._teams
+        count = len(teams) ** (2 if self._wants_cross_play else 1) * len(games.by_size)
+        keep = self._keep_actions or self._judge is not None
+        with Progress("Games", count * games.episodes * (2 if self._channel else 1)) as bar:
+            # The slow ones come last, so that whoever loses patience with one has the rest.
+            for lineup in sorted(teams, key=lambda each: any(policy.needs_games for policy in teams[each].policies)):
+                try:
+                    found = [self._series(lineup.name, teams[lineup], each, bar, keep) for each in games.by_size]
+                except (CastleError, MemoryError) as error:
+                    if not is_too_large(error):
+                        raise
+                    self._too_large.append(error)
+                    continue
+                if self._channel:
+                    self._intact[lineup] = [series[0] for series in found]
+                self._played[lineup] = [series[-1] for series in found]
+            if self._wants_cross_play:
+                self._cross_play = [self._cross_play_at(place, bar) for place in range(len(games.by_size))]
+
+    def _series(self, name: str, team: Team, settings: Settings, bar: Progress, keep: bool = False) -> list[Evaluation]:
+        """A team's games at one party size; and then, if a channel is tested, the same games on that channel."""
+        games, bar.description = self._games, f"{name}, party of {settings.sizes[0]}"
+        options: dict[str, Any] = {"keep_actions": keep, "progress": bar, "threads": self._threads}
+        play = partial(evaluate_team, team, settings, games.episodes, games.seed, **options)
+        intact = play()
+        if not (self._channel and intact.symbols):
+            return [intact]
+        return [intact, play(channel=Channel(self._channel, intact.symbols.shown))]
+
+    def _cross_play_at(self, place: int, bar: Progress) -> Figures:
+        settings, lineups = self._games.by_size[place], [each for entry in self._finished() for each in entry.lineups]
+
+        def mixed(lead: Lineup, others: Lineup) -> Evaluation:
+            if lead is others:
+                return self._played[lead][place]
+            team = self._team_of([*lead.specs, *others.by_seat(settings.sizes[0] - 1)])
+            return self._series(f"{lead.name} with {others.name}", team, settings, bar)[-1]
+
+        return {
+            "players": settings.sizes[0],
+            "names": [lineup.name for lineup in lineups],
+            "matrix": [[win_figures(plain_rate([mixed(lead, others)])) for others in lineups] for lead in lineups],
+        }
+
+    def _judge_all(self, judge: Judge) -> None:
+        """The rows are judged all together or not at all, since they are compared with one another."""
+        total = (len(self._played) + len(self._intact)) * len(self._games.by_size) * self._games.episodes
+        bar = Progress(f"Judging by the {judge.name}", total)
+        judge_one = partial(judged, judge=judge, progress=bar, threads=self._threads, keep_all=self._keep_decisions)
+        try:
+            with bar:
+                played, intact = (
+                    {lineup: [judge_one(each, regret=regret) for each in series[lineup]] for lineup in series}
+                    for series, regret in ((self._played, self._regret), (self._intact, False))
+                )
         except TooLargeError:  # the first party fitted, but all that were dealt do not
-            if judge:
+            if self._judge_name:
                 raise
-            played = _judged(played, chosen := find_judge(whole, "expert"), regret is not False)
+            self._judge_all(find_judge(self._games.settings, "expert"))
+        else:
+            self._played, self._intact, self._judged_by = played, intact, judge
 
-    results = [_result(entry, None if entry is first else first, played, whole, curves) for entry in entries]
-    report = {
-        "format": FORMAT,
-        "env": game_named(env).name,
-        "version": version("dark-castle-env"),
-        "pack": pack.name if isinstance(pack, Pack) else os.fspath(pack),
-        "pack_digest": pack_digest(whole.pack),
-        "players": list(whole.sizes),
-        **(game | {"characters": whole.arguments()["characters"]}),
-        **({"signals": whole.signals} if whole.is_private else {}),
-        "episodes": episodes,
-        "seed": seed,
-        "index": BENCHMARK_INDEX,
-        "baseline": first.name,
-        "judge": chosen.name if chosen else None,
-        "optimum": results[0]["optimum"],
-        "policies": results,
-        "cross_play": matrices,
-    }
-    return Results(report, {each.name: Entrant(teams[each], played[each]) for each in lineups}, first.lineups[0].name)
+    def _finished(self) -> list[Entry]:
+        return [entry for entry in self._entries if all(lineup in self._played for lineup in entry.lineups)]
+
+    def _results(self) -> Results:
+        entries = self._finished()
+        baseline = self._baseline if self._baseline in entries else entries[0]
+        rows = [self._row(entry, None if entry is baseline else baseline) for entry in entries]
+        report = self._games.described() | {
+            **({"channel": self._channel} if self._channel else {}),
+            "baseline": baseline.name,
+            "judge": self._judged_by and self._judged_by.name,
+            "optimum": rows[0]["optimum"],
+            "policies": rows,
+            "cross_play": self._cross_play,
+            "unfinished": [entry.name for entry in self._entries if entry not in entries],
+        }
+        lineups = [lineup for entry in entries for lineup in entry.lineups]
+        entrants = {lineup.name: Entrant(self._teams[lineup], self._played[lineup]) for lineup in lineups}
+        return Results(report, entrants, baseline.lineups[0].name, self._judged_by)
+
+    def _row(self, entry: Entry, baseline: Entry | None) -> Figures:
+        encoded = self._games.settings.encoded
+
+        def figures(sizes: slice) -> Figures:
+            def grid(row: Entry, series: dict[Lineup, list[Evaluation]]) -> Grid:
+                return [series[lineup][sizes] for lineup in row.lineups]
+
+            own = grid(entry, self._played)
+            test = {"channel": channel_figures(own, grid(entry, self._intact))} if self._channel else {}
+            return figures_of(own, grid(baseline, self._played) if baseline else None, encoded) | test
+
+        return {
+            "name": entry.name,
+            "spec": entry.spec,
+            **self._what_it_knows(entry.lineups),
+            **figures(slice(None)),
+            "mistakes": ranked_mistakes({lineup.name: self._played[lineup] for lineup in entry.lineups}),
+            "by_size": [
+                {"players": size, **figures(slice(place, place + 1))}
+                for place, size in enumerate(self._games.settings.sizes)
+            ],
+            "by_party": by_party([self._played[lineup] for lineup in entry.lineups], encoded),
+            "runs": [
+                {
+                    "name": lineup.name,
+                    **self._what_it_knows([lineup]),
+                    **win_figures(plain_rate(self._played[lineup])),
+                    "curve": self._curves[lineup],
+                    **({"symbols": self._symbols_of(lineup)} if self._games.settings.signals else {}),
+                }
+                for lineup in entry.lineups
+            ],
+        }
+
+    def _symbols_of(self, lineup: Lineup) -> list[Figures]:
+        """For each party size. Seats are taken one by one unless they have one policy, and so one code."""
+        found = []
+        for played in self._played[lineup]:
+            seats = list(range(played.settings.sizes[0]))
+            groups = [seats] if self._teams[lineup].is_one_policy else [[seat] for seat in seats]
+            found += [{"players": len(seats), **played.symbols.meanings(each)} for each in groups if played.symbols]
+        return found
+
+    def _what_it_knows(self, lineups: Sequence[Lineup]) -> Figures:
+        """What a row's policies are shown, and who taught them."""
+        policies = [policy for lineup in lineups for policy in self._teams[lineup].policies]
+        turns = self._games.settings.turns
+        return {
+            "sees_everything": any(policy.sees_everything for policy in policies),
+            "taught_by": " and ".join(sorted({policy.taught_by for policy in policies if policy.taught_by})) or None,
+            "env_versions": sorted({policy.version_in(turns).name for policy in policies if not policy.needs_games}),
+        }
 
 
-def run_benchmark(policies: Any, *, num_players: int | Sequence[int] | None = None, **options: Any) -> Report:
-    """The report alone."""
-    return evaluate(policies, players=num_players, _keep_actions=False, **options).report
+def is_too_large(error: BaseException) -> bool:
+    """Whether an error says only that a policy or a judge needs more memory than it has."""
+    return isinstance(error, TooLargeError | MemoryError) or isinstance(error.__cause__, MemoryError)
 
 
 def pack_digest(pack: Pack) -> str:
@@ -148,35 +286,3 @@ def _check_seats(lineups: Sequence[Lineup], sizes: Sequence[int], cross_play: bo
             raise CastleError(f"{lineup.name}: --cross-play makes the teams itself, so name each policy alone")
     if cross_play and (len(lineups) < 2 or min(sizes) < 2):
         raise CastleError("--cross-play needs at least two policies and at least two players")
-
-
-def _judged(played: _Played, judge: Judge, regret: bool) -> _Played:
-    games = sum(len(each.outcomes) for by_size in played.values() for each in by_size)
-    with Progress(f"Judging by the {judge.name}", games) as bar:
-        return {
-            lineup: [judged(each, judge, regret=regret, progress=bar) for each in by_size]
-            for lineup, by_size in played.items()
-        }
-
-
-def _result(entry: Entry, first: Entry | None, played: _Played, whole: Settings, curves: dict[Lineup, Any]) -> Figures:
-    grid = [played[lineup] for lineup in entry.lineups]
-    baseline = [played[lineup] for lineup in first.lineups] if first else None
-
-    def of_size(runs: Grid, place: int) -> Grid:
-        return [[run[place]] for run in runs]
-
-    return {
-        "name": entry.name,
-        "spec": entry.spec,
-        **figures_of(grid, baseline, whole.encoded),
-        "by_size": [
-            {"players": size, **figures_of(of_size(grid, place), baseline and of_size(baseline, place), whole.encoded)}
-            for place, size in enumerate(whole.sizes)
-        ],
-        "by_party": by_party(grid, whole.encoded),
-        "runs": [
-            {"name": lineup.name, **win_figures(plain_rate(played[lineup])), "curve": curves[lineup]}
-            for lineup in entry.lineups
-        ],
-    }

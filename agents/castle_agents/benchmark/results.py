@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +12,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from castle_agents.benchmark.tables import Report, written_as
-from castle_agents.evaluation.recordings import recording_of, save_recording
+from castle_agents.benchmark.names import Report, runs_by_name
+from castle_agents.benchmark.tables import written_as
+from castle_agents.evaluation.decisions import spelt_out
+from castle_agents.evaluation.recordings import recording_of, unused_path
 from castle_agents.evaluation.series import Evaluation
 from castle_agents.evaluation.team import Team
+from castle_agents.planning.judges import Judge
 from castle_agents.progress import Progress
-from castle_agents.reports.output import claim_folder, write_plots, write_texts
+from castle_agents.reports.output import PLOT_FORMATS, REPLAYS, claim_folder, write_texts
 from castle_agents.reports.tables import Cell, csv_text
 from castle_env.arguments import one_of, whole_number
+from castle_env.errors import CastleError
+from castle_env.files import write_atomically
+from castle_env.plain_text import printable
 from castle_env.recording import Recording
 
 KEPT = 3
@@ -26,23 +34,51 @@ _GAME = np.dtype([("players", "i1"), ("episode", "i4"), *_PLAYED.items(), ("luck
 
 
 class Entrant(NamedTuple):
+    """One team, and its games at each party size."""
+
     team: Team
     by_size: Sequence[Evaluation]
 
 
 class Results:
-    """`report` is what `castle benchmark --json` prints, and `print(results)` shows its tables."""
+    """`report` is what `castle benchmark --json` prints. `print(results)`, or a notebook, shows its tables."""
 
-    def __init__(self, report: Report, played: Mapping[str, Entrant], baseline: str) -> None:
-        self.report, self._played, self._baseline = report, played, baseline
+    def __init__(self, report: Report, played: Mapping[str, Entrant], baseline: str, judge: Judge | None) -> None:
+        """Not for users, who get one from `evaluate`."""
+        self.report, self._played, self._baseline, self._judge = report, played, baseline, judge
 
     def __repr__(self) -> str:
         return written_as("text", self.report).rstrip()
+
+    def _repr_html_(self) -> str:
+        return written_as("html", self.report)
+
+    def latex(self, *, details: bool = False) -> str:
+        """The tables for a paper, which needs the package booktabs. `details` adds those of `--details`."""
+        return written_as("latex", self.report, details=details)
 
     @cached_property
     def games(self) -> dict[str, np.ndarray]:
         """For each policy, a record array with a row for each game. The same row is the same castle for them all."""
         return {name: np.concatenate(list(map(_games_of, each.by_size))) for name, each in self._played.items()}
+
+    @cached_property
+    def decisions(self) -> dict[str, np.ndarray]:
+        """For each policy, a record array with a row for each decision, as `pandas.DataFrame` takes it.
+
+        Raises:
+            CastleError: If no judge priced the decisions.
+        """
+
+        def table_of(played: Evaluation, place: int) -> np.ndarray:
+            if not played.judgement or played.judgement.decisions is None:
+                raise CastleError("no judge priced these decisions: pass judge='expert', and leave regret on")
+            return spelt_out(played.judgement.decisions, played.settings, place * len(played.outcomes))
+
+        return {
+            name: np.concatenate([table_of(played, place) for place, played in enumerate(entrant.by_size)])
+            for name, entrant in self._played.items()
+        }
 
     def recording(self, policy: str, row: int) -> Recording:
         """The game in this row of `games[policy]`, to save for `castle replay` or to restore as an env."""
@@ -51,31 +87,71 @@ class Results:
         place, episode = divmod(whole_number("row", row, 0, len(by_size) * episodes - 1), episodes)
         return recording_of(by_size[place], episode, policy, team)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write what `--out` writes: the report as JSON, CSV and Markdown, each game's outcome, and the plots."""
-        from castle_agents.benchmark.plots import plots_of
+    def save(self, folder: str | os.PathLike[str], *, plots: str = "png") -> Path:
+        """Write what `--out` writes, and return the path of its HTML page.
 
+        Args:
+            folder: Where to. It must not hold earlier results.
+            plots: The plots' format: `png`, `pdf` or `svg`.
+        """
+        from castle_agents.benchmark.page import report_page
+        from castle_agents.benchmark.plots import plots_of
+        from castle_agents.reports.drawing import figure_bytes
+
+        plots = one_of("plots", plots, PLOT_FORMATS)
         claim_folder(path := Path(folder).expanduser())
-        styles = {"results.json": "json", "results.csv": "csv", "results.md": "markdown"}
-        write_texts(path, {name: written_as(style, self.report, details=True) for name, style in styles.items()})
+        # The figures come first, since a policy's `explain` may yet fail in a replay.
+        styles = {"json": "json", "csv": "csv", "md": "markdown", "tex": "latex"}
+        write_texts(path, {f"results.{end}": written_as(styles[end], self.report, details=True) for end in styles})
         write_texts(path, {"results-games.csv": csv_text(self._game_rows())})
-        write_plots(path, plots_of(self.report))
+        figures = plots_of(self.report)
+        pictures = {name: figure_bytes(figure, plots) for name, figure in figures.items()}
+        for name, picture in pictures.items():
+            write_atomically(path / f"results-{name}.{plots}", picture)
+        if plots == "pdf":  # which a page cannot show as a picture
+            plots, pictures = "svg", {name: figure_bytes(figure, "svg") for name, figure in figures.items()}
+        write_texts(path, {"results.html": report_page(self._with_replays(path), pictures, plots)})
+        return path / "results.html"
+
+    def _with_replays(self, folder: Path) -> Report:
+        """Save each mistake's example as a recording and as a page. Returns a report whose examples name the page."""
+        from castle_agents.replay.page import page_html
+        from castle_agents.replay.review import judged, review
+
+        report, pages = copy.deepcopy(self.report), dict[tuple[str, int], str]()
+        rankings = [ranking for policy in report["policies"] for ranking in (policy["mistakes"] or {}).values()]
+        examples = [line["example"] for ranking in rankings for line in ranking]
+        with Progress("Replays of mistakes", len(examples)) as bar:
+            for example in examples:
+                if (game := (example["run"], example["game"])) not in pages and self._judge:
+                    recording = self.recording(*game)
+                    page = recording.save(unused_path(recording, folder / REPLAYS)).with_suffix(".html")
+                    write_atomically(page, page_html(judged(review(recording), self._judge), example["step"]).encode())
+                    pages[game] = f"{REPLAYS}/{page.name}"
+                example["page"] = pages[game]
+                bar.advance(1)
+        return report
 
     def _game_rows(self) -> Iterator[Sequence[Cell]]:
-        shared = {key: self.report[key] for key in ("seed", "index", "format")}
-        yield "policy", *(_GAME.names or ()), *shared, "actions"
+        shared, runs = {key: self.report[key] for key in ("seed", "index", "format")}, runs_by_name(self.report)
+        yield "policy", *(_GAME.names or ()), *shared, "actions", "sees_everything", "taught_by", "channel"
         for name, games in self.games.items():
-            taken = (actions for played in self._played[name].by_size for actions in played.actions)
+            taken = (" ".join(map(str, each.tolist())) for size in self._played[name].by_size for each in size.actions)
+            marks = int(runs[name]["sees_everything"]), runs[name]["taught_by"], self.report.get("channel")
             for game, actions in zip(games.tolist(), taken, strict=True):
                 figures = (None if np.isnan(figure) else round(figure, 6) for figure in game[-2:])
-                yield name, *map(int, game[:-2]), *figures, *shared.values(), " ".join(map(str, actions.tolist()))
+                yield name, *map(int, game[:-2]), *figures, *shared.values(), actions, *marks
 
     def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> list[Path]:
         """Save the first games with each ending; or those that the baseline won and a policy did not, both ways.
 
-        Returns the files: those of games won first, and otherwise by policy.
+        `keep` is how many of each. Returns the files: those of games won first, and otherwise by policy.
         """
         keep = whole_number("keep", keep, 1)
+        if only_worse:
+            others = ", ".join(name for name in self._played if name != self._baseline) or "no other policy"
+            said = f"The baseline is {self._baseline}. Keeping losses of {others}, in games that the baseline won."
+            print(printable(said), file=sys.stderr)
         wanted: dict[tuple[str, int, int], None] = {}
         for name, (_, by_size) in self._played.items():
             for place, played in enumerate(by_size):
@@ -88,7 +164,8 @@ class Results:
         with Progress("Recording", len(wanted)) as bar:
             for name, place, episode in wanted:
                 team, by_size = self._played[name]
-                path = save_recording(by_size[place], episode, name, team, Path(folder).expanduser())
+                recording = recording_of(by_size[place], episode, name, team)
+                path = recording.save(unused_path(recording, Path(folder).expanduser()))
                 saved.append((path, by_size[place].outcomes["won"][episode]))
                 bar.advance(1)
         return [path for path, won in sorted(saved, key=lambda each: not each[1])]

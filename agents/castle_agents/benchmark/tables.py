@@ -2,34 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
+from castle_agents.benchmark.channel_tables import channel_table, symbols_table
+from castle_agents.benchmark.mistake_tables import mistake_tables
+from castle_agents.benchmark.names import Figures, Report, marked_name, name_of, rows_by_size, runs_by_name
 from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, percent, points
 
-Report = dict[str, Any]
-Figures = dict[str, Any]
 CARDS_SHOWN = 3
 STAGES_SHOWN = 6
+_WRITERS = {"text": Table.text, "markdown": Table.markdown, "latex": Table.latex, "html": Table.html}
 
 
 def written_as(style: str, report: Report, *, details: bool = False) -> str:
-    """`style` is text, markdown, csv or json."""
+    """A report as text, markdown, latex, html, csv or json. `details` adds to the tables of the first four."""
     if style == "json":
         return as_json(report)
     if style == "csv":
         return data_table(report).csv()
-    tables = tables_of(report, details=details)
-    return "\n".join(table.markdown() if style == "markdown" else table.text() for table in tables)
+    tables = main_tables(report)
+    tables += [table for policy in report["policies"] for table in mistake_tables(report, policy, details=details)]
+    return "\n".join(map(_WRITERS[style], tables + (detail_tables(report) if details else [])))
 
 
-def tables_of(report: Report, *, details: bool) -> list[Table]:
-    tables = [win_table(report), difference_table(report), regret_table(report), runs_table(report)]
-    tables += map(cross_table, report["cross_play"])
-    if details:
-        tables += [habits_table(report), survival_table(report), losses_table(report), party_table(report)]
+def main_tables(report: Report) -> list[Table]:
+    """Win rates, differences, regret, each run and cross-play, as far as the report has them."""
+    tables = [
+        win_table(report),
+        channel_table(report),
+        difference_table(report),
+        regret_table(report),
+        runs_table(report),
+    ]
+    return [table for table in (*tables, *(cross_table(report, each) for each in report["cross_play"])) if table.rows]
+
+
+def detail_tables(report: Report) -> list[Table]:
+    """What `--details` adds, apart from more mistakes."""
+    tables = (
+        habits_table(report),
+        survival_table(report),
+        losses_table(report),
+        party_table(report),
+        symbols_table(report),
+    )
     return [table for table in tables if table.rows]
+
+
+def unfinished_note(report: Report) -> str:
+    """A sentence on the rows that a report lacks, if it lacks any."""
+    return f"Left out, as unfinished: {', '.join(names)}." if (names := report.get("unfinished")) else ""
 
 
 def win_cell(figures: Figures) -> str:
@@ -62,24 +85,13 @@ def regret_cell(figures: Figures) -> str:
     return points(regret["value"], regret["ci_low"], regret["ci_high"], "z.2f")
 
 
-def name_of(policy: Figures) -> str:
-    runs = len(policy["runs"])
-    return policy["name"] + (f" (IQM of {runs} runs)" if runs > 1 else "")
-
-
-def _by_size(report: Report) -> Iterator[tuple[Figures, Cell, Figures]]:
-    """Each policy at each party size, and then over all of them if there are several."""
-    for place, size in enumerate(report["players"]):
-        yield from ((policy, size, policy["by_size"][place]) for policy in report["policies"])
-    if len(report["players"]) > 1:
-        yield from ((policy, "all", policy) for policy in report["policies"])
-
-
 def win_table(report: Report) -> Table:
     setting = [f"Pack {report['pack']}", *([" + ".join(report["characters"])] if report["characters"] else [])]
     setting += [f"{name} {report[name]}" for name in ("health", "chapters", "seed") if report[name] is not None]
     if "signals" in report:
         setting.insert(1, f"private with {report['signals'] or 'no'} signals")
+    if channel := report.get("channel"):
+        setting.insert(2, f"on a {channel} channel")
     columns: dict[str, Any] = {"Win rate": win_cell}
     if report.get("judge"):
         setting.append(f"judged by the {report['judge']}")
@@ -92,16 +104,20 @@ def win_table(report: Report) -> Table:
         columns["Cut short"] = lambda figures: figures["truncated"]
     games = f"{report['episodes']:,} games" + (" for each party size" if len(report["players"]) > 1 else "")
     return Table(
-        f"{', '.join(setting)}: {games}, with 95% intervals",
+        f"{', '.join(setting)}: {games}, with 95% intervals"
+        + (f". {note}" if (note := unfinished_note(report)) else ""),
         ["Policy", "Players", *columns],
-        [[name_of(policy), size, *(cell(row) for cell in columns.values())] for policy, size, row in _by_size(report)],
+        [
+            [name_of(policy), size, *(cell(row) for cell in columns.values())]
+            for policy, size, row in rows_by_size(report)
+        ],
     )
 
 
 def difference_table(report: Report) -> Table:
     rows = [
         [name_of(policy), size, difference_cell(row), adjusted_difference_cell(row), fewer_games_cell(plain, adjusted)]
-        for policy, size, row in _by_size(report)
+        for policy, size, row in rows_by_size(report)
         if (plain := row["difference"]) and (adjusted := row.get("luck_adjusted_difference"))
     ]
     title = f"Points over {report['baseline']}, on the same games"
@@ -109,7 +125,7 @@ def difference_table(report: Report) -> Table:
 
 
 def regret_table(report: Report) -> Table:
-    found = [(policy, size, row) for policy, size, row in _by_size(report) if row["regret"]]
+    found = [(policy, size, row) for policy, size, row in rows_by_size(report) if row["regret"]]
     kinds = list(found[0][2]["regret"]["by_kind"]) if found else []
     what, noun, best = "Regret", "Regret", ["optimum"] * (report["optimum"] is not None)
     if "signals" in report:
@@ -132,14 +148,15 @@ def kind_cells(figures: Figures) -> list[str]:
 
 def runs_table(report: Report) -> Table:
     runs = [run for policy in report["policies"] if len(policy["runs"]) > 1 for run in policy["runs"]]
-    rows = [[run["name"], win_cell(run), f"{run['episodes']:,}"] for run in runs]
+    rows = [[marked_name(run), win_cell(run), f"{run['episodes']:,}"] for run in runs]
     return Table("Each run by itself", ["Run", "Win rate", "Games"], rows)
 
 
-def cross_table(cross: Figures) -> Table:
-    rows = [[name, *map(win_cell, row)] for name, row in zip(cross["names"], cross["matrix"], strict=True)]
+def cross_table(report: Report, cross: Figures) -> Table:
+    names = [marked_name(runs_by_name(report)[name]) for name in cross["names"]]
+    rows = [[name, *map(win_cell, row)] for name, row in zip(names, cross["matrix"], strict=True)]
     title = f"Cross-play with {cross['players']} players: the row has the first seat, and the column every other"
-    return Table(title, ["First seat", *cross["names"]], rows)
+    return Table(title, ["First seat", *names], rows)
 
 
 def habits_table(report: Report) -> Table:
@@ -148,8 +165,8 @@ def habits_table(report: Report) -> Table:
         return "no chance" if share is None else f"{habit['per_game']:.1f} ({share:.0%})"
 
     rows = [
-        [policy["name"], size, f"{row['mean_steps']:.0f}", *map(cell, row["habits"].values())]
-        for policy, size, row in _by_size(report)
+        [marked_name(policy), size, f"{row['mean_steps']:.0f}", *map(cell, row["habits"].values())]
+        for policy, size, row in rows_by_size(report)
     ]
     columns = ["Policy", "Players", "Decisions", *map(str.capitalize, report["policies"][0]["habits"])]
     return Table("Habits: times in a game, and the share of chances taken", columns, rows)
@@ -159,8 +176,8 @@ def survival_table(report: Report) -> Table:
     last = len(report["policies"][0]["survival"]) - 1
     stages = sorted({round(stage * (last - 1) / (STAGES_SHOWN - 1)) for stage in range(STAGES_SHOWN)} - {0} | {last})
     rows = [
-        [policy["name"], size, *(f"{row['survival'][depth]:.1%}" for depth in stages)]
-        for policy, size, row in _by_size(report)
+        [marked_name(policy), size, *(f"{row['survival'][depth]:.1%}" for depth in stages)]
+        for policy, size, row in rows_by_size(report)
     ]
     return Table(
         "Survival: the share of games that clear so many cards", ["Policy", "Players", *map(str, stages)], rows
@@ -172,7 +189,7 @@ def losses_table(report: Report) -> Table:
     for policy in report["policies"]:
         losses = sum(card["losses"] for card in policy["losses_by_card"])
         rows += [
-            [policy["name"], card["card"], f"{card['losses']:,}", f"{card['losses'] / losses:.1%}"]
+            [marked_name(policy), card["card"], f"{card['losses']:,}", f"{card['losses'] / losses:.1%}"]
             for card in policy["losses_by_card"][:CARDS_SHOWN]
         ]
     return Table("The cards that end the most games", ["Policy", "Card", "Losses", "Share of losses"], rows, 2)
@@ -188,29 +205,45 @@ def party_table(report: Report) -> Table:
         [" + ".join(results[0]["party"]), games(results), *map(win_cell, results)]
         for results in zip(*(policy["by_party"] for policy in report["policies"]), strict=True)
     ]
-    columns = ["Party", "Games", *(policy["name"] for policy in report["policies"])]
+    columns = ["Party", "Games", *map(marked_name, report["policies"])]
     return Table("Win rate by party", columns, rows if len(rows) > 1 else [])
 
 
 def data_table(report: Report) -> Table:
     """Plain numbers for CSV: a row for each policy and party size, and one for each mixed team of cross-play."""
+    shared = {name: report.get(name) for name in ("baseline", "pack", "seed", "format", "judge")}
+    shared |= {"env": report["env"], "signals": report["signals"]} if "signals" in report else {}
+    # New columns come last, so that those before them keep their places.
     rows = [
-        {"policy": policy["name"], "teammates": None, "players": size, "runs": len(policy["runs"]), **_flat(row)}
-        for policy, size, row in _by_size(report)
+        {"policy": policy["name"], "teammates": None, "players": size, "runs": len(policy["runs"])}
+        | (_flat(row) | shared | _flat_adjusted(row) | _flat_marks(policy) | _flat_channel(report, row))
+        for policy, size, row in rows_by_size(report)
     ]
+    runs = runs_by_name(report)
     for cross in report["cross_play"]:
         for first, cells in zip(cross["names"], cross["matrix"], strict=True):
             rows += [
-                {"policy": first, "teammates": others, "players": cross["players"], "runs": 1, **cell}
+                {"policy": first, "teammates": others, "players": cross["players"], "runs": 1}
+                | (cell | shared | _flat_marks(runs[first], runs[others]) | {"channel": report.get("channel")})
                 for others, cell in zip(cross["names"], cells, strict=True)
                 if others != first
             ]
-    shared = {name: report.get(name) for name in ("baseline", "pack", "seed", "format", "judge")}
-    shared |= {"env": report["env"], "signals": report["signals"]} if "signals" in report else {}
-    # What a judge adds comes last, so that the columns before it keep their places.
-    added = [*(_flat_adjusted(row) for _, _, row in _by_size(report)), *[{}] * len(rows)]
-    rows = [row | shared | more for row, more in zip(rows, added, strict=False)]
     return Table("", list(rows[0]), [[row.get(column) for column in rows[0]] for row in rows])
+
+
+def _flat_channel(report: Report, figures: Figures) -> dict[str, Cell]:
+    if not (test := figures.get("channel")):
+        return {}
+    gains = _flat_estimate(test, "difference") | _flat_estimate(test, "luck_adjusted_difference")
+    named = {f"channel_{name}": figure for name, figure in gains.items()}
+    return {"channel": report["channel"]} | _flat_estimate(test, "intact", "win_rate") | named
+
+
+def _flat_marks(*team: Figures) -> dict[str, Cell]:
+    return {
+        "sees_everything": int(any(each.get("sees_everything") for each in team)),
+        "taught_by": next((each["taught_by"] for each in team if each.get("taught_by")), None),
+    }
 
 
 def _flat(figures: Figures) -> dict[str, Cell]:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import shlex
+import signal
 import sys
-from contextlib import redirect_stdout
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -33,9 +36,15 @@ def benchmark(
     health: Annotated[int | None, Option(metavar="N", help="Starting health, in place of the pack's.")] = None,
     chapters: Annotated[int | None, Option(metavar="N", help="Chapters dealt, in place of the pack's.")] = None,
     baseline: Annotated[
-        str | None, Option(metavar="POLICY", help="Default: heuristic if listed, else the first.")
+        str | None, Option(metavar="POLICY", help="Default: plain heuristic if listed, else the first.")
     ] = None,
     cross_play: Annotated[bool, Option("--cross-play", help="Also pair every two policies, both ways round.")] = False,
+    channel: Annotated[
+        str | None,
+        Option(
+            metavar="muted|shuffled|permuted", help="Change what private seats hear, and compare with the intact game."
+        ),
+    ] = None,
     judge: Annotated[
         str | None,
         Option(metavar="solver|expert", help="Who takes the luck out of the win rates, and prices the decisions."),
@@ -44,11 +53,22 @@ def benchmark(
         bool | None, Option(help="Measure regret. Default: with --judge, and where the game solves quickly.")
     ] = None,
     memory: Annotated[str, Option(metavar="SIZE", help="The solver's memory budget.")] = "4GiB",
-    details: Annotated[bool, Option("--details", help="Add habits, survival, deadly cards and parties.")] = False,
+    threads: Annotated[
+        int | None, Option(metavar="N", help="For playing and judging. Default: the cores that it may use.")
+    ] = None,
+    details: Annotated[
+        bool, Option("--details", help="Add more mistakes, habits, survival, deadly cards, parties and symbols.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print everything as JSON.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     as_markdown: Annotated[bool, Option("--markdown", help="Print the tables as Markdown.")] = False,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Also write JSON, CSV, Markdown and plots here.")] = None,
+    as_latex: Annotated[bool, Option("--latex", help="Print the tables as LaTeX.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write every format, plots, and a page with replays of mistakes.")
+    ] = None,
+    plots: Annotated[
+        str | None, Option(metavar="png|pdf|svg", help="The format of --out's plots. Default: png.")
+    ] = None,
     record: Annotated[
         Path | None, Option(metavar="DIR", help="Keep each policy's first games that were won, lost or cut short.")
     ] = None,
@@ -59,16 +79,18 @@ def benchmark(
     trust: TrustOption = None,
 ) -> None:
     """Compare policies on the same seeded castles."""
-    from castle_agents.benchmark.protocol import evaluate
-    from castle_agents.benchmark.results import KEPT
+    from castle_agents.benchmark.evaluate import evaluate
+    from castle_agents.benchmark.protocol import is_too_large
+    from castle_agents.benchmark.results import KEPT, Results
     from castle_agents.benchmark.tables import written_as
-    from castle_agents.reports.output import claim_folder
-    from castle_env.arguments import whole_number
+    from castle_agents.reports.output import PLOT_FORMATS, claim_folder
+    from castle_env.arguments import one_of, whole_number
     from castle_env.errors import CastleError
     from castle_env.files import writing
     from castle_env.plain_text import printable
 
-    styles = [style for style, wanted in (("json", as_json), ("csv", as_csv), ("markdown", as_markdown)) if wanted]
+    flags = {"json": as_json, "csv": as_csv, "markdown": as_markdown, "latex": as_latex}
+    styles = [style for style, wanted in flags.items() if wanted]
     if len(styles) > 1:
         raise CastleError(f"--{styles[0]} and --{styles[1]} cannot both be printed; --out DIR writes every format")
     try:
@@ -80,39 +102,80 @@ def benchmark(
     if only_worse and len(policies) == 1 and baseline is None:
         raise CastleError("--only-worse needs a second policy, or a --baseline, to compare with")
     keep = whole_number("--keep", KEPT if keep is None else keep, 1)
+    if plots is not None and not out:
+        raise CastleError("--plots says how to write the plots, so it needs --out DIR")
+    plot_format = one_of("--plots", "png" if plots is None else plots, PLOT_FORMATS)
     if out:
         claim_folder(out)
     if record:
         with writing(record):
             record.mkdir(parents=True, exist_ok=True)
-    # Whatever a user's policy prints must not end up among the results.
-    with redirect_stdout(sys.stderr):
-        results = evaluate(
-            policies,
-            pack=pack,
-            players=sizes[0] if sizes and len(sizes) == 1 else sizes,
-            characters=characters,
-            health=health,
-            chapters=chapters,
-            episodes=episodes,
-            seed=seed,
-            baseline=baseline,
-            judge=judge,
-            regret=regret,
-            memory=memory,
-            cross_play=cross_play,
-            env=env,
-            signals=signals,
-            trust=trust or (),
-            _keep_actions=bool(out or record),
-        )
+
+    def hand_over(results: Results) -> None:
+        try:
+            typer.echo(written_as(styles[0] if styles else "text", results.report, details=details), nl=False)
+        finally:  # a full disk or a closed pipe on stdout must not cost the files
+            with redirect_stdout(sys.stderr):
+                if out:
+                    print(printable(f"To see it all in a browser, open {results.save(out, plots=plot_format)}"))
+                elif not styles and any(policy["mistakes"] for policy in results.report["policies"]):
+                    print("--out DIR writes a page on which each example opens as a replay.")
+                if record and (saved := results.record(record, keep=keep, only_worse=only_worse)):
+                    replay = f"castle replay {shlex.quote(str(saved[-1]))}"
+                    print(printable(f"To see what decided a recorded game: {replay}"))
+                elif record:
+                    print("No game was recorded, since no policy did worse than the baseline in any.")
+
     try:
-        typer.echo(written_as(styles[0] if styles else "text", results.report, details=details), nl=False)
-    finally:  # a full disk or a closed pipe on stdout must not cost the files
-        with redirect_stdout(sys.stderr):
-            if out:
-                results.save(out)
-            if record and (saved := results.record(record, keep=keep, only_worse=only_worse)):
-                print(printable(f"To see what decided a recorded game: castle replay {shlex.quote(str(saved[-1]))}"))
-            elif record:
-                print("No game was recorded, since no policy did worse than the baseline in any.")
+        # Whatever a user's policy prints must not end up among the results.
+        with redirect_stdout(sys.stderr), _ending_as_if_interrupted():
+            results = evaluate(
+                policies,
+                pack=pack,
+                players=sizes[0] if sizes and len(sizes) == 1 else sizes,
+                characters=characters,
+                health=health,
+                chapters=chapters,
+                episodes=episodes,
+                seed=seed,
+                baseline=baseline,
+                judge=judge,
+                regret=regret,
+                memory=memory,
+                cross_play=cross_play,
+                env=env,
+                signals=signals,
+                trust=trust or (),
+                threads=threads,
+                channel=channel,
+                _keep_actions=bool(out or record),
+                _keep_decisions=False,
+            )
+    except (CastleError, MemoryError, KeyboardInterrupt) as error:
+        # A policy that is too slow or too large spoils no other's row. A faulty one is to be mended, and run again.
+        if "results" in vars(error) and (isinstance(error, KeyboardInterrupt) or is_too_large(error)):
+            hand_over(vars(error)["results"])
+        if isinstance(error, _Terminated):
+            raise typer.Exit(128 + signal.SIGTERM) from None
+        raise
+    hand_over(results)
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, as a scheduler sends it to a job that has run out of time."""
+
+
+@contextmanager
+def _ending_as_if_interrupted() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def terminate(*_: object) -> None:
+        raise _Terminated
+
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -27,6 +27,7 @@ Grid = Sequence[Sequence[Evaluation]]  # by run, then by party size
 
 
 def win_figures(rate: Rate) -> Figures:
+    """A win rate as a report has it."""
     return {**_with_interval(rate, "win_rate"), "episodes": rate.episodes}
 
 
@@ -47,6 +48,16 @@ def figures_of(grid: Grid, baseline: Grid | None, encoded: EncodedPack) -> Figur
         "habits": _habits(grid, outcomes.size),
         "survival": (reached / outcomes.size).tolist(),
         "losses_by_card": _losses_by_card(outcomes, encoded),
+    }
+
+
+def channel_figures(grid: Grid, intact: Grid) -> Figures:
+    """A row's win rate with the channel intact, and what the changed channel of `grid` gains over it."""
+    won, intact_won = _outcomes(grid)["won"], _outcomes(intact)["won"]
+    return {
+        "intact": win_figures(pooled_win_rate(intact_won)),
+        "difference": _with_interval(pooled_difference(won, intact_won, same_runs=True)),
+        "luck_adjusted_difference": _luck_adjusted(grid, intact, same_runs=True)["luck_adjusted_difference"],
     }
 
 
@@ -73,7 +84,7 @@ def _with_interval(rate: Rate, name: str = "value") -> Figures:
     return {name: rate.value, "ci_low": rate.low, "ci_high": rate.high}
 
 
-def _luck_adjusted(grid: Grid, baseline: Grid | None) -> Figures:
+def _luck_adjusted(grid: Grid, baseline: Grid | None, *, same_runs: bool = False) -> Figures:
     rate = gain = None
     if grid[0][0].judgement:
         results = _judged(grid, lambda judgement: judgement.luck_adjusted)
@@ -81,7 +92,7 @@ def _luck_adjusted(grid: Grid, baseline: Grid | None) -> Figures:
         if baseline:
             others = _judged(baseline, lambda judgement: judgement.luck_adjusted)
             pooled = bounded_mean(results.mean(axis=0) - others.mean(axis=0), -1.0, 1.0)
-            gain = _with_interval(over_runs(pooled, results, others))
+            gain = _with_interval(over_runs(pooled, results, others, same_runs=same_runs))
     return {"luck_adjusted": rate, "luck_adjusted_difference": gain}
 
 

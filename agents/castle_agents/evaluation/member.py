@@ -45,6 +45,10 @@ class Member:
             own |= (seats == seat) & (np.any([lot.covers(batch, rows) for lot in lots], axis=0) if lots else True)
         return own
 
+    def listeners(self, batch: Batch) -> Rows:
+        """The seat from which it would see each game."""
+        return batch.seats
+
     def reset(self, done: NDArray[np.bool_]) -> None:
         """Say which rows start a new game."""
         try:
@@ -151,6 +155,9 @@ class WatchingMember(Member):
         self._explains, self._explanation = explains, Explanation()
         self._steps_seen = self._answers = np.zeros(0, np.int64)
 
+    def listeners(self, batch: Batch) -> Rows:
+        return np.full(len(batch), min(self.seats))
+
     def reset(self, done: NDArray[np.bool_]) -> None:
         super().reset(done)
         if len(done) == len(self._steps_seen):
@@ -165,7 +172,7 @@ class WatchingMember(Member):
         is_new = (steps != self._steps_seen) & (seat < batch.games["size"])
         if not is_new[rows].any():
             return
-        every_row, seats = np.arange(len(batch)), np.full(len(batch), seat)
+        every_row, seats = np.arange(len(batch)), self.listeners(batch)
         is_playing = is_new & ~batch.finished & self.plays(batch, every_row, seats)
         question = Question(batch, seats, every_row, idle=~is_playing)
         if self._explains:

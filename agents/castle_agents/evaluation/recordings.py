@@ -29,26 +29,33 @@ def recording_of(played: Evaluation, episode: int, name: str, team: Team) -> Rec
             played.actions[episode].tolist(),
             probabilities=[each.probabilities for each in explanations],
             values=[each.values for each in explanations],
-            policy=name,
+            policy=f"{name} on a {played.channel.name} channel" if played.channel else name,
             version=version,
         )
     except CastleError as error:
         raise CastleError(f"policy {name}: explain: {error}") from None
 
 
-def save_recording(played: Evaluation, episode: int, name: str, team: Team, folder: Path) -> Path:
-    """As NAME-2p-win-EPISODE.json, or `loss`, or `cut-short`. No file is ever replaced."""
-    outcome = played.outcomes[episode]
-    ending = "win" if outcome["won"] else "loss" if outcome["lost"] else "cut-short"
-    stem = re.sub(r"[\W_]+", "-", name)[-_LONGEST_STEM:].strip("-") or "policy"
-    path = _unused(folder, f"{stem}-{played.settings.sizes[0]}p-{ending}-{episode}")
-    recording_of(played, episode, name, team).save(path)
+def unused_path(recording: Recording, folder: Path) -> Path:
+    """NAME-2p-win-EPISODE.json, or `loss`, or `cut-short`, with a number after it if that file exists."""
+    ending = {"won": "win", "lost": "loss"}.get(recording.outcome or "", "cut-short")
+    name = re.sub(r"[\W_]+", "-", recording.policy)[-_LONGEST_STEM:].strip("-") or "policy"
+    stem = f"{name}-{len(recording.party)}p-{ending}-{recording.game.episode}"
+    # Two policies' names can have the same stem, and the folder may hold an earlier benchmark's games.
+    path, copies = folder / f"{stem}.json", 1
+    while path.exists():
+        copies += 1
+        path = folder / f"{stem}-copy-{copies}.json"
     return path
 
 
 def _explanations(played: Evaluation, episode: int, team: Team) -> list[Explanation]:
     """What each action's policy thought. A fresh team watches the game again, so that memories are as they were."""
-    team, batch, explanations = team.fresh(explains=True), played.dealt(np.array([episode])), []
+    team, batch, explanations = (
+        team.fresh(explains=True).on_channel(played.channel),
+        played.dealt(np.array([episode])),
+        [],
+    )
     team.reset([True])
     for action in played.actions[episode]:
         explanations.append(team.explain(batch, 0))
@@ -61,12 +68,3 @@ def _version_of(team: Team, settings: Settings) -> EnvVersion:
     able = [version for version in versions_for(settings.turns) if version.can_show(settings.pack)]
     read = [version for version in able if any(policy.version is version for policy in team.policies)]
     return read[-1] if read else oldest_version(settings.turns, settings.pack)
-
-
-def _unused(folder: Path, stem: str) -> Path:
-    """Two policies' names can have the same stem, and the folder may hold an earlier benchmark's games."""
-    path, copies = folder / f"{stem}.json", 1
-    while path.exists():
-        copies += 1
-        path = folder / f"{stem}-copy-{copies}.json"
-    return path

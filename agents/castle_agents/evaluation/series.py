@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from castle_agents.evaluation.channel import Channel
+from castle_agents.evaluation.decisions import decisions_of
 from castle_agents.evaluation.habits import Habits
 from castle_agents.evaluation.runner import BENCHMARK_INDEX, GAMES_AT_ONCE, MAX_EPISODES, Watcher, play_games
 from castle_agents.evaluation.statistics import Rate, bounded_mean, share_of
+from castle_agents.evaluation.symbols import Symbols
 from castle_agents.evaluation.team import Team
 from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.progress import Progress
@@ -38,6 +41,7 @@ class Judgement(NamedTuple):
     start: NDArray[np.float64]  # the chance of winning with the best play, in the open game
     luck_adjusted: NDArray[np.float64]  # 1 or 0, less the luck of the party, the cards and the dice
     regret: NDArray[np.float64] | None  # a column for each kind of decision
+    decisions: NDArray[Any] | None  # not by game: a DECISION for each costly one, or for all
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Evaluation:
     outcomes: np.ndarray
     habits: Habits
     actions: Sequence[Actions]  # of each game, if they were kept
+    symbols: Symbols | None = None  # in a game that has them
+    channel: Channel | None = None
     judgement: Judgement | None = None
 
     def dealt(self, episodes: NDArray[np.int64]) -> Batch:
@@ -71,6 +77,7 @@ def evaluate_team(
     keep_actions: bool = False,
     progress: Progress | None = None,
     threads: int = 1,
+    channel: Channel | None = None,
 ) -> Evaluation:
     """Play a team through the games from (seed, index, 0) on.
 
@@ -85,25 +92,36 @@ def evaluate_team(
         keep_actions: Whether to keep each game's actions. With a judge they always are.
         progress: Advanced by one for each game that ends.
         threads: How many may share the work. The results are the same on any number.
+        channel: Changes what the seats hear of each other's symbols.
     """
     shares = _shares(team, whole_number("episodes", episodes, 1, MAX_EPISODES), threads)
 
-    def play(share: range) -> tuple[np.ndarray, Habits, list[Actions]]:
+    def play(share: range) -> tuple[np.ndarray, Habits, Symbols | None, list[Actions]]:
         habits, log = Habits(settings.actions), _ActionLog(share)
+        symbols = Symbols(settings) if settings.signals else None
         outcomes = play_games(
-            team.fresh() if len(shares) > 1 else team,
+            (team.fresh() if len(shares) > 1 else team).on_channel(channel),
             settings,
             len(share),
             seed,
             index=index,
             first=share.start,
-            watchers=[habits, log] if keep_actions or judge else [habits],
+            watchers=[watcher for watcher in (habits, symbols, log if keep_actions or judge else None) if watcher],
             progress=progress,
         )
-        return outcomes, habits, log.by_game()
+        return outcomes, habits, symbols, log.by_game()
 
-    outcomes, habits, actions = zip(*map_in_threads(play, shares, threads), strict=True)
-    played = Evaluation(settings, seed, index, np.concatenate(outcomes), reduce(add, habits), list(chain(*actions)))
+    outcomes, habits, symbols, actions = zip(*map_in_threads(play, shares, threads), strict=True)
+    played = Evaluation(
+        settings,
+        seed,
+        index,
+        np.concatenate(outcomes),
+        reduce(add, habits),
+        list(chain(*actions)),
+        reduce(add, symbols) if settings.signals else None,
+        channel,
+    )
     return judged(played, judge, regret=regret, threads=threads) if judge else played
 
 
@@ -122,24 +140,40 @@ def _shares(team: Team, episodes: int, threads: int) -> list[range]:
 
 
 def judged(
-    played: Evaluation, judge: Judge, *, regret: bool = True, progress: Progress | None = None, threads: int = 1
+    played: Evaluation,
+    judge: Judge,
+    *,
+    regret: bool = True,
+    progress: Progress | None = None,
+    threads: int = 1,
+    keep_all: bool = False,
 ) -> Evaluation:
-    """The same games with a judgement. Their actions must have been kept. The rest is as for `evaluate_team`."""
+    """The same games with a judgement. Their actions must have been kept.
+
+    `keep_all` keeps every decision, and not just the costly ones. The other arguments are as for `evaluate_team`.
+    """
     from castle_agents.planning.luck_and_regret import judge_games, party_luck
 
-    def judge_some(episodes: NDArray[np.int64]) -> Any:
-        games, actions = played.dealt(episodes), [played.actions[each] for each in episodes]
-        found = judge_games(judge, games, actions, regret=regret)
+    def judge_some(episodes: NDArray[np.int64]) -> tuple[Any, list[NDArray[Any]]]:
+        kept: list[NDArray[Any]] = []
+        found = judge_games(
+            judge,
+            played.dealt(episodes),
+            [played.actions[episode] for episode in episodes],
+            regret=regret,
+            on_decisions=lambda decisions: kept.append(decisions_of(decisions, costly_only=not keep_all)),
+        )
         if progress:
             progress.advance(len(episodes))
-        return found
+        return found, kept
 
     every = np.arange(len(played.outcomes))
     parties = [party_luck(judge, played.dealt(some)) for some in _split(every, _GAMES_DEALT_AT_ONCE)]
-    parts = map_in_threads(judge_some, _split(every, _GAMES_JUDGED_AT_ONCE), threads)
+    parts, decisions = zip(*map_in_threads(judge_some, _split(every, _GAMES_JUDGED_AT_ONCE), threads), strict=True)
     start, luck, given_up = map(np.concatenate, zip(*parts, strict=True))
     adjusted = played.outcomes["won"] - luck - np.concatenate(parties)
-    return replace(played, judgement=Judgement(judge.exact, start, adjusted, given_up if regret else None))
+    priced = (given_up, np.concatenate(list(chain(*decisions)))) if regret else (None, None)
+    return replace(played, judgement=Judgement(judge.exact, start, adjusted, *priced))
 
 
 def _split(episodes: NDArray[np.int64], least: int) -> list[NDArray[np.int64]]:

@@ -96,11 +96,12 @@ def interquartile_mean(scores: ArrayLike) -> NDArray[np.float64]:
     return ordered[..., cut : ordered.shape[-1] - cut].mean(axis=-1)
 
 
-def across_runs(runs: ArrayLike, baseline_runs: ArrayLike | None = None) -> Rate:
+def across_runs(runs: ArrayLike, baseline_runs: ArrayLike | None = None, *, same_runs: bool = False) -> Rate:
     """The interquartile mean over runs (the first axis) of each one's mean; less the baseline's, if one is given.
 
     The bootstrap draws runs again with replacement, and the luck of the games from its normal limit, which keeps
-    the correlation between runs that played the same games.
+    the correlation between runs that played the same games. With `same_runs`, the baseline is those very runs under
+    other conditions, and each is drawn together with its twin.
     """
     own = [_by_game(run) for run in np.asarray(runs)]
     other = [] if baseline_runs is None else [_by_game(run) for run in np.asarray(baseline_runs)]
@@ -109,11 +110,13 @@ def across_runs(runs: ArrayLike, baseline_runs: ArrayLike | None = None) -> Rate
     generator = np.random.default_rng(0)
     scores = generator.multivariate_normal(means, covariance, RESAMPLES, check_valid="ignore")
     value, resampled = 0.0, np.zeros(RESAMPLES)
+    places = None
     for sign, first, stop in ((1, 0, len(own)), (-1, len(own), len(table))):
         if stop > first:
-            drawn = generator.integers(first, stop, (RESAMPLES, stop - first))
+            if places is None or not same_runs:
+                places = generator.integers(0, stop - first, (RESAMPLES, stop - first))
             value += sign * float(interquartile_mean(means[first:stop]))
-            resampled += sign * interquartile_mean(np.take_along_axis(scores, drawn, axis=1))
+            resampled += sign * interquartile_mean(np.take_along_axis(scores, first + places, axis=1))
     low, high = np.quantile(resampled, _TAILS).tolist()
     return Rate(value, min(low, value), max(high, value), np.asarray(runs)[0].size)
 
@@ -123,19 +126,19 @@ def pooled_win_rate(won: np.ndarray) -> Rate:
     return over_runs(share_of(won), won)
 
 
-def pooled_difference(won: np.ndarray, baseline: np.ndarray) -> Rate:
+def pooled_difference(won: np.ndarray, baseline: np.ndarray, *, same_runs: bool = False) -> Rate:
     """The gain over a baseline's runs on the same games. Both are as for `pooled_win_rate`."""
-    return over_runs(paired_difference(won, baseline), won, baseline)
+    return over_runs(paired_difference(won, baseline), won, baseline, same_runs=same_runs)
 
 
-def over_runs(pooled: Rate, runs: np.ndarray, baseline: np.ndarray | None = None) -> Rate:
+def over_runs(pooled: Rate, runs: np.ndarray, baseline: np.ndarray | None = None, *, same_runs: bool = False) -> Rate:
     """`across_runs`, or with a single run the figure of all its games, which is `pooled`.
 
     No bootstrap can vary games that all ended alike, so the interval keeps at least the width that the dice alone give.
     """
     if len(runs) == 1 and (baseline is None or len(baseline) == 1):
         return pooled
-    rate, least = across_runs(runs, baseline), 0.0 if baseline is None else -1.0
+    rate, least = across_runs(runs, baseline, same_runs=same_runs), 0.0 if baseline is None else -1.0
     value = min(max(least, rate.value), 1.0)
     low, high = min(rate.low, pooled.low + value - pooled.value), max(rate.high, pooled.high + value - pooled.value)
     return Rate(value, max(least, low), min(1.0, high), rate.episodes)

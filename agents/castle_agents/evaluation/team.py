@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from castle_agents.evaluation.channel import Channel, Hearing
 from castle_agents.evaluation.loading import make_policy, names_code, runs_in
 from castle_agents.evaluation.member import Lot, Member, WatchingMember
 from castle_agents.policies.adapting import adapt, policy_for_seat
@@ -66,6 +67,7 @@ class Team:
         self._settings = settings or (Settings(version.turns) if version else Settings())
         self._size, self._explains, self._live = len(policies), explains, live
         self._members: list[Member] = []
+        self._hearing: Hearing | None = None
         made: dict[Any, Policy] = {}
         for seat, entry in enumerate(policies):
             pool = entry if isinstance(entry, Pool) else Pool((entry,))
@@ -76,6 +78,8 @@ class Team:
                     made[key] = self._policy_from(given, seed, solver)
                 lots = self._member_for(made[key], seat).seats.setdefault(seat, [])
                 lots += [Lot(pool.salt, len(drawn_from), place)] * (len(drawn_from) > 1)
+        # If so, a symbol means the same whoever shows it.
+        self.is_one_policy = len(made) == 1 and not any(policy.has_seats for policy in made.values())
         self._unused = {member: _spare_of(member.policy) for member in self._members if member.policy.has_memory}
 
     @property
@@ -119,6 +123,12 @@ class Team:
                 twin._unused[own] = unused
         return twin
 
+    def on_channel(self, channel: Channel | None) -> Self:
+        """The very same policies, which hear each other's symbols through this channel, or as they are shown."""
+        twin = copy.copy(self)
+        twin._hearing = Hearing(channel) if channel else None
+        return twin
+
     def reset(self, done: ArrayLike) -> None:
         """Tell the policies with memory which rows start a new game."""
         for member in self._members:
@@ -128,7 +138,7 @@ class Team:
     def watch(self, batch: Batch) -> None:
         """Show the policies with memory a step in which somebody else is about to act. Once a step is enough."""
         for member in self._members:
-            member.watch(batch, np.arange(len(batch)))
+            member.watch(self._as_heard(member, batch), np.arange(len(batch)))
 
     def act(self, batch: Batch, rows: ArrayLike) -> NDArray[np.int64]:
         """A legal action for the seat that is asked next in each of these rows.
@@ -142,9 +152,10 @@ class Team:
             raise CastleError(f"a team of {self._size} has no policy for player_{seats.max()}")
         actions = np.zeros(len(rows), np.int64)
         for member in self._members:
-            member.watch(batch, rows if len(rows) else np.arange(len(batch)))
+            heard = self._as_heard(member, batch)
+            member.watch(heard, rows if len(rows) else np.arange(len(batch)))
             if (own := member.plays(batch, rows, seats)).any():
-                actions[own] = member.act(batch, rows[own], seats[own])
+                actions[own] = member.act(heard, rows[own], seats[own])
         return actions
 
     def explain(self, batch: Batch, row: int) -> Explanation:
@@ -152,7 +163,13 @@ class Team:
         self.watch(batch)
         rows, seats = np.array([row]), batch.seats[[row]]
         member = next((each for each in self._members if each.plays(batch, rows, seats)[0]), None)
-        return member.explain(batch, row, int(seats[0])) if member else Explanation()
+        return member.explain(self._as_heard(member, batch), row, int(seats[0])) if member else Explanation()
+
+    def _as_heard(self, member: Member, batch: Batch) -> Batch:
+        if not self._hearing:
+            return batch
+        self._hearing.follow(batch)
+        return self._hearing.heard(batch, member.listeners(batch))
 
     def _policy_from(self, given: Any, seed: int, solver: Any) -> Policy:
         if isinstance(given, str | os.PathLike):

@@ -35,7 +35,7 @@ class LoadedPolicy:
         """
         self.name, self._expected, self._remake = policy.name, shown, remake
         # Any other policy is better off without it, since a copy or a pickle would take the env along.
-        self._env = env if policy.needs_games or policy.has_memory or policy.has_seats else None
+        self._env: Any = env if policy.needs_games or policy.has_memory or policy.has_seats else None
         self._turns = policy.version_in(shown.turns).turns
         self._by_game = {self._turns: policy}  # each is kept, and its memory with it
 

@@ -23,7 +23,7 @@ class RandomPolicy:
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:
         """Draws on each game's seed, index, episode and step, so that the games beside it change nothing."""
-        bits = _mix_arrays(game_hashes(batch, self._key), batch.actions_taken)
+        bits = mix_arrays(game_hashes(batch, self._key), batch.actions_taken)
         return _pick(batch.masks(), (bits >> np.uint64(11)) / 2**53)
 
     def explain(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> tuple[NDArray[np.float64], None]:
@@ -32,14 +32,14 @@ class RandomPolicy:
 
 
 # The engine's hash as plain Python, which works on whole arrays. It is plain already when Numba is switched off.
-_mix_arrays = getattr(mix, "py_func", mix)
+mix_arrays = getattr(mix, "py_func", mix)
 
 
 def game_hashes(batch: Batch, key: int | np.uint64) -> NDArray[np.uint64]:
     """A random number for each game, which its seed, index and episode fix."""
     bits = np.full(len(batch), key, np.uint64)
     for field in ("seed", "index", "number"):
-        bits = _mix_arrays(bits, batch.episodes[field])
+        bits = mix_arrays(bits, batch.episodes[field])
     return bits
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Sequence
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
@@ -17,12 +19,14 @@ from matplotlib.text import Text
 from castle_env.files import write_atomically
 from castle_env.plain_text import printable
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, less their faint yellow.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
+# Okabe and Ito's colours, which colour-blind readers can tell apart, with olive for their faint yellow.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333", "#999933")
 _DASHES = ("-", "--", ":", "-.")
 _LONGEST_LABEL = 28
 _DOTS_PER_INCH = 130
 _FONT = "DejaVu Sans"
+_FOR_PAPERS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "castle"}  # many journals refuse the default, Type 3 fonts
+_NO_STAMPS = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def colour(number: int) -> str:
@@ -50,11 +54,17 @@ def _font_with(letter: str) -> str | None:
     return None
 
 
-def panels(count: int, width: float, height: float, title: str, margin: float = 1.6) -> tuple[Figure, list[Axes]]:
-    """Panels of this size in inches, side by side on the same scales."""
-    figure = Figure(figsize=(max(6.5, margin + count * width), height), layout="constrained")
+def panels(
+    count: int, width: float, height: float, title: str, margin: float = 1.6, *, most_in_a_row: int | None = None
+) -> tuple[Figure, list[Axes]]:
+    """A figure of panels on the same scales, each of this size in inches, side by side or in several rows."""
+    across = min(count, most_in_a_row or count)
+    down = math.ceil(count / across)
+    figure = Figure(figsize=(max(6.5, margin + across * width), down * height), layout="constrained")
     figure.suptitle(title, fontsize=11)
-    row = list(figure.subplots(1, count, sharex=True, sharey=True, squeeze=False)[0])
+    row = list(figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).flat)
+    while len(row) > count:
+        row.pop().remove()
     for axes in row:
         axes.spines[["top", "right"]].set_visible(False)
         axes.set_axisbelow(True)
@@ -68,10 +78,17 @@ def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], not
     figure.legend(handles, entries, loc="outside right center", frameon=False)
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def figure_bytes(figure: Figure, file_format: str) -> bytes:
+    """A figure as a `png`, `svg` or `pdf` file, which is the same whenever it is made."""
     for text in figure.findobj(Text):
         if others := sorted({_font_with(letter) or _FONT for letter in text.get_text()} - {_FONT}):
             text.set_fontfamily([_FONT, *others])
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
-    write_atomically(path, picture.getvalue())
+    with rc_context(_FOR_PAPERS):
+        figure.savefig(picture, format=file_format, dpi=_DOTS_PER_INCH, metadata=_NO_STAMPS[file_format])
+    return picture.getvalue()
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write a figure in the format that the path's ending names."""
+    write_atomically(path, figure_bytes(figure, path.suffix.removeprefix(".")))

@@ -13,7 +13,13 @@ from castle_env.files import write_atomically, writing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FILES = ("results.json", "results.csv", "results.md", "results-*.csv", "results-*.png")
+PLOT_FORMATS = ("png", "pdf", "svg")
+REPLAYS = "results-replays"
+_FILES = (
+    *(f"results.{ending}" for ending in ("json", "csv", "md", "tex", "html")),
+    *(f"results-*.{ending}" for ending in ("csv", *PLOT_FORMATS)),
+    REPLAYS,
+)
 
 
 def as_json(report: Mapping[str, Any]) -> str:

@@ -120,10 +120,14 @@ def latex_text(text: str) -> str:
     return printable(text).translate(_LATEX_SYMBOLS)
 
 
+def html_text(text: str, *, isolated: bool = True) -> str:
+    """Text that a browser shows as it is. If `isolated`, a right-to-left name cannot reorder what is beside it."""
+    escaped = html.escape(printable(text))
+    return f"<bdi>{escaped}</bdi>" if isolated and not text.isascii() else escaped
+
+
 def _html_cell(cell: Cell) -> str:
-    text = html.escape(printable("" if cell is None else str(cell)))
-    if not text.isascii():  # a right-to-left name must not reorder the figures beside it
-        text = f"<bdi>{text}</bdi>"
+    text = html_text("" if cell is None else str(cell))
     return f'<a href="{html.escape(cell.target)}">{text}</a>' if isinstance(cell, Link) else text
 
 

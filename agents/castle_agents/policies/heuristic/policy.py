@@ -33,8 +33,8 @@ def _decide_all(numbers: Any, units: Any, masks: Any, weights: Any, scratch: Any
 
 def decide_all(numbers: ArrayLike, units: NDArray[np.float32], masks: ArrayLike, weights: Any) -> NDArray[np.int64]:
     """The heuristic's action for each row of v0's `numbers`, which `units` turn into plain values."""
-    allowed = np.require(np.atleast_2d(masks), bool, "CW")
-    rows = np.require(numbers, np.float32, "CW").reshape(len(allowed), OBSERVATION_SIZE)
+    allowed = np.require(np.atleast_2d(masks), bool, ("C", "W"))
+    rows = np.require(numbers, np.float32, ("C", "W")).reshape(len(allowed), OBSERVATION_SIZE)
     chosen = np.empty(len(rows), np.int64)
     _decide_all(rows, units, allowed.reshape(len(rows), ACTION_COUNT), weights, new_views(1), chosen)
     return chosen

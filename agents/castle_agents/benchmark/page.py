@@ -1,0 +1,61 @@
+"""A report as one HTML page that needs no network and no script."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from string import Template
+
+from castle_agents.benchmark.mistake_tables import mistake_tables
+from castle_agents.benchmark.names import Report
+from castle_agents.benchmark.tables import detail_tables, main_tables, unfinished_note
+from castle_agents.replay.drawing import base_style
+from castle_agents.reports.tables import Table, html_text
+
+_TEMPLATE = Path(__file__).with_name("page.html")
+_MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
+_ABOUT_MISTAKES = (
+    "A point is one percent of win probability. Each line gives what such decisions cost in a game, with a 95% "
+    "interval. Its example opens the replay at the clearest case."
+)
+
+
+def report_page(report: Report, pictures: Mapping[str, bytes], picture_format: str) -> str:
+    """The page's text.
+
+    Args:
+        report: A benchmark's report. An example that has a `page` is linked to it.
+        pictures: The bytes of each plot, by its name.
+        picture_format: `png` or `svg`.
+    """
+    mistakes = "".join(
+        f"{_tables(tables[:1])}<div class='pair'>{_tables(tables[1:])}</div>"
+        for policy in report["policies"]
+        if (tables := mistake_tables(report, policy, details=True))
+    )
+    sections = {
+        "Results": _tables(main_tables(report)),
+        "Mistakes": mistakes and f"<p class='quiet'>{_ABOUT_MISTAKES}</p>{mistakes}",
+        "Plots": "".join(_picture(name, content, picture_format) for name, content in pictures.items()),
+        "Details": _tables(detail_tables(report)),
+    }
+    shown = {name: body for name, body in sections.items() if body}
+    names = ", ".join(policy["name"] for policy in report["policies"])
+    return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
+        style=base_style(),
+        title=html_text(f"Benchmark on {report['pack']}", isolated=False),
+        names=html_text(names),
+        unfinished=html_text(unfinished_note(report)),
+        links="".join(f"<a href='#{name.lower()}'>{name}</a>" for name in shown),
+        sections="\n".join(f"<section id='{name.lower()}'><h2>{name}</h2>{shown[name]}</section>" for name in shown),
+    )
+
+
+def _tables(tables: Iterable[Table]) -> str:
+    return "".join(f"<div class='scrolls' tabindex='0'>{table.html()}</div>" for table in tables)
+
+
+def _picture(name: str, content: bytes, picture_format: str) -> str:
+    source = f"data:{_MEDIA_TYPES[picture_format]};base64,{b64encode(content).decode()}"
+    return f"<img alt='A plot of {name.replace('-', ' ')}' src='{source}'>"
