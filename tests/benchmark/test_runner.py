@@ -1,5 +1,6 @@
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +8,9 @@ import pytest
 import castle_agents
 from castle_agents.benchmark.evaluate import win_rate
 from castle_agents.evaluation.runner import play_games
+from castle_agents.evaluation.series import evaluate_team
 from castle_agents.evaluation.team import Team
+from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_env import dark_castle_v0
 from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
@@ -23,6 +26,20 @@ def test_outcomes_do_not_depend_on_how_many_games_run_at_once(spec):
     assert whole.tolist()[0][-1] > 0
     assert whole.tobytes() == few.tobytes()
     assert whole[:10].tobytes() == play_games(Team([spec] * 2), settings, 10, 7).tobytes()
+
+
+@pytest.mark.parametrize("game", [{"num_players": [1, 4]}, {"pack": "undercroft", "health": 99}, {"max_steps": 9}])
+def test_the_heuristics_compiled_games_are_those_that_it_plays_step_by_step(game):
+    settings, heuristic = Settings(**game), HeuristicPolicy()
+    whole, stepwise = (
+        evaluate_team(Team([policy] * 4), settings, 40, 5, keep_actions=True)
+        for policy in (heuristic, SimpleNamespace(act=heuristic.act))
+    )
+    assert whole.outcomes.tobytes() == stepwise.outcomes.tobytes()
+    assert [each.tolist() for each in whole.actions] == [each.tolist() for each in stepwise.actions]
+    assert (whole.habits.taken == stepwise.habits.taken).all() and (
+        whole.habits.offered == stepwise.habits.offered
+    ).all()
 
 
 def test_the_figures_are_those_of_the_same_games_in_the_public_env():

@@ -23,13 +23,10 @@ class Habits(Watcher):
     """Counts each of HABITS over a series. Those of two series can be added."""
 
     def __init__(self, actions: Sequence[str]) -> None:
-        self._sets = np.array(
-            [
-                [sum(1 << action for action, name in enumerate(actions) if name.startswith(beginnings))]
-                for beginnings in _ACTIONS_BEGINNING.values()
-            ],
-            np.int64,
-        )
+        self._sets = [
+            sum(1 << action for action, name in enumerate(actions) if name.startswith(beginnings))
+            for beginnings in _ACTIONS_BEGINNING.values()
+        ]
         self.taken = np.zeros(len(HABITS), np.int64)
         self.offered = np.zeros(len(HABITS), np.int64)  # decisions at which it was legal
 
@@ -39,5 +36,9 @@ class Habits(Watcher):
         return total
 
     def before_step(self, batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
-        self.taken += np.count_nonzero(self._sets >> actions & 1, axis=1)
-        self.offered += np.count_nonzero(self._sets & batch.episodes["legal"][rows], axis=1)
+        self.count(actions, batch.episodes["legal"][rows])
+
+    def count(self, actions: NDArray[np.int64], legal: NDArray[np.int64]) -> None:
+        """Add some decisions: the action of each, and its legal actions as bits."""
+        for total, bits in ((self.taken, 1 << actions), (self.offered, legal)):
+            total += [np.count_nonzero(bits & habit) for habit in self._sets]

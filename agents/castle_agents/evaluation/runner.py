@@ -84,11 +84,11 @@ def play_games(
         live &= ~ended
         if len(refilled := np.flatnonzero(ended)[: len(outcomes) - dealt]):
             games = batch.select(refilled)
-            _note(outcomes, games, first)
+            note_outcomes(outcomes, games, first)
             games.deal(seed, index, first + dealt + np.arange(len(games)))
             batch.episodes[refilled], live[refilled] = games.episodes, True
             dealt += len(games)
-    _note(outcomes, batch, first)
+    note_outcomes(outcomes, batch, first)
     return outcomes
 
 
@@ -110,7 +110,8 @@ def _play_step(team: Team, batch: Batch, rows: NDArray[np.int64], watchers: Sequ
     return ended
 
 
-def _note(outcomes: np.ndarray, finished: Batch, first: int) -> None:
+def note_outcomes(outcomes: np.ndarray, finished: Batch, first: int) -> None:
+    """Write each finished game's OUTCOME into an array that begins with episode `first`."""
     games, places = finished.games, finished.episodes["number"].astype(np.int64) - first
     outcomes["won"][places] = games["phase"] == Phase.WON
     outcomes["lost"][places] = games["phase"] == Phase.LOST

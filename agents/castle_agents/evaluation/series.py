@@ -16,11 +16,21 @@ from numpy.typing import NDArray
 from castle_agents.evaluation.channel import Channel
 from castle_agents.evaluation.decisions import decisions_of
 from castle_agents.evaluation.habits import Habits
-from castle_agents.evaluation.runner import BENCHMARK_INDEX, GAMES_AT_ONCE, MAX_EPISODES, Watcher, play_games
+from castle_agents.evaluation.loading import MAX_SEED
+from castle_agents.evaluation.runner import (
+    BENCHMARK_INDEX,
+    GAMES_AT_ONCE,
+    MAX_EPISODES,
+    OUTCOME,
+    Watcher,
+    note_outcomes,
+    play_games,
+)
 from castle_agents.evaluation.statistics import Rate, bounded_mean, share_of
 from castle_agents.evaluation.symbols import Symbols
 from castle_agents.evaluation.team import Team
 from castle_agents.evaluation.threads import map_in_threads
+from castle_agents.policies.base import Question
 from castle_agents.progress import Progress
 from castle_env.arguments import whole_number
 from castle_env.games import Batch, Settings
@@ -65,6 +75,15 @@ class Evaluation:
         return batch
 
 
+class _Share(NamedTuple):
+    """What one task's games add to an Evaluation."""
+
+    outcomes: np.ndarray
+    habits: Habits
+    symbols: Any
+    actions: list[Actions]
+
+
 def evaluate_team(
     team: Team,
     settings: Settings,
@@ -96,7 +115,11 @@ def evaluate_team(
     """
     shares = _shares(team, whole_number("episodes", episodes, 1, MAX_EPISODES), threads)
 
-    def play(share: range) -> tuple[np.ndarray, Habits, Symbols | None, list[Actions]]:
+    seed, keep_actions = whole_number("seed", seed, 0, MAX_SEED), keep_actions or judge is not None
+    first, *others = team.policies
+    play_whole_games = None if others else first.play_whole_games
+
+    def play_step_by_step(share: range) -> _Share:
         habits, log = Habits(settings.actions), _ActionLog(share)
         symbols = Symbols(settings) if settings.signals else None
         outcomes = play_games(
@@ -106,11 +129,28 @@ def evaluate_team(
             seed,
             index=index,
             first=share.start,
-            watchers=[watcher for watcher in (habits, symbols, log if keep_actions or judge else None) if watcher],
+            watchers=[watcher for watcher in (habits, symbols, log if keep_actions else None) if watcher],
             progress=progress,
         )
-        return outcomes, habits, symbols, log.by_game()
+        return _Share(outcomes, habits, symbols, log.by_game())
 
+    def play_at_once(share: range) -> _Share:
+        assert play_whole_games
+        batch, outcomes, habits = Batch(settings, len(share)), np.zeros(len(share), OUTCOME), Habits(settings.actions)
+        batch.deal(seed, index, np.asarray(share))
+        rows, actions, legal = play_whole_games(batch)
+        note_outcomes(outcomes, batch, share.start)
+        habits.count(actions, legal)
+        if progress:
+            progress.advance(len(share))
+        starts = np.searchsorted(rows, np.arange(1, len(share)))
+        return _Share(outcomes, habits, None, np.split(actions.astype(np.uint8), starts) if keep_actions else [])
+
+    if threads > 1:
+        for planner in (policy for policy in team.policies if policy.is_bundled and policy.sees_everything):
+            game = _first_game(settings, seed, index)
+            planner.choose(Question(game, game.seats, np.arange(1)))
+    play = play_at_once if play_whole_games and team.size >= settings.sizes[-1] else play_step_by_step
     outcomes, habits, symbols, actions = zip(*map_in_threads(play, shares, threads), strict=True)
     played = Evaluation(
         settings,
@@ -123,6 +163,16 @@ def evaluate_team(
         channel,
     )
     return judged(played, judge, regret=regret, threads=threads) if judge else played
+
+
+def _first_game(settings: Settings, seed: int, index: int) -> Batch:
+    """The game to ask a judge or a planner about before any other thread does.
+
+    The first question may start a fit or a solve, and those hear Ctrl-C only on the main thread.
+    """
+    game = Batch(settings.open, 1)
+    game.deal(seed, index, 0)
+    return game
 
 
 def _shares(team: Team, episodes: int, threads: int) -> list[range]:
@@ -167,6 +217,8 @@ def judged(
             progress.advance(len(episodes))
         return found, kept
 
+    if threads > 1:
+        judge.action_values(_first_game(played.settings, played.seed, played.index).positions())
     every = np.arange(len(played.outcomes))
     parties = [party_luck(judge, played.dealt(some)) for some in _split(every, _GAMES_DEALT_AT_ONCE)]
     parts, decisions = zip(*map_in_threads(judge_some, _split(every, _GAMES_JUDGED_AT_ONCE), threads), strict=True)

@@ -65,7 +65,7 @@ class Team:
         if not 1 <= len(policies) <= MAX_PLAYERS:
             raise CastleError(f"a team has 1 to {MAX_PLAYERS} seats, not {len(policies)}")
         self._settings = settings or (Settings(version.turns) if version else Settings())
-        self._size, self._explains, self._live = len(policies), explains, live
+        self.size, self._explains, self._live = len(policies), explains, live
         self._members: list[Member] = []
         self._hearing: Hearing | None = None
         made: dict[Any, Policy] = {}
@@ -90,7 +90,7 @@ class Team:
     @property
     def by_seat(self) -> list[Any]:
         """The object that plays each seat, or the first of its pool."""
-        return [next(each.policy.source for each in self._members if seat in each.seats) for seat in range(self._size)]
+        return [next(each.policy.source for each in self._members if seat in each.seats) for seat in range(self.size)]
 
     @property
     def has_memory(self) -> bool:
@@ -148,8 +148,8 @@ class Team:
         """
         rows = np.asarray(rows, np.int64)
         seats = batch.seats[rows]
-        if len(rows) and seats.max() >= self._size:
-            raise CastleError(f"a team of {self._size} has no policy for player_{seats.max()}")
+        if len(rows) and seats.max() >= self.size:
+            raise CastleError(f"a team of {self.size} has no policy for player_{seats.max()}")
         actions = np.zeros(len(rows), np.int64)
         for member in self._members:
             heard = self._as_heard(member, batch)

@@ -103,6 +103,7 @@ def adapt(given: Any, name: str | None = None) -> Policy:
         plays_any_pack=is_bundled and getattr(given, "plays_any_pack", False),
         thread_safe=getattr(given, "thread_safe", is_bundled) is True,
         taught_by=teacher if isinstance(teacher, str) else None,
+        play_whole_games=getattr(given, "play_whole_games", None) if is_bundled else None,
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -42,6 +43,14 @@ class Explanation(NamedTuple):
         return Explanation(*(None if part is None else part[row] for part in self))
 
 
+class Transcript(NamedTuple):
+    """Every decision of a batch's games, one whole game after another."""
+
+    rows: NDArray[np.int64]
+    actions: NDArray[np.int64]
+    legal: NDArray[np.int64]  # the actions that were legal, as bits
+
+
 @dataclass(eq=False)
 class Policy(ABC):
     """A policy as teams, recordings and `load` see it. A subclass implements `choose`, and nothing else is required."""
@@ -61,6 +70,8 @@ class Policy(ABC):
     plays_any_pack: bool = False  # even one with an item that its version cannot show
     thread_safe: bool = False
     taught_by: str | None = None  # the judge that it learned from
+    # If it has a fast way to play every seat of a batch's games to their ends, with the same actions as `choose`.
+    play_whole_games: Callable[[Batch], Transcript] | None = None
 
     @abstractmethod
     def choose(self, question: Question) -> Any:

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from castle_agents.policies.base import Transcript
 from castle_agents.policies.heuristic.deciding import decide
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
+from castle_agents.policies.heuristic.whole_games import play_whole_games
 from castle_env.compiler.decorators import kernel
+from castle_env.games import Batch
 from castle_env.versions import V0
 from castle_env.versions.v0.layout import OBSERVATION_SIZE, UNITS, new_views
 from castle_env.versions.v0.vocabulary import ACTION_COUNT
@@ -52,3 +55,7 @@ class HeuristicPolicy:
     def act(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.int64]:
         """The cheapest legal action for each of v0's observations."""
         return decide_all(observations, UNITS, masks, self.weights)
+
+    def play_whole_games(self, batch: Batch) -> Transcript:
+        """Play every seat of a batch's games to their ends, as `act` would, without leaving compiled code."""
+        return play_whole_games(batch, self.weights)
