@@ -103,8 +103,8 @@ class NetworkPolicy:
 
     @property
     def thread_safe(self) -> bool:
-        """Whether several threads may call it at once."""
-        return not (self.module or self.memory)
+        """Whether several threads may call it at once. With memory, each needs its own deep copy."""
+        return not self.module
 
     def named_layers(self) -> dict[str, Layer]:
         """Every layer, under the name that `Architecture.layer_sizes` and a weights file give it."""
