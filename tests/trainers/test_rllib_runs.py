@@ -22,17 +22,18 @@ STOPPED = Path(__file__).with_name("e23b3ec") / "stopped_rllib"
 PATIENCE = 900
 WELL_ABOVE_RANDOM = 0.33  # random play wins about 20% of games
 AS_A_GUEST = """
-import os, random, signal, numpy, torch, castle_agents
+import os, random, signal, numpy, torch
+from castle_agents import train
 
 def state():
     generators = random.getstate(), numpy.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
     switches = torch.are_deterministic_algorithms_enabled(), os.environ.get("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER")
-    return generators, switches, torch.get_num_threads(), signal.getsignal(signal.SIGTERM)
+    return *generators, switches, torch.get_num_threads(), signal.getsignal(signal.SIGTERM)
 
 torch.set_num_threads(3)
 before = state()
-castle_agents.train("rllib", "run", {"game.version": "private", "network.speaker": [16], "steps": 40_000})
-assert state() == before, state()[1:]
+train("rllib", "run", {"game.version": "private", "network.speaker": [16], "steps": 40_000})
+assert state() == before, [now == then for now, then in zip(state(), before)]
 """
 
 
@@ -96,7 +97,7 @@ def test_a_local_run_stops_resumes_and_learns(offline, tmp_path, benchmark_and_r
     assert all_minibatches / minibatches == pytest.approx(ended["steps"] / stopped["steps"], rel=0.1)
     assert ended["next_episode"] >= ended["games"] / 32 > stopped["games"] / 32
     assert rows[-1]["learning_rate"] < rows[0]["learning_rate"] / 5
-    assert {path.suffix for path in run.glob("[!.]*")} == {".yaml", ".json", ".csv", ".safetensors", ".castle"}
+    assert {path.suffix for path in run.glob("[!.]*")} == {".yaml", ".json", ".csv", ".safetensors", ".castle", ".png"}
     assert benchmark_and_replay(run)["ci_low"] > WELL_ABOVE_RANDOM
 
     # With a rate of 0 a new run must end on the weights that it began with.

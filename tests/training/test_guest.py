@@ -84,7 +84,7 @@ def weights_of(run):
     return (run.folder / "last.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["ppo", *(pytest.param(kind, marks=pytest.mark.slow) for kind in list(KINDS)[1:])])
 def test_a_call_changes_nothing_and_repeats_whatever_its_caller_drew(tiny, three_torch_threads, kind):
     first = castle_agents.train(tiny, overrides=SHORT | KINDS[kind])
     random.random(), np.random.random(), torch.rand(1)  # noqa: NPY002
@@ -94,6 +94,7 @@ def test_a_call_changes_nothing_and_repeats_whatever_its_caller_drew(tiny, three
     assert weights_of(again) == weights_of(first)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["ppo", "multi_agent", "own module"])
 def test_calls_that_overlap_in_threads_train_as_each_would_alone(tiny, three_torch_threads, kind):
     together = threading.Barrier(2, timeout=60)

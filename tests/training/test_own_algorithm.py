@@ -1,6 +1,7 @@
 """A whole algorithm of the user's own keeps runs, resuming, sweeps, trust and the benchmark."""
 
 import json
+import random
 import signal
 import sys
 from pathlib import Path
@@ -52,6 +53,7 @@ def test_a_sweep_varies_its_arguments(command):
     assert not still.any() and moved.any()
 
 
+@pytest.mark.slow
 def test_it_plays_the_private_game_repeats_from_its_seed_and_starts_from_another_run(castle_train):
     private = "--set=game={version: private, pack: guardroom}", *SMALL
     for out in ("first", "again"):
@@ -66,6 +68,7 @@ def fails(*_):
     raise KeyError("no such thing")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "replacement", "cause"),
     [
@@ -112,6 +115,7 @@ def test_an_algorithm_with_weights_and_state_of_its_own_is_closed_and_refuses_a_
 
         def close(self):
             heard.append(self.updates)
+            random.random()
 
     class Stopper:
         def on_update(self, steps, figures):
@@ -119,9 +123,10 @@ def test_an_algorithm_with_weights_and_state_of_its_own_is_closed_and_refuses_a_
 
     monkeypatch.setattr("examples.reinforce.Counting", Counting, raising=False)
     config = {"algorithm": "examples.reinforce:Counting", "steps": 3, "evaluation": {"episodes": 2}}
+    callers_state = random.getstate()
     castle_agents.train(config, RUN, callbacks=[Stopper()])
     castle_agents.train(config, RUN, resume=True)
-    assert heard == [1, 3]
+    assert heard == [1, 3] and random.getstate() == callers_state
     with pytest.raises(CastleError, match="network: has no effect"):
         castle_agents.train(config, overrides={"network.policy": [4]})
     with pytest.raises(CastleError, match="its weights read dark_castle_v0, and the run plays dark_castle_v1"):

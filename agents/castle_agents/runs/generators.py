@@ -18,7 +18,7 @@ import numpy as np
 from castle_agents.runs.stopping import in_main_thread
 
 # Runs that overlap in threads take turns with the generators. A run may begin inside another's code.
-_TURN = threading.RLock()
+TURN = threading.RLock()
 
 
 class _Generator(NamedTuple):
@@ -45,7 +45,7 @@ class GlobalGenerators:
     @contextmanager
     def lent(self) -> Iterator[None]:
         """Put the run's states in force, from where they last stood, and the caller's back afterwards."""
-        with _TURN:
+        with TURN:
             self._generators = self._generators or _global_generators(self._device)
             callers_states = self._current_states()
             try:

@@ -62,9 +62,10 @@ def carry_out(
     callbacks = Callbacks(config.callbacks if counters.steps < config.steps else (), more_callbacks)
     generators = GlobalGenerators(config.seed, counters.steps, config.device)
     own_chance: Any = generators.lent if config.uses_global_generators else nullcontext
-    with _failures_explained(run, counters), ExitStack() as started:
+    with _failures_explained(run, counters), ExitStack() as while_closing, ExitStack() as started:
         with own_chance():
             trainer = started.enter_context(start_trainer(config, run.pack, saved))
+            started.callback(lambda: while_closing.enter_context(own_chance()))  # closing may draw from them too
             # Only now has all been accepted, and may the folder change.
             loop = _Loop(run, trainer, counters, table, callbacks, own_chance, on_save or (lambda: None))
         if counters.steps < config.steps:

@@ -6,7 +6,6 @@ import logging
 import os
 import re
 import socket
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -16,8 +15,6 @@ from castle_env.errors import CastleError
 
 MAX_PORT = 65_535
 _CONNECT_SECONDS = 10
-# A process has one connection to Ray, so runs that overlap in threads take turns.
-_ONE_SESSION = threading.RLock()
 
 
 def checked_address(text: str) -> str:
@@ -50,7 +47,7 @@ def ray_session(address: str | None, place: str, *, local_cpus: int = 1, show_ou
         switches["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on Linux too, this keeps Ray on loopback
     elif address != "auto":
         _require_listener(address, place)
-    with _ONE_SESSION, _ray_variables(switches), restoring_signal_handlers():
+    with _ray_variables(switches), restoring_signal_handlers():
         import ray
 
         if ray.is_initialized():

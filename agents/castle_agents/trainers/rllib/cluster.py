@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 import torch
 
 from castle_agents.runs.checkpoint import Checkpoint
+from castle_agents.runs.generators import TURN
 from castle_agents.runs.trainer import Trainer
 from castle_agents.trainers.common.torch_setup import using_threads
 from castle_agents.trainers.ray_session import ray_session, require_ray_extra
@@ -21,7 +22,8 @@ def start(config: RLlibConfig, pack: Pack, saved: Checkpoint | None) -> Iterator
     """The `StartTrainer` of an RLlib run."""
     require_ray_extra("rllib")
     runners = config.rllib.runners
-    with ray_session(config.rllib.address, "rllib.address", local_cpus=runners), _failures_explained(runners):
+    # A process has one connection to Ray, so the run keeps its turn to the end, and any that overlaps it waits.
+    with TURN, ray_session(config.rllib.address, "rllib.address", local_cpus=runners), _failures_explained(runners):
         from castle_agents.trainers.rllib.trainer import RLlibTrainer  # Ray reads its switches as it is imported
 
         with (
