@@ -34,7 +34,6 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """A kernel's compiled code, or None. Numba then compiles it, so this is where a long pause is announced."""
-        context.refresh()
         code = _read(self._path(signature, context.codegen()))
         if code is None:
             if pause := vars(self._function).get("pause"):
@@ -43,6 +42,9 @@ class KernelCache(NullCache):
                     f"Compiling {what}, for about {seconds} s. It is kept for next time.", file=sys.stderr, flush=True
                 )
             return None
+        # Numba's own cache always does this, which takes half a second. Only code that calls its runtime needs it.
+        if b"NRT_" in code:
+            context.refresh()
         needs, parts = pickle.loads(code)
         for need in needs:
             link(*need)
