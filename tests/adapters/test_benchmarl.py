@@ -38,15 +38,17 @@ def test_the_env_meets_its_specs(game):
     assert (played[GROUP, "observation"][:, 1] == played["next", GROUP, "observation"][:, 0]).all()
 
 
-@pytest.mark.parametrize("algorithm", ["mappo", "qmix"])
-def test_an_algorithm_keeps_to_the_masks_and_learns_from_the_last_reward(algorithm, tmp_path):
+@pytest.mark.parametrize(("algorithm", "reward"), [("mappo", "win"), ("qmix", "win"), ("mappo", "regret")])
+def test_an_algorithm_keeps_to_the_masks_and_learns_from_the_last_reward(algorithm, reward, tmp_path):
     (pack := tmp_path / "doors.yaml").write_text(DOORS)
-    task = CastleTask("private", pack=str(pack), signals=0, strict=True, max_steps=5, reward="win")
+    task = CastleTask("private", pack=str(pack), signals=0, strict=True, max_steps=5, reward=reward)
     run = experiment(algorithm, task, 8 * 2048, tmp_path)
     run.run()
     (log,) = tmp_path.rglob("collection_info_win_rate.csv")
     first, *_, last = (float(line.split(",")[1]) for line in log.read_text().splitlines())
     assert first < 0.7 < 0.9 < last
+    returns = next(tmp_path.rglob("collection_reward_episode_reward_mean.csv")).read_text().splitlines()
+    assert float(returns[0].split(",")[1]) == pytest.approx(first - (reward == "regret"), abs=0.02)
 
 
 class Watcher(Callback):

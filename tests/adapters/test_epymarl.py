@@ -8,7 +8,7 @@ import yaml
 
 import castle_agents
 from castle_agents.adapters.epymarl import CastleEnv
-from castle_env import CastleError
+from castle_env import CastleError, dark_castle_private_v0
 from support.playing import ROOT
 
 
@@ -59,3 +59,28 @@ def test_slips_are_named():
     env.reset()
     with pytest.raises(CastleError, match="step takes 3 whole numbers"):
         env.step([0, 0])
+
+
+def test_the_regret_reward_is_the_wrappers_times_the_scale():
+    env = CastleEnv(pack="guardroom", seed=0, reward="regret", judge="solver", reward_scale=10)
+    wrapped, total = castle_agents.WithRegret(dark_castle_private_v0.parallel_env(pack="guardroom")), 0
+    env.reset(), wrapped.reset(seed=0)
+    while wrapped.agents:
+        actions = np.argmax(env.get_avail_actions(), axis=1)
+        reward = wrapped.step(dict(zip(wrapped.agents, actions, strict=True)))[1]["player_0"]
+        assert env.step(actions)[1] == 10 * reward
+        total += reward
+    assert total < 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"reward": "luck"}, "one of 'win', 'progress', 'regret'"),
+        ({"judge": "expert"}, "judge goes with reward='regret'"),
+        ({"reward_scale": "1e1"}, "reward_scale must be a number above 0"),
+    ],
+)
+def test_a_slip_in_the_reward_is_named(arguments, cause):
+    with pytest.raises(CastleError, match=cause):
+        CastleEnv(**arguments)

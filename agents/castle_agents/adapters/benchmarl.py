@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from tensordict import TensorDict
 from torchrl.data import Binary, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase, Transform
 
+from castle_agents.adapters.rewards import rewarded
 from castle_agents.evaluation.runner import VALIDATION_INDEX
 from castle_agents.evaluation.statistics import wilson
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
@@ -24,13 +26,16 @@ _EPISODES_BETWEEN_RESUMPTIONS = 2**40  # more than any run plays in one row
 
 
 class CastleTask(TaskClass):
-    """`CastleTask("private", num_players=3, signals=4)`. The other arguments are those of `vector_env`."""
+    """`CastleTask("private", num_players=3, signals=4)`. The other arguments are those of `vector_env`.
+
+    `reward` may also be `regret`, priced by `judge`. `reward_scale` multiplies any reward.
+    """
 
     def __init__(self, env: str = "private", *, max_steps: int = 400, reward: str = "progress", **game: Any) -> None:
         super().__init__(env, {"version": game_named(env).name, "max_steps": max_steps, "reward": reward, **game})
 
     def get_env_fun(self, num_envs: int, continuous_actions: bool, seed: Any, device: Any) -> Callable[[], EnvBase]:
-        return lambda: _Env(DarkCastleMultiAgentEnv(num_envs, **self.config), seed, device)
+        return lambda: _Env(*rewarded(partial(DarkCastleMultiAgentEnv, num_envs), **self.config), seed, device)
 
     def get_env_transforms(self, env: EnvBase) -> list[Transform]:
         # BenchMARL gives its two envs one seed. It shows us the one for evaluation here, and nowhere else before use.
@@ -121,9 +126,10 @@ def _only(env: EnvBase, key: str | tuple[str, str]) -> Composite:
 class _Env(EnvBase):
     """TorchRL sees a game's end and then resets it, where ours is dealt again at once. So that reset only looks."""
 
-    def __init__(self, envs: DarkCastleMultiAgentEnv, seed: int | None, device: Any) -> None:
+    def __init__(self, envs: DarkCastleMultiAgentEnv, reward_scale: float, seed: int | None, device: Any) -> None:
         super().__init__(device=device, batch_size=(envs.num_envs,))
         self._envs, self._seed, self._fresh = envs, seed, np.zeros(envs.num_envs, bool)
+        self._reward_scale = reward_scale
         self.first_index = 0  # that of the first row's games
         version, seats = envs.batch.version, envs.num_players
         actions = len(version.actions)
@@ -179,7 +185,7 @@ class _Env(EnvBase):
             each[ended] = info["final_obs"][name]
         states[ended] = info["final_state"]
         packed = self._packed(views, states, terminated, truncated, info["is_success"])
-        return packed.set("reward", torch.tensor(rewards[:, None], dtype=torch.float32))
+        return packed.set("reward", torch.tensor(self._reward_scale * rewards[:, None], dtype=torch.float32))
 
     def _packed(self, views: Any, states: Any, terminated: Any, truncated: Any, won: Any) -> TensorDict:
         own = {"observation": views["observation"], "action_mask": views["action_mask"].view(bool)}

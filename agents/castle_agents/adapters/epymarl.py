@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from castle_agents.adapters.rewards import rewarded
 from castle_env.arguments import real_numbers, whole_number
 from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.errors import CastleError, IllegalActionError
@@ -18,7 +19,8 @@ class CastleEnv:
     """Register it as `REGISTRY["castle"] = CastleEnv`. Other arguments are those of the Parallel env.
 
     `episode_limit` is the step at which a game is cut short, 400 by default. EPyMARL's own configs call it
-    `time_limit` and our envs `max_steps`, and any one of the three will do.
+    `time_limit` and our envs `max_steps`, and any one of the three will do. `reward` may also be `regret`, priced by
+    `judge`. `reward_scale` multiplies any reward.
     """
 
     def __init__(
@@ -41,13 +43,15 @@ class CastleEnv:
         episode_limit = _one_limit(episode_limit=episode_limit, time_limit=time_limit, max_steps=max_steps)
         game = {"version": game_named(env).name, "reward": "progress", "render_mode": "human", **game}
         # EPyMARL asks for observations, masks and the win in its own way, whatever form the arguments name.
-        self._env = DarkCastleParallelEnv(**game | {"max_steps": episode_limit, "flat": False, "constant_info": True})
+        game |= {"max_steps": episode_limit, "flat": False, "constant_info": True}
+        self._paying_env, self._reward_scale = rewarded(DarkCastleParallelEnv, **game)
+        self._env = self._paying_env.unwrapped
         self._agents, self._seed, self._common_reward = self._env.possible_agents, seed, common_reward
         self.n_agents, self.episode_limit = len(self._agents), episode_limit
         self._mode, self._env.render_mode = self._env.render_mode, None  # drawn when asked, and not on every step
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._views, _ = self._env.reset(self._seed if seed is None else seed, options)
+        self._views, _ = self._paying_env.reset(self._seed if seed is None else seed, options)
         self._seed = None
         return self.get_obs(), {}
 
@@ -55,8 +59,9 @@ class CastleEnv:
         numbers = real_numbers("actions", actions).ravel()  # a tensor, as a rule
         if len(numbers) != self.n_agents or (numbers % 1).any():
             raise IllegalActionError(f"step takes {self.n_agents} whole numbers, one for each agent, not {actions!r}")
-        self._views, *results = self._env.step(dict(zip(self._agents, map(int, numbers), strict=True)))
+        self._views, *results = self._paying_env.step(dict(zip(self._agents, map(int, numbers), strict=True)))
         reward, terminated, truncated, info = (each[self._agents[0]] for each in results)
+        reward *= self._reward_scale
         rewards = reward if self._common_reward else np.full(self.n_agents, reward)
         return self.get_obs(), rewards, terminated, truncated, {"won": info["is_success"], "episode_limit": truncated}
 
