@@ -37,9 +37,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Ray pins an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
+# Ray and JaxMARL pin an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
 test-trainers:
-	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,ray,torchrl,video
+	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,jaxmarl,ray,torchrl,video
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -n 2 --dist loadfile -rs -m slow tests/trainers
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -rs tests/render -k record_video
 

@@ -20,14 +20,16 @@ def spread(values: list[float]) -> Spread:
     return Spread(median(values), min(values), max(values))
 
 
-def rates(loops: Mapping[str, Loop], rounds: int, seconds: float) -> dict[str, list[float]]:
+def rates(
+    loops: Mapping[str, Loop], rounds: int, seconds: float, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, list[float]]:
     """Each loop's steps a second, in each round."""
     measured: dict[str, list[float]] = {name: [] for name in loops}
     for _ in range(rounds):
         for name, loop in loops.items():
             loop()  # compiles, and warms the caches
-            steps, began = 0, time.perf_counter()
-            while not steps or time.perf_counter() - began < seconds:
+            steps, began = 0, clock()
+            while not steps or clock() - began < seconds:
                 steps += loop()
-            measured[name].append(steps / (time.perf_counter() - began))
+            measured[name].append(steps / (clock() - began))
     return measured

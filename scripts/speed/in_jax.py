@@ -1,0 +1,80 @@
+"""Times castle_env.jax inside `scan`, beside our NumPy env and JaxMARL's Hanabi: python -m scripts.speed.in_jax"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import jaxmarl
+
+import castle_env.jax
+from castle_env import dark_castle_private_v0
+from scripts.speed.loops import multi_agent
+from scripts.speed.timing import Loop, rates, spread
+
+STEPS = 50
+OURS = "castle_env.jax"
+
+
+def scanned(env: Any, legal_actions: Any, num_envs: int) -> Loop:
+    """Random legal play. The observations are carried, so that every step must make all of them."""
+
+    def step_one(state: Any, key: Any) -> tuple[Any, Any]:
+        legal, (for_game, for_actions) = legal_actions(state), jax.random.split(key)
+        # One number picks each agent's action, as in the NumPy loop. On a CPU, a product is faster than `cumsum`.
+        draws, actions = jax.random.uniform(for_actions, (env.num_agents,)), {}
+        for agent, draw in zip(env.agents, draws, strict=True):
+            counts = legal[agent].astype(float) @ jnp.tri(len(legal[agent])).T
+            actions[agent] = (counts <= draw * counts[-1]).sum()
+        return env.step(for_game, state, actions)[:2]
+
+    @jax.jit
+    def play(carried: tuple[Any, Any], key: Any) -> tuple[Any, Any]:
+        def step(carried: tuple[Any, Any], key: Any) -> tuple[Any, None]:
+            return jax.vmap(step_one)(carried[1], jax.random.split(key, num_envs)), None
+
+        key, for_steps = jax.random.split(key)
+        return jax.lax.scan(step, carried, jax.random.split(for_steps, STEPS))[0], key
+
+    key = jax.random.key(0)
+    carried = jax.jit(jax.vmap(env.reset))(jax.random.split(key, num_envs))
+
+    def loop() -> int:
+        nonlocal carried, key
+        carried, key = jax.block_until_ready(play(carried, key))
+        return STEPS * num_envs
+
+    loop()  # the first call's results may differ in type from `reset`'s, and so the second may compile too
+    return loop
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=1024)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=float, default=1)
+    parser.add_argument("--cpu-time", action="store_true", help="time by CPU used, which suits a busy machine")
+    options = parser.parse_args()
+    ours, hanabi = castle_env.jax.make("private", world_state=True), jaxmarl.make("hanabi", num_agents=3)
+    loops = {
+        OURS: scanned(ours, ours.get_avail_actions, options.games),
+        "vector_env, in NumPy": multi_agent(dark_castle_private_v0, options.games),
+        "JaxMARL's Hanabi": scanned(hanabi, hanabi.get_legal_moves, options.games),
+    }
+    measured = rates(
+        loops, options.rounds, options.seconds, time.process_time if options.cpu_time else time.perf_counter
+    )
+    print(f"Three seats, {options.games:,} games; medians and ranges of {options.rounds} rounds, on {jax.devices()[0]}")
+    for name, each in measured.items():
+        ratio = spread([mine / theirs for mine, theirs in zip(measured[OURS], each, strict=True)])
+        compared = (
+            "" if name == OURS else f"; ours is {ratio.median:.2f} ({ratio.low:.2f} to {ratio.high:.2f}) times that"
+        )
+        print(f"{name}: {spread(each).median:,.0f} steps a second{compared}")
+
+
+if __name__ == "__main__":
+    main()

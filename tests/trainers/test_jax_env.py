@@ -1,0 +1,109 @@
+"""Both games under `jit`, `scan` and `vmap`. `make test-trainers` runs these."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from castle_env import CastleError, IllegalActionError
+from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
+
+pytestmark = pytest.mark.slow
+pytest.importorskip("flax", reason="needs the `jax` extra")
+
+import jax  # noqa: E402
+import jax.numpy as jnp  # noqa: E402
+
+import castle_env.jax  # noqa: E402
+
+KEY = jax.random.key(0)
+
+
+def by_seat(env, by_agent):
+    return np.stack([by_agent[agent] for agent in env.agents], axis=-2)
+
+
+def random_game(env, key, steps):
+    """The first observations; then each step's masks, actions, results and state."""
+
+    def step(state, key):
+        masks = env.get_avail_actions(state)
+        draws = jax.random.uniform(key, (env.num_agents, *masks["player_0"].shape))
+        actions = {agent: (masks[agent] * (1 + draws[seat])).argmax() for seat, agent in enumerate(env.agents)}
+        observations, state, *results = env.step(key, state, actions)
+        return state, (masks, actions, observations, *results, state)
+
+    first, state = env.reset(key)
+    return first, jax.lax.scan(step, state, jax.random.split(key, steps))[1]
+
+
+@pytest.mark.parametrize(("name", "version"), [("open", "dark_castle_v1"), ("private", "dark_castle_private_v0")])
+def test_nested_maps_over_a_scan_play_the_numpy_envs_games_byte_for_byte(name, version):
+    game = {"version": version, "num_players": 3, "chapters": 1, "reward": "progress", "max_steps": 30, "strict": True}
+    env, envs = castle_env.jax.make(name, world_state=True, **game), DarkCastleMultiAgentEnv(12, **game)
+    keys = jax.vmap(jax.random.key)(jnp.arange(12)).reshape(3, 4)
+    played = jax.jit(jax.vmap(jax.vmap(lambda key: random_game(env, key, 70))))(keys)
+    first, trace = jax.tree.map(lambda each: np.reshape(each, (12, *each.shape[2:])), played)
+    views, _ = envs.reset(seed=list(range(12)))
+    assert np.array_equal(by_seat(env, first), views["observation"])
+    for number in range(70):
+        masks, actions, seen, rewards, dones, info, _ = jax.tree.map(lambda each, at=number: each[:, at], trace)
+        assert np.array_equal(by_seat(env, masks), views["action_mask"])
+        views, paid, terminated, truncated, expected = envs.step(np.transpose([actions[each] for each in env.agents]))
+        assert np.array_equal(by_seat(env, seen), views["observation"])
+        assert np.array_equal(seen["world_state"], envs.state())
+        assert np.array_equal(rewards["player_2"], paid.astype(np.float32))
+        assert np.array_equal(dones["__all__"], terminated | truncated)
+        assert np.array_equal(info["truncated"][:, 0], truncated)
+        assert np.array_equal(info["is_success"][:, 2], expected["is_success"])
+    assert trace[5]["is_success"].any() and trace[5]["truncated"].any()
+
+
+def test_a_result_depends_on_the_state_alone_and_reseeding_gives_other_luck():
+    env = castle_env.jax.make("open")
+    observations, state = env.reset(KEY)
+    turn = {"player_0": 1, "player_1": 0}
+    first = env.step(KEY, state, turn)
+    random_game(env, jax.random.key(1), 20)
+    np.testing.assert_equal(*jax.tree.map(np.asarray, (first, env.step(KEY, state, turn))))
+    for twin in (env, pickle.loads(pickle.dumps(env))):
+        assert np.array_equal(twin.reset(jax.random.PRNGKey(0))[1], state)
+    assert list(observations) == env.agents and env.get_world_state(state).shape == (env.world_state_size,)
+    clones = jax.vmap(env.reseed, (0, None))(jax.random.split(KEY, 16), state)
+    assert (jax.vmap(env.get_obs)(clones)["player_1"] == observations["player_1"]).all()
+    turned = jax.vmap(env.step, (None, 0, None))(KEY, clones, turn)[0]["player_0"]
+    assert len(np.unique(turned, axis=0)) > 1
+
+
+def test_slips_are_named():
+    env = castle_env.jax.make("open", strict=True)
+    state, passing = env.reset(KEY)[1], dict.fromkeys(env.agents, 0)
+    for error, cause, call in [
+        (CastleError, "env must be one of", lambda: castle_env.jax.make("secret")),
+        (CastleError, "there is no argument 'helth'", lambda: castle_env.jax.make(helth=3)),
+        (CastleError, "use jax.vmap", lambda: castle_env.jax.make(num_envs=8)),
+        (CastleError, "use jax.vmap", lambda: env.reset(jax.random.split(KEY))),
+        (CastleError, "use jax.vmap", lambda: env.step(KEY, state[None], passing)),
+        (IllegalActionError, "an action for each of", lambda: env.step(KEY, state, {"player_0": 0})),
+        (IllegalActionError, "one whole number", lambda: env.step(KEY, state, passing | {"player_1": 0.5})),
+        # JAX wraps what a callback raises in an error of its own.
+        (Exception, "cannot take action 2", lambda: env.step(KEY, state, passing | {"player_0": 2})),
+        (Exception, "not made by reset or step", lambda: env.step(KEY, 0 * state, passing)),
+        (Exception, "another pack", lambda: castle_env.jax.make(pack="guardroom").get_obs(state)),
+    ]:
+        with pytest.raises(error, match=cause):
+            jax.block_until_ready(call())
+
+
+def test_the_env_loads_no_jax_and_needs_no_jaxmarl():
+    code = """
+import sys, castle_env.dark_castle_v0
+assert "jax" not in sys.modules
+sys.modules["jaxmarl"] = None
+import castle_env.jax
+env = castle_env.jax.make()
+assert (env.action_space("player_0").n, env.observation_space("player_1").shape) == (37, (340,))
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
