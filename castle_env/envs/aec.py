@@ -9,6 +9,7 @@ from pettingzoo import AECEnv
 
 from castle_env.envs.common import GAME_OVER
 from castle_env.envs.match import RUNNING
+from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.envs.seats import Seats, metadata_of
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.versions import PRIVATE_V0
@@ -33,7 +34,7 @@ class DarkCastleEnv(Seats, AECEnv):
         self.terminations, self.truncations = dict.fromkeys(agents, False), dict.fromkeys(agents, False)
         self._infos = self._skip_agent_selection = None
         self.agent_selection = agents[self.match.seat]
-        if self.render_mode == "human":
+        if self.render_mode in ON_EVERY_STEP:
             self.render()
 
     @property
@@ -91,7 +92,7 @@ class DarkCastleEnv(Seats, AECEnv):
             self.terminations = {each: flag or match.terminated for each, flag in self.terminations.items()}
             self.truncations = {each: flag or match.truncated for each, flag in self.truncations.items()}
         self.agent_selection = self.possible_agents[match.seat]
-        if self.render_mode == "human":
+        if self.render_mode in ON_EVERY_STEP:
             self.render()
 
     def _leave(self, action: Any) -> None:

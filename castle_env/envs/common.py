@@ -22,7 +22,7 @@ NOT_RESET = "there is no game yet: call reset() first"
 GAME_OVER = "the game is over: call reset() to start another"
 FIXED_AGENTS = "num_players must be one number here, since this env has a fixed set of agents"
 
-_RENDER_MODES = ("ansi", "human", "rgb_array")
+_RENDER_MODES = ("ansi", "human", "rgb_array", "window")
 _GAME_ARGUMENTS = list(inspect.signature(Settings).parameters)[1:]
 _LIBRARIES = ("castle_env", "gymnasium", "pettingzoo")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -12,10 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import as_array, whole_number
 from castle_env.envs.common import NOT_RESET, Referee, checked_render_mode, game_settings
+from castle_env.envs.rendering import ON_EVERY_STEP, Rendering
 from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed, next_game
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Health, ObservedBatch, Positions
 from castle_env.versions import find_version
+
+if TYPE_CHECKING:
+    from castle_env.render.scene import Scene
 
 MAX_ENVS = 1 << 20
 MAX_THREADS = 256
@@ -24,7 +28,7 @@ Array = NDArray[Any]
 Seeds = int | Sequence[int | None] | None
 
 
-class ManyGames(VectorEnv):
+class ManyGames(Rendering, VectorEnv):
     def __init__(
         self, num_envs: int, num_threads: int, render_mode: str | None, strict: bool, version: str, game: dict[str, Any]
     ) -> None:
@@ -69,7 +73,7 @@ class ManyGames(VectorEnv):
         self._deal(seed, asked, where := where if self._is_dealt else self._everywhere)
         self._is_dealt = True
         VectorEnv.reset(self, seed=None if seed is None or np.ndim(seed) else int(seed))  # type: ignore[arg-type]
-        if self.render_mode == "human":
+        if self.render_mode in ON_EVERY_STEP:
             self.render()
         return where
 
@@ -98,8 +102,9 @@ class ManyGames(VectorEnv):
             self.batch.deal(*next_game(last, seed, options, seeded_rows), starting)
 
     def close_extras(self, **_: Any) -> None:
-        """End the threads that shared the steps. Gymnasium's `close` calls this."""
+        """End the threads that shared the steps, and any window. Gymnasium's `close` calls this."""
         self.batch.close()
+        self._close_window()
 
     def positions(self) -> Positions:
         """The games as they stand, with nothing of their future."""
@@ -107,11 +112,15 @@ class ManyGames(VectorEnv):
         return self.batch.positions()
 
     def render(self) -> tuple[Any, ...]:
-        """Each game's table. A batch keeps no events: replay a game in a single env to read those."""
-        self._require_games()
-        from castle_env.render import render
+        """Each game's table; a window shows the first. A batch keeps no events: replay a game to read those."""
+        rows = range(1 if self.render_mode == "window" else self.num_envs)
+        return tuple(self._rendered(self._scene(row)) for row in rows)
 
-        return tuple(render(self.batch, row, None, self.render_mode) for row in range(self.num_envs))
+    def _scene(self, row: int = 0) -> Scene:
+        self._require_games()
+        from castle_env.render import scene_of
+
+        return scene_of(self.batch, row)
 
     def _require_games(self) -> None:
         if not self._is_dealt:

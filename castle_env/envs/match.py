@@ -5,19 +5,23 @@ from __future__ import annotations
 import copy
 import operator
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
 from castle_env.envs.copying import own_copy, shallow_copy
+from castle_env.envs.rendering import Rendering
 from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed, next_game
 from castle_env.errors import CastleError
 from castle_env.games import PASS, ObservedBatch, Position, Settings, kernels
 from castle_env.games.positions import as_masks
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
+
+if TYPE_CHECKING:
+    from castle_env.render.scene import Scene
 
 RUNNING = kernels.RUNNING
 _UNDEALT = -1
@@ -187,11 +191,11 @@ def _copy_of(records: Any) -> Any:
     return np.ndarray(records.shape, records.dtype, records.view(np.uint8).copy())
 
 
-class OneGame:
+class OneGame(Rendering):
     """The methods that every env over a `Match` has."""
 
     match: Match
-    render_mode: str | None
+    _rendered_seat: int | None = None  # whose view is shown, where not the whole table
 
     @property
     def batch(self) -> ObservedBatch:
@@ -214,14 +218,15 @@ class OneGame:
         return self.batch.positions()[0]
 
     def render(self) -> Any:
-        """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text."""
-        return self._render(None)
+        """The table as text (`ansi`) or pixels (`rgb_array`). `human` prints the text; `window` shows the pixels."""
+        return self._rendered(self._scene())
 
-    def _render(self, observer: int | None) -> Any:
+    def _scene(self, observer: int | None = None) -> Scene:
         self.match.require_game()
-        from castle_env.render import render
+        from castle_env.render import scene_of
 
-        return render(self.batch, 0, self.match.log, self.render_mode, observer)
+        return scene_of(self.batch, 0, self.match.log, observer=self._rendered_seat if observer is None else observer)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Close the window, if there is one."""
+        self._close_window()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from castle_env.envs.common import FIXED_AGENTS, box_of, flag, new_metadata, observation_space
 from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
+from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
 from castle_env.games import AllViews
 from castle_env.versions import PRIVATE_V0, V0
@@ -71,7 +72,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
             self._drawn_seed.deal_again()
         if self._gymnasium_info:
             info = self._as_gymnasium_has_it(info, stepped.terminated | stepped.truncated)
-        if self.render_mode == "human":
+        if self.render_mode in ON_EVERY_STEP:
             self.render()
         return self._shown(stepped.views), stepped.rewards, stepped.terminated, stepped.truncated, info
 

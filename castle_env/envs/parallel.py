@@ -8,6 +8,7 @@ from typing import Any
 from pettingzoo import ParallelEnv
 
 from castle_env.envs.match import RUNNING
+from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.envs.seats import Seats, metadata_of
 from castle_env.errors import IllegalActionError
 from castle_env.games import PASS
@@ -64,7 +65,7 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
                 observations[agent], infos[agent]["action_mask"] = observation.copy(), mask.copy()
             else:
                 observations[agent] = {"observation": observation.copy(), "action_mask": mask.copy()}
-        if self.render_mode == "human":
+        if self.render_mode in ON_EVERY_STEP:
             self.render()
         return observations, infos
 

@@ -113,12 +113,12 @@ class Seats(OneGame):
         return self.batch.states()[0]
 
     def render(self, agent: str | None = None) -> Any:
-        """The table as text (`ansi`) or pixels (`rgb_array`); `human` prints the text.
+        """The table as text (`ansi`) or pixels (`rgb_array`). `human` prints the text, and `window` shows the pixels.
 
         It shows only what `agent` sees. That is the env's `render_agent` by default, and with neither it shows all.
         """
-        return self._render(self._rendered_seat if agent is None else self._seat_of(agent))
+        return self._rendered(self._scene(None if agent is None else self._seat_of(agent)))
 
     def render_for(self, agent: str) -> Any:
         """`render(agent)`, under a name that PettingZoo's wrappers pass on. Their own `render` takes no argument."""
-        return self._render(self._seat_of(agent))
+        return self.render(agent)

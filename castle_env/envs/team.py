@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from castle_env.envs.common import checked_render_mode, flag, game_settings, new_metadata, observation_space
 from castle_env.envs.match import RUNNING, Match, OneGame
+from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.versions import V0, find_version
 
 
@@ -51,7 +52,7 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         return self.match.observe(self.match.seat)[1].view(bool)
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
-        if self.render_mode == "human":
+        if self.render_mode in ON_EVERY_STEP:
             self.render()
         match = self.match
         observation, mask = match.observe(match.seat)

@@ -17,6 +17,7 @@ from castle_env.envs.common import (
     observation_space,
 )
 from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
+from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
 from castle_env.games import SIT_OUT, Stepped, kernels
 from castle_env.games.turn_kernels import first_illegal
@@ -91,7 +92,7 @@ class DarkCastleVectorEnv(ManyGames):
             self._add_endings(info, stepped, rows)
         if self._drawn_seed.is_inherited and not self._waits_for_reset and ended.any():
             self._drawn_seed.deal_again()
-        if self.render_mode == "human":
+        if self.render_mode in ON_EVERY_STEP:
             self.render()
         return self._shown(stepped.observations, stepped.masks), stepped.rewards, stepped.terminated, truncated, info
 

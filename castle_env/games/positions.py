@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Iterator
+from pkgutil import resolve_name
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -126,6 +127,11 @@ class Position:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+        """What a notebook shows: the table."""
+        # Found by name, since drawing lies above this layer and loads only when it is needed.
+        return resolve_name("castle_env.render.notebook:position_bundle")(self)
 
     def __repr__(self) -> str:
         game, state = self.game, Phase(self._phase).name.lower()

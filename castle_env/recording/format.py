@@ -86,6 +86,7 @@ class PlayedGame(Part):
     """Who sat at a game of `castle play`, and what help the people had."""
 
     seats: list[str]  # `human`, or a policy
+    secret_code: bool = False  # the people were not told what the policies' symbols mean
     hints: Annotated[int, Field(ge=0)] = 0
     taken_back: list[TakenBack] = []
     waiting: list[WaitingAnswer] = []

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import PrivateAttr, ValidationError
@@ -69,14 +70,22 @@ class Recording(Part):
 
     __str__ = __repr__
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the replay."""
+        # Found by name, since the page and its judges belong to castle_agents, which this package does not import.
+        return resolve_name("castle_agents.replay.notebook:recording_html")(self)
+
     def _as_json(self) -> Any:
         # JSON has no numbers for a diverged policy's figures, so they become "NaN", "Infinity" and "-Infinity".
         return json.loads(json.dumps(self.model_dump(exclude_none=True)), parse_constant=str)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write the file, and any folders that it needs. An existing file is refused unless `overwrite` is set."""
-        content = json.dumps(self._as_json(), separators=(",", ":"))
-        return write_new(path, content.encode() + b"\n", overwrite=overwrite)
+        return write_new(path, self.file_content(), overwrite=overwrite)
+
+    def file_content(self) -> bytes:
+        """What `save` writes."""
+        return json.dumps(self._as_json(), separators=(",", ":")).encode() + b"\n"
 
     def save_in(self, folder: str | os.PathLike[str]) -> Path:
         """Write it under a name of its own, such as `seed7-env0-episode3-lost.json`."""
@@ -86,7 +95,7 @@ class Recording(Part):
 
     def replay(self) -> Iterator[Match]:
         """The game at each step, from the deal to the end. It is one object, stepped on between yields."""
-        match = Match(find_version(self.env), self._settings(), strict=True)
+        match = Match(find_version(self.env), self.game_settings(), strict=True)
         return self._follow(match, match.reset, match.step)
 
     def restore(self, step: int, kind: str = "aec", *, render_mode: str | None = None, **options: Any) -> Any:
@@ -95,7 +104,7 @@ class Recording(Part):
         `kind` is `aec`, `parallel` or `gymnasium`. `options` are that env's own, such as `strict` and `flat`.
         """
         step = whole_number("step", step, -len(self.steps), len(self.steps))
-        settings = self._settings()
+        settings = self.game_settings()
         env = _ENVS[one_of("kind", kind, list(_ENVS))](**self._arguments(settings, kind), **options)
 
         def act(action: int) -> None:
@@ -115,7 +124,8 @@ class Recording(Part):
         game = settings.arguments() | {"version": self.env, "pack": settings.pack}
         return game | ({} if kind == "gymnasium" else {"num_players": len(self.party)})
 
-    def _settings(self) -> Settings:
+    def game_settings(self) -> Settings:
+        """The game that was played: its pack, party, difficulty and way of taking turns."""
         pack = pack_from_data(self.pack, f"{self._where}: pack")
         arguments = self.settings | {"pack": pack}
         if isinstance(health := arguments.get("health"), dict):  # JSON's keys are strings

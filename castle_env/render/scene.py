@@ -106,7 +106,7 @@ class Happening:
 class Scene:
     """Everything that is drawn or told of one step."""
 
-    step: int  # actions taken so far, as a recording counts them
+    step: int | None  # actions taken so far, as a recording counts them. A bare position has no count
     is_private: bool
     observer: int | None  # the one seat whose view this is, or None for the whole table
     situation: Situation

@@ -53,9 +53,9 @@ def table_lines(scene: Scene) -> Iterator[str]:
 
 
 def brief_lines(scene: Scene) -> Iterator[str]:
-    """For someone who has seen the table already: what the party faces, the prisoners in a line, and the question."""
+    """For someone who has seen the table already: the prisoners in a line, what the party faces, and the question."""
+    yield f"== {scene.place}: {' | '.join(map(_in_brief, scene.prisoners))}"
     yield from _challenge_lines(scene)
-    yield " | ".join(map(_in_brief, scene.prisoners))
     yield scene.question
 
 

@@ -10,8 +10,10 @@ import pytest
 from castle_env import dark_castle_v0
 from castle_env.packs.codes import FACES
 from castle_env.packs.limits import MAX_DEALT
+from castle_env.render.art import PORTRAITS
 from castle_env.render.picture import SIZE, draw_table
 from castle_env.render.picture.canvas import Box, Canvas, Paragraph
+from support.private import Party
 from support.showing import ACCENTED, crowded_pack, hostile_pack, own_party, random_game, scenes
 
 
@@ -98,6 +100,32 @@ def test_every_face_of_a_prisoners_die_is_drawn():
     dice = [("might",) * 6, *(tuple("wisdom" if n == odd else "might" for n in range(6)) for odd in range(6))]
     pictures = {draw_table(replace(scene, prisoners=(*others, replace(last, die=die)))).image.tobytes() for die in dice}
     assert len(pictures) == len(dice)
+
+
+def test_the_picture_names_the_step_the_agents_the_legal_actions_and_who_sees_what(monkeypatch):
+    written = []
+    monkeypatch.setattr(
+        Canvas, "text", lambda _, box, size, *lines, **__: written.extend(each.text for each in lines) or 0
+    )
+    party = Party("damage: {who: you, amount: 2}", render_mode="rgb_array").alone(0, "turn_card")
+    party.env.match.step(0)
+    party.env.render()
+    for words in ("Step 4", "player_2", "1", "turn_card", "only player_1 sees this side", "player_2 answers too: 0, 1"):
+        assert words in written
+    assert "player_0 answered pass, in secret" in written
+
+
+def test_no_two_prisoners_look_alike_and_a_double_shows_its_shield():
+    def drawn(name):
+        canvas = Canvas((48, 48))
+        canvas.art(name, 0, 0, 48)
+        return np.array(canvas.image.convert("L")) > 60
+
+    assert min((drawn(a) != drawn(b)).mean() for a, b in combinations(PORTRAITS, 2)) > 0.08
+    pack = crowded_pack()
+    party = scenes(0, pack=pack, characters=["Cook", *own_party(pack, 2), "Abbot"], max_steps=1)[0].prisoners
+    assert [each.portrait for each in party] == ["cook", "miller", "smith", "abbot"]
+    assert (drawn("might")[24, 4], drawn("double might")[24, 4], drawn("double might")[44, 8]) == (True, False, True)
 
 
 def test_frames_have_one_size_and_follow_the_game():

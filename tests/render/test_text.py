@@ -64,6 +64,7 @@ def test_each_prisoners_die_stands_under_their_name():
     for name in ("Cook", "Abbot"):
         place = next(place for place, line in enumerate(lines) if name in line)
         assert lines[place + 1].strip() == f"die: {', '.join(dice[name])}"
+    assert all(label in env.render() for label in ("Cook (player_0)", "Abbot (player_1)"))
 
 
 def test_a_choice_lists_its_options_and_only_the_open_ones_as_actions():
@@ -81,6 +82,11 @@ def test_a_choice_lists_its_options_and_only_the_open_ones_as_actions():
         Line("1 health to everyone", 0),
     )
     assert [(choice.name, choice.words) for choice in scene.choices] == [("option_2", "Pray"), ("option_3", "Run")]
+
+
+def test_a_tally_says_when_it_has_failed():
+    told = events(lone_game([{"tally": {"need": "wisdom", "count": 3, "attempts": 2}}]))
+    assert (told.count("The tally is 3 short"), told.count("No attempt is left, so the tally fails")) == (2, 1)
 
 
 def test_a_step_limit_is_not_called_a_loss():

@@ -30,7 +30,9 @@ _READABLE = 11
 def draw_table(scene: Scene, taken: int | None = None) -> Canvas:
     """The picture of a scene. The action `taken`, if one is given, is lit among the legal ones."""
     canvas = Canvas(SIZE)
-    canvas.text(_STEP, 21, Paragraph(f"Step {scene.step}", ACCENT, bold=True), middle=True)
+    canvas.text(
+        _STEP, 21, Paragraph("Position" if scene.step is None else f"Step {scene.step}", ACCENT, bold=True), middle=True
+    )
     seen_by = "" if scene.observer is None else f", as {scene.prisoners[scene.observer].agent} sees it"
     canvas.text(_PLACE, 19, Paragraph(scene.place + seen_by, bold=True), middle=True)
     _draw_progress(canvas, scene)
