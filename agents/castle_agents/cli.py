@@ -21,6 +21,7 @@ _TO_SAVE_MEMORY = {
     "play": "lower a policy's budget, --chapters or --health",
     "replay": "lower --memory, or add --no-solve",
 }
+_TO_SAVE_MEMORY["watch"] = _TO_SAVE_MEMORY["play"]
 _TO_SAVE_MEMORY["sweep"] = _TO_SAVE_MEMORY["train"]
 _RETRY_SECONDS = 0.01
 

@@ -96,6 +96,36 @@ def test_ctrl_c_leaves_cleanly_and_keeps_the_recording(spawn, tmp_path):
     assert [step.action for step in load_recording(path).steps] == ["pass"]
 
 
+def test_a_move_is_taken_back_and_the_game_goes_on_from_its_file(run):
+    out = run("u\n2\nu\n1\nq\n", "human", "human", *SMALL, "--record", "game.json")[1]
+    for words in ("There is no move to take back", "The last move is taken back", "castle play game.json"):
+        assert words in out
+    first = load_recording("game.json")
+    assert ([step.action for step in first.steps], first.play.taken_back[0].actions) == (["pass"], ["turn_card"])
+    status, out, _ = run("1\n" * 200, "game.json")
+    assert (status, load_recording("game.json").steps[0], "with 1 move taken back" in out) == (0, first.steps[0], True)
+    for arguments, message in (
+        (["game.json"], "this game is over"),
+        (["game.json", "--seed", "1"], "leave out --seed"),
+    ):
+        status, _, err = run("", *arguments)
+        assert (status, message in err) == (2, True)
+
+
+def test_the_whole_table_is_printed_once_for_a_fight(run):
+    out = run("2\n" + "1\n" * 50, "--pack", "guardroom", "--health", "30", "--seed", "1", "--judge", "none")[1]
+    fight = out.partition("A fight begins")[2].partition("The enemy falls")[0]
+    assert (fight.count("rest this round?") > 1, fight.count("(player_0)")) == (True, 1)
+
+
+@pytest.mark.parametrize(("flags", "is_told"), [([], True), (["--secret-code"], False)])
+def test_the_private_game_says_what_symbols_mean_and_when_chance_picked(run, flags, is_told):
+    game = "--env", "private", "--pack", "guardroom", "--policy", "heuristic:2413", "--judge", "none", "--seed", "1"
+    out = run("1\n2\n" * 10, *game, *flags)[1]
+    assert ("2, 4, 1, 3" in out, "2413" in out, "kept secret" in out) == (is_told, is_told, not is_told)
+    assert "and chance picks" in out
+
+
 @pytest.mark.parametrize("typed", ["1\n", "1\nq\n1\n"])
 def test_quitting_or_the_end_of_input_keeps_the_recording(run, typed):
     assert run(typed, "human", "human", *SMALL, "--record", "game.json")[0] == 0
@@ -104,7 +134,20 @@ def test_quitting_or_the_end_of_input_keeps_the_recording(run, typed):
 
 
 def test_people_take_any_seats_and_policies_leave_their_thoughts(run):
-    run("1\n" * 200, "random", "human", "--players", "3", "--policy", "random", *SMALL, "--record", "game.json")
+    run(
+        "1\n" * 200,
+        "random",
+        "human",
+        "--players",
+        "3",
+        "--policy",
+        "random",
+        "--judge",
+        "none",
+        *SMALL,
+        "--record",
+        "game.json",
+    )
     steps = load_recording("game.json").steps
     assert {(step.position.seat, step.probabilities is None) for step in steps} == {(0, False), (1, True), (2, False)}
 
@@ -148,8 +191,8 @@ def test_markup_and_escapes_stay_text(run):
 def test_a_recording_that_cannot_go_where_it_should_is_kept_elsewhere(run, monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     Path("file").touch()
-    status, out, _ = run("q\n", *SMALL, "--record", "file/game.json")
-    assert (status, "cannot be written" in out, len(list(tmp_path.glob("castle-*/*.json")))) == (0, True, 1)
+    status, _, err = run("q\n", *SMALL, "--record", "file/game.json")
+    assert (status, "cannot be written" in err, len(list(tmp_path.glob("castle-*/*.json")))) == (0, True, 1)
 
 
 @pytest.mark.parametrize(
@@ -162,6 +205,11 @@ def test_a_recording_that_cannot_go_where_it_should_is_kept_elsewhere(run, monke
         (["human"] * 5, "5 seats are named, but the party has 4"),
         (["--seed", "-1"], "seed must be"),
         (["--record", "."], "already exists"),
+        (["nowhere.json"], "nowhere.json: cannot be read"),
+        (["--port", "8000"], "add --web"),
+        (["--web", "--port", "70000"], "--port must be"),
+        (["random", "--web"], "use castle watch"),
+        (["--web", "--env", "private", "--hints", "search"], "sees every hand"),
     ],
 )
 def test_a_bad_argument_is_refused_before_the_game(run, tmp_path, arguments, message):

@@ -1,7 +1,5 @@
 """The replay page, in a real browser."""
 
-import shutil
-
 import pytest
 
 from castle_agents.planning.judges import find_judge
@@ -11,26 +9,19 @@ from castle_agents.replay.verdict import points, verdict
 from castle_env.games import Settings
 from castle_env.recording.making import record_game
 from castle_env.versions import V0
+from support.browsers import LAPTOP, PHONE, launched, on_screen
 from support.showing import SPELLED_OUT, crowded_pack, diverged, hostile_pack, long_named_pack, own_party, recorded
 
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-LAPTOP = {"viewport": {"width": 1366, "height": 657}}
 OVERFLOWING = """() => moments.flatMap((_, at) => (show(at),
     [...document.querySelectorAll("html, main > *, .prisoner, .item, #verdict > *, #observation p")]
     .filter((box) => box.scrollWidth > box.clientWidth + 1 || box.getBoundingClientRect().right > screen.width + 1)
     .map((box) => `${at} ${box.id || box.className || box.tagName}`)))"""
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        pytest.skip("the replay page is not tested: there is no Chromium on PATH")
-    api = pytest.importorskip("playwright.sync_api", reason="the replay page is not tested: playwright is missing")
-    with api.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=OFFLINE)
+    with launched("chromium") as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -58,18 +49,6 @@ def full_game():
     """Four prisoners in the standard castle, priced by the expert."""
     plain = review(recorded(0, num_players=4))
     return judged(plain, find_judge(plain.games.settings))
-
-
-def on_screen(page, selector):
-    """Whether all of each match is in the window, and not under the phone's controls."""
-    return page.eval_on_selector_all(
-        selector,
-        """(all) => all.length > 0 && all.every((each) => {
-            const { left, top, right, bottom } = each.getBoundingClientRect();
-            const lowest = document.elementFromPoint((left + right) / 2, bottom - 2);
-            return top >= -1 && bottom <= innerHeight && each.contains(lowest);
-        })""",
-    )
 
 
 def swipe(page, x, y, right, down):

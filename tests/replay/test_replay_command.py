@@ -56,7 +56,7 @@ def test_keys_move_through_the_game(blundering, monkeypatch, capsys):
 
 
 def test_the_observation_shows_each_input_with_its_index_and_prisoner(monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.StringIO("o .health\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("o .health party loses\n"))
     terminal.browse(review(recorded(0, characters=["Cook", "Smith"], health=8, max_steps=1)))
     rows = [line.split()[:5] for line in capsys.readouterr().out.splitlines() if "].health" in line]
     assert rows[0] == ["49", "seats[0].health", "Cook", "1", "8"]

@@ -1,32 +1,66 @@
 """`castle play`."""
 
-import secrets
+import sys
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from castle_agents.commands.options import EnvOption, SignalsOption, TrustOption
+from castle_agents.commands.options import SignalsOption, TrustOption
 from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption
+
+if TYPE_CHECKING:
+    from castle_agents.play.game_file import GameFile
+    from castle_agents.play.session import Session
+    from castle_agents.play.web.table import WebTable
+
+LOOPBACK = "127.0.0.1"
+_HIGHEST_PORT = 65535
+
+# The options that say which game is dealt. `castle watch` has them too.
+GameOption = Annotated[
+    str | None, typer.Option(metavar="open|private", help="In the private game, a seat sees only its own side.")
+]
+PlayersOption = Annotated[
+    int | None, typer.Option(help="Prisoners, from 1 to 4. Default: the seats named, or 2; 3 if private.")
+]
+CharactersOption = Annotated[str | None, typer.Option(metavar="A,B", help="The party, in seat order.")]
+PackOption = Annotated[str | None, typer.Option(help="A bundled pack's name, or a path. Default: standard.")]
+HealthOption = Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")]
+ChaptersOption = Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")]
+SeedOption = Annotated[int | None, typer.Option(help="Which castle is dealt. Default: a new one.")]
 
 
 def play(
     seats: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SEAT]...", help="Who takes each seat, in order: human, or a policy. Default: human."),
+        typer.Argument(
+            metavar="[GAME.json] [SEAT]...",
+            help="A game to go on with; and who takes each seat, in order: human, or a policy. Default: human.",
+        ),
     ] = None,
-    policy: Annotated[str, typer.Option(help="Who takes the seats that are left.")] = "heuristic",
-    env: EnvOption = "open",
+    policy: Annotated[str | None, typer.Option(help="Who takes the seats that are left. Default: heuristic.")] = None,
+    web: Annotated[bool, typer.Option("--web", help="Play in a browser. The link is printed.")] = False,
+    port: Annotated[int | None, typer.Option(help="The port for --web. Default: any free one.")] = None,
+    host: Annotated[
+        str | None, typer.Option(help=f"The address for --web. Default: {LOOPBACK}, which only this machine reaches.")
+    ] = None,
+    env: GameOption = None,
     signals: SignalsOption = None,
-    players: Annotated[
-        int | None, typer.Option(help="Prisoners, from 1 to 4. Default: the seats named, or 2; 3 if private.")
+    players: PlayersOption = None,
+    characters: CharactersOption = None,
+    pack: PackOption = None,
+    health: HealthOption = None,
+    chapters: ChaptersOption = None,
+    seed: SeedOption = None,
+    defaults: Annotated[
+        bool | None, typer.Option(help="Answer the routine questions for the people. Default: only with --web.")
     ] = None,
-    characters: Annotated[str | None, typer.Option(metavar="A,B", help="The party, in seat order.")] = None,
-    pack: Annotated[str, typer.Option(help="A bundled pack's name, or a path.")] = "standard",
-    health: Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")] = None,
-    chapters: Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Which castle is dealt. Default: a new one.")] = None,
+    secret_code: Annotated[
+        bool | None,
+        typer.Option("--secret-code/--show-code", help="Whether to keep what partners' symbols mean secret."),
+    ] = None,
     hints: Annotated[
         str | None, typer.Option(metavar="POLICY", help="Who gives hints. Default: the judge, or heuristic if private.")
     ] = None,
@@ -36,32 +70,81 @@ def play(
     ] = None,
     trust: TrustOption = None,
 ) -> None:
-    """Play in the terminal, with policies in the other seats, and hear a verdict at the end."""
+    """Play in the terminal or a browser, with policies in the other seats, and hear a verdict at the end."""
     from castle_agents.planning.judges import find_judge
-    from castle_agents.play.hints import judge_adviser, policy_adviser
-    from castle_agents.play.session import HUMAN, Session
+    from castle_agents.play import starting
+    from castle_agents.play.hints import Adviser, JudgeAdviser, PolicyAdviser
+    from castle_agents.play.routine import kinds_in
+    from castle_agents.play.seating import HUMAN, default_adviser, fill_seats
+    from castle_agents.play.terminal import Terminal
     from castle_agents.policies.user_code import trusting
-    from castle_agents.replay.review import judged, review
+    from castle_agents.replay.review import Review, judged, review
     from castle_agents.replay.terminal import verdict_text
-    from castle_env.arguments import one_of
-    from castle_env.envs.team import DarkCastleTeamEnv
-    from castle_env.packs.limits import MAX_PLAYERS
+    from castle_env.arguments import one_of, whole_number
+    from castle_env.errors import CastleError
+    from castle_env.recording import Recording
     from castle_env.render.text import say
-    from castle_env.versions import game_named
 
-    if players is None and characters is None and seats and len(seats) > 1:
-        players = min(len(seats), MAX_PLAYERS)
-    game: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters, "signals": signals}
-    table = DarkCastleTeamEnv(version=game_named(env).name, pack=pack, num_players=players, **game)
-    settings, seed = table.batch.settings, secrets.randbelow(10**6) if seed is None else seed
-    the_judge = cache(lambda: find_judge(settings, judge))
-    if judge is not None and one_of("--judge", judge, JUDGES) == "solver":
-        the_judge()  # so that a game too large for it is refused before it is played
+    if judge is not None:
+        one_of("--judge", judge, JUDGES)
+    if not web and (port is not None or host is not None):
+        raise CastleError("--port and --host are for playing in a browser; add --web")
+    whole_number("--port", port or 0, 0, _HIGHEST_PORT)
+    named = seats or []
+    game: dict[str, Any] = {"env": env, "signals": signals, "players": players, "characters": characters}
+    game |= {"pack": pack, "health": health, "chapters": chapters}
+
     with trusting(trust or ()):
-        if hints is None and judge != NO_JUDGE and not settings.is_private:  # a judge sees every hand
-            adviser = judge_adviser(the_judge)
+        if named and starting.is_recording(named[0]):
+            if given := [f"--{name}" for name, value in (game | {"seed": seed}).items() if value is not None]:
+                raise CastleError(f"{named[0]} has its own settings, so leave out {', '.join(given)}")
+            session, file = starting.continued_session(Path(named[0]), named[1:], policy, secret_code, record)
         else:
-            adviser = policy_adviser("heuristic" if hints is None else hints, settings, seed)
-        recording = Session(table, seats or [HUMAN], policy, adviser, seed).play(record)
-    if recording.outcome != "unfinished" and judge != NO_JUDGE:
-        say(f"\n{verdict_text(judged(review(recording), the_judge()), cards=False)}")
+            dealt = starting.settings_for(named, **game)
+            seated = fill_seats(named or [HUMAN], policy or "heuristic", dealt.sizes[0])
+            session, file = starting.new_session(dealt, seated, starting.seed_or_new(seed), bool(secret_code), record)
+        settings = session.settings
+        the_judge = cache(lambda: find_judge(settings, judge))
+        if judge == "solver":
+            the_judge()  # so that a game too large for it is refused before it is played
+        if hints is None and judge != NO_JUDGE and not settings.is_private:  # a judge sees every hand
+            adviser: Adviser = JudgeAdviser(the_judge)
+        else:
+            adviser = PolicyAdviser(hints or default_adviser(session.play), settings, session.recording.game.seed)
+
+    def reviewed(recording: Recording) -> Review:
+        return review(recording) if judge == NO_JUDGE else judged(review(recording), the_judge())
+
+    # People who have chosen their defaults keep them, unless the flag says otherwise.
+    unset = [seat for seat in session.people if defaults is not None or (web and seat not in session.play.defaults)]
+    kinds = [] if defaults is False else kinds_in(settings.signals)
+    session.set_defaults(unset, kinds)
+    if web:
+        from castle_agents.play.web.table import WebTable
+
+        _serve(WebTable(session, adviser, reviewed), session, file, host or LOOPBACK, port or 0)
+        return
+    terminal = Terminal(session, adviser)
+    try:
+        terminal.play()
+    finally:
+        say(file.advice(session.is_over))
+    if session.is_over and judge != NO_JUDGE:
+        say(f"\n{verdict_text(reviewed(session.recording), cards=False)}")
+
+
+def _serve(table: "WebTable", session: "Session", file: "GameFile", host: str, port: int) -> None:
+    from castle_agents.play.web.server import address_of, listen, serve
+    from castle_env.render.text import say
+
+    with listen(host, port) as listening:
+        table.begin()
+        prisoners = session.frames(None)[0].scene.prisoners
+        for link in table.links:
+            owner = prisoners[link.seats[0]]
+            label = f"{owner.name} ({owner.agent}): " if len(table.links) > 1 else ""
+            say(label + address_of(link, host, listening.getsockname()[1]))
+        opening = "Give each person their own link" if len(table.links) > 1 else "Open that link in a browser"
+        print(f"{opening}. Ctrl-C stops the server.\n{file.advice(False, ' --web')}", file=sys.stderr, flush=True)
+        serve(table, host, listening)
+    print(f"\n{file.advice(session.is_over, ' --web')}", file=sys.stderr)

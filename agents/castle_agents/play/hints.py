@@ -2,42 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from castle_agents.evaluation.team import Team
-from castle_agents.planning.judges import Judge
-from castle_env.games import ObservedBatch, Settings
+from castle_agents.planning.judge import Judge
+from castle_agents.planning.step_values import next_seat_values
+from castle_env.games import Batch, Settings
 from castle_env.plain_text import printable
-from castle_env.render.scene import Scene
-from castle_env.versions import oldest_version
-
-Adviser = Callable[[ObservedBatch, Scene], str]
 
 
-def judge_adviser(find_judge: Callable[[], Judge]) -> Adviser:
-    """Gives the win probability after each choice. The judge is found at the first hint, since that may take long."""
+class Hint(NamedTuple):
+    """An action, who advises it, and from a judge the chance of winning after each legal action."""
 
-    def advise(batch: ObservedBatch, scene: Scene) -> str:
-        judge = find_judge()
-        values = judge.action_values(batch.positions())[0]
-        best = max(scene.choices, key=lambda choice: values[choice.action])
-        return "\n".join(
-            [
-                _hint(f"the {judge.name}", scene, best.action),
-                f"The {'exact' if judge.exact else 'estimated'} chance of winning after each choice:",
-                *(f"  {n}. {values[each.action]:7.2%}  {each.words}" for n, each in enumerate(scene.choices, 1)),
-            ]
-        )
-
-    return advise
+    source: str
+    action: int
+    chances: dict[int, float]
+    exact: bool = False
 
 
-def policy_adviser(spec: str, settings: Settings, seed: int) -> Adviser:
-    team = Team([spec] * settings.sizes[0], seed, version=oldest_version(settings.turns, settings.pack))
-    team.reset([True])
-    return lambda batch, scene: _hint(printable(spec), scene, team.act(batch, [0])[0])
+class Adviser(Protocol):
+    """Gives hints."""
+
+    sees_everything: bool
+
+    def advise(self, history: Sequence[Batch], seat: int) -> Hint:
+        """A hint for a seat that is asked now. `history` has the game before each action, and then as it is."""
 
 
-def _hint(source: str, scene: Scene, action: int) -> str:
-    number, choice = next((n, each) for n, each in enumerate(scene.choices, 1) if each.action == action)
-    return f"Hint from {source}: {number}. {choice.words}"
+class JudgeAdviser:
+    """Gives the win probability after each choice."""
+
+    sees_everything = True
+
+    def __init__(self, find_judge: Callable[[], Judge]) -> None:
+        """The judge is found at the first hint, since that may take long."""
+        self._find_judge = find_judge
+
+    def advise(self, history: Sequence[Batch], seat: int) -> Hint:
+        judge = self._find_judge()
+        values = next_seat_values(judge, history[-1], seat)[0]
+        chances = {action: float(values[action]) for action in np.flatnonzero(~np.isnan(values)).tolist()}
+        return Hint(f"the {judge.name}", int(np.nanargmax(values)), chances, judge.exact)
+
+
+class PolicyAdviser:
+    """Says what a policy would do in the person's place."""
+
+    def __init__(self, spec: str, settings: Settings, seed: int) -> None:
+        self._name, self._team = printable(spec), Team([spec] * settings.sizes[0], seed, settings=settings)
+        self.sees_everything = self._team.sees_everything
+
+    def advise(self, history: Sequence[Batch], seat: int) -> Hint:
+        self._team.reset([True])
+        for game in history if self._team.has_memory else ():
+            self._team.watch(game)
+        game = history[-1].select([0])
+        while game.seats[0] != seat:  # earlier seats have yet to answer, and their answers will be hidden anyway
+            game.advance(game.masks().argmax(axis=1))
+        return Hint(self._name, int(self._team.act(game, [0])[0]), {})

@@ -18,6 +18,7 @@ from castle_env.render.words.cards import counted
 KEY_MOMENTS = 3
 _VISIBLE = 0.0005  # less rounds to 0.0 points
 _EVENTS_TOLD = 2
+_SHORTEST_TIME_TOLD = 0.05  # seconds; less rounds to 0.0
 _UNEXPLAINED = {  # by whether the game is private
     False: "close calls, and the judge's revisions",
     True: "close calls, the judge's revisions, and losses that no one answer could have spared",
@@ -100,7 +101,7 @@ def provenance(moment: Moment) -> str:
     step = moment.recorded
     if step is None or step.by is None:
         return ""
-    took = "" if step.seconds is None else f" in {step.seconds:.1f} s"
+    took = "" if not step.seconds or step.seconds < _SHORTEST_TIME_TOLD else f" in {step.seconds:.1f} s"
     return printable(f"Answered by {step.by}{took}{', after a hint' if step.hinted else ''}.")
 
 

@@ -24,6 +24,8 @@ function showCard(card, isChoosing) {
   const flavour = html("p", { class: "flavour", dir: "auto" }, card.text);
   const stamp = card.cleared && html("p", { class: "label stamp" }, "Cleared");
   fill("card", html("h2", {}, card.name), flavour, html("ul", {}, lines), stamp);
+  const current = byId("card").querySelector(".current");
+  byId("card").scrollTop = current ? current.offsetTop - byId("card").clientHeight / 2 : 0;
 }
 
 function itemLine(item, target, lead = "") {
@@ -40,6 +42,7 @@ function showStage(scene) {
     scene.options.map((option, place) => html("p", { "data-target": `option-${place + 1}` }, `${place + 1}. ${option}`)),
     scene.drawn.map((item, place) => itemLine(item, place === 0 && "offered")),
   ];
+  byId("stage").dataset.target = scene.situation === "door" ? "card" : "";
   fill("stage", art(scene.situation), html("div", {}, present(details)));
 }
 
@@ -57,11 +60,13 @@ function prisonerPanel(scene, prisoner, seat, watcher) {
   const faces = html("div", { class: "faces" }, prisoner.die.map((face) => art(face)));
   const portrait = art(prisoner.health === 0 ? "lost" : prisoner.portrait);
   const icons = [prisoner.shielded && art("shield"), prisoner.resting && art("rest")];
+  const signal = prisoner.signal > 0 && html("b", { class: "signal", title: "Its latest symbol" }, prisoner.signal);
+  const latest = prisoner.roll ? art(prisoner.roll, "roll") : signal;
   const secret = isHidden ? "Health, hands and rolls are hidden" : watcher && `Hidden from ${watcher}`;
   return html(
     "article",
     { class: `prisoner ${prisoner.asked ? "asked" : ""} ${secret ? "secretive" : ""}`, "data-target": `seat-${seat}` },
-    html("div", { class: "row" }, portrait, html("div", { class: "grow" }, names, faces), prisoner.roll && art(prisoner.roll, "roll")),
+    html("div", { class: "row" }, portrait, html("div", { class: "grow" }, names, faces), latest),
     healthRow(prisoner),
     html("div", { class: "row status" }, prisoner.you && html("b", {}, "YOU"), icons, prisoner.status),
     secret && html("p", { class: "secret" }, art("hidden", "lock"), secret),

@@ -1,0 +1,63 @@
+"""`castle watch`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from castle_agents.commands.options import SignalsOption, TrustOption
+from castle_agents.commands.play import (
+    ChaptersOption,
+    CharactersOption,
+    GameOption,
+    HealthOption,
+    PackOption,
+    PlayersOption,
+    SeedOption,
+)
+
+_SLOWEST_FPS = 0.01
+
+
+def watch(
+    policies: Annotated[
+        list[str], typer.Argument(metavar="POLICY...", help="Who takes each seat, in order. The last takes the rest.")
+    ],
+    env: GameOption = None,
+    signals: SignalsOption = None,
+    players: PlayersOption = None,
+    characters: CharactersOption = None,
+    pack: PackOption = None,
+    health: HealthOption = None,
+    chapters: ChaptersOption = None,
+    seed: SeedOption = None,
+    games: Annotated[int, typer.Option(help="How many games to show, with seeds that count up.")] = 1,
+    fps: Annotated[float, typer.Option(help="Steps a second.")] = 2.0,
+    seat: Annotated[int | None, typer.Option(help="Show only what this seat of a private game sees.")] = None,
+    text: Annotated[bool, typer.Option("--text", help="Show the game in the terminal, and open no window.")] = False,
+    trust: TrustOption = None,
+) -> None:
+    """Watch policies play, in a window."""
+    from castle_agents.evaluation.loading import MAX_SEED
+    from castle_agents.play.seating import HUMAN, fill_seats
+    from castle_agents.play.starting import seed_or_new, settings_for
+    from castle_agents.play.watching import watch_games
+    from castle_agents.policies.user_code import trusting
+    from castle_env.arguments import whole_number
+    from castle_env.errors import CastleError
+
+    game: dict[str, Any] = {"signals": signals, "characters": characters, "pack": pack}
+    settings = settings_for(policies, env, players, health=health, chapters=chapters, **game)
+    seats, first = fill_seats(policies, policies[-1], settings.sizes[0]), seed_or_new(seed)
+    if HUMAN in seats:
+        raise CastleError("castle watch seats only policies; to take a seat yourself, use castle play")
+    if not fps >= _SLOWEST_FPS:
+        raise CastleError(f"--fps must be {_SLOWEST_FPS} or more, not {fps}")
+    if seat is not None:
+        if not settings.is_private:
+            raise CastleError(
+                "--seat is for the private game, in which the seats see different things; add --env private"
+            )
+        whole_number("--seat", seat, 0, len(seats) - 1)
+    seeds = range(first, first + whole_number("--games", games, 1, MAX_SEED - first + 1))
+    with trusting(trust or ()):
+        watch_games(seats, settings, seeds, fps, seat, as_text=text)

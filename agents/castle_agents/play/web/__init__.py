@@ -1,0 +1,1 @@
+"""A session in a browser."""

@@ -1,0 +1,118 @@
+"""The game's server: who may ask, what a bad request does, and what a seat of the private game is sent."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from castle_env.recording import load_recording
+from support.serving import fetch, served, session_of
+from support.showing import pack_of
+
+SEED_THAT_PICKS_THE_FIRST = 876544  # to turn the card, if the heuristic volunteers too
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "game.json"
+
+
+def test_a_stale_doubled_malformed_or_foreign_request_changes_nothing(path):
+    with served(session_of(path, "human", "human", pack="guardroom")) as (link,):
+        first = {"turn": fetch(link + "state")[1]["turn"], "action": 1}
+        status, state = fetch(link + "move", first, Origin=link.rsplit("/", 2)[0])
+        assert (status, state["now"]["situation"]) == (200, "fight")
+        saved, move = path.read_bytes(), {"turn": state["turn"], "action": 0}
+        for wanted, address, body, headers in (
+            (409, link + "move", first, {}),
+            (409, link + "move", move | {"action": 1}, {}),
+            (409, link + "move", move | {"action": 10**30}, {}),
+            (409, link + "take-back", {"turn": first["turn"]}, {}),
+            (409, link + "hint", {"turn": first["turn"]}, {}),
+            (409, link + "defaults", {"kinds": ["everything"]}, {}),
+            (409, link + "replay", None, {}),
+            (400, link + "move", move | {"action": "0"}, {}),
+            (400, link + "move", move | {"action": False}, {}),
+            (400, link + "move", move | {"seat": 1}, {}),
+            (400, link + "move", b"\xff{", {}),
+            (413, link + "move", b" " * 5000, {}),
+            (415, link + "move", move, {"Content_Type": "text/plain"}),
+            (405, link + "move", None, {}),
+            (404, link[:-2] + "%C3%A9/move", move, {}),
+            (404, link.rsplit("/", 2)[0] + "/", None, {}),
+            (403, link + "move", move, {"Origin": "http://elsewhere.example"}),
+            (403, link + "move", move, {"Origin": "null"}),
+            (400, link + "move", move, {"Host": "elsewhere.example"}),
+            (400, link + "state", None, {"Host": "localhost.elsewhere.example"}),
+        ):
+            assert fetch(address, body, **headers)[0] == wanted, (address, body, headers)
+        assert (path.read_bytes(), fetch(link + "state", Host="localhost:1")[1]["turn"]) == (saved, state["turn"])
+
+        assert fetch(link + "take-back", {"turn": state["turn"]})[1]["now"]["situation"] == "door"
+        assert fetch(link + "move", first)[0] == 409  # the same question, but asked anew
+
+
+def test_a_private_seat_is_sent_nothing_that_it_may_not_see(tmp_path):
+    """In two games, the first person has different items and wounds, and answers at different times."""
+
+    def sent_to_the_second(item, amount, answers_first):
+        steps = [{"draw": 1}, {"damage": {"who": "you", "amount": 4}}, {"choice": [{"label": "A"}, {"label": "B"}]}]
+        items = [{"name": item, "effect": "armour", "amount": amount}]
+        pack = pack_of(items=items, bosses=[{"name": "Boss", "steps": steps}])
+        game = {"env": "private", "pack": pack, "characters": "Smith,Cook,Abbot", "secret_code": True}
+        session = session_of(tmp_path / f"{item}.json", "human", "human", f"heuristic:{code}", seed=seed, **game)
+        with served(session) as (first, second):
+            sent = [fetch(second)[1]]
+
+            def move(link, name):
+                state = fetch(link + "state")[1]
+                action = next(each["action"] for each in state["choices"] if each["name"] == name)
+                assert fetch(link + "move", {"turn": state["turn"], "action": action})[0] == 200
+
+            for own, others in (("signal_1", "signal_2"), ("pass", "turn_card")):
+                if answers_first:
+                    move(first, others)
+                sent.append(fetch(second + "state?seen=0.0")[1])
+                move(second, own)
+                if not answers_first:
+                    move(first, others)
+            move(first, "take_offered")
+            sent.append(fetch(second + "state?seen=0.0")[1])
+            assert fetch(second + "replay")[0] == fetch(second + "verdict")[0] == 409
+            assert fetch(second + "move", {"turn": sent[-1]["turn"], "action": 4})[0] == 409  # the first's question
+            return json.dumps(sent), fetch(first + "state")[1]["now"]["prisoners"][0]["health"]
+
+    seed, code = SEED_THAT_PICKS_THE_FIRST, "2413"
+    (one, health), (other, other_health) = sent_to_the_second("Mail", 1, True), sent_to_the_second("Plate", 3, False)
+    assert (one == other, health, other_health) == (True, 11, 13)
+    assert "Smith takes an item" in one
+    assert not any(secret in one for secret in (str(seed), code, "Mail", "from the weakest"))
+
+
+@pytest.mark.slow
+def test_a_killed_server_loses_nothing_and_the_game_goes_on(path):
+    def start(*arguments):
+        command = [sys.executable, "-m", "castle_agents", "play", *map(str, arguments), "--web"]
+        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        servers.append(server)
+        return server, server.stdout.readline().strip()
+
+    servers = []
+    try:
+        server, link = start("--pack", "guardroom", "--seed", 1, "--record", path)
+        assert link.startswith("http://127.0.0.1:")
+        state = fetch(link + "move", {"turn": "0.0", "action": 1})[1]
+        server.kill()
+        assert load_recording(path).steps[0].by == "human"
+        server, new_link = start(path)
+        again = fetch(new_link + "state")[1]
+        assert (again["turn"], again["now"], again["defaults"]) == (state["turn"], state["now"], state["defaults"])
+        assert new_link.split("/")[3] != link.split("/")[3]
+        server.send_signal(2)
+        out, err = server.communicate(timeout=60)
+        assert (server.returncode, out, f"castle play {path} --web" in err, "Traceback" in err) == (0, "", True, False)
+    finally:
+        for server in servers:
+            server.kill()
+            server.communicate()

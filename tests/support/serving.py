@@ -1,0 +1,68 @@
+"""Games of `castle play`, as sessions and on a server of the test's own."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+from castle_agents.planning.solver import Solver
+from castle_agents.play.hints import JudgeAdviser, PolicyAdviser
+from castle_agents.play.starting import new_session, settings_for
+from castle_agents.play.web.server import address_of, listen, server_for
+from castle_agents.play.web.table import WebTable
+from castle_agents.replay.review import judged, review
+
+LOOPBACK = "127.0.0.1"
+
+
+def session_of(path, *seats, env="open", seed=1, secret_code=False, **game):
+    """A new game that is saved to `path`, played up to the first question for a person."""
+    session, _ = new_session(settings_for(seats, env, len(seats), **game), seats, seed, secret_code, path)
+    session.save()
+    return play_on(session)
+
+
+def play_on(session):
+    while session.advance():
+        pass
+    return session
+
+
+def answer(session, seat, name=None):
+    """Give the answer of that name, or else the first, and let the others play on."""
+    choices = session.question_for(seat).choices
+    session.answer(seat, next(choice for choice in choices if name in (None, choice.name)).action)
+    return play_on(session)
+
+
+@contextmanager
+def served(session):
+    """Serves a small game on loopback, judged by the solver, and gives the address of each link."""
+    solver = Solver()
+    is_private = session.settings.is_private
+    adviser = PolicyAdviser("heuristic", session.settings, 0) if is_private else JudgeAdviser(lambda: solver)
+    table = WebTable(session, adviser, lambda recording: judged(review(recording), solver))
+    table.begin()
+    with listen(LOOPBACK, 0) as listening:
+        server, port = server_for(table, LOOPBACK), listening.getsockname()[1]
+        thread = threading.Thread(target=server.run, args=([listening],))
+        thread.start()
+        try:
+            yield [address_of(link, LOOPBACK, port) for link in table.links]
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def fetch(address, body=None, **headers):
+    """A GET, or with a body a POST. Returns the status, and the reply as data or as text."""
+    parts = urlsplit(address)
+    connection = HTTPConnection(parts.netloc, timeout=120)
+    content = body if isinstance(body, bytes | None) else json.dumps(body)
+    headers = {"Content-Type": "application/json"} | {name.replace("_", "-"): each for name, each in headers.items()}
+    connection.request("GET" if body is None else "POST", f"{parts.path}?{parts.query}", content, headers)
+    response = connection.getresponse()
+    text = response.read().decode()
+    connection.close()
+    return response.status, json.loads(text) if response.getheader("Content-Type") == "application/json" else text
