@@ -61,8 +61,10 @@ class Rendering:
         try:
             self._window.show(scene, float(fps))
         except NoScreenError as error:
-            # Not an error, since the checkers of PettingZoo and Gymnasium try every mode, on machines with no screen.
-            warn(f"render_mode='window' shows nothing: {error}. The modes 'human' and 'rgb_array' need no screen.")
+            # Neither an error nor a warning: the checkers of PettingZoo and Gymnasium try every mode, on machines with
+            # no screen, and are often run with warnings as errors.
+            advice = "The modes 'human' and 'rgb_array' need no screen."
+            print(f"render_mode='window' shows nothing: {error}. {advice}", file=sys.stderr)
 
     def _close_window(self) -> None:
         """A later frame opens a new one."""

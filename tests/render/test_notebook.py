@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+import random
 import re
 from pathlib import Path
 
@@ -56,15 +57,14 @@ def test_an_executed_notebook_shows_tables_replays_results_and_runs(tmp_path):
         assert all(re.search(tag, html.unescape(shown[source]["text/html"])) for tag in ("<table", "<img|<svg"))
 
 
-def test_every_position_of_a_game_can_be_shown_chance_included():
-    env = dark_castle_v1.env(pack="undercroft", chapters=3)
+@pytest.mark.slow
+def test_every_kind_of_position_can_be_shown_chance_included():
+    env, generator, texts = dark_castle_v1.env(pack="undercroft", health=30), random.Random(0), {}
     env.reset(seed=0)
-    position, texts = env.position(), {}
+    position = env.position()
     while not position.is_over:
         if (phase := int(position.game["phase"])) not in texts:
             texts[phase] = position._repr_mimebundle_()["text/plain"]
             assert texts[phase].endswith("Chance decides what comes next.") == position.is_chance
-        position = position.child(
-            len(texts) % len(position.chance_outcomes()) if position.is_chance else position.legal_actions()[-1]
-        )
-    assert len(texts) > 5
+        position = position.child(generator.choice(position.legal_actions() or range(len(position.chance_outcomes()))))
+    assert len(texts) > 10

@@ -114,12 +114,11 @@ def test_watching_a_policy(screen, command):
     assert (status, [line[:7] for line in out.splitlines()]) == (0, ["Seed 3:", "Seed 4:"])
 
 
-def test_with_no_screen_it_says_so(no_screen, command):
+def test_with_no_screen_it_says_so(no_screen, command, capsys):
     env = dark_castle_v0.env(render_mode="window")
-    with pytest.warns(UserWarning, match="no screen") as warned:
-        env.reset(seed=0)
-        env.step(0)
-    assert len(warned) == 1
+    env.reset(seed=0)
+    env.step(0)
+    assert capsys.readouterr().err.count("there is no screen") == 1
     status, out, err = command("watch", "random")
     assert (status, out, "no screen" in err, "--text" in err) == (2, "", True, True)
 
