@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from castle_agents.planning.judge import ROUNDING, Judge
-from castle_agents.planning.marking import corrected_costs, error_margin
+from castle_agents.planning.marking import already_charged, corrected_costs, error_margin
 from castle_agents.planning.retracing import NOBODY, Aftermath, aftermath, states_before
 from castle_agents.planning.solver.kinds import KIND_OF_PHASE, KINDS
 from castle_agents.planning.step_values import UNANSWERED, StepValues, Values, answers_so_far, two_opinions_of_step
@@ -45,7 +45,7 @@ class JudgedDecisions(NamedTuple):
     chance: Values  # of winning, before the step
     cost: Values  # the best of `values`, less the action's
     regret: Values  # its share of the team's cost, corrected. An estimate can fall below zero, but sums best
-    marked_cost: Values  # the share that a mistake is charged, and 0 for any other action
+    marked_cost: Values  # a mistake's share, less what was charged before for the same missed gift; otherwise 0
     is_mistake: NDArray[np.bool_]  # the cost is beyond the judge's error
     # These two are on the last answer of a step.
     luck: Values  # from there to the next decision
@@ -99,8 +99,12 @@ def judge_decisions(
         if progress:
             progress(stop)
     found = _Answers(*map(np.concatenate, zip(*parts, strict=True)))
-    regret = found.share if judge.exact else _corrected_shares(found, games, np.cumsum(firsts) - 1)
-    is_mistake = found.cost > (ROUNDING if judge.exact else error_margin(found.chance, found.disagreement))
+    regret, marked_cost, is_mistake = found.share, found.share, found.cost > ROUNDING
+    if not judge.exact:
+        regret = _corrected_shares(found, games, np.cumsum(firsts) - 1)
+        margins = error_margin(found.chance, found.disagreement)
+        charged = already_charged(before, games, found.best_action, found.cost, found.cost > margins)
+        marked_cost, is_mistake = found.share - charged, found.cost - charged > margins
     places = np.arange(len(games))
     return JudgedDecisions(
         before=before,
@@ -114,7 +118,7 @@ def judge_decisions(
         chance=found.chance,
         cost=found.cost,
         regret=regret,
-        marked_cost=found.share * is_mistake,
+        marked_cost=np.where(is_mistake, marked_cost, 0),
         is_mistake=is_mistake,
         luck=found.luck,
         picked=found.picked,
