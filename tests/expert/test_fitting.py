@@ -11,7 +11,7 @@ import torch
 import castle_agents
 from castle_agents.planning.expert import Expert, fitting, store
 from castle_agents.planning.expert.dense_inputs import dense_inputs
-from castle_agents.planning.expert.lanes import to_bfloat16
+from castle_agents.planning.expert.lanes import paired, unpaired
 from castle_agents.planning.expert.network import HALF_PRECISION, MEMBERS, compile_network, shapes_for
 from castle_agents.planning.expert.store import Deal
 from castle_env.games import Batch, Positions, Settings
@@ -124,7 +124,7 @@ def test_the_compiled_network_is_the_one_that_torch_fits():
     network = compile_network(games.encoded, weights)
     samples = fitting.play_round(games, network, 0, 0, 1.0)
     inputs = list(map(torch.from_numpy, dense_inputs(games, network, samples["game"], np.arange(len(samples)))))
-    weights |= {name: to_bfloat16(weights[name]) for name in HALF_PRECISION}
+    weights |= {name: unpaired(paired(weights[name])) for name in HALF_PRECISION}
     members = [{name: torch.tensor(array[n]) for name, array in weights.items()} for n in range(MEMBERS)]
     values = np.mean([fitting.logits(member, *inputs).sigmoid().numpy() for member in members], axis=0)
     np.testing.assert_allclose(values, samples["guess"], atol=5e-4)
@@ -140,3 +140,9 @@ def test_fitted_to_a_small_castle_it_is_near_the_optimum_and_finds_the_solvers_r
     assert best["value"] < 0.01
     assert (estimate["exact"], estimate["value"]) == (False, pytest.approx(other["value"], rel=0.1))
     assert len(list(experts.iterdir())) == 1
+
+
+@pytest.mark.slow
+def test_it_finds_the_swaps_that_spoils_turns_on(experts):
+    (row,) = castle_agents.evaluate({"expert": Expert(fitting_rounds=40)}, pack="spoils", seed=7).report["policies"]
+    assert row["regret"]["exact"] and row["regret"]["value"] < 0.005

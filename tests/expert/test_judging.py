@@ -13,10 +13,14 @@ from castle_agents.evaluation.series import evaluate_team, judged
 from castle_agents.evaluation.team import Team
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.expert import expert as expert_module
+from castle_agents.planning.expert.mind import new_mind
 from castle_agents.planning.expert.network import shapes_for
-from castle_agents.planning.marking import corrected_costs
+from castle_agents.planning.luck_and_regret import judge_games
+from castle_agents.planning.marking import already_charged, corrected_costs
 from castle_env import CastleError, dark_castle_v0
-from castle_env.games import Batch, Positions, Settings
+from castle_env.engine.actions import GIVE, TURN_CARD
+from castle_env.games import Batch, Phase, Positions, Settings
+from castle_env.packs.loading import pack_from_data
 from support.generated import packs
 
 
@@ -77,6 +81,19 @@ def test_threads_that_share_an_expert_get_the_answers_of_one():
         np.testing.assert_array_equal(values, alone[first::7])
 
 
+def test_a_search_too_large_for_the_memo_to_share_depends_on_the_position_alone(monkeypatch):
+    boss = {"name": "Swarm", "steps": [{"fight": {"per_player": 4, "attack": 1}}]}
+    pack = pack_from_data({"format": 1, "name": "Many dice", "castle": {"chapters": 0}, "bosses": [boss]}, "the test")
+    batch, minds = Batch(Settings(pack=pack, num_players=4), 1), []
+    batch.deal(0, 0, 0)
+    monkeypatch.setattr(expert_module, "new_mind", lambda: minds.append(new_mind()) or minds[-1])
+    first = batch.positions().children([TURN_CARD])
+    both = Positions.stack([first[0], first[0].child(0)])
+    forwards, backwards = (Expert(fitting_rounds=0).value_moves(both[::way], np.zeros(2, int)) for way in (1, -1))
+    assert minds[0]["fresh_starts"] > 0
+    np.testing.assert_array_equal(forwards, backwards[::-1])
+
+
 def test_it_cannot_tell_a_game_from_a_clone_with_other_dice_to_come():
     env = dark_castle_v0.env(num_players=2)
     env.reset(seed=3)
@@ -99,6 +116,25 @@ def test_it_beats_the_heuristic_by_about_the_regret_that_it_finds():
     np.testing.assert_allclose(
         judged(other, expert, regret=False).judgement.luck_adjusted, other.judgement.luck_adjusted
     )
+
+
+def test_a_missed_gift_is_charged_again_only_after_it_was_made():
+    before = Batch(Settings(), 5)
+    before.deal(0, 0, 0)
+    before.games["phase"], before.games["hands"][:, 0, 0] = Phase.TRADE, 7
+    before.games["hands"][2, :2, 0] = 0, 7  # here the second seat holds the item
+    costs, games = np.array([0.03, 0.04, 0.0, 0.02, 0.02]), np.array([0, 0, 0, 0, 1])
+    assert already_charged(before, games, np.full(5, GIVE), costs, costs > 0).tolist() == [0, 0.03, 0, 0, 0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("policy", ["heuristic", "pretrained"])
+def test_the_marked_costs_come_within_a_quarter_of_the_corrected_regret(policy):
+    game, parts = Settings(num_players=2), []
+    played = evaluate_team(Team([policy] * 2, settings=game), game, 300, 3, keep_actions=True)
+    actions = [np.frombuffer(each, np.uint8) for each in played.actions]
+    found = judge_games(Expert(), played.dealt(np.arange(300)), actions, on_decisions=parts.append)
+    assert sum(part.marked_cost.sum() for part in parts) == pytest.approx(found.regret.sum(), rel=0.25)
 
 
 def test_a_cost_is_corrected_by_what_the_judge_revises_until_the_next_costly_step_of_that_game():

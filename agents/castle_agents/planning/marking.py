@@ -39,7 +39,11 @@ def error_margin(chance: Any, disagreement: Any) -> Any:
 
 
 def already_charged(
-    before: Batch, games: NDArray[np.int64], best_actions: NDArray[np.int64], costs: Values, is_mistake: NDArray[np.bool_]
+    before: Batch,
+    games: NDArray[np.int64],
+    best_actions: NDArray[np.int64],
+    costs: Values,
+    is_mistake: NDArray[np.bool_],
 ) -> Values:
     """For each mistake that misses a gift: the most that missing it has cost before, in the same game. Otherwise 0.
 

@@ -190,7 +190,6 @@ def _try_moving(mind: Record, pack: Record, network: Record, legal: int, item: i
     home = _place(base, item)
     if _is_overfull(trade, pack, base, home):
         _consider(mind, pack, network, legal, _scattered(trade, pack, size, base, _items_at(base, home, free)))
-    _consider(mind, pack, network, legal, _moved(base, bit(item), _DISCARDED))
     for place in range(size):
         if place == home:
             continue
@@ -236,8 +235,9 @@ def search_trade(mind: Record, pack: Record, network: Record, legal: int) -> Non
             before = trade.best
             _try_moving(mind, pack, network, legal, item, free)
             item, settled = (item + 1) % free, settled + 1 if trade.best == before else 1
-    # Each of the root's actions gets a last try, next to the best arrangement.
+    # Each of the root's actions gets a last try, next to the best arrangement. Only here is an item thrown away.
     for item in range(trade.count):
         if _action_for(game, trade, item, _DISCARDED) != actions.PASS:
             _try_moving(mind, pack, network, legal, item, trade.count)
-            _consider(mind, pack, network, legal, _moved(trade.best, bit(item), _EATEN))
+            for place in range(_DISCARDED, _EATEN + 1):
+                _consider(mind, pack, network, legal, _moved(trade.best, bit(item), place))

@@ -10,10 +10,10 @@ import numpy as np
 from castle_agents.planning.expert.features import you_matters
 from castle_agents.planning.expert.hashing import key_of
 from castle_agents.planning.expert.mind import LAP_MEMO_SIZE, MEMO_SIZE, MOST_DEPTH, copy_value, set_worth
-from castle_agents.planning.expert.network import evaluate
+from castle_agents.planning.expert.network import MEMBERS, evaluate
 from castle_agents.planning.expert.vocabulary import Record
 from castle_env.compiler.decorators import inlined, shared, takes
-from castle_env.engine.actions import ACTIONS, PASS, SECOND_CHANCE, STEP_FORWARD
+from castle_env.engine.actions import ACTIONS, PASS, SECOND_CHANCE, STEP_FORWARD, WARD
 from castle_env.engine.bits import bit, count, has, lowest, without_lowest
 from castle_env.engine.dice import face_on, is_double, trait_of
 from castle_env.engine.fight import attackers, standing, weakest_among
@@ -27,7 +27,8 @@ from castle_env.packs.codes import DIE_SIDES, FACES, TRAIT_COUNT, Effect
 Stage = tuple[int, int, int]  # a game's phase, step and cards cleared
 
 _MOST_WORK = 400_000  # for one move: past it, which takes a most unusual pack, all is a horizon
-_AT_HORIZON = -1  # in place of an allowance, in a key
+_MANY_CARDS = 16
+_LIGHT_BLOW = 2
 _SIDE_BITS = 4
 _LAPS = sum(1 << phase for phase in (Phase.TURN, Phase.REST, *TRADE_PHASES))
 
@@ -106,7 +107,8 @@ def _promising(game: Game, pack: Record, legal: int, allowance: int) -> int:
     """The actions worth trying at a decision that lies ahead.
 
     A second chance is free, so it is taken at once, and a double that hits or shields is not rolled again. Unless a
-    life is at stake, the weakest is mended, and a strike is kept until strikes could end the fight.
+    life is at stake, the weakest is mended, a light blow is not warded, and a strike is kept until strikes could end
+    the fight.
     """
     seat, fight = asked(game), pack.steps[game.step]
     if game.phase == Phase.REROLL:
@@ -114,6 +116,9 @@ def _promising(game: Game, pack: Record, legal: int, allowance: int) -> int:
             return bit(SECOND_CHANCE)
         if is_double(game.face[seat]) and (fight.shields or has(standing(game), trait_of(game.face[seat]))):
             return bit(PASS)
+    elif game.phase == Phase.BLOW and game.fighters and has(legal, WARD):
+        if blow_to(game, pack, seat) <= _LIGHT_BLOW and not _is_life_at_stake(game, pack):
+            return sensible(game, pack, legal) & ~bit(WARD)
     elif game.phase == Phase.MEND and not _is_life_at_stake(game, pack):
         return bit(STEP_FORWARD if has(weakest_among(game, game.waiting), seat) else PASS)
     elif game.phase == Phase.STRIKE and not (
@@ -167,7 +172,8 @@ def _arrive(
     stops = must_stop or is_horizon(before, game)
     if stops and not you_matters(game, pack, network.vocabulary):
         game.you = 0  # so that one answer serves whoever turned the card
-    key = key_of(frame.raw, _AT_HORIZON if stops else frame.allowance)
+    first, stop = frame.first_member, frame.stop_member
+    key = key_of(frame.raw, -(first * MEMBERS + stop) if stops else frame.allowance)
     frame.key, frame.slot = key ^ np.uint64(salt), key & np.uint64(MEMO_SIZE - 1)
     if is_in_lap:
         frame.slot = np.uint64(MEMO_SIZE) + (key & np.uint64(LAP_MEMO_SIZE - 1))
@@ -175,9 +181,9 @@ def _arrive(
         frame.worth = mind.memo[frame.slot].worth
         return True
     if stops:
-        evaluate(frame.raw, pack, network, mind.activations)
-        first, second = mind.activations.values[0], mind.activations.values[1]
-        set_worth(frame.worth, (first + second) / 2, (first - second) / 2, 1)
+        evaluate(frame.raw, pack, network, first, stop, mind.activations)
+        one, other = mind.activations.values[first], mind.activations.values[stop - 1]
+        set_worth(frame.worth, (one + other) / 2, (one - other) / 2, 1)
         _remember(mind, frame)
         return True
     if is_decision(game):
@@ -207,6 +213,14 @@ def _next_move(frame: Record) -> int:
 
 
 @inlined
+def _choose_members(frame: Record, move: int, child: Record) -> None:
+    """Over many cards the members take turns, since the mean over the cards is then a mean over both as well."""
+    takes_turns = frame.raw.game.phase == Phase.DRAW_CARD and frame.ways >= _MANY_CARDS
+    child.first_member = move % MEMBERS if takes_turns else 0
+    child.stop_member = child.first_member + 1 if takes_turns else MEMBERS
+
+
+@inlined
 def _take_in(frame: Record, child: Record) -> None:
     worth = frame.worth
     worth.lines = min(worth.lines + child.lines, _MOST_WORK + 1)
@@ -228,6 +242,7 @@ def expectimax(mind: Record, pack: Record, network: Record, before: Stage, moves
     salt = depth = limit = 0
     stage, must_stop = before, False
     mind.frames[0].raw, mind.frames[0].allowance = mind.start, allowance
+    mind.frames[0].first_member, mind.frames[0].stop_member = 0, MEMBERS
     open_moves = moves
     while True:
         is_known = _arrive(mind, pack, network, mind.frames[depth], stage, open_moves, salt, must_stop)
@@ -253,6 +268,7 @@ def expectimax(mind: Record, pack: Record, network: Record, before: Stage, moves
             continue
         move, child = _next_move(frame), mind.frames[depth + 1]
         child.raw, child.allowance = frame.raw, frame.allowance - (not frame.ways and has(CHANGING_DICE, move))
+        _choose_members(frame, move, child)
         stage, open_moves = stage_of(frame.raw.game), make_move(child.raw.game, pack, mind.log, move)
         depth += 1
         must_stop = salt != 0 and (depth + 1 == MOST_DEPTH or mind.visited > limit)

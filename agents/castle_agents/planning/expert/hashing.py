@@ -39,9 +39,9 @@ def key_of(raw: Record, variant: int) -> Any:
 
 
 @inlined
-def impersonal_key_of(raw: Record) -> Any:
+def impersonal_key_of(raw: Record, variant: int) -> Any:
     """Of all in a RAW_GAME but health, hands and YOU."""
     total = 0
     for word in range(GAME_WORDS):
         total += _salted(raw.words[word] & _IMPERSONAL[word], word)
-    return mix(total, 0)
+    return mix(total, variant)

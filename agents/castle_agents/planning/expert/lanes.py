@@ -10,7 +10,7 @@ from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 _CACHE_LINE = 64
-_HALF_BITS, _UPPER_HALF = 16, 0xFFFF0000
+_HALF_BITS, _HALF_UNIT, _SIGN = 16, 1 << 15, 1 << 31
 
 
 class Lanes(types.Type):
@@ -31,19 +31,26 @@ def row_of(width: int) -> np.dtype[Any]:
 
 
 def row_pair_of(width: int) -> np.dtype[Any]:
-    """The record that `load_pair` takes: two rows of bfloat16, in the room of one of float32."""
+    """The record that `load_pair` takes: two rows at half precision, in the room of one of float32."""
     return np.dtype([("numbers", "u4", (width,))])
 
 
-def to_bfloat16(numbers: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Rounded to the upper half of their bits."""
-    return (numbers.astype(np.float32).view(np.uint32) + (1 << _HALF_BITS - 1) & _UPPER_HALF).view(np.float32)
-
-
 def paired(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
-    """Each two rows, along the last axis but one, as the numbers of a pair."""
-    bits = to_bfloat16(rows).view(np.uint32)
-    return bits[..., 0::2, :] | bits[..., 1::2, :] >> _HALF_BITS
+    """Each two rows, along the last axis but one, as the numbers of a pair.
+
+    The second row's upper bits become the first row's lower ones. They stay there when it is loaded, which saves an
+    instruction, so the first row is rounded to allow for them.
+    """
+    bits = rows.astype(np.float32).view(np.uint32).astype(np.int64)
+    first, lower = bits[..., 0::2, :], bits[..., 1::2, :] + _HALF_UNIT >> _HALF_BITS
+    size = np.maximum((first & ~_SIGN) - lower + _HALF_UNIT, 0) >> _HALF_BITS << _HALF_BITS
+    return (first & _SIGN | size | lower).astype(np.uint32)
+
+
+def unpaired(pairs: NDArray[np.uint32]) -> NDArray[np.float32]:
+    """The rows as `load_pair` gives them."""
+    *outer, count, width = pairs.shape
+    return np.stack([pairs, pairs << _HALF_BITS], axis=-2).reshape(*outer, 2 * count, width).view(np.float32)
 
 
 def aligned_record(dtype: np.dtype[Any]) -> Any:
@@ -86,10 +93,9 @@ def load_pair(typing_context: Any, pair: Any) -> Any:
         floats = context.get_value_type(signature.return_type.dtype)
         words = ir.VectorType(ir.IntType(32), floats.count)
         bits = builder.load(builder.bitcast(values[0], words.as_pointer()), align=4)
-        first = builder.and_(bits, _spread(builder, ir.IntType(32)(_UPPER_HALF), words))
         second = builder.shl(bits, _spread(builder, ir.IntType(32)(_HALF_BITS), words))
         return context.make_tuple(
-            builder, signature.return_type, [builder.bitcast(each, floats) for each in (first, second)]
+            builder, signature.return_type, [builder.bitcast(each, floats) for each in (bits, second)]
         )
 
     return types.UniTuple(_lanes_of(pair), 2)(pair), generate

@@ -35,6 +35,8 @@ _FRAME = np.dtype(
         ("key", "u8"),
         ("slot", "u8"),  # in the memo
         ("allowance", "i8"),
+        ("first_member", "i8"),  # these two say who is asked, if it is at a horizon
+        ("stop_member", "i8"),
         ("untried", "i8"),  # a set of actions, or a number of outcomes
         ("ways", "i8"),  # 0 at a decision
         ("alike", "i8"),  # four bits for each side of a die: how many sides it stands for. Or 0, for one each

@@ -158,7 +158,9 @@ def _plus_tokens(total: Any, tokens: Record, rows: Any, part: int) -> Any:
 
 
 @inlined
-def _situation_sums(game: Game, pack: Record, network: Record, impersonal_key: Any, work: Record) -> Record:
+def _situation_sums(
+    game: Game, pack: Record, network: Record, members: range, impersonal_key: Any, work: Record
+) -> Record:
     key, features, vocabulary = impersonal_key, work.features, network.vocabulary
     for seat in range(game.size):
         for hand in range(HANDS):
@@ -170,17 +172,20 @@ def _situation_sums(game: Game, pack: Record, network: Record, impersonal_key: A
         describe_situation(game, pack, vocabulary, features)
         _recount(work.chapters, game.chapter_deck, pack.chapter_slots, network.party_rows, vocabulary.chapter_deck)
         _recount(work.items, game.item_deck, pack.item_slots, network.party_rows, vocabulary.item_deck)
-        for part in range(_PARTY_PARTS):
-            total = plus(zeros_like(load(work.context)), load(work.chapters.parts[part]), features.chapter_weight)
-            total = plus(total, load(work.items.parts[part]), features.item_weight)
-            store(sums.parts[part], _plus_tokens(total, features.situation, network.party_rows, part))
+        for member in members:
+            for part in range(member, _PARTY_PARTS, MEMBERS):
+                total = plus(zeros_like(load(work.context)), load(work.chapters.parts[part]), features.chapter_weight)
+                total = plus(total, load(work.items.parts[part]), features.item_weight)
+                store(sums.parts[part], _plus_tokens(total, features.situation, network.party_rows, part))
         kept.key, kept.rounds = key, features.rounds
     features.rounds = kept.rounds
     return sums
 
 
 @inlined
-def _find_seat_sums(game: Game, pack: Record, network: Record, impersonal_key: Any, work: Record) -> None:
+def _find_seat_sums(
+    game: Game, pack: Record, network: Record, members: range, impersonal_key: Any, work: Record
+) -> None:
     """Leaves the place of each seat's sums in `work.seat_slots`."""
     features = work.features
     shared_key = mix(impersonal_key, np.float64(features.rounds).view(np.int64))
@@ -194,7 +199,7 @@ def _find_seat_sums(game: Game, pack: Record, network: Record, impersonal_key: A
         kept = work.kept_seats[slot]
         if kept.key != key:
             describe_seat(game, pack, network.vocabulary, seat, features)
-            for member in range(MEMBERS):
+            for member in members:
                 total = _plus_tokens(zeros_like(load(work.context)), features.seats[seat], network.seat_rows, member)
                 store(work.seat_sums[slot].parts[member], total)
             kept.key, kept.reserve, kept.blows_left = key, features.reserves[seat], features.blows_left[seat]
@@ -214,33 +219,39 @@ def _dense(total: Any, pairs: Any, inputs: Any) -> Any:
     return plus(total, other, 1)
 
 
+@inlined
+def _first_layer(game: Game, network: Record, situation: Record, member: int, work: Record) -> None:
+    """Writes a member's `party` and `seats`."""
+    own, context, condition = _OWN + member, _CONTEXT + member, work.features.condition
+    party = _plus_tokens(load(situation.parts[own]), condition, network.party_rows, own)
+    store(work.party[member], hardswish(party))
+    store(work.context, _plus_tokens(load(situation.parts[context]), condition, network.party_rows, context))
+    seats = zeros_like(party)
+    for seat in range(game.size):
+        total = plus(load(work.context), load(work.seat_sums[work.seat_slots[seat]].parts[member]), 1)
+        seats = plus(seats, hardswish(total), SEAT_SHARE)
+    store(work.seats[member], seats)
+
+
 @shared
 @takes(4, "the expert's network")
-def evaluate(raw: Record, pack: Record, network: Record, work: Record) -> None:
-    """Leaves each member's win probability for a RAW_GAME in `work.values`."""
-    game, key, condition = raw.game, impersonal_key_of(raw), work.features.condition
-    situation = _situation_sums(game, pack, network, key, work)
-    _find_seat_sums(game, pack, network, key, work)
+def evaluate(raw: Record, pack: Record, network: Record, first: int, stop: int, work: Record) -> None:
+    """Leaves a RAW_GAME's win probability in `work.values`, by each of the members from `first` up to `stop`."""
+    game, members, key = raw.game, range(first, stop), impersonal_key_of(raw, first * MEMBERS + stop)
+    situation = _situation_sums(game, pack, network, members, key, work)
+    _find_seat_sums(game, pack, network, members, key, work)
     describe_condition(game, work.features)
-    for member in range(MEMBERS):
-        own, context = _OWN + member, _CONTEXT + member
-        store(
-            work.party[member], hardswish(_plus_tokens(load(situation.parts[own]), condition, network.party_rows, own))
-        )
-        store(work.context, _plus_tokens(load(situation.parts[context]), condition, network.party_rows, context))
-        seats = zeros_like(load(work.context))
-        for seat in range(game.size):
-            total = plus(load(work.context), load(work.seat_sums[work.seat_slots[seat]].parts[member]), 1)
-            seats = plus(seats, hardswish(total), SEAT_SHARE)
-        store(work.seats[member], seats)
-    for member in range(MEMBERS):
+    # A layer at a time, so that the processor can work on one member while it waits for the other.
+    for member in members:
+        _first_layer(game, network, situation, member, work)
+    for member in members:
         layers = network.layers[member]
-        first = _dense(load(layers.first_bias), layers.from_party, work.party[member].numbers)
-        store(work.hidden[member], hardswish(_dense(first, layers.from_seats, work.seats[member].numbers)))
-    for member in range(MEMBERS):
+        from_party = _dense(load(layers.first_bias), layers.from_party, work.party[member].numbers)
+        store(work.hidden[member], hardswish(_dense(from_party, layers.from_seats, work.seats[member].numbers)))
+    for member in members:
         layers, hidden = network.layers[member], work.hidden[member]
         store(hidden, plus(load(hidden), hardswish(_dense(load(layers.second_bias), layers.second, hidden.numbers)), 1))
-    for member in range(MEMBERS):
+    for member in members:
         layers = network.layers[member]
         logit = dot(load(layers.last), load(work.hidden[member])) + layers.last_bias
         work.values[member] = np.float32(1) / (np.float32(1) + np.exp(-logit))

@@ -12,7 +12,7 @@ import numpy as np
 
 from castle_agents.planning.expert.expectimax import is_horizon, stage_of
 from castle_agents.planning.expert.look_ahead import best_action, look_ahead
-from castle_agents.planning.expert.network import evaluate
+from castle_agents.planning.expert.network import MEMBERS, evaluate
 from castle_agents.planning.expert.vocabulary import Record
 from castle_agents.planning.solver.keys import Array
 from castle_env.compiler.decorators import compiled, inlined, kernel, shared, takes
@@ -92,7 +92,7 @@ def play_on(mind: Record, pack: Record, network: Record, play: Record, move: int
         if at_horizon or is_decision(game):
             look_ahead(mind, pack, network, game)
         if at_horizon:
-            evaluate(mind.root, pack, network, mind.activations)
+            evaluate(mind.root, pack, network, 0, MEMBERS, mind.activations)
             sample = samples[taken]
             sample.game, sample.follows = game, follows
             sample.guess = (mind.activations.values[0] + mind.activations.values[1]) / 2
