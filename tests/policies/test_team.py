@@ -44,9 +44,8 @@ def test_one_object_in_every_seat_is_called_once_a_step(batch):
 def test_a_factory_is_called_for_each_seat_and_a_built_in_is_shared():
     own_policies.made.clear()
     team = Team(["support.own_policies:First", "random"] * 2)
-    assert own_policies.made == team.by_seat[::2]
-    assert team.by_seat[0] is not team.by_seat[2]
-    assert team.by_seat[1] is team.by_seat[3]
+    first, random, third = (policy.source for policy in team.policies)
+    assert own_policies.made == [first, third] and first is not third and isinstance(random, RandomPolicy)
 
 
 def test_a_policy_with_memory_sees_every_game_from_its_own_seat(batch):
@@ -54,7 +53,7 @@ def test_a_policy_with_memory_sees_every_game_from_its_own_seat(batch):
     team.reset(np.ones(len(ROWS), bool))
     team.act(batch, ROWS[:40])
     for seat in (1, 2):
-        [(observations, masks)] = team.by_seat[seat].calls
+        [(observations, masks)] = team.policies[seat].source.calls
         asked = batch.seats == seat
         assert np.array_equal(observations, batch.observe(seat).observations)
         assert np.array_equal(masks[asked], batch.masks()[asked])

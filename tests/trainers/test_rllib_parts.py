@@ -73,8 +73,8 @@ def test_each_seat_gets_its_own_network_from_one_file(tmp_path):
     path = tmp_path / "seats.safetensors"
     save_network(SeatNetworks([network_that_likes(3), network_that_likes(5)]), path)
     seen = np.zeros(OBSERVATION_SIZE), np.ones(len(ACTIONS), bool)
-    assert [policy.act(*seen) for policy in Team([path, path]).by_seat] == [3, 5]
-    assert Team(["random", path]).by_seat[1].act(*seen) == 5
+    assert [policy.source.act(*seen) for policy in Team([path, path]).policies] == [3, 5]
+    assert Team(["random", path]).policies[1].source.act(*seen) == 5
     assert castle_agents.load(path).for_seat(1).act(*seen) == 5
     with pytest.raises(CastleError, match="none for seat 2"):
         Team([path] * 3)

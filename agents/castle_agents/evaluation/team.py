@@ -22,7 +22,6 @@ from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Settings
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.versions import EnvVersion
 
 
 class Pool(NamedTuple):
@@ -49,7 +48,6 @@ class Team:
         solver: Any = None,
         explains: bool = False,
         live: bool = False,
-        version: EnvVersion | None = None,
     ) -> None:
         """Load and seat the policies.
 
@@ -64,7 +62,7 @@ class Team:
         """
         if not 1 <= len(policies) <= MAX_PLAYERS:
             raise CastleError(f"a team has 1 to {MAX_PLAYERS} seats, not {len(policies)}")
-        self._settings = settings or (Settings(version.turns) if version else Settings())
+        self._settings = settings or Settings()
         self.size, self._explains, self._live = len(policies), explains, live
         self._members: list[Member] = []
         self._hearing: Hearing | None = None
@@ -86,11 +84,6 @@ class Team:
     def policies(self) -> list[Policy]:
         """Every policy that plays, once."""
         return [member.policy for member in self._members]
-
-    @property
-    def by_seat(self) -> list[Any]:
-        """The object that plays each seat, or the first of its pool."""
-        return [next(each.policy.source for each in self._members if seat in each.seats) for seat in range(self.size)]
 
     @property
     def has_memory(self) -> bool:
@@ -153,7 +146,7 @@ class Team:
         actions = np.zeros(len(rows), np.int64)
         for member in self._members:
             heard = self._as_heard(member, batch)
-            member.watch(heard, rows if len(rows) else np.arange(len(batch)))
+            member.watch(heard, rows)
             if (own := member.plays(batch, rows, seats)).any():
                 actions[own] = member.act(heard, rows[own], seats[own])
         return actions
