@@ -2,7 +2,6 @@
 format: 1
 seed: 0
 steps: 3_000_000
-threads: 2
 
 game: {version: private, num_players: 3, signals: 4}
 multi_agent: {critic: state}
