@@ -60,7 +60,8 @@ def test_the_attention_network_learns_and_mlflow_hears_of_it(tmp_path, monkeypat
     monkeypatch.syspath_prepend(EXAMPLES.parent)
     import mlflow
 
-    changes = {"callbacks": ["examples.tracking:ToMlflow"], "steps": 100_000}
+    # Learning takes off at about 100,000 steps, sooner or later with the seed.
+    changes = {"callbacks": ["examples.tracking:ToMlflow"], "steps": 200_000, "evaluation.every": 200_000}
     run = castle_agents.train(EXAMPLES / "attention.yaml", overrides=changes)
     (logged,) = mlflow.search_runs(output_format="list")
     assert logged.data.params["network.module.arguments.width"] == "32" and logged.info.status == "FINISHED"
