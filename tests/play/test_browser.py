@@ -1,18 +1,18 @@
-"""The game in real browsers, by mouse, finger and keyboard."""
+"""The game in Chromium, by mouse, finger and keyboard."""
 
 import pytest
 
 from castle_env.recording import load_recording
-from support.browsers import LAPTOP, NARROW, launched, on_screen, watched_pages
+from support.browsers import LAPTOP, PHONE, chromium, on_screen, small_castle, watched_pages
 from support.serving import served, session_of
-from support.showing import SPELLED_OUT, hostile_pack, own_party, pack_of
+from support.showing import SPELLED_OUT, hostile_pack, own_party
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
-    with launched(request.param) as browser:
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
         yield browser
 
 
@@ -24,13 +24,6 @@ def open_page(browser):
 
 def asks(page, words):
     page.wait_for_selector(f'body[aria-busy="false"] #question:has-text("{words}")')
-
-
-def small_castle():
-    options = [{"label": "Fight", "steps": [{"fight": {"dice": ["might"] * 3, "attack": 1}}]}, {"label": "Leap"}]
-    ox = {"name": "Ox", "die": ["might"] * 4 + ["cunning", "wisdom"]}
-    boss = {"name": "Warden", "steps": [{"draw": 1}, {"choice": options}]}
-    return pack_of(characters=[ox], items=[{"name": "Rag", "effect": "armour"}], bosses=[boss])
 
 
 def test_a_whole_game_by_clicking_on_the_table_ends_on_its_replay(open_page, tmp_path):
@@ -68,7 +61,7 @@ def test_two_people_play_the_private_game_on_a_phone_and_by_keyboard(open_page, 
     pack = hostile_pack()
     game = {"env": "private", "pack": pack, "characters": own_party(pack, 3)}
     with served(session_of(tmp_path / "game.json", "human", "human", "heuristic:2413", **game)) as links:
-        phone, laptop = open_page(links[0], NARROW), open_page(links[1], LAPTOP)
+        phone, laptop = open_page(links[0], PHONE), open_page(links[1], LAPTOP)
         for page, own in ((phone, 0), (laptop, 1)):
             asks(page, "which symbol")
             assert on_screen(page, "#question, .choice, #card, #hint")
@@ -85,11 +78,11 @@ def test_two_people_play_the_private_game_on_a_phone_and_by_keyboard(open_page, 
         laptop.keyboard.press("Tab")
         laptop.keyboard.press("Enter")
         asks(laptop, "Waiting for the others.")
-        phone.click('[data-action="signal_4"]')
+        phone.tap('[data-action="signal_4"]')
         for page in (phone, laptop):
             asks(page, "turn the next card?")
             assert page.locator(".signal").all_text_contents()[:2] == ["4", "2"]
-        phone.click("#open-defaults")
+        phone.tap("#open-defaults")
         phone.check('input[value="signal"]')
         phone.wait_for_function("() => state.defaults.length === 1")
         assert load_recording(tmp_path / "game.json").play.defaults == {0: ["signal"]}

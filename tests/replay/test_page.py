@@ -9,7 +9,7 @@ from castle_agents.replay.verdict import points, verdict
 from castle_env.games import Settings
 from castle_env.recording.making import record_game
 from castle_env.versions import V0
-from support.browsers import LAPTOP, PHONE, launched, on_screen
+from support.browsers import LAPTOP, PHONE, chromium, on_screen
 from support.showing import SPELLED_OUT, crowded_pack, diverged, hostile_pack, long_named_pack, own_party, recorded
 
 OVERFLOWING = """() => moments.flatMap((_, at) => (show(at),
@@ -20,7 +20,7 @@ OVERFLOWING = """() => moments.flatMap((_, at) => (show(at),
 
 @pytest.fixture(scope="module")
 def browser():
-    with launched("chromium") as browser:
+    with chromium() as browser:
         yield browser
 
 

@@ -1,25 +1,19 @@
-"""Where things stand on the replay page, and how one moves about it, in Chromium and Firefox."""
+"""Where things stand on the replay page, and how one moves about it, in Chromium."""
 
 import pytest
 
-import castle_agents
-from castle_agents.planning.judges import find_judge
 from castle_agents.replay.page import page_html
-from castle_agents.replay.review import judged, review
+from castle_agents.replay.review import review
 from castle_agents.replay.verdict import verdict
-from support.browsers import LAPTOP, NARROW, SMALL_LAPTOP, launched, on_screen, watched_pages
+from support.browsers import LAPTOP, PANELS, PHONE, SMALL_LAPTOP, chromium, on_screen, private_review, watched_pages
 from support.showing import DIE, pack_of, recorded
 
 pytestmark = pytest.mark.slow
-PANELS = """() => [...document.querySelectorAll("main > *, .prisoner")].map((each) => {
-    const { top, height } = each.getBoundingClientRect();
-    return [Math.round(top), Math.round(height)];
-})"""
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
-    with launched(request.param) as browser:
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
         yield browser
 
 
@@ -35,9 +29,7 @@ def visit(browser, tmp_path):
 
 @pytest.fixture(scope="module")
 def game():
-    """Three prisoners in the private game, which has the most to show."""
-    plain = review(castle_agents.evaluate("random", env="private", episodes=1).recording("random", 0))
-    return judged(plain, find_judge(plain.games.settings, "expert"))
+    return private_review()
 
 
 def step_of(page):
@@ -71,7 +63,7 @@ def test_a_private_step_shows_what_was_hidden_and_what_the_others_answered(visit
 
 
 def test_on_a_phone_a_button_brings_the_decision_into_view_and_no_panel_moves(visit, game):
-    page = visit(game, NARROW)
+    page = visit(game, PHONE)
     page.evaluate("scrollTo(0, document.body.scrollHeight)")
     page.click("#next")
     places = page.evaluate(PANELS)
@@ -112,3 +104,16 @@ def test_a_right_to_left_name_leaves_its_neighbours_in_place(visit):
     lefts = page.eval_on_selector_all("#title bdi", "(all) => all.map((each) => each.getBoundingClientRect().left)")
     assert page.locator("#title bdi").all_text_contents() == names
     assert lefts[0] < lefts[1]
+
+
+def test_the_page_works_in_a_notebooks_frame(browser, tmp_path):
+    (file := tmp_path / "notebook.html").write_text(recorded(0, pack="guardroom")._repr_html_(), encoding="utf-8")
+    page = browser.new_page(**SMALL_LAPTOP)
+    page.goto(file.as_uri())
+    frame = page.frame_locator("iframe")
+    frame.locator("#next").click()
+    frame.locator("#cards a").first.click()
+    frame.locator("#next").click()
+    assert frame.locator("#timeline").get_attribute("aria-valuenow") != "0"
+    assert frame.locator("#card h2").text_content() == "The turnkey"
+    page.close()

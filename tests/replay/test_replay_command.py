@@ -1,6 +1,7 @@
 """`castle replay`: its flags, the terminal and the GIF."""
 
 import io
+import json
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,10 @@ from PIL import Image
 
 from castle_agents.replay import gif, terminal
 from castle_agents.replay.review import review
+from castle_env import dark_castle_v1
+from castle_env.recording import record
 from castle_env.render.picture import SIZE
-from support.showing import SPELLED_OUT, diverged, hostile_pack, own_party, recorded
+from support.showing import SPELLED_OUT, diverged, hostile_pack, own_party, random_game, recorded
 
 
 @pytest.fixture
@@ -139,3 +142,17 @@ def test_a_bad_argument_gets_one_message_and_harms_nothing(run, tmp_path, argume
     status, _, err = run(*arguments)
     assert (status, message in err) == (2, True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_recording_of_any_version_replays_with_that_versions_observation(run, tmp_path):
+    env = record(dark_castle_v1.env(pack="guardroom"))
+    list(random_game(env, 0))
+    env.recording().save("v1.json")
+    assert run("v1.json", "--html", "v1.html")[0] == 0
+    assert json.dumps(dark_castle_v1.OBSERVATION_NAMES[-1]) in (tmp_path / "v1.html").read_text(encoding="utf-8")
+
+
+def test_a_long_replay_says_how_far_it_has_come(run, monkeypatch):
+    monkeypatch.setattr("castle_agents.progress.SECONDS_BETWEEN_LINES", 0)
+    err = run("game.json", "--summary")[2]
+    assert ("Replaying: " in err, "Judging: 100%" in err) == (True, True)
