@@ -1,11 +1,13 @@
 """The game's server: who may ask, what a bad request does, and what a seat of the private game is sent."""
 
 import json
+import socket
 import subprocess
 import sys
 
 import pytest
 
+from castle_agents.play.web.guard import HostAndOriginGuard
 from castle_env.recording import load_recording
 from support.serving import fetch, served, session_of
 from support.showing import pack_of
@@ -51,6 +53,13 @@ def test_a_stale_doubled_malformed_or_foreign_request_changes_nothing(path):
 
         assert fetch(link + "take-back", {"turn": state["turn"]})[1]["now"]["situation"] == "door"
         assert fetch(link + "move", first)[0] == 409  # the same question, but asked anew
+
+
+def test_a_server_on_every_address_answers_to_addresses_but_to_no_strange_name():
+    guard = HostAndOriginGuard(None, "0.0.0.0")
+    hosts = ("192.0.2.7:8000", "[::1]:8000", socket.gethostname(), "elsewhere.example", "x@localhost", "[", "")
+    assert list(map(guard._is_ours, hosts)) == [True] * 3 + [False] * 4
+    assert not HostAndOriginGuard(None, "127.0.0.1")._is_ours(hosts[0])
 
 
 def test_a_private_seat_is_sent_nothing_that_it_may_not_see(tmp_path):

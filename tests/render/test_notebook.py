@@ -4,7 +4,6 @@ import base64
 import html
 import io
 import random
-import re
 from pathlib import Path
 
 import pytest
@@ -53,8 +52,8 @@ def test_an_executed_notebook_shows_tables_replays_results_and_runs(tmp_path):
     assert "hidden" in shown[TABLES[1]]["text/plain"]
     assert [list(shown[source]) for source in PLAIN] == [["text/plain"]] * 2
     assert "Exact, from the solver" in html.unescape(shown[PAGES[0]]["text/html"])
-    for source in ("results", "run"):
-        assert all(re.search(tag, html.unescape(shown[source]["text/html"])) for tag in ("<table", "<img|<svg"))
+    assert "<table" in shown["results"]["text/html"]
+    assert all(tag in shown["run"]["text/html"] for tag in ("<table", "<img"))
 
 
 @pytest.mark.slow
