@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import Any
 
@@ -58,23 +58,28 @@ def solvable_castles(first_seed: int) -> Iterator[tuple[int, Settings, Judge, fl
 
 
 def play(policy: Any, settings: Settings, games: int) -> Evaluation:
-    return evaluate_team(Team([policy] * settings.sizes[0]), settings, games, 0, keep_actions=True)
+    return evaluate_team(Team([policy] * settings.sizes[0], settings=settings), settings, games, 0, keep_actions=True)
 
 
 def judgement_of(played: Evaluation, judge: Judge, regret: bool = True) -> Any:
     return judged(played, judge, regret=regret).judgement
 
 
-def marks(played: Evaluation, expert: Judge, solver: Judge) -> np.ndarray:
+def each_decision(played: Evaluation, games: int, judge: Judge, look: Callable[[JudgedDecisions], None]) -> None:
+    """Hand `look` the judged decisions of the first so many games."""
+    actions = [np.frombuffer(each, np.uint8) for each in played.actions[:games]]
+    judge_games(judge, played.dealt(np.arange(games)), actions, on_decisions=look)
+
+
+def checked_marks(played: Evaluation, expert: Judge, solver: Judge) -> np.ndarray:
     """Marked decisions, those of them that were in truth the best, and the true cost of the marked and of all."""
     count, found = min(_GAMES_WITH_MARKS, len(played.outcomes)), np.zeros(4)
-    actions = [np.frombuffer(each, np.uint8) for each in played.actions[:count]]
 
     def compare(guess: JudgedDecisions) -> None:
         truth, marked = judge_decisions(solver, guess.before, guess.action, guess.game), guess.is_mistake
         found[:] += marked.sum(), (marked & ~truth.is_mistake).sum(), truth.cost[marked].sum(), truth.cost.sum()
 
-    judge_games(expert, played.dealt(np.arange(count)), actions, on_decisions=compare)
+    each_decision(played, count, expert, compare)
     return found
 
 
@@ -93,7 +98,7 @@ def castles(options: argparse.Namespace) -> str:
             played = play(name, settings, options.games)
             exact, estimate = (judgement_of(played, judge).regret.sum(axis=1) for judge in (solver, expert))
             row += [f"{100 * exact.mean():.1f}", points(estimate - exact, "+")]
-            marked += marks(played, expert, solver)
+            marked += checked_marks(played, expert, solver)
         rows.append(row)
         print(*row, marked, sep=" | ", file=sys.stderr)
     columns = ["Castle", "Optimum", "`expert`", "`expert:4`", *(c for name in others for c in (f"`{name}`", "Error"))]
@@ -137,7 +142,20 @@ def savings(options: argparse.Namespace) -> str:
     return f"{table(['Policy', *(f'{size} prisoners' for size in SIZES)], rows)}\nFrom {options.games:,} games each."
 
 
-PARTS = {"castles": castles, "budget": budget, "savings": savings}
+def marks(options: argparse.Namespace) -> str:
+    rows = []
+    for name in ("heuristic", "pretrained"):
+        row = [f"`{name}`"]
+        for size in SIZES:
+            parts: list[JudgedDecisions] = []
+            each_decision(play(name, Settings(num_players=size), options.games), options.games, Expert(), parts.append)
+            marked, regret = np.sum([(part.marked_cost.sum(), part.regret.sum()) for part in parts], axis=0)
+            row.append(f"{100 * marked / options.games:.1f} of {100 * regret / options.games:.1f}")
+        rows.append(row)
+    return f"{table(['Policy', *(f'{size} prisoners' for size in SIZES)], rows)}\nFrom {options.games:,} games each."
+
+
+PARTS = {"castles": castles, "marks": marks, "budget": budget, "savings": savings}
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from castle_agents.evaluation.threads import usable_cores
 from castle_agents.planning.experiments import castles_of
 from castle_agents.planning.playouts import TO_THE_END, play_out
 from castle_agents.progress import Progress
 from castle_env.games import Batch, Phase, Settings
 
 _BATCH_SIZE = 8192
-_THREADS = min(os.cpu_count() or 1, 8)
+_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Played(NamedTuple):
 
 
 def finish(batch: Batch, policy: str = "heuristic", depth: int = TO_THE_END) -> NDArray[np.bool_]:
-    return play_out(batch, policy, depth=depth, num_threads=_THREADS)
+    return play_out(batch, policy, depth=depth, num_threads=min(usable_cores(), _MOST_THREADS))
 
 
 def play_series(series: Series, games: int) -> Played:

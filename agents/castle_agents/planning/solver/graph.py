@@ -88,7 +88,7 @@ class Graph:
     """A node's edges are `edges[starts[node] : starts[node + 1]]`, in the order of its actions or chance outcomes."""
 
     def __init__(self, encoded: EncodedPack, first_game: NDArray[Any]) -> None:
-        self._tables = encoded
+        self._encoded = encoded
         self._work: Any = np.zeros(1, _WORK)
         self._codec: Any = np.zeros(1, keying.CODEC)
         self._codec["first"] = raw_games(first_game)["words"]
@@ -116,7 +116,7 @@ class Graph:
         while (expanded := int(self._work["expanded"][0])) < len(self):
             self._make_room(int(self.starts[expanded]), allow)
             arrays = self._slots, self._keys, self.phases, self.starts, self.edges
-            _expand(self._work, self._codec, self._tables.record, *arrays)
+            _expand(self._work, self._codec, self._encoded.record, *arrays)
         allow(0)
 
     def find(self, games: NDArray[Any]) -> NDArray[np.int64]:
