@@ -162,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("part", choices=PARTS, help="which table")
     parser.add_argument("--games", type=int, default=1000, help="for each policy and castle or party size")
-    parser.add_argument("--castles", type=int, default=2, help="how many to cut")
+    parser.add_argument("--castles", type=int, default=5, help="how many to cut")
     parser.add_argument("--first-castle", type=int, default=100, help="its seed; those below 100 are for tuning")
     options = parser.parse_args()
     found = PARTS[options.part](options)

@@ -21,7 +21,7 @@ from castle_env.packs.limits import MAX_PLAYERS
 SHIPPED = Path(__file__).with_name("standard.safetensors")
 _KIND = "expert"
 _FIT_VERSION = 2  # raise it with any change to what the weights mean, or to how they are fitted
-_ROUNDS_A_CARD, _MOST_ROUNDS = 20, 200
+_ROUNDS_A_CARD, _MOST_ROUNDS = 100, 400
 
 _fitting = threading.Lock()
 _unkept: dict[Path, Parameters] = {}  # the fits that could not be written, so that this process needs them only once
