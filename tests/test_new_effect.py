@@ -1,0 +1,90 @@
+"""Follows the manual's steps for a new item effect in a copy of the source, and then uses it everywhere."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+# For each file: a line that is there, and what takes its place.
+THORNS = {
+    "packs/schema.py": ('"second_chance", "mend"\n]', '"second_chance", "mend", "thorns"\n]'),
+    "packs/codes.py": ("    MEND = 9\n", "    MEND = 9\n    THORNS = 10\n"),
+    "engine/health.py": (
+        "    elif action == actions.PASS:\n",
+        "    elif action == actions.PASS:\n"
+        "        if game.fighters and game.enemy[0] and holds(game, pack, seat, Effect.THORNS):\n"
+        "            game.enemy[0] -= 1\n",
+    ),
+    "engine/rules.py": (
+        "    elif phase == Phase.BLOW and game.fighters:\n",
+        "    elif phase == Phase.BLOW and game.fighters and not fight.standing(game):\n"
+        "        ask(game, Phase.MEND, 0)\n"
+        "    elif phase == Phase.BLOW and game.fighters:\n",
+    ),
+    "render/words/cards.py": ("_EFFECTS = {\n", '_EFFECTS = {\n    "thorns": "a blow in a fight fells a might die",\n'),
+    "versions/__init__.py": (
+        "\nGAMES = ",
+        '\nV2 = EnvVersion("dark_castle_v2", V1.turns, V1.actions, V1.layout, V1.observer, [*V1.effects, "thorns"])'
+        "\nGAMES = ",
+    ),
+}
+PACK = """
+format: 1
+name: Briars
+castle: {chapters: 0, health: 4, party: [Smith, Tailor]}
+items: [{name: Briar coat, effect: %s}]
+bosses: [{name: Ogre, steps: [{draw: 1}, {fight: {dice: [might, might, might, might], attack: 2}}]}]
+"""
+CONFIG = """
+format: 1
+steps: 512
+game: {version: dark_castle_v2, pack: thorns.yaml}
+network: {policy: [8], value: [8]}
+ppo: {num_envs: 32, rollout_steps: 16, batch_size: 256, epochs: 1}
+evaluation: {episodes: 20}
+"""
+
+
+@pytest.fixture
+def castle(tmp_path):
+    """Runs the command from the changed copy, and gives its exit status and its output."""
+    for package in (ROOT / "castle_env", ROOT / "agents" / "castle_agents"):
+        shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name, (old, new) in THORNS.items():
+        source = (path := tmp_path / "castle_env" / name).read_text(encoding="utf-8")
+        assert source.count(old) == 1, name
+        path.write_text(source.replace(old, new), encoding="utf-8")
+    files = {"thorns.yaml": PACK % "thorns", "idle.yaml": PACK % "strike, trait: wisdom", "tiny.yaml": CONFIG}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+
+    def run(line, status=0):
+        command, variables = [sys.executable, "-m", "castle_agents", *line.split()], {"PYTHONPATH": str(tmp_path)}
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done.stderr if status else done.stdout
+
+    return run
+
+
+@pytest.mark.slow
+def test_a_new_effect_goes_through_train_benchmark_solve_and_replay(castle, tmp_path):
+    optimum, without = (
+        json.loads(castle(f"solve {name}.yaml --json"))["win_probability"] for name in ("thorns", "idle")
+    )
+    assert optimum > without + 0.05
+    castle("train tiny.yaml --out run")
+    policies = "run heuristic search:8 expert optimal"
+    report = json.loads(castle(f"benchmark {policies} --pack thorns.yaml --episodes 200 --json --record games"))
+    regrets = {row["name"]: row["regret"]["value"] for row in report["policies"]}
+    assert report["optimum"] == pytest.approx(optimum)
+    assert regrets["optimal"] == pytest.approx(0, abs=1e-9) and regrets["expert"] < 0.02
+    game = min((tmp_path / "games").glob("run-*.json"))
+    assert "fells a might die" in castle(f"replay {game} --print")
+    refusal = castle("benchmark pretrained --pack thorns.yaml --episodes 1", status=2)
+    assert "does not know the effect thorns" in refusal
