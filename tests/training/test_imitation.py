@@ -14,8 +14,8 @@ from castle_agents.planning.step_values import step_values
 from castle_agents.policies.network import load_weights
 from castle_agents.trainers.config import load_config
 from castle_agents.trainers.imitation import loss
+from castle_agents.trainers.imitation.dealing import Dealer
 from castle_agents.trainers.imitation.examples import ExampleBuffer, Examples
-from castle_agents.trainers.imitation.games import deal_games
 from castle_agents.trainers.imitation.trainer import ImitationTrainer
 from castle_env import CastleError
 from castle_env.games import PASS, Batch, Settings
@@ -127,10 +127,20 @@ def test_it_mixes_party_sizes_and_varied_cards(game):
     assert len({group.batch.settings.encoded for group in trainer.groups}) == 3
 
 
-def test_no_two_envs_are_dealt_the_same_game():
-    config = load_config("tiny.yaml", [*PRIVATELY, "game.pack=standard", "game.num_players=[2,3]"])
-    indices = np.concatenate([group.batch.episodes["index"] for group in deal_games(config, load_pack("standard"), 0)])
-    assert indices.tolist() == list(range(64))
+def test_copies_are_renewed_in_turn_and_a_resumed_run_finds_the_same_ones():
+    varied = "imitation.varied_cards={packs: 2, renew_every: 100}", "imitation.judge=expert"
+    config = load_config("tiny.yaml", [*PRIVATELY, "game.pack=standard", "game.num_players=[2,3]", *varied])
+    dealer = Dealer(config, load_pack("standard"), 0, 0)
+
+    def packs(dealer):
+        return [group.batch.settings.pack for group in dealer.groups[::2]]
+
+    first = packs(dealer)
+    dealer.follow(100)
+    assert [old == new for old, new in zip(first, packs(dealer), strict=True)] == [True, False, True]
+    assert packs(dealer) == packs(Dealer(config, load_pack("standard"), 199, 5))
+    indices = np.concatenate([group.batch.episodes["index"] for group in dealer.groups])
+    assert len(set(indices)) == len(indices) == 64
 
 
 def test_the_buffer_keeps_the_latest_examples():

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from castle_agents.policies.architecture import Architecture
-from castle_agents.runs.config import Seed
+from castle_agents.runs.config import MAX_STEPS
 from castle_agents.runs.schedule import Schedule, Share, value_at, within
 from castle_agents.trainers.common.config import MAX_ENVS, MAX_ROLLOUT, NetworkRunConfig
 from castle_env.documents import Model, Problems, check
@@ -18,16 +18,19 @@ MAX_VARIED_PACKS = 64
 
 
 class VariedCards(Model):
-    """Altered copies of the pack that some of the games are dealt from. The expert fits itself to each one, once."""
+    """Altered copies of the pack that some of the games are dealt from, so that the network learns to read cards."""
 
     share: Share = 0.5
     packs: int = Field(default=8, ge=1, le=MAX_VARIED_PACKS)
+    """How many are in play at a time."""
     nudge: Share = 0.3
     """The chance that an attack, an amount or a number of attempts moves by one."""
     invent: Share = 0.7
     """The chance that a card or an item gives way to one made at random."""
-    seed: Seed = 0
-    """Apart from the run's own, so that several runs share the packs and the expert's fits."""
+    renew_every: int = Field(default=100_000, ge=1, le=MAX_STEPS)
+    """The steps after which the oldest copy gives way to a new one."""
+    fitting_rounds: int = Field(default=0, ge=0, le=1000)
+    """How long the expert fits itself to each copy. With 0 it goes by the standard cards that are most alike."""
 
 
 class Imitation(Model):
@@ -47,10 +50,10 @@ class Imitation(Model):
     """How often an example is learnt from, on average."""
     batch_size: int = Field(default=1024, ge=1, le=65_536)
     optimizer: Literal["adam", "soap"] = "soap"
-    learning_rate: Annotated[float | Schedule, within(0, 1)] = Schedule(start=4e-3, end=0, after=0.3)
+    learning_rate: Annotated[float | Schedule, within(0, 1)] = Schedule(start=8e-3, end=0, after=0.1)
     entropy: Annotated[float | Schedule, within(0, 1)] = Schedule(start=3e-3, end=3e-4, shape="geometric")
     """The weight of the policy's entropy, in win probability."""
-    cross_entropy: Annotated[float | Schedule, within(0, 100)] = Schedule(start=0.3, end=0.05)
+    cross_entropy: Annotated[float | Schedule, within(0, 100)] = Schedule(start=1.0, end=0.3)
     """The weight of a pull towards the judge's choice, which keeps the gradient alive where the policy is wrong."""
     max_grad_norm: float = Field(default=1.0, gt=0, le=1e6)
     varied_cards: VariedCards | None = None

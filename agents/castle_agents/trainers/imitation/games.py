@@ -1,4 +1,4 @@
-"""The games that the learner plays, in one form for both ways of taking turns."""
+"""Games of one pack that the learner plays, in one form for both ways of taking turns."""
 
 from __future__ import annotations
 
@@ -7,11 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.trainers.common.config import Variation
-from castle_agents.trainers.common.variation import varied
-from castle_agents.trainers.imitation.config import ImitationConfig
+from castle_agents.planning.judge import Judge
 from castle_env.games import PASS, ObservedBatch, kernels
-from castle_env.packs.schema import Pack
 
 Array = NDArray[Any]
 
@@ -24,10 +21,10 @@ class Ended(NamedTuple):
 
 
 class OpenGames:
-    """Open games of one pack. The arrays have a row for each game, and one column: the seat that is asked."""
+    """Open games. The arrays have a row for each game, and one column: the seat that is asked."""
 
-    def __init__(self, batch: ObservedBatch) -> None:
-        self.batch = batch
+    def __init__(self, batch: ObservedBatch, judge: Judge) -> None:
+        self.batch, self.judge = batch, judge
         self._show(*batch.observe()[:2])
 
     def step(self, actions: Array) -> Ended:
@@ -41,10 +38,10 @@ class OpenGames:
 
 
 class PrivateGames:
-    """Private games of one pack and party size. The arrays have a column for each seat of the run's largest party."""
+    """Private games of one party size. The arrays have a column for each seat of the run's largest party."""
 
-    def __init__(self, batch: ObservedBatch, columns: int) -> None:
-        self.batch, self._size = batch, batch.settings.sizes[0]
+    def __init__(self, batch: ObservedBatch, judge: Judge, columns: int) -> None:
+        self.batch, self.judge, self._size = batch, judge, batch.settings.sizes[0]
         self.observations = np.zeros((len(batch), columns, batch.version.layout.size), np.float32)
         self.masks = np.zeros((len(batch), columns, len(batch.actions)), bool)
         self.masks[..., PASS] = True
@@ -61,27 +58,3 @@ class PrivateGames:
 
 
 Games = OpenGames | PrivateGames
-
-
-def packs_of(config: ImitationConfig, pack: Pack) -> list[tuple[Pack, float]]:
-    """The run's own pack and then its altered copies, each with its share of the games."""
-    cards = config.imitation.varied_cards
-    if cards is None or not cards.share:
-        return [(pack, 1.0)]
-    variation = Variation(nudge=cards.nudge, invent=cards.invent)
-    copies = [varied(pack, variation, np.random.default_rng([cards.seed, number])) for number in range(cards.packs)]
-    return [(pack, 1 - cards.share), *((copy, cards.share / cards.packs) for copy in copies)]
-
-
-def deal_games(config: ImitationConfig, pack: Pack, episode: int) -> list[Games]:
-    """Share the run's envs among its packs and party sizes, at least one each, and deal each env's `episode`."""
-    sizes, version, groups, first = config.game.party_sizes, config.version, list[Games](), 0
-    for each, share in packs_of(config, pack):
-        parties: list[Any] = list(sizes) if version.is_private else [sizes]
-        for party in parties if share else ():
-            count = max(round(config.imitation.num_envs * share / len(parties)), 1)
-            batch = ObservedBatch(version, config.game.settings(each, party), count)
-            batch.deal(config.seed, first + np.arange(count), episode)
-            groups.append(PrivateGames(batch, max(sizes)) if version.is_private else OpenGames(batch))
-            first += count
-    return groups

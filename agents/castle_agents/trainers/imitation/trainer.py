@@ -12,8 +12,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from castle_agents.planning.judge import Judge
-from castle_agents.planning.judges import find_judge
 from castle_agents.policies.network_policy import Weights
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import DivergedError, Trainer, Update
@@ -21,8 +19,8 @@ from castle_agents.trainers.common import objective, torch_setup
 from castle_agents.trainers.common.torch_network import TorchNetwork
 from castle_agents.trainers.common.warm_start import start_from
 from castle_agents.trainers.imitation.config import ImitationConfig
+from castle_agents.trainers.imitation.dealing import Dealer
 from castle_agents.trainers.imitation.examples import Decisions, ExampleBuffer, Examples, labelled
-from castle_agents.trainers.imitation.games import Games, deal_games
 from castle_agents.trainers.imitation.loss import Terms, loss_terms
 from castle_env.packs.schema import Pack
 
@@ -60,9 +58,8 @@ class ImitationTrainer:
             torch_setup.restore(saved, self.network, self.optimizer, self.generator)
         elif config.start_from:
             start_from(config.start_from, [self.network])
-        self.groups = deal_games(config, pack, saved.counters.next_episode if saved else 0)
-        self._judges = [_judge_for(group, config.imitation.judge) for group in self.groups]
-        self.network.taught_by = self._judges[0].name
+        self.dealer = Dealer(config, pack, *((saved.counters.steps, saved.counters.next_episode) if saved else (0, 0)))
+        self.groups, self.network.taught_by = self.dealer.groups, self.dealer.judge.name
         self._bounds = np.cumsum([0, *(len(group.batch) for group in self.groups)])
         seats, numbers = self.groups[0].observations.shape[1:]
         self._at_last_signal = np.zeros((self._bounds[-1], seats, numbers if config.symbols else 0), np.float16)
@@ -70,18 +67,19 @@ class ImitationTrainer:
 
     def update(self, steps_done: int) -> Update:
         """Play one rollout, and learn while it is labelled. The last is cut to the step that reaches the budget."""
+        self.dealer.follow(steps_done)
+        self.groups = self.dealer.groups
         envs, scheduled = int(self._bounds[-1]), self.config.scheduled(steps_done)
         steps = min(envs * self.config.imitation.rollout_steps, self.config.steps - steps_done)
-        decisions, games, wins = self._play(-(-steps // envs))
+        decisions, games, wins = self._play(length := -(-steps // envs))
         labelling = self._start_labelling(decisions)
         if not len(self.buffer):  # at the start, and on resuming, there are no earlier labels to learn from
             self._keep(labelling)
             labelling = list
         count = sum(len(each.weights) for each in decisions)
-        figures = self._learn(count, scheduled) | {"labelled_share": count / steps} | scheduled
+        figures = self._learn(count, scheduled) | {"labelled_share": count / (length * envs)} | scheduled
         self._keep(labelling)
-        next_episode = max(int(group.batch.episodes["number"].max()) for group in self.groups) + 1
-        return Update(steps, games, wins, next_episode, figures)
+        return Update(steps, games, wins, self.dealer.next_episode, figures)
 
     def weights(self) -> Weights:
         return self.network.export()
@@ -147,8 +145,10 @@ class ImitationTrainer:
     def _start_labelling(self, decisions: list[Decisions]) -> Callable[[], list[Examples]]:
         """Hand the work to the other threads. The result does what they have not begun, and gives all labels."""
         tasks = [
-            partial(labelled, judge, group.batch, Decisions(*(field[row : row + _DECISIONS_A_TASK] for field in own)))
-            for group, judge, own in zip(self.groups, self._judges, decisions, strict=True)
+            partial(
+                labelled, group.judge, group.batch, Decisions(*(field[row : row + _DECISIONS_A_TASK] for field in own))
+            )
+            for group, own in zip(self.groups, decisions, strict=True)
             for row in range(0, len(own.weights), _DECISIONS_A_TASK)
         ]
         futures = [self._helpers.submit(task) if self._helpers else None for task in tasks]
@@ -184,13 +184,6 @@ class ImitationTrainer:
 
     def _tensor(self, array: Array) -> torch.Tensor:
         return torch.from_numpy(array).to(self.device)
-
-
-def _judge_for(group: Games, name: str) -> Judge:
-    """Asked once here, so that any fit or solve is over, with its progress shown, before the threads need it."""
-    judge = find_judge(group.batch.settings, None if name == "auto" else name)
-    judge.action_values(group.batch.positions())
-    return judge
 
 
 def _halved(numbers: Array) -> Array:
