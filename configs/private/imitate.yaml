@@ -1,7 +1,7 @@
 # Three prisoners with four symbols, taught as a team by the expert, in a few minutes on two cores.
 format: 1
 seed: 0
-steps: 3_000_000
+steps: 2_000_000
 threads: 2
 
 game:
@@ -16,6 +16,8 @@ network:
 
 imitation:
   judge: expert
+  # The judge's choice hangs on what a seat cannot see, so only the expected cost is left at the end.
+  cross_entropy: {start: 0.5, end: 0, until: 0.7}
 
 evaluation:
   every: 1_000_000

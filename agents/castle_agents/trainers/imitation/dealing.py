@@ -55,6 +55,7 @@ class Dealer:
         cards, config = self._cards, self._config
         generator = np.random.default_rng([config.seed, number])
         pack = varied(self._pack, Variation(nudge=cards.nudge, invent=cards.invent), generator)
+        pack = pack.model_copy(update={"name": f"Altered copy {number + 1}"})  # as the expert's progress names it
         judge: Judge = Expert(fitting_rounds=cards.fitting_rounds)
         if self.judge.exact:
             judge = find_judge(config.game.settings(pack, config.game.party_sizes[-1]), self.judge.name)

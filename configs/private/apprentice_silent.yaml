@@ -1,0 +1,12 @@
+# The silent twin of `private/apprentice`, which `--signals 0` picks. It learns from as many games.
+extends: private/apprentice
+steps: 5_000_000  # no step goes on signals
+
+game:
+  signals: 0
+
+network:
+  speaker: null
+
+evaluation:
+  every: 2_500_000
