@@ -11,8 +11,9 @@ from typing import Any
 
 from castle_agents.policies.adapting import METHODS, adapt, is_policy
 from castle_agents.policies.base import Policy
+from castle_agents.policies.by_signals import TalkingOrSilent
 from castle_agents.policies.loaded import LoadedPolicy
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, load_weights
+from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, load_network, load_weights
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.policies.user_code import NAME, read_code, trusting
 from castle_env.arguments import whole_number
@@ -22,8 +23,10 @@ from castle_env.games import ObservedBatch
 from castle_env.turns import OPEN, Turns
 from castle_env.versions import PRIVATE_V0, V0
 
-BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained")
+BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained", "apprentice")
+_LATER_NAMES = ("expert", "apprentice")  # which the first release did not have
 PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
+APPRENTICE = PRETRAINED.with_name("apprentice")
 RUN_FILES = "run.json", "config.yaml"  # a folder with both holds a run, trained or not
 MAX_SEED = 2**64 - 1
 _CODE = re.compile(rf"{NAME}(:.*)?", re.DOTALL)
@@ -35,8 +38,8 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
     """Make a policy to use in a loop of your own.
 
     Args:
-        spec: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, a run's folder, a
-            weights file, or module:name[:KEY=VALUE,...].
+        spec: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, a run's
+            folder, a weights file, or module:name[:KEY=VALUE,...].
         env: The env that it will play in. A policy that reads positions or text needs it. So does one with memory in
             the open game, if it is to play several seats.
         seed: For the built-in policies that draw random numbers.
@@ -60,11 +63,11 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
 def built_in_name(spec: Spec) -> str | None:
     """Which built-in policy a spec names, if any. It wins over a folder of that name, which is ./NAME.
 
-    A run in a folder named `expert` loaded by that name before there was such a policy, and still does.
+    A run in a folder named `expert` or `apprentice` loaded by that name before there was such a policy, and still does.
     """
     found = isinstance(spec, str) and re.fullmatch(r"(\w+)|(search|expert|heuristic):([-+\d].*)?", spec.strip().lower())
     name = found and (found[1] or found[2])
-    if spec == "expert" and any(any(Path(spec).glob(f"{runs}*.safetensors")) for runs in ("", "*/")):
+    if spec in _LATER_NAMES and any(any(Path(spec).glob(f"{runs}*.safetensors")) for runs in ("", "*/")):
         return None
     return name if name and name in BUILT_IN else None
 
@@ -146,6 +149,10 @@ def _built_in(name: str, spec: str, seed: int, turns: Turns, solver: Any) -> Any
         return solver or Solver()
     if name == "pretrained":
         return load_weights(PRETRAINED / "private" if turns.is_private else PRETRAINED)
+    if name == "apprentice" and turns.is_private:
+        return TalkingOrSilent(load_network(APPRENTICE / "private"), load_network(APPRENTICE / "silent"), symbols=4)
+    if name == "apprentice":
+        return load_weights(APPRENTICE)
     return RandomPolicy(seed)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from castle_agents.evaluation.loading import Spec, built_in_name, make_policy
+from castle_agents.policies.by_signals import TalkingOrSilent
 from castle_agents.policies.network import as_file, from_file, load_weights, save_network
 from castle_agents.policies.network_policy import Weights
 from castle_agents.policies.tensor_file import TensorFile
@@ -76,8 +77,10 @@ def weights_named(spec: Spec, env: str = "open", *, to_play: bool = False) -> We
     turns = game_named(env).turns
     if not built_in_name(spec):
         return load_weights(Path(spec).expanduser(), to_play=to_play)
-    if not isinstance(network := make_policy(spec, turns=turns).source, Weights):
-        raise CastleError(f"{spec} is not a network; name a run's folder, a weights file or `pretrained`")
+    if isinstance(network := make_policy(spec, turns=turns).source, TalkingOrSilent):
+        return network.talking
+    if not isinstance(network, Weights):
+        raise CastleError(f"{spec} is not a network; name a run's folder, a weights file, `pretrained` or `apprentice`")
     return network
 
 
