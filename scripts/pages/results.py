@@ -26,6 +26,9 @@ from scripts.pages.parts import with_parts
 
 _SAME_GAMES = ("env", "pack_digest", "players", "characters", "health", "chapters", "seed", "baseline")
 _JUDGED = "standard-expert"
+_PLANS, _TAUGHT, _REWARDED = "Plans, and sees everything", "Taught by the judge", "Learned from the game's reward"
+_GROUPS = _PLANS, _TAUGHT, _REWARDED, (_SCRIPTED := "Scripted")
+_UNMARKED = {"sees_everything": False, "taught_by": None}  # the group says it
 _ON_THE_LADDER = ("heuristic", "random")  # whose win rates on the tasks stand in docs/solved-tasks.md
 _INTRODUCTION = """# Results
 
@@ -38,6 +41,8 @@ its estimate, and misses any mistake that it would make too."""
 _CURVES = """A curve counts every party size that its run trained on. For `configs/ppo.yaml` that includes a lone
 prisoner, who almost never escapes, so the curve lies below the tables. Minutes depend on
 [the processor](training.md#how-long-a-run-takes)."""
+_TRICKS = """No network here met the cards of `undercroft` in training. Only `apprentice` met tallies and enemy tricks at
+all, on invented cards."""
 _TASKS = """Exact regret: the points of win probability given up in a game, over {games} games.
 [Solved tasks](solved-tasks.md) has each optimum, and the win rates of `heuristic` and `random`."""
 
@@ -73,13 +78,23 @@ def merged(reports: dict[str, Report], name: str) -> Report | None:
     return parts[first] | {"policies": sorted(policies.values(), key=lambda policy: -policy["win_rate"])}
 
 
+def group_of(policy: Figures) -> str:
+    """One of _GROUPS. A file from before rows were marked tells its planners by name."""
+    built_in = policy["spec"].partition(":")[0]
+    if policy.get("sees_everything") or built_in in ("expert", "search", "optimal"):
+        return _PLANS
+    return _TAUGHT if policy.get("taught_by") else _SCRIPTED if built_in in ("heuristic", "random") else _REWARDED
+
+
 def by_size_table(report: Report, title: str, cell: Callable[[Figures], str], *, skip_baseline: bool = False) -> Table:
+    """A row for each policy, in groups by where its play comes from."""
+    policies = [policy for policy in report["policies"] if policy["difference"] or not skip_baseline]
     rows = [
-        [name_of(policy), *map(cell, policy["by_size"]), f"{policy['by_size'][0]['episodes']:,}"]
-        for policy in report["policies"]
-        if policy["difference"] or not skip_baseline
+        [name_of(policy | _UNMARKED), group_of(policy), *map(cell, sizes), f"{sizes[0]['episodes']:,}"]
+        for policy in sorted(policies, key=lambda policy: _GROUPS.index(group_of(policy)))
+        for sizes in [policy["by_size"]]
     ]
-    return Table(title, ["Policy", *(f"{size} prisoners" for size in report["players"]), "Games each"], rows)
+    return Table(title, ["Policy", "Kind", *(f"{size} prisoners" for size in report["players"]), "Games each"], rows)
 
 
 def expert_in(report: Report) -> Figures:
@@ -205,7 +220,7 @@ def make_page(reports: dict[str, Report], standard: Report, judged: Report | Non
         page.add("## Unseen cards", "The pack `unseen` is kept out of training and tuning.")
         page.add_win_rates("unseen", unseen)
     if tricks := merged(reports, "undercroft"):
-        page.add("## Unseen mechanics", "No network here met the tallies and tricks of `undercroft` in training.")
+        page.add("## Unseen mechanics", _TRICKS)
         page.add_win_rates("undercroft", tricks)
     if cross := reports.get("cross-play"):
         page.add_cross_play(cross)

@@ -41,6 +41,8 @@ def plan(options: argparse.Namespace) -> dict[str, list[str]]:
     if planners := {name: name for name in ("search", "expert") if name not in options.without}:
         episodes = min(options.search_episodes, options.episodes)
         commands["undercroft-planners"] = command(planners, "heuristic", *game, episodes=episodes)
+    for pack in ("standard", "unseen", "undercroft") if "apprentice" not in options.without else ():
+        commands[f"{pack}-apprentice"] = command({}, "apprentice", "heuristic", "--pack", pack, "--players", "2,3,4")
     if "expert" not in options.without:
         judged = "expert", "--judge", "expert", "--players", "2,3,4"
         policies = {"heuristic": "heuristic", "pretrained": "pretrained"}
@@ -80,7 +82,8 @@ def main() -> None:
     parser.add_argument("--search", default="search", metavar="SPEC", help="such as search:200")
     parser.add_argument("--search-episodes", type=int, default=1000, metavar="N", help="the most that search plays")
     parser.add_argument("--expert-episodes", type=int, default=1000, metavar="N", help="the most that expert plays")
-    parser.add_argument("--without", action="append", default=[], choices=["pretrained", "ppo", "search", "expert"])
+    optional = ["pretrained", "apprentice", "ppo", "search", "expert"]
+    parser.add_argument("--without", action="append", default=[], choices=optional)
     parser.add_argument("--out", type=Path, default=ROOT / "results", metavar="DIR", help="where the files go")
     options = parser.parse_args()
     commands = plan(options)
