@@ -41,8 +41,8 @@ its estimate, and misses any mistake that it would make too."""
 _CURVES = """A curve counts every party size that its run trained on. For `configs/ppo.yaml` that includes a lone
 prisoner, who almost never escapes, so the curve lies below the tables. Minutes depend on
 [the processor](training.md#how-long-a-run-takes)."""
-_TRICKS = """No network here met the cards of `undercroft` in training. Only `apprentice` met tallies and enemy tricks at
-all, on invented cards."""
+_TRICKS = """No network here met the cards of `undercroft` in training. Only `apprentice` met tallies and enemy tricks
+at all, on invented cards."""
 _TASKS = """Exact regret: the points of win probability given up in a game, over {games} games.
 [Solved tasks](solved-tasks.md) has each optimum, and the win rates of `heuristic` and `random`."""
 

@@ -38,7 +38,7 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     results_page.update(project, check=False)
     readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
     assert re.fullmatch(r"Before\n<!-- results -->\n\n(\|.*\n){5}\n<!-- /results -->\nAfter\n", readme)
-    assert f"| heuristic | {standard['policies'][1]['win_rate']:.1%} (" in readme
+    assert f"| heuristic | Scripted | {standard['policies'][1]['win_rate']:.1%} (" in readme
     assert "| mine |" in readme
     by_name = {policy["name"]: policy for policy in task["policies"]}
     [row] = [line for line in page.splitlines() if line.startswith("| guardroom |")]
@@ -65,8 +65,8 @@ def test_the_expert_is_shown_as_the_best_play_known(project):
     (project / "results" / "standard-expert.json").write_text(json.dumps(judged), "utf-8")
     results_page.update(project, check=False)
     readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
-    assert f"| expert (luck-adjusted) (sees everything) | {judged['optimum']:.2%} (" in readme
-    assert f"| expert (sees everything) | {judged['optimum']:.2%} (" in page
+    assert f"| expert (luck-adjusted) | Plans, and sees everything | {judged['optimum']:.2%} (" in readme
+    assert f"| expert | Plans, and sees everything | {judged['optimum']:.2%} (" in page
     assert f"| heuristic | baseline | {100 * judged['policies'][0]['regret']['value']:.2f} (" in page
     assert "no proven optimum: [The expert](expert.md)" in page
 
