@@ -1,6 +1,6 @@
 # Makes the built-in `apprentice` of the private game.
 extends: private/imitate
-steps: 7_000_000
+steps: 5_600_000
 
 network:
   seat_encoder: {table: 128, seat: 64}
@@ -14,4 +14,4 @@ imitation:
   learning_rate: {start: 6e-3, end: 0, after: 0.05}
 
 evaluation:
-  every: 3_500_000
+  every: 5_600_000

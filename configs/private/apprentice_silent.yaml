@@ -1,6 +1,6 @@
 # The silent twin of `private/apprentice`, which `--signals 0` picks. It learns from as many games.
 extends: private/apprentice
-steps: 5_000_000  # no step goes on signals
+steps: 4_000_000  # no step goes on signals
 
 game:
   signals: 0
@@ -9,4 +9,4 @@ network:
   speaker: null
 
 evaluation:
-  every: 2_500_000
+  every: 4_000_000
