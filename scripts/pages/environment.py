@@ -92,7 +92,7 @@ def _overview(version: EnvVersion) -> str:
 def declared_tables() -> dict[Path, dict[str, str]]:
     fields = {"observation": V0.layout.fields, **GROUPS}
     return {
-        PAGE: {"overview": _overview(V0)},
+        PAGE: {"overview": _overview(V1)},
         PRIVATE_PAGE: {"overview": _overview(PRIVATE_V0)},
         REFERENCE: {
             "actions": table(("Action", "Name", "Meaning"), _action_rows()),
