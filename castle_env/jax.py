@@ -187,7 +187,7 @@ class _Host:
         sample = DarkCastleMultiAgentEnv(1, **arguments)
         settings, episode = sample.batch.settings, sample.batch.episodes.dtype
         self.version, self.seats = sample.version, sample.num_players
-        self._arguments = arguments | {"pack": settings.pack}  # its file may change or go
+        self._arguments: dict[str, Any] = arguments | {"pack": settings.pack}  # its file may change or go
         # Compiled code trusts a record, so one that belongs to other cards or another party must never reach it.
         self._stamp = zlib.crc32(f"{settings.turns.name} {self.seats} {dump_pack(settings.pack)}".encode())
         self._episode_words = slice(0, episode.itemsize // _WORD.itemsize)

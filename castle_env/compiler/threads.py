@@ -39,7 +39,10 @@ _ROW = 16
 
 # Cached code calls this by name, since its address differs from one process to the next.
 _YIELD_SYMBOL = "castle_env.yield_core"
-_system_yield = ctypes.WinDLL("kernel32").SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+if sys.platform == "win32":
+    _system_yield = ctypes.WinDLL("kernel32").SwitchToThread
+else:
+    _system_yield = ctypes.CDLL(None).sched_yield
 binding.add_symbol(_YIELD_SYMBOL, ctypes.cast(_system_yield, ctypes.c_void_p).value)
 
 

@@ -65,7 +65,8 @@ class Window:
 
     def close(self) -> None:
         """Take the window off the screen."""
-        root, self._root, self._photo, self.is_closed = self._root, None, None, True
+        self._photo: Any = None
+        root, self._root, self.is_closed = self._root, None, True
         if root is not None:
             root.destroy()
 
@@ -90,7 +91,7 @@ class Window:
         width, height = (round(side * scale) for side in SIZE)
         self._canvas = tk.Canvas(root, width=width, height=height, background=BLACK, highlightthickness=0)
         self._canvas.pack(fill="both", expand=True)
-        self._photo: Any = tk.PhotoImage(master=root)
+        self._photo = tk.PhotoImage(master=root)
         self._item = self._canvas.create_image(0, 0, image=self._photo)
         root.title(self._title)
         root.protocol("WM_DELETE_WINDOW", self.close)

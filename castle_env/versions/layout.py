@@ -34,8 +34,9 @@ class Layout:
         """`after` is a layout whose fields come first. A view then has them again as that layout's view, `earlier`."""
         fields = [*(after.fields if after else ()), *fields]
         numbers = list(_numbers(fields))
-        self.fields, self.size = fields, len(numbers)
-        self.view = _dtype(fields, **({"earlier": after.view} if after else {}))
+        self.fields: Sequence[Field] = fields
+        self.size = len(numbers)
+        self.view: np.dtype = _dtype(fields, **({"earlier": after.view} if after else {}))
         self.names = tuple(name for name, _ in numbers)
         self.meanings = tuple(field.meaning for _, field in numbers)
         self.units = np.array([field.unit for _, field in numbers], np.float32)

@@ -76,10 +76,13 @@ def _as_played(actions: ArrayLike, costs: Costs) -> NDArray[np.int64]:
 class Pricer:
     """Follows one batch, and asks the judge only about the games that have come to another step."""
 
+    _prices: Prices
+
     def __init__(self, settings: Settings, judge: str | Judge | None) -> None:
         """`judge` is `solver`, `expert`, a judge to share, or None for the solver where it fits."""
         self._settings = settings
-        self.judge = judge if hasattr(judge, "value_moves") else find_judge(settings, judge)  # type: ignore[arg-type]
+        given: Any = judge
+        self.judge: Judge = given if hasattr(given, "value_moves") else find_judge(settings, given)
         self._steps: Any = None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Pricer:
@@ -98,7 +101,7 @@ class Pricer:
             self._values = step_values(self.judge, batch, value_symbols=False)
         elif moved.any():
             new_values = step_values(self.judge, batch.select(moved), value_symbols=False)
-            self._values = StepValues(*map(np.copy, self._values))
+            self._values = StepValues._make(map(np.copy, self._values))
             for kept, new in zip(self._values, new_values, strict=True):
                 kept[moved] = new
         if moved.any() or not np.array_equal(answers, self._prices.answers):

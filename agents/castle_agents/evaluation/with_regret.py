@@ -64,7 +64,7 @@ def _form_for(env: Any) -> Any:
     bare = getattr(env, "unwrapped", None)
     if isinstance(bare, WithTeammates):
         raise CastleError("WithRegret goes directly round WithTeammates, or round the AEC env inside it")
-    forms = {AECEnv: _Aec, ParallelEnv: _Parallel, gymnasium.Env: _Gymnasium}
+    forms: dict[type, Any] = {AECEnv: _Aec, ParallelEnv: _Parallel, gymnasium.Env: _Gymnasium}
     forms[VectorEnv] = _EverySeat if isinstance(bare, DarkCastleMultiAgentEnv) else _Vector
     for kind, form in forms.items():
         if isinstance(env, kind) and isinstance(getattr(bare, "batch", None), Batch):

@@ -50,7 +50,7 @@ def states_before(dealt: Batch, actions: NDArray[np.int64], starts: NDArray[np.i
 
 def aftermath(before: Batch, actions: NDArray[np.int64]) -> Aftermath:
     """Follow one legal action in each game of a batch. Each must be the last answer of its step."""
-    played = actions[:, None]
+    played: NDArray[np.signedinteger] = actions[:, None]
     if before.settings.is_private:
         after = before.select(np.arange(len(before)))
         after.advance(actions)

@@ -39,7 +39,7 @@ def save_network(network: Weights, path: str | Path, notes: Mapping[str, Any] | 
 
 def as_file(network: Weights, notes: Mapping[str, Any] | None = None) -> TensorFile:
     """What a weights file holds of a network."""
-    networks, arrays = networks_in(network), {}
+    networks, arrays = networks_in(network), dict[str, np.ndarray]()
     for prefix, each in zip(_seat_prefixes() if isinstance(network, SeatNetworks) else [""], networks, strict=False):
         for name, layer in each.named_layers().items():
             arrays |= {f"{prefix}{name}.{kind}": np.asarray(a, np.float32) for kind, a in layer._asdict().items()}

@@ -49,7 +49,8 @@ def scene_data(scene: Scene) -> dict[str, Any]:
 def right_to_left_names(settings: Settings) -> list[str]:
     """The pack's names that a page must isolate, lest they reorder the words and figures around them. Longest first."""
     pack, encoded = settings.pack, settings.encoded
-    names = [pack.name, *(each.name for each in (*pack.cast, *pack.items, *encoded.cards))]
+    named: list[schema.Character | schema.Item | schema.Card] = [*pack.cast, *pack.items, *encoded.cards]
+    names = [pack.name, *(each.name for each in named)]
     names += [source.label for source in encoded.sources if isinstance(source, schema.Option)]
     found = {name for name in names if any(unicodedata.bidirectional(letter) in _RIGHT_TO_LEFT for letter in name)}
     return sorted(map(printable, found), key=lambda name: (-len(name), name))

@@ -68,7 +68,7 @@ def estimate(encoded: EncodedPack) -> Any:
     estimates: Any = np.zeros(max(len(earlier), *map(len, sums.values())), ESTIMATE)
     for name in v0.ESTIMATE.names or ():
         estimates[name][: len(earlier)] = earlier[name]
-    dice = [fingerprint(1, sorted(character.die))[0] for character in encoded.pack.cast]
+    dice = np.concatenate([fingerprint(1, sorted(character.die)) for character in encoded.pack.cast])
     for name, rows in {**sums, "pile": piles, "item_fingerprint": piles[:, -1], "die_fingerprint": dice}.items():
         estimates[name][: len(rows)] = rows
     estimates["item_slot_count"][0] = len(item_slots)

@@ -89,4 +89,4 @@ PILE_SIZE = len(Layout(v0.ITEM).names) + ITEM_PRINTS
 
 def scales_of(field: str) -> NDArray[np.float32]:
     """What a field's plain values are multiplied by, with one entry for each of its numbers."""
-    return 1 / LAYOUT.units[[name == field or name.startswith(f"{field}.") for name in LAYOUT.names]]
+    return np.reciprocal(LAYOUT.units[[name == field or name.startswith(f"{field}.") for name in LAYOUT.names]])

@@ -44,7 +44,7 @@ _MISS = len(FACES)  # in place of a face that removes no die; one more for a dou
 @inlined
 def stage_of(game: Game) -> Stage:
     """As much of a game as `is_horizon` needs to know of it before a move."""
-    return np.int64(game.phase), np.int64(game.step), np.int64(game.cleared)
+    return np.int64(game.phase), np.int64(game.step), np.int64(game.cleared)  # type: ignore[return-value]
 
 
 @inlined
@@ -263,7 +263,7 @@ def expectimax(mind: Record, pack: Record, network: Record, before: Stage, moves
             return
         if not salt and (frame.worth.lines > _MOST_WORK or depth + 2 == MOST_DEPTH):
             mind.fresh_starts += 1
-            salt, depth, limit = np.int64(mix(0, mind.fresh_starts)) | 1, 0, mind.visited + _MOST_WORK
+            salt, depth, limit = np.int64(mix(0, mind.fresh_starts)) | 1, 0, mind.visited + _MOST_WORK  # type: ignore[assignment]
             stage, open_moves, mind.frames[0].raw = before, moves, mind.start
             continue
         move, child = _next_move(frame), mind.frames[depth + 1]

@@ -194,7 +194,7 @@ def describe_seat(game: Game, pack: Record, vocabulary: Record, seat: int, featu
     features.reserves[seat] = reserve
     _add(tokens, vocabulary.character + game.character[seat], 1.0)
     _add_count(tokens, rows.HEALTH, health, rows.HEALTHS)
-    _add_count(tokens, rows.RESERVE, reserve, rows.HEALTHS)
+    _add_count(tokens, rows.RESERVE, reserve, rows.HEALTHS)  # type: ignore[arg-type]
     _add(tokens, rows.HEALTH_SHARE, health / game.full_health)
     _add(tokens, rows.RESERVE_AMOUNT, min(reserve * 0.1, 10.0))
     _add(tokens, rows.FRAILTY, 3 / (2 + reserve))

@@ -46,7 +46,7 @@ def _play_on(
 
 def play_whole_games(batch: Batch, weights: Any) -> Transcript:
     """Play a batch of open games to their ends, with the heuristic's `weights` as a record."""
-    settings, parts = batch.settings, []
+    settings, parts = batch.settings, list[Any]()
     game = batch.episodes, *V0.pack_arrays(settings.encoded), settings.record
     while not parts or not batch.finished.all():
         notes = np.empty(len(batch) * _ROOM_FOR_A_GAME, _NOTE)

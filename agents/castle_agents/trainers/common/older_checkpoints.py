@@ -29,7 +29,7 @@ def names_in_maskable_policy(network: TorchNetwork) -> dict[str, str]:
 
 def names_in_multi_agent_run(networks: Sequence[TorchNetwork]) -> dict[str, str]:
     """Today's names begin with the network's number. Seats that share a critic have it under the first one's."""
-    actors, critics = {}, {}
+    actors, critics = dict[str, str](), dict[str, str]()
     for number, network in enumerate(networks):
         first, *later = (name for name, _ in network.named_layers() if name.startswith(("shared.", "policy.")))
         names = {name: name for name in _of_module(network)} | _of_layers({first: "first.0"})

@@ -43,7 +43,9 @@ def labelled(judge: Judge, like: Batch, decisions: Decisions) -> Examples:
     """Ask the judge about decisions from the games of `like`."""
     batch = Batch(like.settings, decisions.episodes.view(like.episodes.dtype)[:, 0])
     step = step_values(judge, batch)
-    values = step.values if batch.settings.is_private else step.values[np.arange(len(batch)), batch.seats, None]
+    values = step.values
+    if not batch.settings.is_private:  # whose one column is the seat that is asked
+        values = np.take_along_axis(values, batch.seats[:, None, None], axis=1)
     costs = np.zeros(decisions.masks.shape, np.float32)
     costs[:, : values.shape[1]] = np.nan_to_num(step.best[:, None, None] - values[..., : costs.shape[2]])
     nobody_costs = np.nan_to_num(step.best - step.nobody).astype(np.float32)

@@ -54,12 +54,13 @@ class TeamModel(nn.Module):
         self._chosen = chosen = config.multi_agent
         count = config.game.party_sizes[0] if chosen.networks == "per_seat" else 1
         seeds = np.random.SeedSequence(config.seed).generate_state(count).tolist()
-        self.networks: Any = nn.ModuleList(TorchNetwork(config.architecture, seed) for seed in seeds)
-        self.critics: list[TorchNetwork] = list(self.networks)[: count if chosen.critic == "own" else 1]
-        for network in self.networks[len(self.critics) :]:
+        networks = [TorchNetwork(config.architecture, seed) for seed in seeds]
+        self.networks: Any = nn.ModuleList(networks)
+        self.critics = networks[: count if chosen.critic == "own" else 1]
+        for network in networks[len(self.critics) :]:
             network.value = self.critics[0].value
         self.pop_art = PopArt() if chosen.normalize_values else None
-        self.losses = ExtraLosses(config, self.networks[0].policy[-1].in_features) if config.losses else None
+        self.losses = ExtraLosses(config, networks[0].policy[-1].in_features) if config.losses else None
 
     def values(self, inputs: Tensor) -> Tensor:
         """[env, seat] in the reward's units, from what the critics read: [env, seat, input]."""
