@@ -43,10 +43,10 @@ def labelled(judge: Judge, like: Batch, decisions: Decisions) -> Examples:
     """Ask the judge about decisions from the games of `like`."""
     batch = Batch(like.settings, decisions.episodes.view(like.episodes.dtype)[:, 0])
     step = step_values(judge, batch)
-    values = step.values
+    values: Any = step.values
     if not batch.settings.is_private:  # whose one column is the seat that is asked
         values = np.take_along_axis(values, batch.seats[:, None, None], axis=1)
-    costs = np.zeros(decisions.masks.shape, np.float32)
+    costs: Any = np.zeros(decisions.masks.shape, np.float32)
     costs[:, : values.shape[1]] = np.nan_to_num(step.best[:, None, None] - values[..., : costs.shape[2]])
     nobody_costs = np.nan_to_num(step.best - step.nobody).astype(np.float32)
     labels = batch.games["size"].astype(np.int64), costs, step.is_team_decision, nobody_costs
