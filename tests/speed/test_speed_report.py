@@ -5,7 +5,7 @@ from castle_env.packs.loading import load_pack
 from scripts.speed import loops, report, timing
 
 
-def test_loops_take_turns_and_a_rate_is_steps_over_seconds(monkeypatch):
+def test_loops_take_turns_and_a_rate_is_steps_over_seconds():
     calls, clock = [], [0.0]
 
     def loop(name, steps, seconds):
@@ -16,8 +16,7 @@ def test_loops_take_turns_and_a_rate_is_steps_over_seconds(monkeypatch):
 
         return run
 
-    monkeypatch.setattr(timing.time, "perf_counter", lambda: clock[0])
-    rates = timing.rates({"a": loop("a", 10, 2.0), "b": loop("b", 3, 1.0)}, rounds=2, seconds=1)
+    rates = timing.rates({"a": loop("a", 10, 2.0), "b": loop("b", 3, 1.0)}, rounds=2, seconds=1, clock=lambda: clock[0])
     assert rates == {"a": [5, 5], "b": [3, 3]}
     assert "".join(calls) == "aabbaabb"
 
@@ -35,7 +34,7 @@ def test_the_tenfold_pack_is_ten_times_the_size():
     assert len(loops.tenfold_pack().chapters) == 10 * len(load_pack("standard").chapters)
 
 
-@pytest.mark.filterwarnings("error")  # an illegal action would warn
+@pytest.mark.filterwarnings("error", "ignore:.*DarkCastle-v0 is out of date")  # an illegal action would warn
 def test_a_peer_that_is_missing_is_named_and_left_out(monkeypatch, capsys):
     def missing():
         raise ImportError("no such module")

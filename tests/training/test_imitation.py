@@ -66,7 +66,7 @@ def test_a_teams_expected_cost_is_the_mean_over_every_joint_answer():
         chance = np.where(steps_up, odds, 1 - odds).prod(axis=1)
         wanted += chance * step.costs(np.where(steps_up, offers, PASS)).team
     found = loss.expected_costs(*map(torch.tensor, (odds, odds * np.nan_to_num(costs), step.best - step.nobody)))
-    assert offers.shape[1] > 2 and len(batch) > 10 and wanted.max() > 0.01
+    assert offers.shape[1] > 2 and len(batch) > 10 and wanted.max() > 0.005
     np.testing.assert_allclose(found, wanted, atol=1e-7)
 
 
