@@ -138,7 +138,7 @@ def test_so_do_those_of_a_reference_pack(pack):
 def test_so_do_those_of_generated_packs():
     solved = []
 
-    @settings(max_examples=80)
+    @settings(max_examples=160)
     @given(small_packs())
     def check(pack):
         with suppress(TooLargeError):

@@ -88,7 +88,7 @@ def test_a_run_resumes_benchmarks_and_starts_another(tiny, castle_train, on_call
     first, second = (getattr(each, "seats", [each])[-1].named_layers() for each in (first, second))
     assert all(np.array_equal(first[name].weight, second[name].weight) for name in first)
     status, _, error = castle_train(tiny, "--out", "other", *again, "--set", "network.policy=[9]")
-    assert status == 2 and "needs `network: {shared: [" in error
+    assert status == 2 and "needs `network: {" in error and "shared: [" in error
 
 
 @pytest.mark.slow

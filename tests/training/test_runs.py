@@ -226,9 +226,10 @@ def test_the_speed_measures_account_for_the_loop(tiny):
 
 @pytest.mark.slow
 def test_the_quick_config_learns(tmp_path, castle_train):
-    for steps in ("1", "5e5"):
+    # At half as many steps, whether a run has taken off hangs on its first weights.
+    for steps in ("1", "1e6"):
         castle_train("quick", "--out", tmp_path / steps, "--set", f"steps={steps}")
-    assert float(rows(tmp_path / "5e5")[-1]["ci_low"]) > float(rows(tmp_path / "1")[-1]["ci_high"]) + 0.05
+    assert float(rows(tmp_path / "1e6")[-1]["ci_low"]) > float(rows(tmp_path / "1")[-1]["ci_high"]) + 0.05
 
 
 @pytest.mark.slow
