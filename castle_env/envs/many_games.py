@@ -103,6 +103,8 @@ class ManyGames(Rendering, VectorEnv):
 
     def close_extras(self, **_: Any) -> None:
         """End the threads that shared the steps, and any window. Gymnasium's `close` calls this."""
+        if not hasattr(self, "batch"):  # some releases of Gymnasium also close an env whose arguments were refused
+            return
         self.batch.close()
         self._close_window()
 
