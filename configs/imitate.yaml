@@ -1,7 +1,7 @@
 # Two prisoners, taught by the expert, in about the time that `quick` takes.
 format: 1
 seed: 0
-steps: 2_000_000
+steps: 1_500_000
 threads: 2
 
 game:
@@ -17,5 +17,5 @@ imitation:
   judge: expert
 
 evaluation:
-  every: 1_000_000
+  every: 1_500_000
   episodes: 2000

@@ -1,7 +1,7 @@
 # PPO for two prisoners, paid minus the expert's regret in place of the escape. Taught by a judge.
 format: 1
 seed: 0
-steps: 800_000
+steps: 1_100_000
 threads: 2
 
 game:
@@ -29,5 +29,5 @@ ppo:
   value_weight: 1
 
 evaluation:
-  every: 800_000
+  every: 1_100_000
   episodes: 1000
