@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -60,7 +60,7 @@ class TorchNetwork(nn.Module):
         for name, size in architecture.layer_sizes(self.module.width if self.module else 0).items():
             part, _, place = name.partition(".")
             self.get_submodule(part).add_module(place, nn.utils.skip_init(nn.Linear, *size))
-        self._initialise(torch.Generator().manual_seed(seed))
+        self._initialise(torch.Generator().manual_seed(seed), self.named_layers())
 
     def forward(
         self,
@@ -144,8 +144,18 @@ class TorchNetwork(nn.Module):
         if not logits.abs().max() < -ILLEGAL_LOGIT:
             raise DivergedError(LOGITS_EXPLODED)
 
-    def _initialise(self, generator: torch.Generator) -> None:
-        for name, layer in self.named_layers():
+    def draw_as_sb3(self, seed: int) -> None:
+        """Draw a plain network's first weights again, as the very ones that SB3's own policy gets from this seed.
+
+        So a PPO config and its seed go on giving the run that they gave in earlier releases.
+        """
+        generator, last_layers = torch.Generator().manual_seed(seed), (self.policy[-1], self.value[-1])
+        # SB3 first fills every layer in torch's default way, and then draws the heads' last layers last.
+        torch.empty(sum(parameter.numel() for parameter in self.parameters())).uniform_(generator=generator)
+        self._initialise(generator, sorted(self.named_layers(), key=lambda named: named[1] in last_layers))
+
+    def _initialise(self, generator: torch.Generator, layers: Iterable[tuple[str, nn.Linear]]) -> None:
+        for name, layer in layers:
             part, _, place = name.partition(".")
             if part == "memory":  # as torch's own GRU
                 bound = self.architecture.memory**-0.5

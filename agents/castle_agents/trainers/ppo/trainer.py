@@ -86,6 +86,8 @@ def ppo_arguments(config: PPOConfig) -> dict[str, Any]:
     ppo, scheduled = config.ppo, config.scheduled(0)
     kind, settings = torch_setup.optimizer_named(ppo.optimizer)
     network = TorchNetwork(config.architecture, config.seed)
+    if not (network.module or network.encoder or network.memory or network.speaker):
+        network.draw_as_sb3(config.seed)
     losses = ExtraLosses(config, network.policy[-1].in_features) if config.losses else None
     return {
         "policy": NetworkAsSB3Policy,
