@@ -40,7 +40,8 @@ def legal_for(episode: Episode, seat: int) -> int:
 
 
 @compiled
-def _begin_step(episode: Episode, pack: PackRecord, may_signal: bool) -> None:
+def begin_step(episode: Episode, pack: PackRecord, may_signal: bool) -> None:
+    """Say who answers the decision that the game has reached, and how. `open_legal` must be up to date."""
     game, private = episode.game, episode.private
     private.signalling = may_signal and private.symbols > 0 and has(_SIGNALLED, game.phase)
     private.voters = everyone(game) if private.signalling else game.waiting * has(_OF_THE_TEAM, game.phase)
@@ -61,7 +62,7 @@ def _deal(episode: Episode, pack: PackRecord, setup: Setup) -> None:
     deal(episode, pack, setup)
     episode.private = _BLANK[0]
     episode.private.symbols, episode.private.open_legal = setup.signals, episode.legal
-    _begin_step(episode, pack, True)
+    begin_step(episode, pack, True)
 
 
 @inlined
@@ -123,7 +124,7 @@ def _act(episode: Episode, pack: PackRecord, setup: Setup, log: Log, action: int
         _play(episode, pack, log, action)
     episode.steps = steps + 1
     take_note(private.news, game, pack, log, told)
-    _begin_step(episode, pack, not private.signalling)
+    begin_step(episode, pack, not private.signalling)
 
 
 _SIGNALS = {f"signal_{n}": f"Show symbol {n}. It costs nothing and means nothing." for n in range(1, MAX_SIGNALS + 1)}
