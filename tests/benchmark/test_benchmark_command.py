@@ -167,6 +167,13 @@ def test_csv_keeps_names_as_text_and_numbers_as_numbers(name):
     ]
 
 
+def test_a_legend_keeps_a_name_as_text_and_stays_out_of_data_and_papers():
+    table = Table("", ["over <i>\x1b"], [[1]], legend={"over <i>\x1b": "a gain."})
+    assert table.text().endswith("  over <i>\\x1b: a gain.\n")
+    assert all("a gain." in text and "<i>" not in text for text in (table.markdown(), table.html()))
+    assert "a gain." not in table.csv() + table.latex()
+
+
 def test_markdown_keeps_a_name_in_its_cell():
     assert Table("", ["Name"], [["a|[b](c)\n<i>"]]).markdown().splitlines()[2] == r"| a\|\[b\](c)\\n&lt;i&gt; |"
 

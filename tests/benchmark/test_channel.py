@@ -127,4 +127,4 @@ def test_symbols_mean_what_their_owner_put_in_them():
     assert noise["bits_of_health"] < 0.01 and [each["share"] for each in noise["symbols"]] == pytest.approx(
         [0.25] * 4, abs=0.02
     )
-    assert "What each symbol means" in written_as("text", report, details=True)
+    assert "What each symbol tells" in written_as("text", report, details=True)

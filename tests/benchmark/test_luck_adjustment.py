@@ -43,6 +43,9 @@ def test_the_tables_and_csv_show_the_adjusted_figures_beside_the_plain(results, 
     assert times > 20
     assert all(text in row for text in (f"{heuristic['win_rate']:.1%}", f"{adjusted['win_rate']:.2%}", f"{times:.0f}x"))
     assert f"{100 * optimal['luck_adjusted_difference']['value']:+.2f} (" in str(results)
+    for heading in ("Luck-adjusted", "Fewer games", "Mean depth", "Regret", "Resting", "Points a game"):
+        assert str(results).count(f"\n  {heading}: ") == 1  # explained under the first table that has it
+    assert "Cut short" not in str(results)  # a column that is not there
     _, out, _ = castle("heuristic", "--pack", "guardroom", "--episodes", 300, "--csv", "--judge", "solver")
     [row] = csv.DictReader(out.splitlines())
     assert (row["judge"], float(row["luck_adjusted"])) == ("solver", adjusted["win_rate"])

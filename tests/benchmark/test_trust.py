@@ -148,4 +148,4 @@ def test_stopping_a_slow_policy_keeps_the_rows_of_the_quick_ones(castle, monkeyp
     before = signal.getsignal(signal.SIGTERM)
     status, out, _ = castle(f"slow={OWN}:Endless:signal={int(sent)}", "heuristic", "--episodes", 20)
     assert status == 128 + sent and signal.getsignal(signal.SIGTERM) is before
-    assert "Left out, as unfinished: slow." in out and out.splitlines()[-1].startswith("heuristic ")
+    assert "Left out, as unfinished: slow." in out and out.splitlines()[3].startswith("heuristic ")

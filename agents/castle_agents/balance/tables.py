@@ -9,15 +9,30 @@ from castle_agents.balance.estimates import Row
 from castle_agents.balance.options import NEVER, WORTH_TAKING
 from castle_agents.balance.report import Report
 from castle_agents.reports.output import as_json
-from castle_agents.reports.tables import Cell, Table, percent, points
+from castle_agents.reports.tables import Cell, Table, explained_once, percent, points
 from castle_env.plain_text import printable
 
 _SECTIONS = ("sizes", "parties", "start", "chapters", "bosses", "items", "options")
 _ESTIMATE = ("value", "ci_low", "ci_high", "episodes")
 _CARD_TITLES = {
     "start": "Start card",
-    "chapters": "Chapters, deadliest first. Effect: win rate in castles that hold the card, less the rest, in points",
+    "chapters": "Chapters, deadliest first",
     "bosses": "Bosses, deadliest first",
+}
+_CARD_LEGEND = {
+    "Effect": "the win rate in castles that hold the card minus that in the others, in percentage points.",
+    "Ends the game": "how often a prisoner dies on the card, once it is turned.",
+    "Health lost each": "what the card costs one prisoner, on average.",
+    "Turned": "how many times the card was turned.",
+}
+_LEGENDS = dict.fromkeys(_CARD_TITLES, _CARD_LEGEND) | {
+    "sizes": {"Heuristic": "the win rate of the scripted policy.", "Random": "the win rate of random legal actions."},
+    "items": {"Effect": "the percentage points of win rate that the party gains by starting with one."},
+    "options": {
+        "On average": "the percentage points of win rate that it gains over the strongest other option.",
+        "Positions": "how many positions from real games that average covers.",
+        "At best": "the same gain, in the position that was found to suit the option best.",
+    },
 }
 
 
@@ -29,7 +44,8 @@ def written_as(style: str, report: Report, *, everything: bool = False) -> str:
         return Table("", ("section", "name", "option", "measure", *_ESTIMATE, "verdict"), list(_data(report))).csv()
     shown = report if everything else shortened(report)
     shown = shown | {"options": [row for row in report["options"] if everything or row["verdict"] != WORTH_TAKING]}
-    lines = [f"{printable(heading(report))}\n", *(table.text() for table in _tables(shown) if table.rows)]
+    tables = explained_once(table for table in _tables(shown) if table.rows)
+    lines = [f"{printable(heading(report))}\n", *map(Table.text, tables)]
     if options := report["options"]:
         never, worth = (sum(row["verdict"] == verdict for row in options) for verdict in (NEVER, WORTH_TAKING))
         lines.append(f"Of {len(options)} options: {worth} {WORTH_TAKING}, {never} {NEVER}.\n")
@@ -77,7 +93,8 @@ def _data(report: Report) -> Iterator[list[Cell]]:
 
 def _tables(report: Report) -> Iterator[Table]:
     def table(section: str, title: str, columns: dict[str, Callable[[Row], Cell]], names: int = 1) -> Table:
-        return Table(title, list(columns), [[cell(row) for cell in columns.values()] for row in report[section]], names)
+        rows = [[cell(row) for cell in columns.values()] for row in report[section]]
+        return Table(title, list(columns), rows, names, _LEGENDS.get(section, {}))
 
     sizes = {"Heuristic": _cell("heuristic", percent), "Games": _count("heuristic")}
     sizes |= {"Random": _cell("random", percent), "Random games": _count("random")}
@@ -88,9 +105,9 @@ def _tables(report: Report) -> Iterator[Table]:
     cards |= {"Health lost each": _cell("health_lost", _health), "Turned": _count("deaths")}
     for section, title in _CARD_TITLES.items():
         yield table(section, title, {"Card": name_of, **cards})
-    title = "Items, best first. Effect: points of win rate gained by starting with one"
+    title = "Items, best first"
     yield table("items", title, {"Item": name_of, "Effect": _cell("effect", points), "Games": _count("effect")})
-    title = "Options. Points of win rate over the strongest other option, on average and in the best position found"
+    title = "Options, the least useful first"
     options = {"Card": name_of, "Option": lambda row: row["label"], "Verdict": lambda row: row["verdict"]}
     options |= {"On average": _cell("average_edge", points), "Positions": _count("average_edge")}
     yield table("options", title, options | {"At best": _cell("best_edge", points)}, names=3)

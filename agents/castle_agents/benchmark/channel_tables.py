@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from castle_agents.benchmark import legend
 from castle_agents.benchmark.names import Figures, Report, marked_name, name_of, rows_by_size
 from castle_agents.reports.tables import Cell, Table, percent, points
 
@@ -20,7 +21,7 @@ def channel_table(report: Report) -> Table:
             )
     columns = ["Policy", "Players", "Intact", str(report.get("channel")).capitalize(), "Difference"]
     title = f"The {report.get('channel')} channel against the intact one, on the same games"
-    return Table(title, columns + ["Luck-adjusted"] * bool(report.get("judge")), rows)
+    return Table(title, columns + ["Luck-adjusted"] * bool(report.get("judge")), rows, legend=legend.CHANNEL)
 
 
 def codes_in(report: Report) -> Iterator[tuple[Figures, str, Figures]]:
@@ -48,7 +49,8 @@ def symbols_table(report: Report) -> Table:
             cells = [None if symbol.get(key) is None else format(symbol[key], style) for key, style in styles.items()]
             rows.append([marked_name(run) + where, symbol["symbol"], *cells])
     return Table(
-        "What each symbol means: its owner's health and items, and the bits that it tells beyond what the depth does",
+        "What each symbol tells of the prisoner who shows it",
         ["Policy", "Symbol", "Shown", "Health", "Over usual", "Items", "Bits of health", "Bits of hands"],
         rows,
+        legend=legend.SYMBOLS,
     )

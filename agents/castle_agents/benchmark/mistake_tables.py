@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import quote
 
+from castle_agents.benchmark import legend
 from castle_agents.benchmark.names import Figures, Report, marked_name
 from castle_agents.reports.tables import Cell, Link, Table, points
 
@@ -47,6 +48,7 @@ def mistake_tables(report: Report, policy: Figures, *, details: bool) -> list[Ta
             ["What it does", "What the best play does", *figures],
             [[line["played"], line["better"], *cells(line)] for line in habits],
             name_columns=2,
+            legend=legend.MISTAKES,
         )
     ]
     if details:

@@ -11,14 +11,11 @@ from castle_agents.benchmark.mistake_tables import mistake_tables
 from castle_agents.benchmark.names import Report
 from castle_agents.benchmark.tables import detail_tables, main_tables, unfinished_note
 from castle_agents.replay.drawing import base_style
-from castle_agents.reports.tables import Table, html_text
+from castle_agents.reports.tables import Table, explained_once, html_text
 
 _TEMPLATE = Path(__file__).with_name("page.html")
 _MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
-_ABOUT_MISTAKES = (
-    "A point is one percent of win probability. Each line gives what such decisions cost in a game, with a 95% "
-    "interval. Its example opens the replay at the clearest case."
-)
+_ABOUT_MISTAKES = "Brackets hold 95% intervals. Each example is a link that opens the replay at that step."
 
 
 def report_page(report: Report, pictures: Mapping[str, bytes], picture_format: str) -> str:
@@ -53,7 +50,7 @@ def report_page(report: Report, pictures: Mapping[str, bytes], picture_format: s
 
 
 def _tables(tables: Iterable[Table]) -> str:
-    return "".join(f"<div class='scrolls' tabindex='0'>{table.html()}</div>" for table in tables)
+    return "".join(f"<div class='scrolls' tabindex='0'>{table.html()}</div>" for table in explained_once(tables))
 
 
 def _picture(name: str, content: bytes, picture_format: str) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from castle_agents.benchmark import legend
 from castle_agents.benchmark.channel_tables import channel_table, symbols_table
 from castle_agents.benchmark.mistake_tables import mistake_tables
 from castle_agents.benchmark.names import Figures, Report, marked_name, name_of, rows_by_size, runs_by_name
 from castle_agents.reports.output import as_json
-from castle_agents.reports.tables import Cell, Table, percent, points
+from castle_agents.reports.tables import Cell, Table, explained_once, percent, points
 
 CARDS_SHOWN = 3
 STAGES_SHOWN = 6
@@ -23,7 +24,7 @@ def written_as(style: str, report: Report, *, details: bool = False) -> str:
         return data_table(report).csv()
     tables = main_tables(report)
     tables += [table for policy in report["policies"] for table in mistake_tables(report, policy, details=details)]
-    return "\n".join(map(_WRITERS[style], tables + (detail_tables(report) if details else [])))
+    return "\n".join(map(_WRITERS[style], explained_once(tables + (detail_tables(report) if details else []))))
 
 
 def main_tables(report: Report) -> list[Table]:
@@ -93,12 +94,13 @@ def win_table(report: Report) -> Table:
     if channel := report.get("channel"):
         setting.insert(2, f"on a {channel} channel")
     columns: dict[str, Any] = {"Win rate": win_cell}
+    over_baseline = f"Points over {report['baseline']}"
     if report.get("judge"):
         setting.append(f"judged by the {report['judge']}")
         columns["Luck-adjusted"] = adjusted_cell
         columns["Fewer games"] = lambda figures: fewer_games_cell(figures, figures["luck_adjusted"])
     elif len(report["policies"]) > 1:
-        columns[f"Points over {report['baseline']}"] = difference_cell
+        columns[over_baseline] = difference_cell
     columns["Mean depth"] = lambda figures: f"{figures['mean_depth']:.1f}"
     if any(policy["truncated"] for policy in report["policies"]):
         columns["Cut short"] = lambda figures: figures["truncated"]
@@ -111,6 +113,7 @@ def win_table(report: Report) -> Table:
             [name_of(policy), size, *(cell(row) for cell in columns.values())]
             for policy, size, row in rows_by_size(report)
         ],
+        legend=legend.RATES | {over_baseline: legend.POINTS_OVER},
     )
 
 
@@ -121,7 +124,8 @@ def difference_table(report: Report) -> Table:
         if (plain := row["difference"]) and (adjusted := row.get("luck_adjusted_difference"))
     ]
     title = f"Points over {report['baseline']}, on the same games"
-    return Table(title, ["Policy", "Players", "Difference", "Luck-adjusted", "Fewer games"], rows)
+    columns = ["Policy", "Players", "Difference", "Luck-adjusted", "Fewer games"]
+    return Table(title, columns, rows, legend=legend.RATES | {"Difference": legend.POINTS_OVER})
 
 
 def regret_table(report: Report) -> Table:
@@ -135,7 +139,8 @@ def regret_table(report: Report) -> Table:
         for policy, size, row in found
     ]
     title = f"{what}, {regret_quality(report)}: points of win probability given up in a game, by kind of decision"
-    return Table(title, ["Policy", "Players", *map(str.capitalize, best), noun, *map(str.capitalize, kinds)], rows)
+    columns = ["Policy", "Players", *map(str.capitalize, best), noun, *map(str.capitalize, kinds)]
+    return Table(title, columns, rows, legend=legend.REGRET)
 
 
 def regret_quality(report: Report) -> str:
@@ -169,7 +174,7 @@ def habits_table(report: Report) -> Table:
         for policy, size, row in rows_by_size(report)
     ]
     columns = ["Policy", "Players", "Decisions", *map(str.capitalize, report["policies"][0]["habits"])]
-    return Table("Habits: times in a game, and the share of chances taken", columns, rows)
+    return Table("Habits: times in a game, and the share of chances taken", columns, rows, legend=legend.HABITS)
 
 
 def survival_table(report: Report) -> Table:

@@ -243,4 +243,9 @@ def _card_table(cards: Sequence[_Card], is_judged: bool) -> Table:
             (luck, cost), mistakes = _totals(card.moments), sum(moment.is_mistake for moment in card.moments)
             rows[-1] += [_signed(luck), _signed(-cost), mistakes or "", f"{card.after.chance:.1%}"]
     judged = ["Luck", "Decisions", "Mistakes", "Chance after"] if is_judged else []
-    return Table("", ["Card", "Step", "Health after", *judged], rows)
+    legend = {
+        "Luck": "the points of win probability that the card's rolls and draws won or lost.",
+        "Decisions": "the points that its mistakes cost.",
+        "Chance after": "the chance of winning once the card was over, with the best play from there.",
+    }
+    return Table("", ["Card", "Step", "Health after", *judged], rows, legend=legend)

@@ -6,8 +6,8 @@ import csv
 import html
 import io
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from rich.cells import cell_len
@@ -45,6 +45,8 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     name_columns: int = 1  # these are set to the left, and the figures after them to the right
+    # What some headings mean. It is written under the table, for the columns that are there, but not in LaTeX or CSV.
+    legend: Mapping[str, str] = field(default_factory=dict)
 
     def text(self) -> str:
         """Never wrapped or cut, so that it reads the same in a pipe."""
@@ -57,12 +59,14 @@ class Table:
             return cell + gap if place < self.name_columns else gap + cell
 
         body = ["  ".join(padded(*cell) for cell in enumerate(line)).rstrip() for line in lines]
+        body += [f"  {printable(line)}" for line in self._legend_lines()]
         return "\n".join([printable(self.title), *body] if self.title else body) + "\n"
 
     def markdown(self) -> str:
         header, *rows = ([markdown_text(cell) for cell in line] for line in self._lines())
         title = f"{markdown_text(self.title)}\n\n" if self.title else ""
-        return title + markdown_table(header, rows, self.name_columns)
+        legend = "".join(f"- {markdown_text(line)}\n" for line in self._legend_lines())
+        return title + markdown_table(header, rows, self.name_columns) + (legend and f"\n{legend}")
 
     def html(self) -> str:
         """A bare `<table>`, whose title is its caption. A cell that is a `Link` becomes one."""
@@ -76,9 +80,13 @@ class Table:
 
         caption = f'<caption style="text-align:left">{_html_cell(self.title)}</caption>' if self.title else ""
         body = "\n".join(row("td", cells) for cells in self.rows)
+        legend = "<br>".join(map(html_text, self._legend_lines()))
+        across = f'<td colspan="{len(self.columns)}" style="text-align:left">'
+        foot = legend and f"<tfoot><tr>{across}{legend}</td></tr></tfoot>"
         # A notebook would set the text between two dollar signs as mathematics, but for these classes.
         opening = '<table class="tex2jax_ignore mathjax_ignore">'
-        return f"{opening}{caption}\n<thead>{row('th', self.columns)}</thead>\n<tbody>\n{body}\n</tbody></table>\n"
+        head = f"<thead>{row('th', self.columns)}</thead>"
+        return f"{opening}{caption}\n{head}\n<tbody>\n{body}\n</tbody>{foot}</table>\n"
 
     def _repr_html_(self) -> str:
         return self.html()
@@ -96,6 +104,18 @@ class Table:
 
     def _lines(self) -> list[list[str]]:
         return [["" if cell is None else str(cell) for cell in line] for line in (self.columns, *self.rows)]
+
+    def _legend_lines(self) -> list[str]:
+        return [f"{column}: {self.legend[column]}" for column in self.columns if column in self.legend]
+
+
+def explained_once(tables: Iterable[Table]) -> Iterator[Table]:
+    """The tables, each without the lines of its legend that an earlier one has shown."""
+    shown: set[tuple[str, str]] = set()
+    for table in tables:
+        new = {line for line in table.legend.items() if line[0] in table.columns} - shown
+        shown |= new
+        yield replace(table, legend=dict(new))
 
 
 def csv_text(lines: Iterable[Sequence[Cell]]) -> str:

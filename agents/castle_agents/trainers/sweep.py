@@ -172,7 +172,8 @@ def ranking(settings: Sequence[Setting]) -> Table:
         rows.append([*setting.values.values(), *figures])
     keys = list(settings[0].values)
     columns = [*keys, "win rate", "from the best", "each seed", "games a seed"]
-    return Table("Each run's best weights on fresh games, with 95% intervals", columns, rows, len(keys))
+    legend = {"from the best": "the win rate minus the first row's on the same games, in percentage points."}
+    return Table("Each run's best weights on fresh games, with 95% intervals", columns, rows, len(keys), legend)
 
 
 def ranking_csv(settings: Sequence[Setting]) -> str:
