@@ -9,8 +9,13 @@ from castle_env.versions import V1
 
 __all__ = ["ACTIONS", "ENV_NAME", "OBSERVATION_NAMES", "decode", "env", "parallel_env", "raw_env", "vector_env"]
 
-ENV_NAME, ACTIONS, decode = V1.name, V1.actions, V1.layout.decode
+ENV_NAME = V1.name
+"""The version's name, which is also its module's."""
+ACTIONS = V1.actions
+"""The actions' names, by number."""
 OBSERVATION_NAMES = V1.layout.names
+"""A name for each number of an observation, such as `seats[0].health`."""
+decode = V1.layout.decode
 
 # Here and not on importing the package, since Gymnasium warns every user of an id once a later version of it exists.
 gymnasium.register(

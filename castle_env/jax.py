@@ -38,10 +38,18 @@ _WORDS_IN_64_BITS = 2
 
 
 def make(env: str = "open", *, world_state: bool = False, **game: Any) -> DarkCastleJaxEnv:
-    """The `open` or the `private` game, for `jit`, `scan` and `vmap`.
+    """Make either game in JaxMARL's form, for `jit`, `scan` and `vmap`. It needs the `jax` extra.
 
-    With `world_state`, the observations also hold the global state under that key. The other arguments are those of
-    `vector_env`, less `num_envs`: map over keys to play many games.
+    Args:
+        env: `"open"` or `"private"`.
+        world_state: Whether the observations also hold the global state, under that key.
+        **game: The arguments of `vector_env`, less `num_envs`. Map over keys to play many games.
+
+    Returns:
+        A `JaxEnv`.
+
+    Raises:
+        CastleError: For a bad argument or pack.
     """
     if "num_envs" in game:
         raise CastleError("a JAX env holds one game; for many, use jax.vmap(env.reset) and jax.vmap(env.step)")
@@ -68,14 +76,37 @@ class DarkCastleJaxEnv:
         return {agent: _spaces().Discrete(len(self._host.version.actions)) for agent in self.agents}
 
     def observation_space(self, agent: str) -> Any:
+        """The space of an agent's observations.
+
+        Args:
+            agent: The agent, such as `"player_0"`.
+
+        Returns:
+            JaxMARL's `Box`, or Gymnasium's where JaxMARL is not installed.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """The space of an agent's actions.
+
+        Args:
+            agent: The agent, such as `"player_0"`.
+
+        Returns:
+            JaxMARL's `Discrete`, or Gymnasium's where JaxMARL is not installed.
+        """
         return self.action_spaces[agent]
 
     @partial(jax.jit, static_argnums=0)
     def reset(self, key: jax.Array) -> tuple[ByAgent, jax.Array]:
-        """Deal a game, and return the observations and the state. `jax.random.key(7)` deals what `seed=7` does."""
+        """Deal a game.
+
+        Args:
+            key: One key. `jax.random.key(7)` deals what `seed=7` does in the other envs.
+
+        Returns:
+            The observations by agent, and the state.
+        """
         shown = self._call(self._host.deal, self._shown_shapes(), _seed_words(key))
         return self._by_agent(shown), shown["state"]
 
@@ -83,10 +114,16 @@ class DarkCastleJaxEnv:
     def step(
         self, key: jax.Array, state: jax.Array, actions: Mapping[str, Any]
     ) -> tuple[ByAgent, jax.Array, ByAgent, ByAgent, ByAgent]:
-        """Returns the observations, the next state, the rewards, the dones and the info.
+        """Play one step. A game that ends is dealt again at once, and the observations are then the new game's.
 
-        The dice come from the state, so `key` changes nothing: see `reseed`. A game that ends is dealt again at once,
-        and the observations are then the new game's. The info's entries have a value for each agent.
+        Args:
+            key: It changes nothing, because the dice come from the state. See `reseed`.
+            state: What `reset` or `step` gave.
+            actions: An action's number for each agent.
+
+        Returns:
+            The observations, the next state, the rewards, the dones and the info. Each entry of the info has a value
+            for each agent.
         """
         number, mark = jax.ShapeDtypeStruct((), np.float32), jax.ShapeDtypeStruct((), bool)
         outcome = {"reward": number, "progress": number, "done": mark, "truncated": mark, "is_success": mark}
@@ -99,25 +136,54 @@ class DarkCastleJaxEnv:
 
     @partial(jax.jit, static_argnums=0)
     def get_avail_actions(self, state: jax.Array) -> ByAgent:
-        """Each agent's legal actions, as bools. The state holds them, so this makes no callback."""
+        """Read the masks. The state holds them, so this makes no callback.
+
+        Args:
+            state: What `reset` or `step` gave.
+
+        Returns:
+            Each agent's legal actions, as bools.
+        """
         words = self._checked_state(state)[self._host.legal_words].reshape(self.num_agents, _WORDS_IN_64_BITS, 1)
         bits = (words >> jnp.arange(_WORD_BITS, dtype=_WORD) & 1).reshape(self.num_agents, -1)
         return dict(zip(self.agents, bits[:, : len(self._host.version.actions)].astype(bool), strict=True))
 
     @partial(jax.jit, static_argnums=0)
     def get_obs(self, state: jax.Array) -> ByAgent:
-        """The observations of a state, as `reset` or `step` gave them."""
+        """Make the observations again.
+
+        Args:
+            state: What `reset` or `step` gave.
+
+        Returns:
+            The observations by agent, as they came with that state.
+        """
         return self._by_agent(self._call(self._host.show, self._shown_shapes(), self._checked_state(state)))
 
     @partial(jax.jit, static_argnums=0)
     def get_world_state(self, state: jax.Array) -> jax.Array:
-        """The global state, for a centralised critic. In a training loop, `world_state=True` saves this callback."""
+        """Make the global state. In a training loop, `world_state=True` saves this callback.
+
+        Args:
+            state: What `reset` or `step` gave.
+
+        Returns:
+            The array for a centralised critic.
+        """
         shapes = {"world_state": jax.ShapeDtypeStruct((self.world_state_size,), np.float32)}
         return self._call(self._host.show, shapes, self._checked_state(state))["world_state"]
 
     @partial(jax.jit, static_argnums=0)
     def reseed(self, key: jax.Array, state: jax.Array) -> jax.Array:
-        """The same position with cards and dice of its own to come, as a planner needs: the other envs' `clone`."""
+        """Give a game other cards and dice to come, as a planner needs. It is the other envs' `clone`.
+
+        Args:
+            key: What the new luck is drawn from.
+            state: What `reset` or `step` gave.
+
+        Returns:
+            A state at the same position.
+        """
         bits = jax.random.bits(key, (_WORDS_IN_64_BITS,), _WORD)
         return self._checked_state(state).at[self._host.stream_key_words].set(bits)
 

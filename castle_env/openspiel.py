@@ -55,7 +55,21 @@ def load_game(
     health: int | None = None,
     chapters: int | None = None,
 ) -> Any:
-    """A `pyspiel.Game`. The arguments are the envs' own, with `players` for `num_players`."""
+    """Make the open game as an OpenSpiel game. It needs the `openspiel` extra.
+
+    Args:
+        pack: A bundled pack's name or a YAML file.
+        players: The party's size, from 1 to 4.
+        characters: The party's names, in seat order. Without them, chance deals the party.
+        health: The starting health, in place of the pack's.
+        chapters: How many chapters are dealt, in place of the pack's number.
+
+    Returns:
+        A `pyspiel.Game`. Each of its states has a `position`, which is a `Position` once the party is dealt.
+
+    Raises:
+        CastleError: For a bad argument or pack.
+    """
     if not isinstance(pack, str | os.PathLike):
         raise CastleError("pack must be a bundled name or a path, since OpenSpiel keeps a game as a line of text")
     numbers = {"players": players, "health": health, "chapters": chapters}

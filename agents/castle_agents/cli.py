@@ -35,7 +35,14 @@ def __getattr__(name: str) -> Any:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command line. A user's mistake, a full disk or a full memory ends in one message and exit status 2."""
+    """Run the `castle` command in this process.
+
+    Args:
+        arguments: The words after `castle`. By default, those of `sys.argv`.
+
+    Raises:
+        SystemExit: Always. A user's mistake, a full disk or a full memory gives one message and the status 2.
+    """
     try:
         with _interrupts_kept(), _checked_stdout():
             from castle_agents.commands.app import app

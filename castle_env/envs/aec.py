@@ -18,15 +18,21 @@ Infos = dict[str, dict[str, Any]]
 
 
 class DarkCastleEnv(Seats, AECEnv):
-    """One decision at a time, by whichever seat the game asks.
+    """The turn-based PettingZoo env (AEC). Each step is one decision, by whichever seat the game asks.
 
-    Wrappers edit its dicts. `rewards` and `infos` describe one step, and are new after each. A flag that is set in
+    A wrapper may edit its dicts. `rewards` and `infos` describe one step, and are new after each. A flag that is set in
     `terminations` or `truncations` stays set.
     """
 
     _infos: Infos | None = None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a new game.
+
+        Args:
+            seed: From 0 to 2**64 - 1. Without one, the env deals the next episode of its last seed.
+            options: `"index"` and `"episode"` pick one of that seed's games. Both start at 0.
+        """
         self.match.reset(seed, options)
         self.agents = agents = self.possible_agents[:]
         self._no_rewards = dict.fromkeys(agents, 0.0)
@@ -59,6 +65,15 @@ class DarkCastleEnv(Seats, AECEnv):
         return observation if self.flat else {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """What the agent that is asked needs for its decision.
+
+        Args:
+            observe: Whether to make the observation. If not, None takes its place.
+
+        Returns:
+            The observation, the agent's reward since it last acted, `terminated`, `truncated` and the info. The
+            observation is a dict with the arrays `"observation"` and `"action_mask"`.
+        """
         if not self.agents:
             raise self._no_game()
         agent = self.agent_selection
@@ -75,6 +90,14 @@ class DarkCastleEnv(Seats, AECEnv):
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
+        """Play the decision of the agent that is asked, and then the dice and any forced moves.
+
+        Args:
+            action: An action's number. Once the game is over, each agent steps None.
+
+        Raises:
+            IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
+        """
         if not self.agents:
             raise self._no_game()
         match, agent = self.match, self.agent_selection

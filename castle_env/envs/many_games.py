@@ -53,7 +53,11 @@ class ManyGames(Rendering, VectorEnv):
     def set_difficulty(self, *, health: Health = _AS_IT_IS, chapters: int | None = _AS_IT_IS) -> None:
         """Change the games dealt from now on, for a curriculum.
 
-        What is left out stays as it is, and None is the pack's own value. With neither, both are as the env was built.
+        What is left out stays as it is. With neither argument, both are again as the env was built.
+
+        Args:
+            health: The starting health: a number, a dict by party size, or None for the pack's own.
+            chapters: How many chapters are dealt, or None for the pack's own number.
         """
         if health is _AS_IT_IS and chapters is _AS_IT_IS:
             health, chapters = self._as_built

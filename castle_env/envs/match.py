@@ -205,7 +205,14 @@ class OneGame(Rendering):
         return copy.deepcopy(self)
 
     def clone(self, seed: int | None = None) -> Self:
-        """The same position, with its own chance from here on. Each clone differs, unless given the same seed."""
+        """Copy the game for planning. The copy draws its own cards and dice, so it tells nothing of the real future.
+
+        Args:
+            seed: Makes the copy's luck repeatable. Without one, each clone differs.
+
+        Returns:
+            An env of the same kind, at the same position.
+        """
         self.match.require_game()
         twin = object.__new__(type(self))
         twin.__dict__ = own_copy(self.__dict__)
@@ -218,7 +225,7 @@ class OneGame(Rendering):
         return self.batch.positions()[0]
 
     def render(self) -> Any:
-        """The table as text (`ansi`) or pixels (`rgb_array`). `human` prints the text; `window` shows the pixels."""
+        """Show the table: as text in the render mode `"ansi"`, or as an array of pixels in `"rgb_array"`."""
         return self._rendered(self._scene())
 
     def _scene(self, observer: int | None = None) -> Scene:

@@ -18,7 +18,13 @@ from castle_env.versions import PRIVATE_V0, V0
 
 
 class DarkCastleMultiAgentEnv(ManyGames):
-    """A row is a game, and a column a seat. A game that ends is dealt again in the same step."""
+    """Many games at once, with every seat's view and the global state, for MAPPO, QMIX and their kin.
+
+    A row is a game, and a column a seat. A game that ends is dealt again in the same step.
+
+    Attributes:
+        single_state_space: The space of one game's global state.
+    """
 
     metadata = new_metadata(name=V0.name, autoreset_mode=AutoresetMode.SAME_STEP)
 
@@ -33,7 +39,21 @@ class DarkCastleMultiAgentEnv(ManyGames):
         gymnasium_info: bool = False,
         **game: Any,
     ) -> None:
-        """The arguments are described in docs/environment.md."""
+        """Make the envs. They hold no games until `reset`.
+
+        Args:
+            num_envs: How many games are played side by side.
+            num_threads: How many threads share a batch of 64 games or more. They change no result.
+            render_mode: As for `env`.
+            strict: As for `env`.
+            version: The name of an env version, in place of the module's own.
+            gymnasium_info: Whether the info has Gymnasium's own form, which its wrappers expect. This is slower.
+            **game: `num_players`, `characters`, `pack`, `reward`, `health`, `chapters`, `max_steps` and `signals`, as
+                for `env`.
+
+        Raises:
+            CastleError: For a bad argument or pack.
+        """
         super().__init__(num_envs, num_threads, render_mode, strict, version or self.metadata["name"], game)
         played, sizes = self.version, self.batch.settings.sizes
         if len(sizes) > 1:
@@ -50,14 +70,34 @@ class DarkCastleMultiAgentEnv(ManyGames):
         self._illegal_actions = np.zeros(shape, np.int64)
 
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """Deal new games. Returns every seat's observation and mask, and the info."""
+        """Deal new games.
+
+        Args:
+            seed: One seed, from which each row gets other games, or a list with a seed for each row.
+            options: `"index"`, `"episode"` and `"reset_mask"`, as for `gymnasium.make_vec`.
+
+        Returns:
+            The views and the info. The views are a dict with `"observation"` and `"action_mask"`, each of the shape
+            (games, seats, n).
+        """
         self._illegal_actions[self._reset(seed, options)] = 0
         shown = self._shown(self.batch.observe_all())
         info = {"illegal_actions": self._illegal_actions.copy(), "state": self._states}
         return shown, with_masks(info, self._everywhere) if self._gymnasium_info else info
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        """Takes an action for each seat of each game. The rewards and flags are the team's, one for each game."""
+        """Play one step in each game.
+
+        Args:
+            actions: Actions' numbers, of the shape (games, seats). A seat that is not asked passes, which is action 0.
+
+        Returns:
+            The views, rewards, `terminated`, `truncated` and the info. The rewards and flags are the team's, so there
+            is one for each game.
+
+        Raises:
+            IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
+        """
         stepped = self.batch.step_all(self._checked(actions))
         info = {
             "is_success": stepped.success,

@@ -18,9 +18,18 @@ ByAgent = dict[str, Any]
 
 
 class DarkCastleParallelEnv(Seats, ParallelEnv):
-    """Every seat acts on every step. Those that are not asked have `pass` alone, and may be left out."""
+    """The Parallel PettingZoo env. Every seat acts on every step, and one that is not asked can only pass."""
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+        """Deal a new game.
+
+        Args:
+            seed: From 0 to 2**64 - 1. Without one, the env deals the next episode of its last seed.
+            options: `"index"` and `"episode"` pick one of that seed's games. Both start at 0.
+
+        Returns:
+            The observations and the infos, each as a dict by agent.
+        """
         self.match.show_every_step_to_all()
         self.match.reset(seed, options)
         self.agents = self.possible_agents[:]
@@ -32,6 +41,17 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Play one step.
+
+        Args:
+            actions: An action's number for each agent. Agents that are not asked may be left out.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, each as a dict by agent.
+
+        Raises:
+            IllegalActionError: If an agent that is asked has no action, or has a masked one in a `strict` env.
+        """
         match, agents = self.match, self.possible_agents
         if match.status != RUNNING:
             match.step(None)  # raises, and says why

@@ -58,7 +58,29 @@ class Seats(OneGame):
         render_agent: str | None = None,
         **unknown: Never,
     ) -> None:
-        """The arguments are described in docs/environment.md."""
+        """Make an env. It holds no game until `reset`.
+
+        Args:
+            num_players: The party's size, from 1 to 4. With neither this nor `characters`, the party is the pack's own.
+                If the pack names none, it has two prisoners, or three in the private game.
+            characters: The party's names, in seat order. Without them, each episode deals a new party.
+            pack: The cards: a bundled pack's name, a YAML file or a loaded `Pack`.
+            reward: `"win"` pays every agent 1 for the escape. `"progress"` spreads 1 more over the cards cleared.
+            render_mode: `"ansi"` makes `render` return text, and `"rgb_array"` a picture. `"human"` prints the text at
+                every step, and `"window"` shows the picture at every step.
+            strict: Whether an illegal action raises. Otherwise the first legal one is played, and the env warns once.
+            health: The starting health, in place of the pack's: 1 to 99, or a dict by party size.
+            chapters: How many chapters are dealt, in place of the pack's number.
+            flat: Whether an observation is a plain array, with the mask in `info["action_mask"]`.
+            max_steps: The step at which a game is truncated.
+            signals: How many symbols the private game has: 0, or 2 to 8. The default is 4.
+            version: The name of an env version, in place of the module's own.
+            constant_info: Whether every info has the same keys. If not, only a game's last step has `is_success`.
+            render_agent: The agent whose view `render` shows. Without one it shows the whole game.
+
+        Raises:
+            CastleError: For a bad argument or pack. For an unknown argument, the error is also a `TypeError`.
+        """
         game = {
             "num_players": num_players,
             "characters": characters,
@@ -108,17 +130,28 @@ class Seats(OneGame):
         return info
 
     def state(self) -> NDArray[np.float32]:
-        """The whole position, for centralised critics."""
+        """The global state, for centralised critics. It lies in `state_space`."""
         self.match.require_game()
         return self.batch.states()[0]
 
     def render(self, agent: str | None = None) -> Any:
-        """The table as text (`ansi`) or pixels (`rgb_array`). `human` prints the text, and `window` shows the pixels.
+        """Show the table, the latest events and the legal actions.
 
-        It shows only what `agent` sees. That is the env's `render_agent` by default, and with neither it shows all.
+        Args:
+            agent: Show only what this agent sees. The default is the env's `render_agent`, or else the whole game.
+
+        Returns:
+            Text in the render mode `"ansi"`, an array of pixels in `"rgb_array"`, and None in the other modes.
         """
         return self._rendered(self._scene(None if agent is None else self._seat_of(agent)))
 
     def render_for(self, agent: str) -> Any:
-        """`render(agent)`, under a name that PettingZoo's wrappers pass on. Their own `render` takes no argument."""
+        """Show one agent's view. PettingZoo's wrappers pass this method on, while their `render` takes no argument.
+
+        Args:
+            agent: The agent, such as `"player_1"`.
+
+        Returns:
+            What `render` returns.
+        """
         return self.render(agent)

@@ -15,6 +15,8 @@ from castle_env.versions import V0, find_version
 
 
 class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
+    """The Gymnasium env. One policy plays whichever seat is asked, and `info["action_mask"]` has its legal actions."""
+
     metadata = new_metadata()
 
     def __init__(
@@ -24,11 +26,25 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         strict: bool = False,
         constant_info: bool = False,
         mask_in_observation: bool = False,
-        flat: object = None,  # changes nothing, and lets one set of arguments serve every env
+        flat: object = None,
         version: str = V0.name,
         **game: Any,
     ) -> None:
-        """The arguments are described in docs/environment.md."""
+        """Make an env. It holds no game until `reset`.
+
+        Args:
+            render_mode: As for `env`.
+            strict: As for `env`.
+            constant_info: Whether every info has the same keys. If not, only a game's last step has `is_success`.
+            mask_in_observation: Whether an observation is a dict that holds the mask too, as in PettingZoo.
+            flat: It changes nothing, and lets one set of arguments serve every env.
+            version: The name of an env version. Each Gymnasium id sets its own.
+            **game: `num_players`, `characters`, `pack`, `reward`, `health`, `chapters`, `max_steps` and `signals`, as
+                for `env`. `num_players` may also be a list, from which each episode draws a size.
+
+        Raises:
+            CastleError: For a bad argument or pack.
+        """
         shown_by = find_version(version)
         self.match = Match(shown_by, game_settings(shown_by, game, type(self)), strict)
         self.metadata = new_metadata()
@@ -49,6 +65,7 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         return observation, reward, self.match.terminated, self.match.truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions as bools, under the name that sb3-contrib looks for."""
         return self.match.observe(self.match.seat)[1].view(bool)
 
     def _show(self) -> tuple[Any, dict[str, Any]]:

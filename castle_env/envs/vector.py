@@ -31,6 +31,8 @@ _WHEN_FINISHED = {
 
 
 class DarkCastleVectorEnv(ManyGames):
+    """The Gymnasium vector env. One compiled call steps every game, and every array that it returns is new."""
+
     metadata = new_metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
 
     def __init__(
@@ -44,12 +46,31 @@ class DarkCastleVectorEnv(ManyGames):
         constant_info: bool = False,
         mask_in_observation: bool = False,
         max_episode_steps: int | None = None,
-        flat: object = None,  # these two change nothing, and let one set of arguments serve every env
+        flat: object = None,
         disable_env_checker: object = None,
         version: str = V0.name,
         **game: Any,
     ) -> None:
-        """The arguments are described in docs/environment.md."""
+        """Make the envs. They hold no games until `reset`.
+
+        Args:
+            num_envs: How many games are played side by side.
+            autoreset_mode: `"NextStep"` ignores a finished game's action and deals the next game. `"SameStep"` deals at
+                once, with `final_obs` and `final_info` in the info. `"Disabled"` waits for a `reset`.
+            num_threads: How many threads share a batch of 64 games or more. They change no result.
+            render_mode: As for `env`.
+            strict: As for `env`.
+            constant_info: Whether every info has the same keys, `final_info` included. This is slower.
+            mask_in_observation: Whether an observation is a dict that holds the mask too, as in PettingZoo.
+            max_episode_steps: A time limit that works as Gymnasium's `TimeLimit` does.
+            flat: It changes nothing, and lets one set of arguments serve every env.
+            disable_env_checker: It changes nothing either.
+            version: The name of an env version. Each Gymnasium id sets its own.
+            **game: As for `gymnasium.make`.
+
+        Raises:
+            CastleError: For a bad argument or pack.
+        """
         super().__init__(num_envs, num_threads, render_mode, strict, version, game)
         settings, self._time_limit = self.batch.settings, 0
         if max_episode_steps not in (None, -1):  # Gymnasium's two ways of saying that there is none
@@ -70,6 +91,16 @@ class DarkCastleVectorEnv(ManyGames):
             self._when_finished = kernels.LEAVE_IT  # the kernel's own deal is faster, but loses the last mask and seat
 
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Deal new games.
+
+        Args:
+            seed: One seed, from which each row gets other games, or a list with a seed for each row.
+            options: `"index"` is the first row's index, and `"episode"` the episode to deal. `"reset_mask"` has a bool
+                for each row, and only the marked rows are dealt.
+
+        Returns:
+            The observations, with a row for each game, and the info.
+        """
         self._reset(seed, options)
         observations, masks, seats = self.batch.observe()
         info = _info(masks, seats, self.batch.episodes["illegal_actions"].copy(), self._everywhere)
@@ -79,7 +110,18 @@ class DarkCastleVectorEnv(ManyGames):
         return self._shown(observations, masks), info
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Any, Array, Array, Array, dict]:
-        """Step every game, or only those that `where` marks."""
+        """Play one decision in each game.
+
+        Args:
+            actions: An action's number for each game.
+            where: A bool for each game. If it is given, only the marked games are stepped.
+
+        Returns:
+            The observations, rewards, `terminated`, `truncated` and the info.
+
+        Raises:
+            IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
+        """
         numbers, everywhere = self._checked(actions, where), self._everywhere
         stepped = self.batch.step(numbers, self._when_finished)
         ended, truncated = stepped.ended, stepped.truncated
@@ -113,6 +155,7 @@ class DarkCastleVectorEnv(ManyGames):
         info |= with_masks({"final_obs": final, "final_info": last}, ended)
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions as bools, with a row for each game."""
         self._require_games()
         return self.batch.masks()
 

@@ -55,14 +55,17 @@ class Position:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return not (self._legal or self._outcomes)
 
     @property
     def won(self) -> bool:
+        """Whether the party has escaped."""
         return self._phase == Phase.WON
 
     @property
     def is_chance(self) -> bool:
+        """Whether a roll or a draw comes next."""
         return self._outcomes > 0
 
     @property
@@ -81,7 +84,7 @@ class Position:
         return _DECISIONS[self._phase]
 
     def legal_actions(self) -> list[int]:
-        """In rising order. Empty at a chance event or the end."""
+        """The legal actions' numbers, in rising order. Empty at a chance event or the end."""
         legal = self._legal
         return [action for action in range(legal.bit_length()) if legal >> action & 1]
 
@@ -90,7 +93,17 @@ class Position:
         return [(outcome, 1 / self._outcomes) for outcome in range(self._outcomes)]
 
     def child(self, move: int) -> Position:
-        """The position after an action or an outcome, and the forced moves that follow."""
+        """Make a move, and the forced moves that follow it.
+
+        Args:
+            move: A legal action at a decision, or an outcome at a chance event.
+
+        Returns:
+            The position that results.
+
+        Raises:
+            IllegalActionError: If there is no such move here.
+        """
         try:
             number = operator.index(move)
         except TypeError:
@@ -102,7 +115,14 @@ class Position:
         return Position(settings, self._version, bytes(record), *after)
 
     def observation(self, seat: int | None = None) -> NDArray[np.float32]:
-        """The array that the env would show a seat: by default, the one that decides or rolls."""
+        """Show the position as its env would.
+
+        Args:
+            seat: Whose view it is. By default, the seat that decides or rolls.
+
+        Returns:
+            That seat's observation, without the mask.
+        """
         return Positions.stack([self]).observations(seat)[0]
 
     def _objection_to(self, move: object) -> str:
@@ -145,16 +165,26 @@ class Position:
 
 
 class Expansion(NamedTuple):
-    """Every move of some positions, one to a row, in the order of the parents and then of their moves."""
+    """Every move of some positions, one to a row, in the order of the parents and then of their moves.
+
+    Attributes:
+        children: The position after each move.
+        parents: The row that each move was made in.
+        moves: The action or the outcome.
+        probabilities: An outcome's probability, and 1 for an action.
+    """
 
     children: Positions
     parents: NDArray[np.intp]
     moves: NDArray[np.int64]
-    probabilities: NDArray[np.float64]  # of a chance outcome; 1 for an action
+    probabilities: NDArray[np.float64]
 
 
 class Positions:
-    """Many positions of one pack, in one array. Each answer has a row for each of them."""
+    """Many positions of one pack, in one array. Each answer has a row for each of them.
+
+    It has a length, and can be iterated and indexed like an array.
+    """
 
     def __init__(self, settings: Settings, games: Any, version: EnvVersion | None = None) -> None:
         """Copy the engine's records. `version` is that of their env; without one they have no observations."""
@@ -163,7 +193,17 @@ class Positions:
 
     @classmethod
     def stack(cls, positions: Iterable[Position]) -> Positions:
-        """Put single positions of one pack and env version into one array."""
+        """Put single positions into one array.
+
+        Args:
+            positions: One or more, all of one pack and env version.
+
+        Returns:
+            The same positions, in the same order.
+
+        Raises:
+            CastleError: If there are none, or their packs or versions differ.
+        """
         positions = list(positions) if isinstance(positions, Iterable) else []
         if not positions or not all(isinstance(each, Position) for each in positions):
             raise CastleError("stack takes a list of one or more positions")
@@ -210,14 +250,17 @@ class Positions:
 
     @property
     def is_over(self) -> NDArray[np.bool_]:
+        """Whether each game has ended."""
         return IS_OVER[self.games["phase"]]
 
     @property
     def won(self) -> NDArray[np.bool_]:
+        """Whether each party has escaped."""
         return self.games["phase"] == Phase.WON
 
     @property
     def is_chance(self) -> NDArray[np.bool_]:
+        """Whether a roll or a draw comes next in each game."""
         return self.outcome_counts > 0
 
     @property
@@ -250,7 +293,17 @@ class Positions:
         return as_masks(self._survey()[1], len(self.actions))
 
     def children(self, moves: ArrayLike) -> Positions:
-        """Each position after its move: an action at a decision, and an outcome at a chance event."""
+        """Make one move in each position, and the forced moves that follow it.
+
+        Args:
+            moves: For each position, a legal action at a decision, or an outcome at a chance event.
+
+        Returns:
+            The positions that result.
+
+        Raises:
+            IllegalActionError: If a position has no such move. The message names its row.
+        """
         moves = as_array("moves", moves)
         if moves.shape != (len(self),) or (len(self) and moves.dtype.kind not in "iu"):
             given = f"{moves.dtype} of shape {moves.shape}"
@@ -263,7 +316,7 @@ class Positions:
         return self._after(np.arange(len(self)), numbers)
 
     def expand(self) -> Expansion:
-        """Make every legal action and every chance outcome. A finished game has none."""
+        """Make every legal action and every chance outcome, and return the `Expansion`. A finished game has none."""
         _, legal, outcomes = self._survey()
         actions = len(self.actions)
         is_open = np.arange(max(actions, outcomes.max(initial=0))) < outcomes[:, None]
@@ -272,7 +325,14 @@ class Positions:
         return Expansion(self._after(parents, moves), parents, moves, 1 / np.maximum(outcomes, 1)[parents])
 
     def observations(self, seat: ArrayLike | None = None) -> NDArray[np.float32]:
-        """What the env would show one seat, or a seat for each row: by default, the one that decides or rolls."""
+        """Show the positions as their env would.
+
+        Args:
+            seat: One seat, or a seat for each row. By default, the one that decides or rolls.
+
+        Returns:
+            An observation for each row, without the mask.
+        """
         if self.version is None:
             raise CastleError("these positions come from no env, and so have no observations")
         episodes = np.zeros(len(self), EPISODE)

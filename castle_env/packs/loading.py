@@ -21,11 +21,22 @@ PackSource = str | os.PathLike[str] | Pack
 
 
 def bundled_packs() -> list[str]:
+    """The names of the packs that come with the package, in alphabetical order."""
     return sorted(path.stem for path in BUNDLED.glob("*.yaml"))
 
 
 def load_pack(source: PackSource) -> Pack:
-    """The checked pack that a bundled name or a path stands for."""
+    """Read and check a pack.
+
+    Args:
+        source: A bundled pack's name, a YAML file, or a pack that is loaded already.
+
+    Returns:
+        The pack. It is cached by the file's content, so an edit is noticed.
+
+    Raises:
+        CastleError: If there is no such pack, or it has mistakes. The message lists them by line.
+    """
     if isinstance(source, Pack):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -58,12 +69,30 @@ def _parse(text: str, where: str) -> Pack:
 
 
 def pack_from_data(data: Any, where: str) -> Pack:
-    """The checked pack in dicts and lists, such as those of `Pack.model_dump`. Messages call it `where`."""
+    """Check a pack that is given as dicts and lists.
+
+    Args:
+        data: What a pack's file holds, such as the result of `Pack.model_dump`.
+        where: What messages call it.
+
+    Returns:
+        The pack.
+
+    Raises:
+        CastleError: If it has mistakes. The message lists them.
+    """
     return document_from_data(data, Pack, where)
 
 
 def dump_pack(pack: Pack) -> str:
-    """YAML that loads back as an equal pack."""
+    """Write a pack out.
+
+    Args:
+        pack: A loaded pack.
+
+    Returns:
+        YAML that loads back as an equal pack.
+    """
     text = dump_document(pack, defaults=False)
     if len(text.encode()) > MAX_FILE_BYTES:
         return dump_document(pack, defaults=False, compact=True)
@@ -71,7 +100,18 @@ def dump_pack(pack: Pack) -> str:
 
 
 def find_characters(pack: Pack, names: str | Iterable[str]) -> tuple[int, ...]:
-    """The indices in `pack.cast` of a party, given as a list of names or as one string with commas."""
+    """Look up a party by its names.
+
+    Args:
+        pack: A loaded pack.
+        names: A list of names, or one string with commas. Their case does not matter.
+
+    Returns:
+        Each one's index in `pack.cast`.
+
+    Raises:
+        CastleError: If a name is unknown or repeated, or there are not 1 to 4 of them.
+    """
     if isinstance(names, str):
         names = [name for name in names.split(",") if name.strip()]
     names = list(names) if isinstance(names, Iterable) else [names]

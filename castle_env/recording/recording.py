@@ -47,7 +47,18 @@ class DivergenceError(CastleError):
 
 
 class Recording(Part):
-    """One episode, complete in itself. Step `n` is the position after `n` actions."""
+    """One episode, complete in itself. Step `n` is the position after `n` actions. A notebook shows its replay.
+
+    Attributes:
+        env: The name of the env version that it was played in.
+        policy: The name of whoever played it.
+        party: The characters' names, in seat order.
+        outcome: `"won"`, `"lost"`, `"truncated"` or `"unfinished"`.
+        game: Which game it was: its `seed`, `index` and `episode`.
+        steps: Each step, with the name of its `action`, and the policy's `probabilities` and `value` if they were
+            noted. In a game of `castle play`, a step also has `by`, `seconds` and `hinted`.
+        play: For a game of `castle play`, who sat at it and what help they had. Otherwise None.
+    """
 
     format: int
     env: str
@@ -80,7 +91,18 @@ class Recording(Part):
         return json.loads(json.dumps(self.model_dump(exclude_none=True)), parse_constant=str)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
-        """Write the file, and any folders that it needs. An existing file is refused unless `overwrite` is set."""
+        """Write the recording as JSON, for `castle replay` and `load_recording`.
+
+        Args:
+            path: The new file. Its folder is made if need be.
+            overwrite: Whether it may replace a file that is there.
+
+        Returns:
+            The file's path.
+
+        Raises:
+            CastleError: If the file exists or cannot be written.
+        """
         return write_new(path, self.file_content(), overwrite=overwrite)
 
     def file_content(self) -> bytes:
@@ -99,9 +121,19 @@ class Recording(Part):
         return self._follow(match, match.reset, match.step)
 
     def restore(self, step: int, kind: str = "aec", *, render_mode: str | None = None, **options: Any) -> Any:
-        """An env at a step, with the recorded game's luck still ahead. Negative steps count back from the last action.
+        """Go back to a step of the game.
 
-        `kind` is `aec`, `parallel` or `gymnasium`. `options` are that env's own, such as `strict` and `flat`.
+        Args:
+            step: How many actions have been played. A negative number counts back from the end.
+            kind: The form of env: `"aec"`, `"parallel"` or `"gymnasium"`.
+            render_mode: The env's render mode.
+            **options: That env's other arguments, such as `strict` and `flat`.
+
+        Returns:
+            An env at that step, with the recorded game's luck still ahead.
+
+        Raises:
+            DivergenceError: If the actions before that step no longer lead to the recorded positions.
         """
         step = whole_number("step", step, -len(self.steps), len(self.steps))
         settings = self.game_settings()
@@ -164,7 +196,17 @@ class Recording(Part):
 
 
 def load_recording(path: str | os.PathLike[str]) -> Recording:
-    """Read a recording's file. Whether it still replays shows when it is replayed."""
+    """Read a recording's file. Whether it still replays shows when it is replayed.
+
+    Args:
+        path: A file that a recorder, the benchmark or `castle play` wrote.
+
+    Returns:
+        The recording.
+
+    Raises:
+        CastleError: If the file cannot be read, or is no recording.
+    """
     where = os.fspath(path)
     data = _read_json(where)
     if not isinstance(data, dict) or not {"format", "env"} <= data.keys():

@@ -22,6 +22,8 @@ from castle_env.recording.recording import Recording
 
 
 class _Wrapper:
+    """An env that is being recorded. It has the same form as the env inside it."""
+
     env: Any
     recorder: Recorder
 
@@ -35,11 +37,23 @@ class _Wrapper:
         return self.recorder.saved
 
     def note(self, probabilities: Any = None, value: Any = None) -> None:
-        """Keep the policy's probabilities and value with the next step. For a vector env, of all its games."""
+        """Keep what the policy thought with the next step, so that the replay can show it.
+
+        Args:
+            probabilities: A probability for each action. For a vector env, a row for each game.
+            value: The policy's value of the position. For a vector env, one for each game.
+        """
         self.recorder.note(self.batch, probabilities, value)
 
     def recording(self, row: int = 0) -> Recording:
-        """The current game, as far as it has come."""
+        """Take the current game, as far as it has come.
+
+        Args:
+            row: Which game of a vector env.
+
+        Returns:
+            Its recording.
+        """
         return self.recorder.recording(self.batch, row)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
@@ -67,7 +81,14 @@ class _OneGameWrapper(_Wrapper):
         return all(terminations[agent] or truncations[agent] for agent in terminations)
 
     def clone(self, seed: int | None = None) -> Self:
-        """As the env's `clone`. The clone is recorded too, with this game's past and its own chance."""
+        """Copy a single env's game, as its own `clone` does.
+
+        Args:
+            seed: Makes the copy's luck repeatable. Without one, each clone differs.
+
+        Returns:
+            A clone that is recorded too, with this game's past and its own luck.
+        """
         match = self.env.unwrapped.match
         match.require_game()
         twin = copy.deepcopy(self)
@@ -119,9 +140,20 @@ def record(
     keep: Callable[[Recording], bool] | None = None,
     rows: Sequence[int] | None = None,
 ) -> Any:
-    """Wrap any of the envs, so that each game that ends is saved in `folder`, if `keep` agrees.
+    """Wrap an env, so that its games are recorded.
 
-    `rows` are the games of a vector env to follow; by default, all of them.
+    Args:
+        env: Any of the envs. Put the recorder inside any wrapper that changes actions.
+        folder: Where each game that ends is saved. Without one, nothing is saved unasked.
+        policy: The player's name, for the replay to show.
+        keep: It is given each finished game's recording, and says whether to save it.
+        rows: The games of a vector env to follow. By default, all of them.
+
+    Returns:
+        A `RecordedEnv`.
+
+    Raises:
+        CastleError: If `env` is not one of this package's, or has no such row.
     """
     wrappers = [wrapper for kind, wrapper in _WRAPPERS.items() if isinstance(env, kind)]
     if not wrappers or not isinstance(getattr(env.unwrapped, "batch", None), ObservedBatch):

@@ -50,7 +50,17 @@ class Layout:
         return np.ndarray(numbers.shape[:-1], self.view, numbers.data)
 
     def decode(self, observation: ArrayLike | dict[str, Any]) -> dict[str, Any]:
-        """One observation as nested dicts of named fields, in plain units: `decode(o)["seats"][0]["health"]`."""
+        """Read an observation by name: `decode(observation)["seats"][0]["health"]`.
+
+        Args:
+            observation: One observation, as an array or as PettingZoo's dict.
+
+        Returns:
+            Nested dicts and lists of its fields, in plain units. The observer's own seat comes first.
+
+        Raises:
+            CastleError: If it is not one observation of this version.
+        """
         is_dict = isinstance(observation, dict) and "observation" in observation
         values = as_array("an observation", observation["observation"] if is_dict else observation)  # type: ignore[index, call-overload]
         if values.shape != (self.size,) or values.dtype.kind not in "biuf":

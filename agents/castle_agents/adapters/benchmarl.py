@@ -26,9 +26,14 @@ _EPISODES_BETWEEN_RESUMPTIONS = 2**40  # more than any run plays in one row
 
 
 class CastleTask(TaskClass):
-    """`CastleTask("private", num_players=3, signals=4)`. The other arguments are those of `vector_env`.
+    """Either game as a BenchMARL task, with masks and the global state. It needs the `benchmarl` extra.
 
-    `reward` may also be `regret`, priced by `judge`. `reward_scale` multiplies any reward.
+    Args:
+        env: `"open"` or `"private"`.
+        max_steps: The step at which a game is cut short.
+        reward: `"win"`, `"progress"`, or `"regret"` for the reward of `WithRegret`.
+        **game: The arguments of `vector_env`, and two more. `judge` prices the regret, and `reward_scale` multiplies
+            any reward.
     """
 
     def __init__(self, env: str = "private", *, max_steps: int = 400, reward: str = "progress", **game: Any) -> None:

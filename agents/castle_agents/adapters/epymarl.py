@@ -16,11 +16,24 @@ _DEFAULT_LIMIT = 400
 
 
 class CastleEnv:
-    """Register it as `REGISTRY["castle"] = CastleEnv`. Other arguments are those of the Parallel env.
+    """Either game as an env of EPyMARL's, with masks. Register it as `REGISTRY["castle"] = CastleEnv`.
 
-    `episode_limit` is the step at which a game is cut short, 400 by default. EPyMARL's own configs call it
-    `time_limit` and our envs `max_steps`, and any one of the three will do. `reward` may also be `regret`, priced by
-    `judge`. `reward_scale` multiplies any reward.
+    Args:
+        env: `"open"` or `"private"`.
+        episode_limit: The step at which a game is cut short. The default is 400.
+        seed: The seed of the first `reset`.
+        common_reward: Whether a step returns the team's one reward, or a copy of it for each agent.
+        reward_scalarisation: EPyMARL passes it. It changes nothing, since the team has one reward.
+        key: A name for the run in EPyMARL's logs.
+        map_name: Another such name.
+        time_limit: Another name for `episode_limit`, as in EPyMARL's own configs.
+        max_steps: Another name for `episode_limit`, as in the other envs.
+        pretrained_wrapper: It must be None, as it is in a config that was copied from `gymma.yaml`.
+        **game: The arguments of `parallel_env`, and two more. `judge` prices `reward="regret"`, and `reward_scale`
+            multiplies any reward. The default reward is `"progress"`.
+
+    Raises:
+        CastleError: For a bad argument or pack.
     """
 
     def __init__(
@@ -29,13 +42,13 @@ class CastleEnv:
         episode_limit: int | None = None,
         seed: int | None = None,
         common_reward: bool = True,
-        reward_scalarisation: str = "sum",  # the team has one reward, so there is nothing to combine
-        key: object = None,  # these two name the run in EPyMARL's logs
+        reward_scalarisation: str = "sum",
+        key: object = None,
         map_name: object = None,
         *,
         time_limit: int | None = None,
         max_steps: int | None = None,
-        pretrained_wrapper: None = None,  # in every config that was copied from `gymma.yaml`
+        pretrained_wrapper: None = None,
         **game: Any,
     ) -> None:
         if pretrained_wrapper is not None:

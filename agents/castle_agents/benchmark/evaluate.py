@@ -116,10 +116,23 @@ def win_rate(
     episodes: int = 2000,
     seed: int = 0,
 ) -> Rate:
-    """How often a policy wins open games that neither training nor `castle benchmark` plays, with its interval.
+    """Measure one team quickly, on open games that neither training nor `castle benchmark` plays.
 
-    `policy` is an object or a spec that plays every seat, a list with one for each seat, or a `Team`. The other
-    arguments are as for `evaluate`.
+    Args:
+        policy: An object or a spec that plays every seat, or a list with one for each seat.
+        pack: A bundled pack's name, a YAML file or a loaded pack.
+        num_players: The party's size, or several sizes to draw from.
+        characters: A fixed party, in seat order.
+        health: The starting health, in place of the pack's.
+        chapters: How many chapters are dealt, in place of the pack's.
+        episodes: How many games are played.
+        seed: Which series of castles.
+
+    Returns:
+        The share of games won, with its 95% interval.
+
+    Raises:
+        CastleError: For bad input, or a policy that fails.
     """
     settings = Settings(pack=pack, num_players=num_players, characters=characters, health=health, chapters=chapters)
     if not isinstance(policy, Team):

@@ -41,7 +41,11 @@ class Entrant(NamedTuple):
 
 
 class Results:
-    """`report` is what `castle benchmark --json` prints. `print(results)`, or a notebook, shows its tables."""
+    """What a benchmark found. `print(results)`, or a notebook, shows its tables.
+
+    Attributes:
+        report: Every figure, as the dict that `castle benchmark --json` prints.
+    """
 
     def __init__(self, report: Report, played: Mapping[str, Entrant], baseline: str, judge: Judge | None) -> None:
         """Not for users, who get one from `evaluate`."""
@@ -54,12 +58,22 @@ class Results:
         return written_as("html", self.report)
 
     def latex(self, *, details: bool = False) -> str:
-        """The tables for a paper, which needs the package booktabs. `details` adds those of `--details`."""
+        """Write the tables for a paper.
+
+        Args:
+            details: Whether to add the tables of `--details`.
+
+        Returns:
+            LaTeX, which needs the package booktabs.
+        """
         return written_as("latex", self.report, details=details)
 
     @cached_property
     def games(self) -> dict[str, np.ndarray]:
-        """For each policy, a record array with a row for each game. The same row is the same castle for them all."""
+        """For each policy, a record array with a row for each game. The same row is the same castle for them all.
+
+        Its columns are `players`, `episode`, `won`, `lost`, `cleared`, `steps`, `luck_adjusted` and `regret`.
+        """
         return {name: np.concatenate(list(map(_games_of, each.by_size))) for name, each in self._played.items()}
 
     @cached_property
@@ -81,18 +95,35 @@ class Results:
         }
 
     def recording(self, policy: str, row: int) -> Recording:
-        """The game in this row of `games[policy]`, to save for `castle replay` or to restore as an env."""
+        """Take one game, to save for `castle replay` or to restore as an env.
+
+        Args:
+            policy: A key of `games`.
+            row: The game's row in `games[policy]`.
+
+        Returns:
+            The game's recording.
+
+        Raises:
+            CastleError: If there is no such policy or row.
+        """
         team, by_size = self._played[one_of("policy", policy, list(self._played))]
         episodes = self.report["episodes"]
         place, episode = divmod(whole_number("row", row, 0, len(by_size) * episodes - 1), episodes)
         return recording_of(by_size[place], episode, policy, team)
 
     def save(self, folder: str | os.PathLike[str], *, plots: str = "png") -> Path:
-        """Write what `--out` writes, and return the path of its HTML page.
+        """Write what `castle benchmark --out` writes: the tables, the plots, and a page with replays of mistakes.
 
         Args:
-            folder: Where to. It must not hold earlier results.
+            folder: Where to.
             plots: The plots' format: `png`, `pdf` or `svg`.
+
+        Returns:
+            The path of the HTML page.
+
+        Raises:
+            CastleError: If the folder holds earlier results, or cannot be written.
         """
         from castle_agents.benchmark.page import report_page
         from castle_agents.benchmark.plots import plots_of
@@ -143,9 +174,15 @@ class Results:
                 yield name, *map(int, game[:-2]), *figures, *shared.values(), actions, *marks
 
     def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> list[Path]:
-        """Save the first games with each ending; or those that the baseline won and a policy did not, both ways.
+        """Save the first games with each ending: won, lost and cut short.
 
-        `keep` is how many of each. Returns the files: those of games won first, and otherwise by policy.
+        Args:
+            folder: Where to.
+            keep: How many games of each kind.
+            only_worse: Save instead the games that the baseline won and another policy did not, from both sides.
+
+        Returns:
+            The files: those of games won first, and otherwise by policy.
         """
         keep = whole_number("keep", keep, 1)
         if only_worse:

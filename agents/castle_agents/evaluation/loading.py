@@ -47,6 +47,9 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
 
     Returns:
         An object with `act(observations, masks)` and `reset(done)`, and with whatever else the policy has.
+
+    Raises:
+        CastleError: If there is no such policy, if its weights are damaged, or if it names code that is not trusted.
     """
     bare_env = getattr(env, "unwrapped", env)
     is_ours = isinstance(getattr(bare_env, "batch", None), ObservedBatch)

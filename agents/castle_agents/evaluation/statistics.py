@@ -21,7 +21,14 @@ _Z = NormalDist().inv_cdf(_TAILS[1])
 
 
 class Rate(NamedTuple):
-    """A win rate, or another figure, with its interval and the number of games behind it."""
+    """A win rate, or another figure, with its interval and the number of games behind it.
+
+    Attributes:
+        value: The figure. A rate lies from 0 to 1.
+        low: The lower end of its 95% interval.
+        high: The upper end.
+        episodes: The number of games.
+    """
 
     value: float
     low: float

@@ -21,7 +21,7 @@ from castle_env.versions import game_named
 
 @dataclass(eq=False)
 class StoredWeights:
-    """What `read_weights` gives. Change `arrays` as you like, and then `save` them."""
+    """A network's weights as plain arrays. Change `arrays` as you like, and then `save` them."""
 
     arrays: dict[str, np.ndarray] = field(repr=False)
     """By name, such as `policy.0.weight`. A layer's weight is [outputs, inputs], as torch keeps it."""
@@ -65,6 +65,9 @@ def read_weights(spec: Spec, *, env: str = "open") -> StoredWeights:
 
     Returns:
         A copy of the weights, with `arrays` to read or edit, and `save`.
+
+    Raises:
+        CastleError: If `spec` names no network, or its file is damaged.
     """
     file = as_file(weights_named(spec, env))
     return StoredWeights({name: array.copy() for name, array in file.arrays.items()}, file.version.name, file)

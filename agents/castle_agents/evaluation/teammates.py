@@ -31,12 +31,27 @@ def seated(policies: Sequence[Any], draw: Draw, size: int, seat: int, learner: A
 
 
 class WithTeammates(gymnasium.Env[Any, Any]):
-    """One seat of an AEC env. A step lasts until that seat is asked again, and earns all that happens meanwhile."""
+    """One seat beside given partners, as a Gymnasium env.
+
+    A step lasts until that seat is asked again, and earns all that happens meanwhile.
+    """
 
     def __init__(
         self, env: Any, teammates: Any, *, seat: int = 0, draw: Draw = "none", trust: str | Iterable[str] = ()
     ) -> None:
-        """`teammates` are specs, policy objects or folders of runs. The rest is as under `teammates` in a config."""
+        """Seat the teammates.
+
+        Args:
+            env: An AEC env of either game.
+            teammates: One or a list. Each is a spec as for `load`, a policy object or a folder of runs.
+            seat: The learner's seat, from 0.
+            draw: `"none"` fills the other seats with the list in order. `"team"` draws one policy for them all in each
+                game, and `"each"` draws one for each seat.
+            trust: The module:name of a network of the user's own, which a run may then import.
+
+        Raises:
+            CastleError: For another form of env, or teammates that do not fit its seats or its game.
+        """
         if not (isinstance(env, AECEnv) and isinstance(env.unwrapped, DarkCastleEnv)):
             raise CastleError(f"WithTeammates takes an AEC env, such as dark_castle_v0.env(), not {type(env).__name__}")
         policies, size = list(teammates) if isinstance(teammates, list | tuple) else [teammates], env.max_num_agents
@@ -76,6 +91,7 @@ class WithTeammates(gymnasium.Env[Any, Any]):
         return observation, reward, *self._endings(), info
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """The seat's legal actions as bools, under the name that sb3-contrib looks for."""
         return self._show()[1]["action_mask"].astype(bool)
 
     def render(self) -> Any:

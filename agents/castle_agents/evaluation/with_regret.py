@@ -25,11 +25,19 @@ Info = dict[str, Any]
 
 
 class WithRegret:
-    """Wraps any env of either game, and pays minus the win probability that each step's decision gave up.
+    """Wrap any env of either game, and pay minus the win probability that each step's decision gave up.
 
-    `judge` is `solver` or `expert`; by default it is the solver where the game fits it. The result is an env of the
-    same form, whose rewards lie from -1 to 0. Its infos gain `action_costs` for the decision that is now asked, with
-    NaN where an action is illegal; each seat's `regret_share` of the last step; and the env's own `game_reward`.
+    The result is an env of the same form, whose rewards lie from -1 to 0. Its infos gain three keys. `action_costs` is
+    for the decision that is now asked, with NaN where an action is illegal. `regret_share` is each seat's part of the
+    last step's cost. `game_reward` is what the env itself paid.
+
+    Args:
+        env: Any of the envs, or a `WithTeammates`.
+        judge: `"solver"` or `"expert"`. By default it is the solver where the game fits it.
+
+    Raises:
+        CastleError: If `env` is not one of this package's.
+        TooLargeError: If the solver is named, and the game is too large for it.
     """
 
     env: Any

@@ -71,13 +71,20 @@ def _solver_if_it_fits(settings: Settings, memory: int) -> Solver | None:
 
 
 def action_values(env: Any, *, budget: int = DEFAULT_BUDGET, seat: int | None = None) -> dict[str, float]:
-    """The expert's win probability after each legal action of the seat that is asked, by name, the best first.
+    """Ask the expert what each legal action is worth, if a team that sees everything plays on from there.
 
-    Takes a single env or a position. Once the game is over there is no action, and the result is empty. The play from
-    then on is that of a team which sees everything.
+    Args:
+        env: A single env, or a `Position`.
+        budget: How often a close call is weighed. More is slower, and a little more exact.
+        seat: In a simultaneous step of the private game, another of the seats that answer. The answers that are in are
+            held fixed, and the seats that have yet to answer are taken to answer as well as they can.
 
-    In a simultaneous step of the private game, `seat` picks another of the seats that answer. The answers that are in
-    are held fixed, and the other seats that have yet to answer are taken to answer as well as they can.
+    Returns:
+        The win probability after each legal action of the seat that is asked, by name, with the best first. It is
+        empty once the game is over.
+
+    Raises:
+        CastleError: If `env` is neither a single env nor a position.
     """
     source, expert = getattr(env, "unwrapped", env), Expert(budget)
     position = source.position() if hasattr(source, "position") else source

@@ -20,7 +20,7 @@ Masks = NDArray[np.bool_]
 
 
 class LoadedPolicy:
-    """Takes a batch or one observation, with masks of any type. Other attributes are those of the object inside."""
+    """A policy for a loop of your own. Its other attributes are those of the object inside it."""
 
     def __init__(
         self, policy: Policy, shown: EnvVersion, env: Any = None, remake: Callable[[Turns], Policy] | None = None
@@ -64,7 +64,18 @@ class LoadedPolicy:
         return self._by_game.get(turns, self._policy)
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
-        """An array of actions for a batch of observations and masks, or an int for one of each."""
+        """Choose actions.
+
+        Args:
+            observations: One observation's array, or a batch with a row for each.
+            masks: The legal actions of each, as bools or as 0 and 1.
+
+        Returns:
+            An action's number for one observation, or an array of them for a batch.
+
+        Raises:
+            CastleError: If the observations are of a version that it cannot read, or a mask allows nothing.
+        """
         seen, allowed = self._read(observations, masks)
         if self._policy.needs_games:
             actions = self._ask_about_the_env(seen, allowed)
@@ -75,7 +86,11 @@ class LoadedPolicy:
         return actions if np.ndim(masks) == 2 else actions.item()
 
     def reset(self, done: Any = True) -> None:
-        """Forget the games in the rows that `done` marks, or all of them. A policy without memory does nothing."""
+        """Forget games that are over. A policy without memory does nothing.
+
+        Args:
+            done: A bool for each row, or True for all of them.
+        """
         for policy in set(self._by_game.values()):
             if self._has_row_for_each_seat(policy, np.size(done)) and np.ndim(done):
                 policy.reset(np.repeat(done, self._env.batch.settings.sizes[-1]))
@@ -83,9 +98,26 @@ class LoadedPolicy:
                 policy.reset(done)
 
     def _for_seat(self, seat: int) -> LoadedPolicy:
+        """Pick one seat's policy. Only a policy that differs from seat to seat has this method.
+
+        Args:
+            seat: The seat, from 0.
+
+        Returns:
+            The policy that plays it.
+        """
         return LoadedPolicy(policy_for_seat(self._policy, seat), self._expected, self._env)
 
     def _explain(self, observations: ArrayLike, masks: ArrayLike) -> Any:
+        """Say what the policy thinks. The networks have this method, and some other policies do not.
+
+        Args:
+            observations: As for `act`.
+            masks: As for `act`.
+
+        Returns:
+            Each action's probability, and the value of the position. Either may be None.
+        """
         seen, allowed = self._read(observations, masks)
         seen, allowed, places = self._by_seat(seen, allowed)
         parts = self._policy.source.explain(seen, allowed)

@@ -23,10 +23,17 @@ _COUNTS = "steps", "seconds", "episodes"
 
 @dataclass(frozen=True)
 class TrainedRun:
-    """It stands for its folder wherever a policy or a path is taken. A notebook shows its table and its curve."""
+    """A finished run. It stands for its folder wherever a policy or a path is taken.
+
+    A notebook shows its evaluations and its learning curve.
+
+    Attributes:
+        folder: Where its weights, logs and config are.
+        best: The row of progress.csv for its best weights, with keys such as `steps` and `win_rate`.
+    """
 
     folder: Path
-    best: dict[str, float] = field(compare=False)  # the row of progress.csv for its best weights
+    best: dict[str, float] = field(compare=False)
     trusted: tuple[str, ...] = field(repr=False)  # the code of its own that the user has named or trusted
 
     def __fspath__(self) -> str:

@@ -30,16 +30,30 @@ class Update(NamedTuple):
 
 
 class Trainer(Protocol):
-    """An algorithm. The run calls `update` until the budget is spent, and evaluates, logs and saves in between."""
+    """An algorithm. The run calls `update` until the budget is spent, and evaluates, logs and saves in between.
+
+    A class needs only these three methods, and need not inherit from this one. If it has a `close()` too, that is
+    called when the run ends.
+    """
 
     def update(self, steps_done: int) -> Update:
-        """Play a rollout and learn from it. Schedules follow `steps_done`."""
+        """Play a rollout and learn from it.
+
+        Args:
+            steps_done: How much of the budget is spent, for schedules to follow.
+
+        Returns:
+            What the update did.
+        """
 
     def weights(self) -> Weights:
-        """A copy that later updates leave alone, to evaluate and to save."""
+        """A copy of the network, from its `export()`, for the run to evaluate and save.
+
+        The copy plays the legal action with the highest output, so the outputs may be logits or Q-values.
+        """
 
     def state(self) -> TrainerState:
-        """What a checkpoint must keep for this trainer to go on."""
+        """What a checkpoint must keep for this trainer to go on. `TrainingSetup.state_of` makes the usual one."""
 
 
 StartTrainer = Callable[[Any, Pack, Checkpoint | None], AbstractContextManager[Trainer]]

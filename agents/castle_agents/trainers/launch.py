@@ -41,6 +41,10 @@ def train(
 
     Returns:
         The run, which stands for its folder wherever a policy or a path is taken.
+
+    Raises:
+        CastleError: For a bad config, a folder that holds a run already, a fault in the user's own code, or training
+            that diverges.
     """
     if not isinstance(overrides, Mapping | None):
         raise CastleError(f'overrides must be a dict, such as {{"ppo.epochs": 3}}, not {type(overrides).__name__}')

@@ -24,10 +24,16 @@ from castle_env.packs.loading import PackSource
 
 
 class Solution:
-    """The best play of one pack by one party."""
+    """The best play of one pack by one party.
+
+    Attributes:
+        win_probability: The chance of winning with the best play.
+        states: How many decisions and chance events the game has.
+        characters: The party, in seat order.
+    """
 
     win_probability: float
-    states: int  # decisions and chance events
+    states: int
     characters: list[str]
 
     def __init__(self, settings: Settings, memory: int, progress: bool) -> None:
@@ -53,11 +59,19 @@ class Solution:
         self.nbytes = graph.nbytes + self._values.nbytes
 
     def action_values(self, env: Any, seat: int | None = None) -> NDArray[np.float64]:
-        """The win probability after each action of the seat that is asked, or of `seat`. NaN for an illegal action.
+        """Say what each action is worth, if a team that sees everything plays its best from there.
 
-        Takes any of the envs. A vector env gives a row for each game. The play from then on is the best, by a team that
-        sees everything. In a simultaneous step, the answers that are in are held fixed, and the other seats that have
-        yet to answer are taken to answer as well as they can.
+        Args:
+            env: Any of the envs, with the pack, party, health and chapters that were solved.
+            seat: In a simultaneous step of the private game, another of the seats that answer. The answers that are in
+                are held fixed, and the seats that have yet to answer are taken to answer as well as they can.
+
+        Returns:
+            The win probability after each action of the seat that is asked, with NaN for an illegal one. A vector env
+            gives a row for each game.
+
+        Raises:
+            CastleError: If the env's position is not in the solved game.
         """
         batch = getattr(getattr(env, "unwrapped", None), "batch", None)
         if not isinstance(batch, Batch):
@@ -96,9 +110,14 @@ class Solution:
         return nodes
 
     def win_probability_at_random(self, *kinds: str) -> float:
-        """The best win probability when some kinds of decision pick evenly among their legal actions.
+        """Measure how much some kinds of decision matter.
 
-        The kinds are resting, giving, using, choosing and turning. With all five, it is that of random play.
+        Args:
+            *kinds: Any of `"resting"`, `"giving"`, `"using"`, `"choosing"` and `"turning"`.
+
+        Returns:
+            The best win probability when those kinds are picked evenly among the legal actions. With all five, it is
+            that of random play.
         """
         phases = [phase for kind in kinds for phase in PHASES_OF_KIND[one_of("a kind of decision", kind, KINDS)]]
         return float(self._evaluate(f"Valuing with {', '.join(kinds)} at random", phases)[ROOT])
@@ -118,6 +137,22 @@ def solve(
     memory: int | str = DEFAULT_MEMORY,
     progress: bool = False,
 ) -> Solution:
-    """Solve a pack for a party in seat order. Raises TooLargeError where that would take more than `memory`."""
+    """Find the exact best play of a small pack.
+
+    Args:
+        pack: A bundled pack's name, a YAML file or a loaded pack.
+        characters: The party, in seat order. The default is the pack's own.
+        health: The starting health, in place of the pack's.
+        chapters: How many chapters are dealt, in place of the pack's.
+        memory: The budget, in bytes or as text such as `4GiB`.
+        progress: Whether to show a progress bar on stderr.
+
+    Returns:
+        The solution.
+
+    Raises:
+        TooLargeError: If the game needs more than `memory`. The message lists what to shrink.
+        CastleError: For bad input, or if neither the pack nor `characters` names a party.
+    """
     settings = Settings(pack=pack, characters=characters, health=health, chapters=chapters)
     return Solution(settings, parse_memory(memory), progress)

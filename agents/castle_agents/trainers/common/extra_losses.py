@@ -14,27 +14,48 @@ from castle_agents.trainers.common.config import BatchedRunConfig
 
 
 class LossSetup(NamedTuple):
-    """What a loss is made with, before its own arguments."""
+    """What a loss of your own is made with, before its own arguments.
 
-    feature_size: int  # the width of `LossBatch.features`
-    observation_names: tuple[str, ...]  # a name for each number of an observation
-    state_names: tuple[str, ...]  # and for each number of a state
+    Attributes:
+        feature_size: The width of `LossBatch.features`.
+        observation_names: A name for each number of an observation.
+        state_names: A name for each number of a global state.
+        actions: The actions' names, by number.
+    """
+
+    feature_size: int
+    observation_names: tuple[str, ...]
+    state_names: tuple[str, ...]
     actions: tuple[str, ...]
 
 
 class LossBatch(NamedTuple):
-    """One minibatch, with a row for each decision. Gradients reach the network through the first two."""
+    """One minibatch, with a row for each decision. Gradients reach the network through `features` and `logits`.
 
-    features: Tensor  # the policy's last hidden layer
-    logits: Tensor  # hugely negative where an action is illegal
+    Attributes:
+        features: The policy's last hidden layer.
+        logits: One for every action. It is hugely negative where the action is illegal.
+        observations: What the seat saw.
+        masks: What it could do.
+        actions: What it did.
+        advantages: PPO's advantages, normalised.
+        returns: The value's targets.
+        rewards: What the step paid.
+        states: The global state, with what the seat could not see.
+        next_observations: What the step led to. After a game's end, it is the next game's first observation.
+        dones: Whether the step ended a game.
+    """
+
+    features: Tensor
+    logits: Tensor
     observations: Tensor
     masks: Tensor
     actions: Tensor
-    advantages: Tensor  # normalised
-    returns: Tensor  # the value's targets
+    advantages: Tensor
+    returns: Tensor
     rewards: Tensor
-    states: Tensor  # the whole game, with what the seat could not see
-    next_observations: Tensor  # where `dones`, the first of the next game
+    states: Tensor
+    next_observations: Tensor
     dones: Tensor
 
 

@@ -26,16 +26,23 @@ _LAST_GAINS = {"policy": _LOGIT_GAIN, "speaker": 1.0, "value": 1.0}
 
 
 class Outputs(NamedTuple):
-    """Each field has a row for each observation."""
+    """What a network makes of some observations. Each field has a row for each of them.
 
-    logits: Tensor  # of every action, legal or not
-    features: Tensor  # what the heads read
-    last_hidden: Tensor  # what the policy's last layer reads
-    memory: Tensor  # after the observation; it has no columns in a network without memory
+    Attributes:
+        logits: One for every action, legal or not.
+        features: What the heads read. Heads of your own can read it too.
+        last_hidden: What the policy's last layer reads.
+        memory: The memory after the observation. It has no columns in a network without memory.
+    """
+
+    logits: Tensor
+    features: Tensor
+    last_hidden: Tensor
+    memory: Tensor
 
 
 class TorchNetwork(nn.Module):
-    """An `Architecture`, with first weights drawn from `seed`. It leaves torch's global generator as it was."""
+    """A config's `network` as a torch module. Making one leaves torch's global generator as it was."""
 
     encoder: Any
     shared: Any
@@ -72,9 +79,17 @@ class TorchNetwork(nn.Module):
     ) -> Outputs:
         """Read a batch of observations.
 
-        A network with memory needs `memory`, which has a row for each sequence and is zero at the start of a game. The
-        observations are one step of each sequence, or several that are packed with the `batch_sizes` of a
-        `PackedSequence`. Where no row may signal, `speaking=False` saves the speaker's work.
+        Args:
+            observations: A row for each.
+            memory: For a network with memory, a row for each sequence. It is zero at the start of a game.
+            batch_sizes: Those of a `PackedSequence`, if the observations hold several steps of each sequence.
+            speaking: False saves the speaker's work, where no row may signal.
+
+        Returns:
+            The logits, features and new memory.
+
+        Raises:
+            CastleError: If the network has memory and is given none.
         """
         features, scores = self._first_stage(observations)
         features = self._hidden(self.shared, features)
@@ -96,7 +111,15 @@ class TorchNetwork(nn.Module):
         return Outputs(logits, features, last_hidden, memory)
 
     def masked_logits(self, observations: Tensor, masks: Tensor) -> Tensor:
-        """For a network without memory: float32 logits of the masks' shape, with `ILLEGAL_LOGIT` added where False."""
+        """Read a batch of observations, in a network without memory.
+
+        Args:
+            observations: The observations, with any leading dimensions.
+            masks: Their legal actions, as bools.
+
+        Returns:
+            float32 logits of the masks' shape. Those of illegal actions are hugely negative.
+        """
         speaking = bool(self.speaker) and bool(masks[..., self.architecture.signal_actions].any())
         logits = self(observations.reshape(-1, observations.shape[-1]), speaking=speaking).logits
         illegal = masks.logical_not().view(torch.uint8).float()  # adding is several times as fast as torch.where
@@ -109,7 +132,14 @@ class TorchNetwork(nn.Module):
         return last_layer(self._hidden(hidden_layers, unheard))
 
     def values(self, inputs: Tensor) -> Tensor:
-        """The value of each row of `Outputs.features`, observations or states: whichever the architecture reads."""
+        """Run the value head.
+
+        Args:
+            inputs: Rows of `Outputs.features`, observations or states: whichever the head was made to read.
+
+        Returns:
+            A value for each row.
+        """
         *hidden_layers, last_layer = self.value
         inputs = self._hidden(hidden_layers, inputs)
         # Advantages are small differences between values, so the last layer keeps full precision.
@@ -134,7 +164,7 @@ class TorchNetwork(nn.Module):
 
     @torch.no_grad()
     def refuse_divergence(self) -> None:
-        """Raises `DivergedError` if a weight is not finite, or if the logits have grown past what a mask can hide."""
+        """End the run as diverged if a weight is not finite, or the logits have grown past what a mask can hide."""
         if not all(parameter.isfinite().all() for parameter in self.parameters()):
             raise DivergedError("the weights are no longer finite")
         like, was_training = self.policy[0].weight, self.training

@@ -49,18 +49,32 @@ class TrainingSetup:
         return self._networks_made > 0
 
     def make_env(self, num_envs: int, **arguments: Any) -> DarkCastleVectorEnv:
-        """The config's game as a Gymnasium vector env, in which a step is the decision of the seat that is asked.
+        """Make the config's game, in the form in which a step is the decision of the seat that is asked.
 
         Args:
             num_envs: How many games it plays side by side. One that ends is dealt again in the same step.
             **arguments: Any others that the env takes, such as `reward="progress"`.
+
+        Returns:
+            A Gymnasium vector env, as from `gymnasium.make_vec`.
         """
         game = self._config.game
         own = game.arguments(self._pack, game.party_sizes[0]) | game.party
         return DarkCastleVectorEnv(num_envs, **{"autoreset_mode": AutoresetMode.SAME_STEP, **own, **arguments})
 
     def make_multi_agent_env(self, num_envs: int, **arguments: Any) -> DarkCastleMultiAgentEnv:
-        """The same with every seat's view and the state at each step, as `vector_env` gives it."""
+        """Make the config's game, with every seat's view and the global state at each step.
+
+        Args:
+            num_envs: How many games it plays side by side.
+            **arguments: Any others that the env takes, such as `reward="progress"`.
+
+        Returns:
+            An env as from `vector_env`.
+
+        Raises:
+            CastleError: If the config has several party sizes.
+        """
         game = self._config.game
         if len(game.party_sizes) > 1:
             raise CastleError("game.num_players: a multi-agent env has a fixed set of agents, so give one party size")
@@ -84,10 +98,26 @@ class TrainingSetup:
         return network.to(self.device)
 
     def state_of(self, module: torch.nn.Module, optimizer: torch.optim.Optimizer) -> TrainerState:
-        """For `Trainer.state()`: a module that holds all the optimizer's parameters, the optimizer, and `generator`."""
+        """Gather what a checkpoint needs. It includes the state of `generator`.
+
+        Args:
+            module: A module that holds all of the optimizer's parameters.
+            optimizer: The optimizer.
+
+        Returns:
+            What `Trainer.state` is to return.
+        """
         return torch_setup.state_of(module, optimizer, self.generator)
 
     def restore(self, module: torch.nn.Module, optimizer: torch.optim.Optimizer) -> None:
-        """Give them and `generator` what `state_of` saved. It does nothing unless the run resumes."""
+        """Put back what `state_of` saved, `generator` included. It does nothing unless the run resumes.
+
+        Args:
+            module: A module like the one that was saved.
+            optimizer: Its optimizer.
+
+        Raises:
+            CastleError: If the checkpoint does not fit them.
+        """
         if self._checkpoint:
             torch_setup.restore(self._checkpoint, module, optimizer, self.generator)
