@@ -101,11 +101,12 @@ def castles(options: argparse.Namespace) -> str:
             marked += checked_marks(played, expert, solver)
         rows.append(row)
         print(*row, marked, sep=" | ", file=sys.stderr)
-    columns = ["Castle", "Optimum", "`expert`", "`expert:4`", *(c for name in others for c in (f"`{name}`", "Error"))]
+    columns = ["Castle's seed", "Optimum", "Regret of `expert`", "Regret of `expert:4`"]
+    columns += [each for name in others for each in (f"Regret of `{name}`", "The expert's error on it")]
     return (
-        f"{table(columns, rows)}\nEach policy played {options.games:,} games. Of {marked[0]:,.0f} decisions marked as "
-        f"mistakes, {marked[1] / marked[0]:.1%} were in truth the best, and together they held "
-        f"{marked[2] / marked[3]:.0%} of the exact regret."
+        f"{table(columns, rows)}\nEach policy played {options.games:,} games. The expert marked {marked[0]:,.0f} "
+        f"decisions as mistakes, and {marked[1] / marked[0]:.1%} of those were in fact the best action. The marked "
+        f"decisions account for {marked[2] / marked[3]:.0%} of the exact regret."
     )
 
 
@@ -129,7 +130,6 @@ def budget(options: argparse.Namespace) -> str:
 def savings(options: argparse.Namespace) -> str:
     rows = []
     for name in ("heuristic", "pretrained"):
-        row = [f"`{name}`"]
         for size in SIZES:
             settings, expert = Settings(num_players=size), Expert()
             judgement_of(play(name, settings, 2), expert)  # loads all that is compiled
@@ -137,22 +137,22 @@ def savings(options: argparse.Namespace) -> str:
             played = play(name, settings, options.games)
             playing = time.process_time() - began
             fewer = played.outcomes["won"].var() / judgement_of(played, expert, regret=False).luck_adjusted.var()
-            row.append(f"{fewer:.0f}; {(time.process_time() - began) / playing / fewer:.1f}")
-        rows.append(row)
-    return f"{table(['Policy', *(f'{size} prisoners' for size in SIZES)], rows)}\nFrom {options.games:,} games each."
+            slower = (time.process_time() - began) / playing / fewer
+            rows.append([f"`{name}`", size, f"{fewer:.0f} times fewer", f"{slower:.1f} times as much"])
+    columns = ["Policy", "Prisoners", "Games needed", "CPU time needed"]
+    return f"{table(columns, rows)}\nEach row is from {options.games:,} games."
 
 
 def marks(options: argparse.Namespace) -> str:
     rows = []
     for name in ("heuristic", "pretrained"):
-        row = [f"`{name}`"]
         for size in SIZES:
             parts: list[JudgedDecisions] = []
             each_decision(play(name, Settings(num_players=size), options.games), options.games, Expert(), parts.append)
             marked, regret = np.sum([(part.marked_cost.sum(), part.regret.sum()) for part in parts], axis=0)
-            row.append(f"{100 * marked / options.games:.1f} of {100 * regret / options.games:.1f}")
-        rows.append(row)
-    return f"{table(['Policy', *(f'{size} prisoners' for size in SIZES)], rows)}\nFrom {options.games:,} games each."
+            rows.append([f"`{name}`", size, *(f"{100 * total / options.games:.1f}" for total in (marked, regret))])
+    columns = ["Policy", "Prisoners", "Cost of the marked mistakes", "Regret"]
+    return f"{table(columns, rows)}\nEach row is from {options.games:,} games."
 
 
 PARTS = {"castles": castles, "marks": marks, "budget": budget, "savings": savings}

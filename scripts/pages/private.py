@@ -28,8 +28,9 @@ CEILING = "Open `expert`"
 def team_row(policy: dict[str, Any]) -> list[str]:
     runs = [run for run in policy["runs"] if run["curve"]]
     steps, seconds = (sum(run["curve"][key][-1] for run in runs) / max(len(runs), 1) for key in ("steps", "seconds"))
-    training = [", ".join(f"{run['win_rate']:.1%}" for run in runs), f"{steps / 1e6:.0f} M, {seconds / 60:.1f} min"]
-    return [policy["name"], win_cell(policy), f"{policy['episodes']:,}", *(training if runs else ["", ""])]
+    seeds = ", ".join(f"{run['win_rate']:.1%}" for run in runs)
+    training = [seeds, f"{steps / 1e6:.0f} million", f"{seconds / 60:.1f}"]
+    return [policy["name"], win_cell(policy), f"{policy['episodes']:,}", *(training if runs else [""] * 3)]
 
 
 def cross_row(name: str, policies: list[Any], signals: int, games: int) -> list[str]:
@@ -42,7 +43,7 @@ def cross_row(name: str, policies: list[Any], signals: int, games: int) -> list[
         return f"{sum(rates) / len(rates):.1%} ({min(rates):.1%} to {max(rates):.1%})"
 
     reach = max(cell["ci_high"] - cell["win_rate"] for _, cell in cells)
-    return [name, span(True), span(False), f"± {100 * reach:.1f}"]
+    return [name, span(True), span(False), f"± {100 * reach:.1f} points"]
 
 
 def draw(report: Report, levels: list[dict[str, Any]]) -> None:
@@ -80,14 +81,14 @@ def main() -> None:
     policies.sort(key=lambda policy: -policy["win_rate"])
     learned = [policy for policy in policies if policy["runs"][0]["curve"]]
     draw({"policies": learned}, [each for each in policies if each not in learned])
-    parts = (
-        "Three prisoners on the standard pack, in silence unless signals are named. Brackets hold 95% intervals.",
-        table(["Team", "Win rate", "Games", "Each seed", "Training of each"], map(team_row, policies)),
-        f"Cross-play seats one of a team beside two of another, for {options.games // 2:,} games. These are means "
-        "over such pairs, with the lowest and highest.",
-        table(["Teams", "With their own", "With another", "95% interval of one pair"], mixed),
+    columns = ["Team", "Win rate", "Games", "Each seed's win rate", "Steps for each seed", "Minutes for each seed"]
+    note = (
+        f"Each pairing played {options.games // 2:,} games. A cell has the mean win rate of the pairings, with the "
+        "lowest and the highest in brackets."
     )
-    rewrite(DOCS / "private.md", {"baselines": "\n\n".join(part.strip() for part in parts)})
+    cross = table(["Policies", "With copies of itself", "With one of the others", "95% interval of a pairing"], mixed)
+    parts = {"baselines": table(columns, map(team_row, policies)), "cross-play": f"{cross}\n{note}"}
+    rewrite(DOCS / "private.md", parts)
 
 
 if __name__ == "__main__":

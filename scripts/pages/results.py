@@ -18,7 +18,7 @@ from castle_agents.benchmark.protocol import FORMAT, pack_digest
 from castle_agents.benchmark.tables import Figures, Report, adjusted_cell, difference_cell, name_of, win_cell
 from castle_agents.planning.solver.tasks import TASKS
 from castle_agents.reports.drawing import save_figure
-from castle_agents.reports.tables import Cell, Table, markdown_text
+from castle_agents.reports.tables import Cell, Table, markdown_table, markdown_text
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
 from castle_env.packs.loading import bundled_packs, load_pack
@@ -32,19 +32,66 @@ _UNMARKED = {"sees_everything": False, "taught_by": None}  # the group says it
 _ON_THE_LADDER = ("heuristic", "random")  # whose win rates on the tasks stand in docs/solved-tasks.md
 _INTRODUCTION = """# Results
 
-`python scripts/pages/results.py` makes this page from the files in [results/](../results). Each holds its command, and
-also the figures for each party and each run. Brackets hold 95% intervals. Policies play the same castles, so
-differences are paired. [Benchmarking](benchmarking.md) explains the figures, and how to add a row."""
-_BEST_KNOWN = """`expert` is the best play known. That is no proven optimum: [The expert](expert.md) has the evidence
-for how near it is. Here it is also the judge. The luck-adjusted rates are unbiased whatever its errors, but regret is
-its estimate, and misses any mistake that it would make too."""
-_CURVES = """A curve counts every party size that its run trained on. For `configs/ppo.yaml` that includes a lone
-prisoner, who almost never escapes, so the curve lies below the tables. Minutes depend on
+These are the win rates of [the built-in policies](benchmarking.md#policies) in the open game, for you to compare
+your own with. [The private game](private.md#baselines) has results of its own.
+
+Brackets hold 95% intervals. A point is one percentage point. All policies play the same games, so each difference is
+taken game by game. The row `ppo` is `castle train ppo` from scratch, with several seeds that are pooled by their
+[interquartile mean](glossary.md#iqm) (IQM). Compare a policy only with others
+[of its kind](reporting.md#say-what-the-agent-knew)."""
+_BEST_KNOWN = """`expert` is the best play known. It is not a proven optimum, and [its page](expert.md) has the
+evidence for how near it comes.
+
+In these tables the expert is also the [judge](glossary.md#judge). It subtracts the luck of the dice from each
+result, which gives the same win rates with narrower intervals. Those rates are unbiased whatever its errors are."""
+_JUDGES_FIGURES = """The next table covers all party sizes. [Regret](glossary.md#regret) is the points that a policy
+gives up in a game, as the expert estimates them. It misses any mistake that the expert would make too. "Fewer games"
+says how many times as many games a plain win rate would need, for an interval as narrow as the luck-adjusted one."""
+_CURVES = """A curve covers every party size that its run trained on. For `configs/ppo.yaml` that includes a lone
+prisoner, who almost never escapes, so the curve lies below the win rates above. The minutes depend on
 [the processor](training.md#how-long-a-run-takes)."""
-_TRICKS = """No network here met the cards of `undercroft` in training. Only `apprentice` met tallies and enemy tricks
-at all, on invented cards."""
-_TASKS = """Exact regret: the points of win probability given up in a game, over {games} games.
-[Solved tasks](solved-tasks.md) has each optimum, and the win rates of `heuristic` and `random`."""
+_SURVIVAL = "The plot shows the share of games that clear each number of cards. The table names the deadliest cards."
+_HABITS = """The table counts a team's decisions, rests, gifts and uses of items in an average game, over all party
+sizes. In brackets is the share of its chances to do so that it took."""
+_UNSEEN = """The pack `unseen` is kept out of all training and tuning. So it shows how well a policy plays cards that
+it has never met."""
+_TRICKS = """The pack `undercroft` has [tallies](rules.md#tallies) and [enemies' tricks](rules.md#tricks), which the
+standard pack lacks. No network here met its cards in training. Only `apprentice` met such rules at all, on invented
+cards."""
+_MIXED = """In each team, one policy takes the first seat and another takes the rest. Each team played {games:,}
+games, and no 95% interval reaches further than {reach:.1f} points from its win rate."""
+_TASKS = """On [the solved tasks](solved-tasks.md), regret is exact. It is how many points a policy's win rate lies
+below the best possible one. Here `ppo` is `castle train task`, trained on each task by itself. Each policy played
+{games} games. That page has each task's optimum, and the win rates of `heuristic` and `random`."""
+_REMAKING = """## Making this page again
+
+```sh
+castle train ppo --seeds 0,1,2 --out runs/ppo
+castle train task --set game.pack=TASK --out runs/tasks/TASK    # for each solved task
+python scripts/pages/run_benchmarks.py    # writes results/; with `--without ppo` it needs no training
+python scripts/pages/results.py           # writes this page from results/
+```
+
+Each file in `results/` holds its command, and also has the figures for each party and each run.{machines}
+
+To add a row, save a benchmark as `results/PACK-NAME.json` before the last step. The pack is `standard`, `unseen` or
+`undercroft`.
+
+```sh
+castle benchmark mine=my_agent:make heuristic --players 2,3,4 --episodes 20000 --json > results/standard-mine.json
+```"""
+# What the README says of each policy. Any other row there is described by its group.
+_DESCRIPTIONS = {
+    "expert": "Plans, and sees everything; the best play known",
+    "search": "Tries out each action, and sees everything",
+    "apprentice": "A network that imitates the expert",
+    "pretrained": "A network from a long run of PPO",
+    "ppo": "`castle train ppo` from scratch",
+    "heuristic": "Rules of thumb",
+    "random": "Any legal action",
+}
+_ADJUSTED_ROW = """The expert's row is [luck-adjusted](docs/glossary.md#luck-adjusted): the luck of the dice is
+subtracted, so it needs fewer games for a narrow interval."""
 
 
 def read_reports(folder: Path) -> dict[str, Report]:
@@ -75,7 +122,8 @@ def merged(reports: dict[str, Report], name: str) -> Report | None:
             if report[key] != parts[first][key]:
                 raise CastleError(f"{stem}.json: its {key} is {report[key]}, but {first}.json has {parts[first][key]}")
         policies = {policy["name"]: policy for policy in report["policies"]} | policies
-    return parts[first] | {"policies": sorted(policies.values(), key=lambda policy: -policy["win_rate"])}
+    marked = [policy | {"sees_everything": group_of(policy) == _PLANS} for policy in policies.values()]
+    return parts[first] | {"policies": sorted(marked, key=lambda policy: -policy["win_rate"])}
 
 
 def group_of(policy: Figures) -> str:
@@ -94,7 +142,11 @@ def by_size_table(report: Report, title: str, cell: Callable[[Figures], str], *,
         for policy in sorted(policies, key=lambda policy: _GROUPS.index(group_of(policy)))
         for sizes in [policy["by_size"]]
     ]
-    return Table(title, ["Policy", "Kind", *(f"{size} prisoners" for size in report["players"]), "Games each"], rows)
+    return Table(title, ["Policy", "Kind", *size_columns(report)], rows, name_columns=2)
+
+
+def size_columns(report: Report) -> list[str]:
+    return [*(f"{size} prisoners" for size in report["players"]), "Games for each"]
 
 
 def expert_in(report: Report) -> Figures:
@@ -105,13 +157,21 @@ def expert_in(report: Report) -> Figures:
 
 
 def headline(report: Report, judged: Report | None) -> str:
-    table = by_size_table(report, "", win_cell)
+    """The README's table, which has to explain itself."""
+
+    def row(policy: Figures, rates: list[Figures]) -> list[str]:
+        name, seeds = policy["name"], len(policy["runs"])
+        what = _DESCRIPTIONS.get(name, group_of(policy))
+        what += f"; {'mean' if seeds < 4 else 'interquartile mean'} of {seeds} seeds" * (seeds > 1)
+        shown = f"`{name}`" if name in _DESCRIPTIONS else markdown_text(name)
+        return [shown, what, *map(win_cell, rates), f"{policy['by_size'][0]['episodes']:,}"]
+
+    rows, note = [row(policy, policy["by_size"]) for policy in report["policies"]], ""
     if judged and judged["players"] == report["players"]:
-        best = expert_in(judged) | {"name": "expert (luck-adjusted)"}
-        table = replace(
-            table, rows=[*by_size_table(judged | {"policies": [best]}, "", adjusted_cell).rows, *table.rows]
-        )
-    return table.markdown()
+        best, note = expert_in(judged), _ADJUSTED_ROW
+        rows.insert(0, row(best, [size["luck_adjusted"] for size in best["by_size"]]))
+    table = markdown_table(["Policy", "What it is", *size_columns(report)], rows, name_columns=2)
+    return f"These are win rates on the standard pack, with 95% intervals in brackets.\n\n{table}\n{note}"
 
 
 @dataclass
@@ -127,9 +187,9 @@ class Page:
         self.add(f"![{description}](images/results-{name}.png)")
 
     def add_win_rates(self, name: str, report: Report) -> None:
-        gains = f"Points of win rate over {report['baseline']}, on the same games"
+        gains = f"The points by which each policy beats {report['baseline']}, on the same games:"
         self.add(
-            by_size_table(report, "Win rate", win_cell),
+            by_size_table(report, "The win rates:", win_cell),
             by_size_table(report, gains, difference_cell, skip_baseline=True),
         )
         self.plot(name, "Win rates with intervals", plots.win_rates(report))
@@ -143,13 +203,13 @@ class Page:
             "Estimated regret": tables.regret_cell,
             "Fewer games": lambda policy: tables.fewer_games_cell(policy, policy["luck_adjusted"]),
         }
-        title = "Over all party sizes. Fewer games: what luck adjustment saves, for the same interval on the win rate"
         self.add(
             "## The best play known",
             _BEST_KNOWN,
-            by_size_table(report | {"policies": policies}, "Luck-adjusted win rate", adjusted_cell),
+            by_size_table(report | {"policies": policies}, "", adjusted_cell),
             f"With the luck left in, `expert` won {win_cell(best)} of its {best['episodes']:,} games.",
-            Table(title, list(columns), [[cell(policy) for cell in columns.values()] for policy in policies]),
+            _JUDGES_FIGURES,
+            Table("", list(columns), [[cell(policy) for cell in columns.values()] for policy in policies]),
         )
         bars = [(policy["name"], policy) for policy in policies if policy is not best]
         if bars:
@@ -159,19 +219,16 @@ class Page:
         if runs := runs_with_curves([report]):
             self.add("## Training", f"{training_time(runs)} {_CURVES}")
             self.plot("learning-curves", "Learning curves", plots.learning_curves(report))
-        self.add("## Where games are lost")
+        self.add("## Where games are lost", _SURVIVAL)
         self.plot("survival", "Survival by depth", plots.survival(report))
         habits = tables.habits_table(report)
-        self.add(tables.losses_table(report), "## How they play")
-        self.add(replace(habits, rows=habits.rows[-len(report["policies"]) :]))
+        self.add(replace(tables.losses_table(report), title=""), "## How they play", _HABITS)
+        self.add(Table("", habits.columns, habits.rows[-len(report["policies"]) :]))
 
     def add_cross_play(self, report: Report) -> None:
         cells = [cell for cross in report["cross_play"] for row in cross["matrix"] for cell in row]
         reach = max(max(cell["ci_high"] - cell["win_rate"], cell["win_rate"] - cell["ci_low"]) for cell in cells)
-        games = (
-            f"Each team plays {report['episodes']:,} games, and no interval reaches beyond {100 * reach:.1f} points."
-        )
-        self.add("## Mixed teams", games)
+        self.add("## Mixed teams", _MIXED.format(games=report["episodes"], reach=100 * reach))
         self.plot("cross-play", "Cross-play heat map", plots.cross_play(report))
 
     def add_tasks(self, tasks: dict[str, Report]) -> None:
@@ -187,7 +244,7 @@ class Page:
         rows.append(["Mean", *(f"{100 * means[name]:.2f}" if kind == "regret" else None for name, kind, _ in columns)])
         games = " or ".join(sorted({f"{report['episodes']:,}" for report in tasks.values()}))
         self.add("## Solved tasks", _TASKS.format(games=games))
-        self.add(Table("", ["Task", *(f"{name}: {kind}" for name, kind, _ in columns)], rows))
+        self.add(Table("", ["Task", *(f"{kind.capitalize()} of {name}" for name, kind, _ in columns)], rows))
         if runs := runs_with_curves(tasks.values()):
             self.add(training_time(runs))
         # Random play gives up so much that it would flatten every other bar.
@@ -209,15 +266,13 @@ def training_time(runs: list[Figures]) -> str:
 
 def make_page(reports: dict[str, Report], standard: Report, judged: Report | None) -> Page:
     page = Page()
-    if machines := sorted({report["machine"] for report in reports.values() if "machine" in report}):
-        page.parts[0] += f" Run on {markdown_text('; '.join(machines))}."
     page.add("## The standard pack")
     page.add_win_rates("standard", standard)
     if judged:
         page.add_best_known(judged)
     page.add_play(standard)
     if unseen := merged(reports, "unseen"):
-        page.add("## Unseen cards", "The pack `unseen` is kept out of training and tuning.")
+        page.add("## Unseen cards", _UNSEEN)
         page.add_win_rates("unseen", unseen)
     if tricks := merged(reports, "undercroft"):
         page.add("## Unseen mechanics", _TRICKS)
@@ -226,6 +281,8 @@ def make_page(reports: dict[str, Report], standard: Report, judged: Report | Non
         page.add_cross_play(cross)
     if tasks := {task: report for task in TASKS if (report := merged(reports, f"task-{task}"))}:
         page.add_tasks(tasks)
+    machines = "; ".join(sorted({report["machine"] for report in reports.values() if "machine" in report}))
+    page.add(_REMAKING.format(machines=machines and f" They were made on {markdown_text(machines)}."))
     return page
 
 

@@ -37,10 +37,11 @@ def recipe_row(name: str, source: str, seeds: dict[str, Any]) -> list[str]:
 
 
 def recipes(runs: Path) -> None:
-    games, headings = 20_000, ["Config", "Learns from", "Win rate", "Each seed", "Steps", "Seconds, each seed"]
+    games = 20_000
+    headings = ["Config", "Learns from", "Win rate", "Each seed's win rate", "Steps", "Each seed's seconds"]
     found = rows_of({name: runs / name for name in RECIPES}, games)
     rows = [recipe_row(name, source, seeds) for (name, source), seeds in zip(RECIPES.items(), found, strict=True)]
-    note = f"Two prisoners on the standard pack. Each seed plays the same {games:,} games."
+    note = f"Each seed played the same {games:,} games, with two prisoners on the standard pack."
     rewrite(PAGE, {"recipes": f"{note}\n\n{table(headings, rows)}"})
 
 
@@ -49,7 +50,7 @@ def tasks(runs: Path) -> None:
     found = {task: rows_of([runs / "tasks" / task], games, pack=task)[0] for task in TASKS}
     rows = [[f"`{task}`", regret_cell(row)] for task, row in found.items()]
     rows.append(["Mean", f"{100 * fmean(row['regret']['value'] for row in found.values()):.2f}"])
-    note = f"One seed for each task, over {games:,} games."
+    note = f"Each task was trained with one seed, and measured over {games:,} games."
     rewrite(PAGE, {"tasks": f"{note}\n\n{table(['Task', 'Exact regret, in points'], rows)}"})
 
 
@@ -65,7 +66,7 @@ def private(runs: Path) -> None:
         (row,) = rows_of([policy], games, signals=signals, **game)
         seeds = ", ".join(f"{run['win_rate']:.1%}" for run in row["runs"]) if len(row["runs"]) > 1 else ""
         rows.append([name, win_cell(row), f"{games:,}", seeds])
-    rewrite(DOCS / "private.md", {"taught": table(["Team", "Win rate", "Games", "Each seed"], rows)})
+    rewrite(DOCS / "private.md", {"taught": table(["Team", "Win rate", "Games", "Each seed's win rate"], rows)})
 
 
 def apprentice(_: Path) -> None:
@@ -76,7 +77,7 @@ def apprentice(_: Path) -> None:
         for name, row in zip(names, found, strict=True)
     ]
     headings = ["Policy", "2 prisoners", "3 prisoners", "4 prisoners", "Mean", "Points over `pretrained`"]
-    note = f"Luck-adjusted win rates on the standard pack, over {games:,} games for each party size."
+    note = f"These are luck-adjusted win rates on the standard pack, over {games:,} games for each party size."
     rewrite(PAGE, {"apprentice": f"{note}\n\n{table(headings, rows)}"})
 
 

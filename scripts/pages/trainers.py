@@ -61,9 +61,9 @@ def wins() -> str:
         interval = f"{100 * rate.low:.1f} to {100 * rate.high:.1f}"
         rows.append((name, f"{steps:,}", f"{rate.value:.1%}", interval, f"{optimum:.1%}"))
         print(*rows[-1], file=sys.stderr)
-    note = f"One training seed each; its last weights take the likeliest legal action in the same {GAMES:,} games."
-    header = ("Trainer", "Steps", "Wins", "95% interval", "Optimum")
-    return f"{table(header, rows)}\n{note}\nMeasured with {versions('sb3-contrib', 'torchrl', 'ray', 'torch')}.\n"
+    note = f"Each was trained with one seed. Its last weights took the likeliest legal action in {GAMES:,} games."
+    header = ("Trainer", "Steps", "Win rate", "95% interval", "Optimum")
+    return f"{table(header, rows)}\n{note}\nThe versions were {versions('sb3-contrib', 'torchrl', 'ray', 'torch')}.\n"
 
 
 def cluster() -> str:
@@ -79,8 +79,9 @@ def cluster() -> str:
         alone = built_in_rate(*load)
         rows.append((str(list(widths)), str(epochs), *(f"{each:,.0f}" for each in (*speeds, alone))))
         print(*rows[-1], file=sys.stderr)
-    header = ("Layers", "Epochs", "A runner", "The learner", "1 runner*", "4 runners*", "16 runners*", "Without Ray")
-    note = f"Medians of {len(updates)} updates, on {platform.machine()} with {versions('ray', 'torch')}."
+    predicted = ("Predicted for 1 runner", "For 4 runners", "For 16 runners")
+    header = ("Layers", "Epochs", "One runner, *r*", "The learner, *l*", *predicted, "Without RLlib")
+    note = f"These are medians of {len(updates)} updates, on {platform.machine()} with {versions('ray', 'torch')}."
     return f"{table(header, rows)}\n{note}\n"
 
 

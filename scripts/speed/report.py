@@ -18,17 +18,17 @@ from scripts.speed.startup import startup_seconds
 from scripts.speed.timing import Loop, Spread, rates, spread
 
 SMALL, LARGE = 1024, 16_384
-AEC, TICTACTOE, HANABI = "AEC", "PettingZoo tictactoe", "OpenSpiel Hanabi"
-PARALLEL, CLONE, CHILD = "Parallel", "`env.clone()`", "`position.child()`"
-PGX, TENFOLD = "Pgx connect_four 1,024", "Vector 1,024, tenfold pack"
-ONE_THREAD = {games: f"Vector {games:,}" for games in (SMALL, LARGE)}
-TWO_THREADS = {games: f"Vector {games:,}, 2 threads" for games in (SMALL, LARGE)}
-FLOOR = {games: f"Floor {games:,}" for games in (SMALL, LARGE)}
-PRIVATE = "Multi-agent 1,024, private"
-ALL_SEATS = {"Multi-agent 1,024, open": dark_castle_v0, PRIVATE: dark_castle_private_v0}
+AEC, TICTACTOE, HANABI = "AEC env", "PettingZoo tictactoe", "OpenSpiel Hanabi"
+PARALLEL, CLONE, CHILD = "Parallel env", "`env.clone()`", "`position.child()`"
+PGX, TENFOLD = "Pgx Connect Four, 1,024 games", "Vector env, 1,024 games, ten times the cards"
+ONE_THREAD = {games: f"Vector env, {games:,} games" for games in (SMALL, LARGE)}
+TWO_THREADS = {games: f"Vector env, {games:,} games, 2 threads" for games in (SMALL, LARGE)}
+FLOOR = {games: f"Only writing an array, {games:,} games" for games in (SMALL, LARGE)}
+PRIVATE = "Every seat at once, private, 1,024 games"
+ALL_SEATS = {"Every seat at once, open, 1,024 games": dark_castle_v0, PRIVATE: dark_castle_private_v0}
 JAXMARL: dict[str, Callable[[], Loop]] = {
-    "JaxMARL Hanabi 1,024": partial(peers.jaxmarl_game, "hanabi", SMALL, num_agents=3),
-    "JaxMARL Overcooked 1,024": partial(peers.jaxmarl_game, "overcooked", SMALL),
+    "JaxMARL Hanabi, 1,024 games": partial(peers.jaxmarl_game, "hanabi", SMALL, num_agents=3),
+    "JaxMARL Overcooked, 1,024 games": partial(peers.jaxmarl_game, "overcooked", SMALL),
 }
 PEERS: dict[str, Callable[[], Loop]] = {
     TICTACTOE: peers.tictactoe,
@@ -37,17 +37,18 @@ PEERS: dict[str, Callable[[], Loop]] = {
     PGX: partial(peers.pgx_connect_four, SMALL),
     **JAXMARL,
 }
-RATIOS = (
+# A peer is compared only with a loop of ours that steps as many games at once.
+PEER_RATIOS = (
     (AEC, TICTACTOE),
     (AEC, HANABI),
-    (PARALLEL, AEC),
-    (AEC, CLONE),
-    (AEC, CHILD),
-    (ONE_THREAD[SMALL], TICTACTOE),
-    *((name, TICTACTOE) for name in ALL_SEATS),
     *((PRIVATE, name) for name in JAXMARL),
     (ONE_THREAD[SMALL], PGX),
     (TWO_THREADS[SMALL], PGX),
+)
+OWN_RATIOS = (
+    (PARALLEL, AEC),
+    (AEC, CLONE),
+    (AEC, CHILD),
     (FLOOR[SMALL], TWO_THREADS[SMALL]),
     (FLOOR[LARGE], TWO_THREADS[LARGE]),
     (ONE_THREAD[SMALL], ONE_THREAD[LARGE]),
@@ -57,27 +58,39 @@ RATIOS = (
 
 
 def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds: int, seconds: float) -> Iterator[str]:
-    yield f"{_machine()} Medians of {rounds} interleaved rounds of {seconds:g} s, with the lowest and highest."
+    yield f"The machine: {_machine()}"
+    yield f"Each figure is the median of {rounds} rounds of {seconds:g} s, with the lowest and the highest in brackets."
     measured = rates(_our_loops() | (dict(_installed_peers()) if with_peers else {}), rounds, seconds)
+    if ratios := _ratios(measured, PEER_RATIOS):
+        yield "### Beside other environments"
+        yield _table(("Ours", "The other", "How many times as fast ours is"), ratios)
+    yield "### Steps a second"
     yield _table(("Loop", "Steps a second"), [(name, _shown(spread(each), ",.0f")) for name, each in measured.items()])
-    ratios = [
-        (first, second, _shown(spread([a / b for a, b in zip(measured[first], measured[second], strict=True)]), ".2f"))
-        for first, second in RATIOS
-        if second in measured
-    ]
-    yield _table(("This", "Against this", "Times as fast, round by round"), ratios)
+    yield _table(("First loop", "Second loop", "How many times as fast the first is"), _ratios(measured, OWN_RATIOS))
+    yield "### Whole games"
     games = rates({policy: loops.whole_games(policy) for policy in ("random", "heuristic")}, rounds, seconds)
     rows = [(f"`{policy}`", _shown(spread(each), ",.0f")) for policy, each in games.items()]
-    yield _table(("Compiled playouts, 1 thread", "Whole games a second"), rows)
+    yield _table(("Policy, in compiled code on one thread", "Games a second"), rows)
     yield f"A game takes {Batch(Settings(), 1).episodes.itemsize} bytes in a batch."
     if with_training:
+        yield "### Training"
         yield _training()
     if with_startup:
+        yield "### Start-up"
         yield _table(("Start-up", "Seconds"), [(name, _shown(s, ".2f")) for name, s in startup_seconds(rounds).items()])
 
 
+def _ratios(measured: dict[str, list[float]], pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str, str]]:
+    """Taken round by round, since the machine's load changes between rounds."""
+    return [
+        (first, second, _shown(spread([a / b for a, b in zip(measured[first], measured[second], strict=True)]), ".2f"))
+        for first, second in pairs
+        if second in measured
+    ]
+
+
 def _our_loops() -> dict[str, Loop]:
-    ours = {AEC: loops.our_aec(), PARALLEL: loops.parallel(), "Gymnasium": loops.team()}
+    ours = {AEC: loops.our_aec(), PARALLEL: loops.parallel(), "Gymnasium env": loops.team()}
     ours |= {CLONE: loops.copies(of_position=False), CHILD: loops.copies(of_position=True)}
     for games in (SMALL, LARGE):
         ours |= {ONE_THREAD[games]: loops.vector(games), TWO_THREADS[games]: loops.vector(games, 2)}
@@ -99,13 +112,15 @@ def _training() -> str:
 
     profile, rollouts = training_profile(), rollout_speeds()
     rows = [
-        ("`ppo`: steps a second, whole loop", f"{profile['steps_per_second']:,.0f}"),
-        ("`ppo`: time in env, acting, learning", ", ".join(f"{profile[p]:.1%}" for p in ("env", "acting", "learning"))),
-        ("`quick`: rollout steps a second", f"{rollouts['ours']:,.0f}"),
-        ("`quick`: the same by stock MaskablePPO on a `DummyVecEnv`", f"{rollouts['stock']:,.0f}"),
-        ("`quick`: times as fast as stock", f"{rollouts['ratio']:.1f}"),
+        ("`ppo`", "Steps a second, including the updates", f"{profile['steps_per_second']:,.0f}"),
+        ("`ppo`", "Share of the time in the env", f"{profile['env']:.1%}"),
+        ("`ppo`", "Share of the time choosing actions", f"{profile['acting']:.1%}"),
+        ("`ppo`", "Share of the time in updates", f"{profile['learning']:.1%}"),
+        ("`quick`", "Steps a second while collecting a rollout", f"{rollouts['ours']:,.0f}"),
+        ("`quick`", "The same, for stock MaskablePPO on a `DummyVecEnv`", f"{rollouts['stock']:,.0f}"),
+        ("`quick`", "How many times as fast as stock", f"{rollouts['ratio']:.1f}"),
     ]
-    return _table(("Training", "Figure"), rows)
+    return _table(("Config", "What is measured", "Result"), rows)
 
 
 def _machine() -> str:

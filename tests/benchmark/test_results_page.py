@@ -37,8 +37,8 @@ def test_the_page_and_headline_come_from_the_files(project, runs):
     task = add(project, "task-guardroom", ["heuristic", "random", f"one={runs / 'seed-0'}"], pack="guardroom")
     results_page.update(project, check=False)
     readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
-    assert re.fullmatch(r"Before\n<!-- results -->\n\n(\|.*\n){5}\n<!-- /results -->\nAfter\n", readme)
-    assert f"| heuristic | Scripted | {standard['policies'][1]['win_rate']:.1%} (" in readme
+    assert re.fullmatch(r"Before\n<!-- results -->\n\nThese .*\n\n(\|.*\n){5}\n<!-- /results -->\nAfter\n", readme)
+    assert f"| `heuristic` | Rules of thumb | {standard['policies'][1]['win_rate']:.1%} (" in readme
     assert "| mine |" in readme
     by_name = {policy["name"]: policy for policy in task["policies"]}
     [row] = [line for line in page.splitlines() if line.startswith("| guardroom |")]
@@ -65,10 +65,11 @@ def test_the_expert_is_shown_as_the_best_play_known(project):
     (project / "results" / "standard-expert.json").write_text(json.dumps(judged), "utf-8")
     results_page.update(project, check=False)
     readme, page = ((project / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
-    assert f"| expert (luck-adjusted) | Plans, and sees everything | {judged['optimum']:.2%} (" in readme
+    assert f"| `expert` | Plans, and sees everything; the best play known | {judged['optimum']:.1%} (" in readme
+    assert "The expert's row is [luck-adjusted]" in readme
     assert f"| expert | Plans, and sees everything | {judged['optimum']:.2%} (" in page
     assert f"| heuristic | baseline | {100 * judged['policies'][0]['regret']['value']:.2f} (" in page
-    assert "no proven optimum: [The expert](expert.md)" in page
+    assert "not a proven optimum, and [its page](expert.md)" in page
 
 
 def test_a_released_results_file_still_gives_every_table_and_plot():

@@ -41,6 +41,6 @@ def test_a_peer_that_is_missing_is_named_and_left_out(monkeypatch, capsys):
 
     monkeypatch.setattr(report, "PEERS", {report.HANABI: missing, report.TICTACTOE: lambda: lambda: 1})
     text = "\n".join(report.report(with_peers=True, with_training=False, with_startup=False, rounds=1, seconds=0))
-    assert f"| AEC | {report.TICTACTOE} |" in text
+    assert f"| {report.AEC} | {report.TICTACTOE} |" in text
     assert report.HANABI not in text
     assert "OpenSpiel Hanabi is left out" in capsys.readouterr().err

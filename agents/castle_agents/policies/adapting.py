@@ -1,6 +1,6 @@
 """The door: whatever is handed in as a policy is looked at here, once, and leaves as a `Policy`.
 
-docs/benchmarking.md lists the methods and attributes that a user's object may have.
+docs/own-policy.md lists the methods and attributes that a user's object may have.
 """
 
 from __future__ import annotations
