@@ -12,14 +12,16 @@ from typer import Option
 def balance(
     pack: Annotated[str, typer.Argument(metavar="PACK", help="A YAML file, or the name of a bundled pack.")],
     players: Annotated[
-        int | None, Option(metavar="N", help="One party size. Default: the pack's party, or all sizes.")
+        int | None, Option(metavar="N", help="Play only this party size. Default: the pack's party, or all sizes.")
     ] = None,
-    characters: Annotated[str | None, Option(metavar="A,B", help="One party, in seat order.")] = None,
+    characters: Annotated[str | None, Option(metavar="A,B", help="Play only these characters, in seat order.")] = None,
     games: Annotated[
-        int, Option(metavar="N", help="Games behind the win rates. Items and options get more in proportion.")
+        int, Option(metavar="N", help="Games for the win rates. Items and options get extra games, in proportion.")
     ] = 100_000,
     seed: Annotated[int, Option(metavar="S", help="Which series of games to play.")] = 0,
-    everything: Annotated[bool, Option("--all", help="Show every row, and not just the extremes.")] = False,
+    everything: Annotated[
+        bool, Option("--all", help="Show every row, and not just the two ends of each ranking.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print every estimate as CSV.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write the JSON, the CSV and a plot here.")] = None,

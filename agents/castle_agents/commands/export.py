@@ -11,9 +11,11 @@ from castle_agents.commands.options import TrustOption
 def export(
     run: Annotated[str, typer.Argument(help="A run's folder, a weights file, or a built-in network's name.")],
     onnx: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")],
-    env: Annotated[str, typer.Option(metavar="open|private", help="Which game's built-in network a name is.")] = "open",
+    env: Annotated[
+        str, typer.Option(metavar="open|private", help="The game whose built-in network to export.")
+    ] = "open",
     seat: Annotated[
-        int | None, typer.Option(metavar="N", help="Whose network, where each seat has its own. Seats count from 0.")
+        int | None, typer.Option(metavar="N", help="The seat to export, from 0, if each has a network of its own.")
     ] = None,
     trust: TrustOption = None,
 ) -> None:

@@ -7,13 +7,18 @@ from typing import Annotated
 import typer
 from typer import Option
 
-EnvOption = Annotated[str, Option(metavar="open|private", help="In the private game, a seat sees only its own side.")]
-SignalsOption = Annotated[int | None, Option(metavar="N", help="The private game's symbols: 0, or 2 to 8. Default: 4.")]
+ENV_HELP = "Which game. In the private one, prisoners cannot see each other's health, items or rolls."
+EnvOption = Annotated[str, Option(metavar="open|private", help=ENV_HELP)]
+SignalsOption = Annotated[
+    int | None, Option(metavar="N", help="How many symbols the private game has: 0 for silence, or 2 to 8. Default: 4.")
+]
 OverridesOption = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, such as ppo.epochs=3.")
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a key of the config, as in ppo.epochs=3. Repeat it for more."),
 ]
 TrustOption = Annotated[
-    list[str] | None, Option(metavar="MODULE:NAME", help="Let a stored run import this code. Repeat it for more.")
+    list[str] | None,
+    Option(metavar="MODULE:NAME", help="Allow a stored run or game to import this code. Repeat it for more."),
 ]
 
 

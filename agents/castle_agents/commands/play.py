@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from castle_agents.commands.options import SignalsOption, TrustOption
+from castle_agents.commands.options import ENV_HELP, SignalsOption, TrustOption
 from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption
 
 if TYPE_CHECKING:
@@ -19,13 +19,14 @@ LOOPBACK = "127.0.0.1"
 _HIGHEST_PORT = 65535
 
 # The options that say which game is dealt. `castle watch` has them too.
-GameOption = Annotated[
-    str | None, typer.Option(metavar="open|private", help="In the private game, a seat sees only its own side.")
-]
+GameOption = Annotated[str | None, typer.Option(metavar="open|private", help=f"{ENV_HELP} Default: open.")]
 PlayersOption = Annotated[
-    int | None, typer.Option(help="Prisoners, from 1 to 4. Default: the seats named, or 2; 3 if private.")
+    int | None,
+    typer.Option(help="Prisoners, 1 to 4. Default: the number of seats named, if several; else 2, or 3 if private."),
 ]
-CharactersOption = Annotated[str | None, typer.Option(metavar="A,B", help="The party, in seat order.")]
+CharactersOption = Annotated[
+    str | None, typer.Option(metavar="A,B", help="The characters, in seat order, such as Smith,Tailor.")
+]
 PackOption = Annotated[str | None, typer.Option(help="A bundled pack's name, or a path. Default: standard.")]
 HealthOption = Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")]
 ChaptersOption = Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")]
@@ -37,7 +38,7 @@ def play(
         list[str] | None,
         typer.Argument(
             metavar="[GAME.json] [SEAT]...",
-            help="A game to go on with; and who takes each seat, in order: human, or a policy. Default: human.",
+            help="Who takes each seat, in order: human, or a policy. Name a saved game first to go on with it.",
         ),
     ] = None,
     policy: Annotated[str | None, typer.Option(help="Who takes the seats that are left. Default: heuristic.")] = None,
@@ -55,14 +56,16 @@ def play(
     chapters: ChaptersOption = None,
     seed: SeedOption = None,
     defaults: Annotated[
-        bool | None, typer.Option(help="Answer the routine questions for the people. Default: only with --web.")
+        bool | None,
+        typer.Option(help="Answer routine questions for you, while little is at stake. Default: only with --web."),
     ] = None,
     secret_code: Annotated[
         bool | None,
-        typer.Option("--secret-code/--show-code", help="Whether to keep what partners' symbols mean secret."),
+        typer.Option("--secret-code/--show-code", help="Whether to hide what your partners' symbols mean."),
     ] = None,
     hints: Annotated[
-        str | None, typer.Option(metavar="POLICY", help="Who gives hints. Default: the judge, or heuristic if private.")
+        str | None,
+        typer.Option(metavar="POLICY", help="Who gives hints. Default: the judge, or heuristic in the private game."),
     ] = None,
     judge: JudgeOption = None,
     record: Annotated[

@@ -12,21 +12,25 @@ JudgeOption = Annotated[
     str | None,
     typer.Option(
         metavar="|".join(JUDGES),
-        help="Who prices the decisions. Default: the solver if the game fits, else the expert.",
+        help="What tells luck from mistakes. Default: the exact solver for a small game, or else the expert.",
     ),
 ]
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page that works offline.")] = None,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recorded game, as from benchmark --record.")],
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the replay as a web page that works offline.")
+    ] = None,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an animated GIF.")] = None,
     fps: Annotated[float, typer.Option(help="The GIF's steps a second.")] = 1.0,
     step: Annotated[int, typer.Option(help="The step at which the terminal, page or GIF starts.")] = 0,
     everything: Annotated[bool, typer.Option("--print", help="Print every step, without asking for keys.")] = False,
-    summary: Annotated[bool, typer.Option("--summary", help="Print only the verdict and the cards.")] = False,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Print only why the game ended so, and a line for each card.")
+    ] = False,
     judge: JudgeOption = None,
-    solve: Annotated[bool, typer.Option(help="--no-solve is --judge none, unless a judge is named.")] = True,
+    solve: Annotated[bool, typer.Option(help="--no-solve is the same as --judge none.")] = True,
     memory: Annotated[str, typer.Option(help="The most memory that solving may take.")] = "2GiB",
     force: Annotated[bool, typer.Option("--force", help="Replace the page or GIF if it exists.")] = False,
 ) -> None:

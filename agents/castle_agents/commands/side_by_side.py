@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 JobsOption = Annotated[
-    int | None, Option(metavar="N", help="Train N runs at once, each in a process. Default: 1, or all that --ray fits.")
+    int | None,
+    Option(metavar="N", help="Train N runs at once. Default: 1, or with --ray as many as the cluster has CPUs for."),
 ]
 RayOption = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Train the runs on this Ray cluster: HOST:PORT, or auto.")

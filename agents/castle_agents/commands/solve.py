@@ -16,7 +16,10 @@ def solve(
     chapters: Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")] = None,
     memory: Annotated[str, typer.Option(help="The most memory that the solver's tables may take.")] = "4GiB",
     skills: Annotated[
-        bool, typer.Option("--skills", help="Also give the optimum with each kind of decision made at random.")
+        bool,
+        typer.Option(
+            "--skills", help="Also give the best win probability when one kind of decision is made at random."
+        ),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:

@@ -19,16 +19,20 @@ def sweep(
     grid: Annotated[
         list[str], Option(metavar="KEY=A,B", help="A key, and the values to try. Repeat it for more keys.")
     ],
-    seeds: Annotated[str, Option(metavar="A,B", help="Train each setting once for each.")] = "0,1,2",
-    out: Annotated[Path | None, Option(metavar="DIR", help="Default: runs/CONFIG-sweep.")] = None,
+    seeds: Annotated[str, Option(metavar="A,B", help="The seeds with which each combination is trained.")] = "0,1,2",
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder for all the runs. Default: runs/CONFIG-sweep.")
+    ] = None,
     overrides: OverridesOption = None,
-    episodes: Annotated[int, Option(metavar="N", help="Fresh games for each run and party size, to rank by.")] = 2000,
+    episodes: Annotated[
+        int, Option(metavar="N", help="Games that each run plays for the ranking, at each party size.")
+    ] = 2000,
     jobs: JobsOption = None,
     ray: RayOption = None,
     trust: TrustOption = None,
     resume: Annotated[bool, Option("--resume", hidden=True)] = True,  # it always does, but fingers remember `train`
 ) -> None:
-    """Train every setting of a grid, and rank them. Run it again to resume."""
+    """Train every combination of some settings, and rank them. Run it again to resume."""
     from castle_agents.evaluation.runner import MAX_EPISODES
     from castle_agents.policies.user_code import trusting
     from castle_agents.trainers import sweep as sweeps

@@ -32,7 +32,7 @@ def train(
     ray: RayOption = None,
     trust: TrustOption = None,
 ) -> None:
-    """Train a policy from a config."""
+    """Train an agent from a YAML config."""
     from castle_agents.policies.user_code import trusting
     from castle_agents.runs.progress_bar import describe_rate
     from castle_agents.trainers.plans import plan_runs
