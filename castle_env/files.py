@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,11 @@ from castle_env.errors import CastleError
 
 UNFINISHED = ".partial"
 _CACHE_NAME = "dark-castle-env"
+_PAUSES_FOR_A_READER = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds
+
+
+class WriteRefusedError(CastleError):
+    """The system does not allow a write. On Windows, that may only mean that another program has the file open."""
 
 
 def cache_folder() -> Path:
@@ -29,7 +35,8 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise CastleError(f"{path}: cannot be written: {error.strerror or error}") from None
+        kind = WriteRefusedError if isinstance(error, PermissionError) else CastleError
+        raise kind(f"{path}: cannot be written: {error.strerror or error}") from None
 
 
 def refuse_existing(path: str | os.PathLike[str]) -> None:
@@ -62,7 +69,17 @@ def _write_through(draft: Path, path: Path, content: bytes, *, overwrite: bool) 
                 os.fsync(file.fileno())
             if not overwrite:
                 path.touch(exist_ok=False)  # claims the name, in case another process wants it too
-            draft.replace(path)
+            _replace(draft, path)
         finally:
             with suppress(OSError):
                 draft.unlink()
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while either file is open, as it may be for a moment in a benchmark or a virus scanner."""
+    for seconds in _PAUSES_FOR_A_READER:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
+    draft.replace(path)

@@ -27,14 +27,13 @@ def ending(program, stdout):
     return done.returncode, done.stderr
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 @pytest.mark.parametrize("writer", WRITERS)
 def test_a_full_disk_on_stdout_is_one_message(writer):
     with Path("/dev/full").open("w") as full:
         assert ending(WRITERS[writer], full) == (2, "error: stdout cannot be written: No space left on device\n")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="a closed pipe is another error on Windows")
 @pytest.mark.parametrize("writer", WRITERS)
 def test_a_closed_pipe_ends_quietly(writer):
     reading, writing = os.pipe()

@@ -54,7 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
         # Python would try to write the rest once more as it exits.
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(failure.__cause__, BrokenPipeError):  # as under `| head`, which has all that it wanted
+        if _is_closed_pipe(failure.__cause__):  # as under `| head`, which has all that it wanted
             sys.exit(PIPE_CLOSED)
         _fail(f"stdout cannot be written: {failure}")
     except Exception as error:
@@ -76,6 +76,11 @@ def _fail(message: str) -> NoReturn:
     with suppress(OSError):
         print(f"error: {message}", file=sys.stderr)
     sys.exit(USER_MISTAKE)
+
+
+def _is_closed_pipe(error: BaseException | None) -> bool:
+    is_windows_word_for_it = sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL
+    return isinstance(error, BrokenPipeError) or is_windows_word_for_it
 
 
 def _is_out_of_memory(error: BaseException | None) -> bool:

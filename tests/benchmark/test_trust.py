@@ -142,6 +142,7 @@ class Endless:
         return np.zeros(len(positions), int)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="on Windows, os.kill ends a process without asking it")
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_a_slow_policy_keeps_the_rows_of_the_quick_ones(castle, monkeypatch, sent):
     monkeypatch.setattr(f"{OWN}.Endless", Endless, raising=False)

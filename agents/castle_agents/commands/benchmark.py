@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import signal
 import sys
 import threading
@@ -87,7 +86,7 @@ def benchmark(
     from castle_env.arguments import one_of, whole_number
     from castle_env.errors import CastleError
     from castle_env.files import writing
-    from castle_env.plain_text import printable
+    from castle_env.plain_text import printable, shell_word
 
     flags = {"json": as_json, "csv": as_csv, "markdown": as_markdown, "latex": as_latex}
     styles = [style for style, wanted in flags.items() if wanted]
@@ -121,7 +120,7 @@ def benchmark(
                 elif not styles and any(policy["mistakes"] for policy in results.report["policies"]):
                     print("--out DIR writes a page on which each example opens as a replay.")
                 if record and (saved := results.record(record, keep=keep, only_worse=only_worse)):
-                    replay = f"castle replay {shlex.quote(str(saved[-1]))}"
+                    replay = f"castle replay {shell_word(saved[-1])}"
                     print(printable(f"To see what decided a recorded game: {replay}"))
                 elif record:
                     print("No game was recorded, since no policy did worse than the baseline in any.")

@@ -13,6 +13,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MAX_THREADS = 256
+_SECONDS_BETWEEN_WAKINGS = 0.1  # on Windows, Ctrl-C does not wake a thread that waits
 _SECONDS_TO_STOP = 1.0
 _local = threading.local()
 
@@ -64,7 +65,8 @@ def map_in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], thread
         for worker in workers:
             worker.start()
         for worker in workers:
-            worker.join()
+            while worker.is_alive():
+                worker.join(_SECONDS_BETWEEN_WAKINGS)
     except BaseException:
         interrupted.set()
         deadline = time.monotonic() + _SECONDS_TO_STOP

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 import tempfile
 from contextlib import suppress
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from castle_env.errors import CastleError
 from castle_env.files import write_new
-from castle_env.plain_text import printable
+from castle_env.plain_text import printable, shell_word
 from castle_env.recording import Recording
 
 DEFAULT_FOLDER = Path("runs", "played")
@@ -43,7 +42,7 @@ class GameFile:
 
     def advice(self, is_over: bool, flags: str = "") -> str:
         """Where the game is, and the commands that look back at it or go on with it."""
-        path = shlex.quote(str(self.path))
+        path = shell_word(self.path)
         go_on = "" if is_over else f"To go on with it: castle play {path}{flags}\n"
         return printable(f"The game is recorded. {go_on}To look back at it: castle replay {path}", keep_lines=True)
 

@@ -18,6 +18,7 @@ from castle_env.errors import CastleError
 from castle_env.files import refuse_existing
 from castle_env.games import Settings
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.plain_text import shell_word
 from castle_env.recording import Recording, load_recording
 from castle_env.recording.format import PlayedGame
 from castle_env.recording.making import record_game
@@ -69,9 +70,8 @@ def continued_session(
     """
     recording = load_recording(source)
     if recording.outcome != "unfinished":
-        raise CastleError(
-            f"{source}: this game is over ({recording.outcome}); to look back at it: castle replay {source}"
-        )
+        advice = f"to look back at it: castle replay {shell_word(source)}"
+        raise CastleError(f"{source}: this game is over ({recording.outcome}); {advice}")
     size, stored = len(recording.party), _stored_seats(recording)
     if stored and len(stored) != size:
         raise CastleError(f"{source}: play.seats: it names {len(stored)} seats, but the party has {size}")

@@ -8,6 +8,7 @@ import math
 import os
 import re
 import struct
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -22,7 +23,8 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from castle_env.errors import CastleError
-from castle_env.files import write_atomically, writing
+from castle_env.files import WriteRefusedError, write_atomically, writing
+from castle_env.plain_text import printable
 
 FORMAT = 1
 # The columns of a win rate and of its interval's ends.
@@ -44,6 +46,7 @@ class ProgressTable:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._written_size: int | None = None
+        self._is_behind = False
         try:
             self._columns, self._rows = _read_table(path) if path.exists() else ([], [])
             self._rows.sort(key=lambda row: float(row["steps"]))
@@ -68,16 +71,27 @@ class ProgressTable:
             self._write_whole()
 
     def add(self, row: Mapping[str, float]) -> None:
-        """Does nothing if the table has come that far."""
-        if self._rows and float(self._rows[-1]["steps"]) >= row["steps"]:
+        """Add a row, unless the table has come that far, and write any that the file lacks."""
+        if not self._rows or float(self._rows[-1]["steps"]) < row["steps"]:
+            cells = {name: str(value) if isinstance(value, int) else f"{value:.6g}" for name, value in row.items()}
+            self._rows.append(cells | {"format": str(FORMAT)})
+            self._columns = self._columns or list(self._rows[-1])
+        elif not self._is_behind:
             return
-        cells = {name: str(value) if isinstance(value, int) else f"{value:.6g}" for name, value in row.items()}
-        self._rows.append(cells | {"format": str(FORMAT)})
-        self._columns = self._columns or list(self._rows[-1])
+        try:
+            self._write_latest()
+            self._is_behind = False
+        except WriteRefusedError as error:  # a spreadsheet on Windows locks it, which is no reason to stop training
+            if not self._is_behind:
+                advice = f"Close it before the run ends, or the rows from step {row['steps']:,} are in TensorBoard only"
+                print(printable(f"note: {error}. Is it open in another program? {advice}"), file=sys.stderr)
+            self._is_behind = True
+
+    def _write_latest(self) -> None:
         with writing(self.path):
-            if self.path.exists() and self.path.stat().st_size == self._written_size:
+            if not self._is_behind and self.path.exists() and self.path.stat().st_size == self._written_size:
                 self._written_size = _append(self.path, self._lines(self._rows[-1:]), sync=True)
-            else:  # someone else has saved it, in a form of their own
+            else:  # it lacks several rows, or someone else has saved it in a form of their own
                 self._write_whole()
 
     def _up_to(self, steps: int) -> list[dict[str, str]]:

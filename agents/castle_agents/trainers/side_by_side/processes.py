@@ -30,7 +30,12 @@ class LocalProcesses(Workers):
         command, variables = [sys.executable, "-P", "-m", __name__], {"PYTHONPATH": os.pathsep.join(sys.path)}
         with TemporaryFile() as answer:
             process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=answer, env=os.environ | variables, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=answer,
+                env=os.environ | variables,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
             )
             self._attend(process, job)
             answer.seek(0)
