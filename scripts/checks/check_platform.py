@@ -1,0 +1,153 @@
+"""Install the package for another platform, run tests there, and train, resume and benchmark a short run.
+
+It runs on Debian for x86, with micromamba and uv on the PATH. docs/platforms.md lists what else each platform needs.
+"""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
+
+import typer
+
+ROOT = Path(__file__).resolve().parents[2]
+ARM_LIBRARIES = "/usr/aarch64-linux-gnu"  # where Debian's libc6-arm64-cross puts them
+DESCRIBE = """
+import importlib.metadata, platform
+print(platform.platform(), "with Python", platform.python_version())
+print({name: importlib.metadata.version(name) for name in ("numba", "numpy", "torch")})
+"""
+SHORT_RUN = "train quick --out run --set ppo.num_envs=64 --set ppo.batch_size=256 --set evaluation.episodes=100"
+USES = (f"{SHORT_RUN} --set steps=4096", f"{SHORT_RUN} --set steps=8192 --resume", "benchmark run --episodes 100")
+
+# Under emulation, compiling takes minutes, so these few share their kernels.
+FEW_TESTS = (
+    "tests/released/test_released_games.py::test_every_seat_sees_and_earns_what_it_did",
+    "tests/envs/test_conformance.py::test_api",
+    "tests/envs/test_conformance.py::test_parallel_api",
+    "tests/solver/test_exact_answers.py",
+    "tests/compiler/test_kernels.py::test_each_row_is_done_once_whether_threads_are_awake_or_asleep",
+)
+MANY_TESTS = (
+    "tests/released",
+    "tests/envs",
+    "tests/documents",
+    "tests/solver/test_exact_answers.py",
+    "tests/compiler/test_kernels.py",
+    "tests/training/test_runs.py",
+    "tests/training/test_resuming.py",
+    "tests/test_command_endings.py",
+    "tests/test_windows_ways.py",
+)
+
+
+@dataclass(frozen=True)
+class Platform:
+    """Where its Python and its wheels come from, and how they are run on this machine."""
+
+    python_version: str
+    conda_subdir: str
+    wheels: str  # as uv names the platform
+    interpreter: str  # these two lie in the Python's folder
+    site_packages: str
+    tests: tuple[str, ...]
+    emulator: tuple[str, ...] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+    has_pinned_torch: bool = True
+
+
+PLATFORMS = {
+    "newest": Platform(
+        python_version="3.15",
+        conda_subdir="linux-64",
+        wheels="x86_64-manylinux_2_28",
+        interpreter="bin/python",
+        site_packages="lib/python3.15/site-packages",
+        tests=MANY_TESTS,
+        has_pinned_torch=False,
+    ),
+    # On Microsoft's own C runtime, which comes with this Python, since Wine's lacks functions that NumPy calls.
+    "windows": Platform(
+        python_version="3.13",
+        conda_subdir="win-64",
+        wheels="x86_64-pc-windows-msvc",
+        interpreter="python.exe",
+        site_packages="Lib/site-packages",
+        tests=MANY_TESTS,
+        emulator=("wine",),
+        variables={"WINEDEBUG": "-all", "WINEDLLOVERRIDES": "ucrtbase=n,b", "WINEPATH": "{folder}/python/Library/bin"},
+    ),
+    # The processor of AWS's Graviton 2. QEMU's default has pointer authentication, which is very slow to emulate.
+    "arm": Platform(
+        python_version="3.12",
+        conda_subdir="linux-aarch64",
+        wheels="aarch64-manylinux_2_28",
+        interpreter="bin/python",
+        site_packages="lib/python3.12/site-packages",
+        tests=FEW_TESTS,
+        emulator=("qemu-aarch64-static", "-cpu", "neoverse-n1", "-L", ARM_LIBRARIES),
+    ),
+}
+
+
+class Installation:
+    """A platform's Python and compiled code, in a folder that later checks can use again."""
+
+    def __init__(self, platform: Platform, folder: Path) -> None:
+        self._platform, self._folder, self._python = platform, folder, folder / "python"
+        own = {name: value.format(folder=folder) for name, value in platform.variables.items()}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        self._variables = inherited | own | {"WINEPREFIX": str(folder / "wine"), "NUMBA_CACHE_DIR": str(folder)}
+
+    def install(self) -> None:
+        """Fetch the Python and the wheels if they are missing, and install the checkout as it stands."""
+        platform = self._platform
+        if not self._python.exists():
+            source = "--platform", platform.conda_subdir, "--override-channels", "-c", "conda-forge"
+            self._run("micromamba", "create", "-qy", "-p", self._python, *source, f"python={platform.python_version}")
+        if "wine" in platform.emulator:
+            self._run("wine", "winecfg", "-v", "win10")
+        target = "--python-version", platform.python_version, "--python-platform", platform.wheels
+        place = "--python", sys.executable, "--target", self._python / platform.site_packages
+        pins = ("-c", ROOT / "constraints.txt") if platform.has_pinned_torch else ()
+        package = "--no-binary", "dark-castle-env", "--reinstall-package", "dark-castle-env", f"{ROOT}[test]"
+        self._run("uv", "pip", "install", "-q", "--only-binary", ":all:", *target, *place, *pins, *package)
+
+    def python(self, *arguments: str, cwd: Path) -> None:
+        """Run the platform's Python, and end the check if it fails."""
+        self._run(*self._platform.emulator, self._python / self._platform.interpreter, *arguments, cwd=cwd)
+
+    def _run(self, *command: str | Path, cwd: Path | None = None) -> None:
+        print("$", *command, flush=True)
+        # Python under Wine cannot use a Unix file as its stdout, but it can use a pipe.
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(command, cwd=cwd, env=self._variables, **streams) as process:  # type: ignore[call-overload]
+            for chunk in iter(process.stdout.read1, b""):
+                sys.stdout.buffer.write(chunk)
+                sys.stdout.flush()
+        if process.returncode:
+            raise SystemExit(f"that ended with status {process.returncode}")
+
+
+def main(
+    name: Literal["newest", "windows", "arm"],
+    folder: Annotated[Path, typer.Argument(help="Keeps each platform's Python and compiled code for next time.")],
+    test: Annotated[list[str] | None, typer.Option(help="Give pytest this instead, and do not train.")] = None,
+) -> None:
+    platform, home = PLATFORMS[name], folder.resolve() / name
+    home.mkdir(parents=True, exist_ok=True)
+    installation = Installation(platform, home)
+    installation.install()
+    installation.python("-c", DESCRIBE, cwd=home)
+    installation.python("-m", "pytest", "-q", "-rfEs", "-p", "no:cacheprovider", *(test or platform.tests), cwd=ROOT)
+    if not test:
+        with TemporaryDirectory() as elsewhere:
+            for use in USES:
+                installation.python("-m", "castle_agents", *use.split(), cwd=Path(elsewhere))
+
+
+if __name__ == "__main__":
+    typer.run(main)
