@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from castle_agents.benchmark.evaluate import evaluate
+    from castle_agents.benchmark.proof import prove
     from castle_agents.evaluation.loading import load
     from castle_agents.evaluation.stored_weights import read_weights
     from castle_agents.evaluation.teammates import WithTeammates
@@ -26,6 +27,7 @@ __all__ = [
     "action_values",
     "evaluate",
     "load",
+    "prove",
     "read_weights",
     "solve",
     "train",
@@ -42,6 +44,7 @@ _HOMES = {
     "action_values": "castle_agents.planning.judges",
     "evaluate": "castle_agents.benchmark.evaluate",
     "load": "castle_agents.evaluation.loading",
+    "prove": "castle_agents.benchmark.proof",
     "read_weights": "castle_agents.evaluation.stored_weights",
     "solve": "castle_agents.planning.solver",
     "train": "castle_agents.trainers.launch",

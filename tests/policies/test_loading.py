@@ -9,7 +9,7 @@ import pytest
 import castle_agents
 from castle_agents.evaluation.loading import BUILT_IN
 from castle_agents.policies.network import Layer, NetworkPolicy, save_network
-from castle_env import CastleError, dark_castle_v0, dark_castle_v1
+from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0, dark_castle_v1
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
 
 ACTIONS = dark_castle_v0.ACTIONS
@@ -136,7 +136,8 @@ def test_misshapen_input_is_refused():
 
 @pytest.mark.parametrize("spec", BUILT_IN)
 def test_a_mask_that_allows_nothing_is_refused(spec):
-    env = dark_castle_v1.env(pack="guardroom")
+    is_private = spec == "proven"
+    env = dark_castle_private_v0.env(pack="tap_code") if is_private else dark_castle_v1.env(pack="guardroom")
     env.reset(seed=0)
     (seen, mask), policy = env.last()[0].values(), castle_agents.load(spec, env=env)
     for method in filter(None, (policy.act, getattr(policy, "explain", None))):

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 # Each is a module in `commands` that has a function of the same name.
-COMMANDS = ("train", "sweep", "export", "benchmark", "solve", "check", "balance", "play", "watch", "replay")
+COMMANDS = ("train", "sweep", "export", "benchmark", "solve", "prove", "check", "balance", "play", "watch", "replay")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _name in COMMANDS:

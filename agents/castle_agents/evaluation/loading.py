@@ -19,12 +19,12 @@ from castle_agents.policies.user_code import NAME, read_code, trusting
 from castle_env.arguments import whole_number
 from castle_env.documents.words import quote, suggest
 from castle_env.errors import CastleError
-from castle_env.games import ObservedBatch
+from castle_env.games import ObservedBatch, Settings
 from castle_env.turns import OPEN, Turns
 from castle_env.versions import PRIVATE_V0, V0
 
-BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained", "apprentice")
-_LATER_NAMES = ("expert", "apprentice")  # which the first release did not have
+BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained", "apprentice", "proven")
+_LATER_NAMES = ("expert", "apprentice", "proven")  # which the first release did not have
 PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
 APPRENTICE = PRETRAINED.with_name("apprentice")
 RUN_FILES = "run.json", "config.yaml"  # a folder with both holds a run, trained or not
@@ -38,10 +38,10 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
     """Make a policy to use in a loop of your own.
 
     Args:
-        spec: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, a run's
-            folder, a weights file, or module:name[:KEY=VALUE,...].
-        env: The env that it will play in. A policy that reads positions or text needs it. So does one with memory in
-            the open game, if it is to play several seats.
+        spec: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, proven, a
+            run's folder, a weights file, or module:name[:KEY=VALUE,...].
+        env: The env that it will play in. A policy that reads positions or text needs it, and so does `proven`. So does
+            one with memory in the open game, if it is to play several seats.
         seed: For the built-in policies that draw random numbers.
         trust: The module:name of a network of the user's own, which a run may then import.
 
@@ -56,7 +56,7 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
     has_code = built_in_name(spec) == "heuristic" and ":" in os.fspath(spec)
     shown = bare_env.batch.version if is_ours else PRIVATE_V0 if has_code else V0
     with trusting(trust):
-        policy = make_policy(spec, seed, shown.turns)
+        policy = make_policy(spec, seed, shown.turns, game=bare_env.batch.settings if is_ours else None)
     if policy.needs_games and env is not None and not is_ours:
         raise CastleError(f"env must be a Dark Castle env, or a wrapper of one, not {type(bare_env).__name__}")
     remake = partial(make_policy, spec, seed) if built_in_name(spec) and policy.version else None
@@ -103,8 +103,15 @@ def names_code(spec: Spec) -> bool:
     return isinstance(spec, str) and bool(_CODE.fullmatch(spec)) and not built_in_name(spec) and not path_of(spec)
 
 
-def make_policy(spec: Spec, seed: int = 0, turns: Turns = OPEN, solver: Any = None) -> Policy:
-    """The policy that a spec names, for a game with these turns. `optimal` plays by `solver`, if given one."""
+def make_policy(
+    spec: Spec, seed: int = 0, turns: Turns = OPEN, solver: Any = None, game: Settings | None = None
+) -> Policy:
+    """The policy that a spec names, for a game with these turns.
+
+    `optimal` plays by `solver`, if given one. `proven` is made for one `game`.
+    """
+    if built_in_name(spec) == "proven":
+        return adapt(_proven(game, solver), os.fspath(spec))
     return adapt(_object_named(spec, seed, turns, solver), os.fspath(spec))
 
 
@@ -157,6 +164,16 @@ def _built_in(name: str, spec: str, seed: int, turns: Turns, solver: Any) -> Any
     if name == "apprentice":
         return load_weights(APPRENTICE)
     return RandomPolicy(seed)
+
+
+def _proven(game: Settings | None, solver: Any) -> Any:
+    if game is None:
+        raise CastleError("proven is made for the game that it plays: use load('proven', env=env), with a private env")
+    if not game.is_private:
+        raise CastleError("proven is a team for the private game; add --env private, or use optimal")
+    from castle_agents.planning.teams.proven import proven_team
+
+    return proven_team(game, solver)
 
 
 def _code(spec: str) -> list[int]:

@@ -166,7 +166,7 @@ class Team:
 
     def _policy_from(self, given: Any, seed: int, solver: Any) -> Policy:
         if isinstance(given, str | os.PathLike):
-            return make_policy(given, seed, self._settings.turns, solver)
+            return make_policy(given, seed, self._settings.turns, solver, self._settings)
         if not isinstance(given, LoadedPolicy):
             return adapt(given)
         policy = given.policy_for(self._settings.turns)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from castle_agents.planning.solver.values import evaluate
 from castle_agents.planning.step_values import seat_values_by
 from castle_agents.progress import Progress
 from castle_env.arguments import one_of
-from castle_env.engine.state import Phase
+from castle_env.engine.state import DECISION_PHASES, Phase
 from castle_env.envs.common import NOT_RESET
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Health, Positions, Settings
@@ -96,6 +97,17 @@ class Solution:
         values, live = positions.won.astype(float), ~positions.is_over
         values[live] = self._values[self._nodes(positions.settings, positions.games[live])]
         return values
+
+    def values_of_any_play(self, positions: Positions) -> NDArray[np.float64]:
+        """The win probability of each position in which no decision can matter any more, and NaN for the others."""
+        values, live = positions.won.astype(float), np.flatnonzero(~positions.is_over)
+        values[live] = self._values_of_any_play[self._nodes(positions.settings, positions[live].games)]
+        return values
+
+    @cached_property
+    def _values_of_any_play(self) -> NDArray[np.float64]:
+        # Random play tries everything, so it does as well as the best only where no action costs anything.
+        return np.where(self._evaluate("Valuing random play", DECISION_PHASES) == self._values, self._values, np.nan)
 
     def _nodes(self, settings: Settings, games: Any) -> NDArray[np.int64]:
         if settings.pack != self._pack:

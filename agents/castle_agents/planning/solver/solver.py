@@ -53,6 +53,12 @@ class Solver:
         # Rounded, so that among equal actions the first is taken and not the one with the larger rounding error.
         return np.nanargmax(self.action_values(positions).round(12), axis=1)
 
+    def solution(self, settings: Settings) -> Solution:
+        """The solution of a game with a fixed party."""
+        first = Batch(settings.open, 1)
+        first.deal(0, 0, 0)
+        return next(self._by_party(first))[0]
+
     def _by_party(self, positions: Positions | Batch) -> Iterator[tuple[Solution, NDArray[np.bool_], Positions]]:
         games, settings = positions.games, positions.settings
         deals = np.column_stack([games[name] for name in ("full_health", "length", "size", "character")])

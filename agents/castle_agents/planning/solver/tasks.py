@@ -12,3 +12,7 @@ TASKS: dict[str, tuple[str, ...]] = {
     "bone_ladder": ("resting", "giving", "using", "choosing", "turning"),
     "long_night": ("resting", "giving", "using", "choosing", "turning"),
 }
+
+# The packs on which a private team is proven to meet the open optimum, and the symbols that it has there. In silence it
+# needs memory. `tap_code` is made for the private game, and is too plain in the open one to stand on the ladder.
+TEAM_TASKS: dict[str, int] = {"tap_code": 2, "guardroom": 5, "chain_gang": 6, "blind_corners": 0, "short_straws": 0}

@@ -6,13 +6,13 @@ Pearce's form of Tarjan's search, which finishes each after all that it leads to
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.solver.graph import ROOT, WIN, Graph
+from castle_agents.planning.solver.graph import ROOT, WIN
 from castle_agents.planning.solver.keys import Array
 from castle_env.compiler.decorators import compiled, inlined, kernel
 from castle_env.engine.bits import has
@@ -26,6 +26,18 @@ _MOVES_PER_CALL = 5_000_000
 _FRAME = np.dtype([("node", "i4"), ("edge", "i2"), ("is_root", "?")], align=True)
 _SEARCH = np.dtype([(name, "i8") for name in ("depth", "waiting", "visits", "finished", "best_phases")])
 BYTES_PER_NODE = 8 + 4 + 4 + _FRAME.itemsize  # a value, a rank, and a place on each of the two stacks
+
+
+class Nodes(Protocol):
+    """What valuing reads of a `Graph`."""
+
+    @property
+    def phases(self) -> Array: ...
+    @property
+    def starts(self) -> Array: ...
+    @property
+    def edges(self) -> Array: ...
+    def __len__(self) -> int: ...
 
 
 @inlined
@@ -93,12 +105,19 @@ def _search(
             search.waiting = first
 
 
-def evaluate(graph: Graph, at_random: Iterable[Phase], report: Callable[[int], None]) -> NDArray[np.float64]:
-    """Values under the best play, except that the phases `at_random` pick evenly among their legal actions."""
+def evaluate(
+    graph: Nodes, at_random: Iterable[Phase], report: Callable[[int], None], known: Mapping[int, float] | None = None
+) -> NDArray[np.float64]:
+    """Values under the best play, except that the phases `at_random` pick evenly among their legal actions.
+
+    `known` has the values of any nodes after the root that have no edges.
+    """
     values = np.zeros(len(graph))
     values[WIN] = 1
     ranks = np.zeros(len(graph), np.int32)
     ranks[:ROOT], ranks[ROOT] = _FINISHED, 1
+    if known:
+        values[list(known)], ranks[list(known)] = list(known.values()), _FINISHED
     path, waiting = np.empty(len(graph), _FRAME), np.empty(len(graph), np.int32)
     path[0] = ROOT, 0, True
     search: Any = np.zeros(1, _SEARCH)

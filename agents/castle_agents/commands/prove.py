@@ -1,0 +1,71 @@
+"""`castle prove`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from castle_agents.commands.options import TrustOption
+
+if TYPE_CHECKING:
+    from castle_agents.benchmark.proof import Proof
+
+_COLUMNS = ("Team", "Task", "Symbols", "Open optimum", "Team wins", "Regret", "Verdict")
+
+
+def prove(
+    policies: Annotated[
+        list[str], typer.Argument(metavar="POLICY...", help="A private team, as `castle benchmark` takes it.")
+    ],
+    packs: Annotated[
+        list[str] | None,
+        Option("--pack", metavar="P", help="A pack that can be solved. Repeat it for more. Default: the team tasks."),
+    ] = None,
+    signals: Annotated[
+        int | None, Option(metavar="N", help="The symbols: 0, or 2 to 8. Default: a team task's own, or else 4.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    trust: TrustOption = None,
+) -> None:
+    """Work out a private team's exact win probability on small packs, and whether it is optimal."""
+    from castle_agents.benchmark.proof import SAMPLED_GAMES, Prover, teams_in
+    from castle_agents.planning.solver.tasks import TEAM_TASKS
+    from castle_agents.policies.user_code import trusting
+    from castle_agents.reports.tables import Table
+    from castle_env.plain_text import printable
+
+    proofs = []
+    # Whatever a user's policy prints must not end up among the results.
+    with redirect_stdout(sys.stderr), trusting(trust or ()):
+        teams, provers = teams_in(policies), {pack: Prover(pack, signals) for pack in packs or TEAM_TASKS}
+        for pack in list(provers):
+            prover = provers.pop(pack)  # so that one solution is held at a time
+            for team in teams:
+                print(printable(f"Walking {team.name} through {pack}"))
+                proofs.append(prover.prove(team))
+    if as_json:
+        rows = [asdict(proof) | {"regret": proof.regret, "is_optimal": proof.is_optimal} for proof in proofs]
+        print(json.dumps({"format": 1, "proofs": rows}, indent=2))
+        return
+    print(Table("", _COLUMNS, [_row(proof) for proof in proofs], name_columns=2).text())
+    print("Regret is the points of win probability that the team gives up.")
+    for reason in dict.fromkeys(proof.why_estimated for proof in proofs if proof.why_estimated):
+        print(f"An estimate, from {SAMPLED_GAMES:,} games and with a 95% interval, stands where {reason}.")
+
+
+def _row(proof: Proof) -> list[str]:
+    from castle_agents.reports.tables import percent
+
+    if proof.why_estimated:
+        wins, verdict = percent(proof.win_probability, proof.ci_low, proof.ci_high, digits=2), "estimated"
+    else:
+        wins, verdict = f"{proof.win_probability:.2%}", "proven optimal" if proof.is_optimal else "not optimal"
+    # A team that misses by a hair must not seem to have no regret.
+    regret = "<0.01" if verdict == "not optimal" and proof.regret < 1e-4 else f"{100 * proof.regret:.2f}"
+    return [proof.team, proof.pack, str(proof.signals), f"{proof.optimum:.2%}", wins, regret, verdict]

@@ -1,0 +1,1 @@
+"""Private teams on solved games: their exact win probability, and the teams that are proven to meet the optimum."""
