@@ -1,7 +1,7 @@
 # MAPPO on a team task, paid the game's own reward. It has the steps and the policy network of `private/task_imitate`.
 format: 1
 seed: 0
-steps: 500_000
+steps: 400_000
 threads: 1
 
 game: {version: private, pack: guardroom, num_players: null, signals: 5}  # the pack's own party plays
@@ -13,18 +13,19 @@ network:
   value: [64]
 
 ppo:
-  num_envs: 256
-  rollout_steps: 16
+  num_envs: 1024
+  rollout_steps: 8
   batch_size: 1024
   epochs: 1
   optimizer: soap
   learning_rate: {start: 8e-3, end: 0}
-  entropy: {start: 0.05, end: 0.003, shape: geometric}
+  entropy: {start: 0.3, end: 0.005, shape: geometric}
   gae_lambda: 0.8
   value_weight: 5
 
 progress_reward: 0
 
 evaluation:
-  every: 500_000
-  episodes: 1000
+  every: 400_000
+  episodes: 500
+  judge: none  # `castle prove` gives the exact figure afterwards

@@ -82,7 +82,7 @@ def test_what_follows_a_teams_answers_is_worth_what_the_judge_says():
 
 
 class Remembering(Fickle):
-    """Its first view of a game sways all its later choices."""
+    """All that it has seen in a game sways each choice."""
 
     def for_seat(self, seat):
         return Remembering()

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from castle_agents.benchmark.proof import Proof
 
 _COLUMNS = ("Team", "Task", "Symbols", "Open optimum", "Team wins", "Regret", "Verdict")
+_LEGEND = {
+    "Open optimum": "the best win probability of a team that sees everything, which no private team can beat.",
+    "Regret": "the points of win probability that the team gives up.",
+}
 
 
 def prove(
@@ -53,10 +57,11 @@ def prove(
         rows = [asdict(proof) | {"regret": proof.regret, "is_optimal": proof.is_optimal} for proof in proofs]
         print(json.dumps({"format": 1, "proofs": rows}, indent=2))
         return
-    print(Table("", _COLUMNS, [_row(proof) for proof in proofs], name_columns=2).text())
-    print("Regret is the points of win probability that the team gives up.")
-    for reason in dict.fromkeys(proof.why_estimated for proof in proofs if proof.why_estimated):
-        print(f"An estimate, from {SAMPLED_GAMES:,} games and with a 95% interval, stands where {reason}.")
+    print(Table("", _COLUMNS, [_row(proof) for proof in proofs], name_columns=2, legend=_LEGEND).text(), end="")
+    for proof in proofs:
+        if proof.why_estimated:
+            estimate = f"{proof.team} on {proof.pack} is estimated from {SAMPLED_GAMES:,} games, with a 95% interval"
+            print(printable(f"{estimate}, since {proof.why_estimated}."))
 
 
 def _row(proof: Proof) -> list[str]:

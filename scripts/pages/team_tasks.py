@@ -1,0 +1,101 @@
+"""Trains the teams of docs/team-tasks.md that are missing, measures them, and rewrites that page's tables."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from castle_agents import evaluate, prove, train
+from castle_agents.benchmark.proof import SAMPLED_GAMES, Proof
+from castle_agents.benchmark.tables import adjusted_cell
+from castle_agents.planning.solver.tasks import TASKS, TEAM_TASKS
+from castle_agents.trainers.config import load_config
+from castle_env.games import Settings
+from castle_env.turns.private.record import DEFAULT_SIGNALS
+from scripts.pages.parts import DOCS, rewrite, table
+
+PAGE = DOCS / "team-tasks.md"
+IMITATION = "task_imitate"
+LEARNERS = {IMITATION: "Imitation", "task_regret": "MAPPO, regret reward", "task": "MAPPO, game's reward"}
+SEEDS = {"tap_code": 3, "guardroom": 2, "chain_gang": 2}  # the tasks that the learners are compared on
+FEWER_STEPS = {"tap_code": 100_000}
+
+proven = cache(prove)  # both tables ask about some of the same teams
+
+
+def steps_for(task: str) -> int:
+    return FEWER_STEPS.get(task) or load_config(f"private/{IMITATION}").steps
+
+
+def trained(runs: Path, config: str, task: str, signals: int, seed: int = 0) -> Path:
+    """The folder of a finished run."""
+    folder, steps = runs / f"{task}-{signals}" / config / f"seed-{seed}", steps_for(task)
+    changes: dict[str, Any] = {"game.pack": task, "game.signals": signals, "seed": seed, "steps": steps}
+    train(f"private/{config}", folder, changes | ({} if signals else {"network.speaker": None}), resume=True)
+    return folder
+
+
+def best_known(runs: Path, task: str, signals: int) -> tuple[float, str, str]:
+    """The open optimum, the best team's name, and its win rate."""
+    if TEAM_TASKS.get(task) == signals:
+        proof = proven("proven", task)
+        return proof.optimum, "`proven`", f"**{proof.win_probability:.2%}**" if proof.is_optimal else "not optimal"
+    teams: dict[str, Any] = {"Imitation": trained(runs, IMITATION, task, signals)}
+    teams |= {f"`{name}`": name for name in ("heuristic", "apprentice")}
+    report = evaluate(teams, env="private", pack=task, signals=signals, episodes=SAMPLED_GAMES, threads=1).report
+    best = max(report["policies"], key=lambda row: row["luck_adjusted"]["win_rate"])
+    if task not in TEAM_TASKS:
+        return best["ceiling"], best["name"], adjusted_cell(best)
+    return best["ceiling"], best["name"], f"{proven(teams[best['name']], task, signals=signals).win_probability:.2%}"
+
+
+def known(runs: Path) -> str:
+    rows = []
+    for task in {**TEAM_TASKS, **TASKS}:
+        prisoners, symbols = Settings(pack=task).sizes[0], TEAM_TASKS.get(task, DEFAULT_SIGNALS)
+        if prisoners > 1:
+            optimum, *silent = best_known(runs, task, 0)
+            talking = best_known(runs, task, symbols)[1:] if symbols else silent
+            rows.append([f"`{task}`", prisoners, f"{optimum:.2%}", symbols or "None needed", *talking, *silent])
+    headings = ["Task", "Prisoners", "Open optimum", "Symbols", "Best with them", "Wins", "Best in silence", "Wins"]
+    note = (
+        "A figure in bold is proven optimal. A figure with a 95% interval is the luck-adjusted win rate of "
+        f"{SAMPLED_GAMES:,} games. The others are exact."
+    )
+    return f"{table(headings, rows)}\n{note}"
+
+
+def seed_cell(proof: Proof) -> str:
+    mark = "**" if proof.is_optimal else ""
+    return f"{mark}{proof.win_probability:.2%}{mark}{' (estimated)' if proof.why_estimated else ''}"
+
+
+def learners(runs: Path) -> str:
+    rows = []
+    for task, seeds in SEEDS.items():
+        signals, cells = TEAM_TASKS[task], []
+        for config in LEARNERS:
+            proofs = [proven(trained(runs, config, task, signals, seed), task) for seed in range(seeds)]
+            cells.append(", ".join(map(seed_cell, proofs)))
+        rows.append([f"`{task}`", f"{steps_for(task):,}", f"{proofs[0].optimum:.2%}", *cells])
+    note = "Each figure is the exact win probability of one seed. A figure in bold is proven optimal."
+    return f"{table(['Task', 'Steps', 'Optimum', *LEARNERS.values()], rows)}\n{note}"
+
+
+PARTS: dict[str, Callable[[Path], str]] = {each.__name__: each for each in (known, learners)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("--only", action="append", choices=list(PARTS), help="a table to make; by default, both")
+    parser.add_argument("--runs", type=Path, default=Path("runs/team-tasks"), help="holds the runs")
+    options = parser.parse_args()
+    for name in options.only or PARTS:
+        rewrite(PAGE, {name: PARTS[name](options.runs)})
+
+
+if __name__ == "__main__":
+    main()
