@@ -17,6 +17,7 @@ _TO_SAVE_MEMORY = {
     "train": "lower ppo.num_envs, ppo.rollout_steps or ppo.batch_size, or the network's widths",
     "benchmark": "lower --episodes, --memory or a policy's budget, or name fewer policies",
     "solve": "lower --chapters or --health, and set --memory to what this machine has free",
+    "prove": "name a smaller pack",
     "balance": "lower --games",
     "play": "lower a policy's budget, --chapters or --health",
     "replay": "lower --memory, or add --no-solve",

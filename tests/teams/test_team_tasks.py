@@ -30,7 +30,9 @@ def test_the_proven_team_meets_the_open_optimum(task):
     assert found.win_probability == pytest.approx(found.optimum, abs=1e-12)
 
 
-@pytest.mark.parametrize(("pack", "signals"), [("tap_code", 2), ("guardroom", 5), (IN_PLAIN_SIGHT, 0)])
+@pytest.mark.parametrize(
+    ("pack", "signals"), [("tap_code", 2), pytest.param("guardroom", 5, marks=pytest.mark.slow), (IN_PLAIN_SIGHT, 0)]
+)
 def test_it_makes_no_mistake_in_a_real_env(pack, signals):
     env = private.parallel_env(pack=pack, signals=signals, strict=True)
     team, env = castle_agents.load("proven", env=env), castle_agents.WithRegret(env, judge="solver")

@@ -42,6 +42,7 @@ class Fickle:
         return [legal[zlib.crc32(seen) % len(legal)] for seen, legal in zip(observations, choices, strict=True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signals", [0, 2])
 def test_the_exact_win_probability_is_that_of_real_games(signals):
     exact = prove(Fickle(), EVERY_STEP, signals=signals)

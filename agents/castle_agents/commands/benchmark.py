@@ -16,8 +16,8 @@ from typer import Option
 from castle_agents.commands.options import EnvOption, SignalsOption, TrustOption
 
 _POLICY = (
-    "random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, a run's folder, "
-    "a folder of runs, or module:name[:KEY=VALUE,...]. A+B seats a mixed team, and LABEL=POLICY names the row."
+    "random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, proven, a run's "
+    "folder, a folder of runs, or module:name[:KEY=VALUE,...]. A+B seats a mixed team, and LABEL=POLICY names the row."
 )
 
 

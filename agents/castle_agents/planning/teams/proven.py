@@ -1,13 +1,14 @@
 """The built-in team `proven`: the solver's play, written out as a table from what one seat sees to what it answers.
 
-A seat's symbol says which band its health is in. With a symbol for each point of health, that is the health itself. The
-table is filled by walking every game of a team that signals so and plays as the solver does. If two situations that
-look the same to a seat need different answers, there is no such table. The seats then try again with memory.
+A seat's symbol says which band its health is in. With a symbol for each point of health, that is the health itself. In
+silence, a seat remembers the whole game instead. The table is filled by walking every game of such a team, as it plays
+the solver's actions. If two situations that look the same to a seat get different answers, there is no such table.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -103,13 +104,10 @@ def proven_team(settings: Settings, solver: Solver | None = None) -> TableTeam:
     """
     game = f"{settings.pack.name!r} {f'with {settings.signals} symbols' if settings.signals else 'in silence'}"
     if settings.party is not None:
-        solver = solver or Solver()
+        team, solver = TableTeam({}) if settings.signals else RememberingTableTeam({}), solver or Solver()
         solver.solution(settings)  # a game that is too large to solve is refused as such
-        for team in (TableTeam({}), RememberingTableTeam({})):
-            try:
-                _fill(team, settings, solver)
-            except (_LookAlikeError, TooLargeError):
-                continue
+        with suppress(_LookAlikeError, TooLargeError):
+            _fill(team, settings, solver)
             return team
     known = ", ".join(f"{task} with --signals {symbols}" for task, symbols in TEAM_TASKS.items())
     raise CastleError(f"proven: no private team is known to play {game} perfectly; there is one for {known}")
