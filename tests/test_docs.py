@@ -2,26 +2,21 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 import typer
 
 from castle_agents.cli import app
+from support.manual import PAGES, ROOT, blocks
 from support.table import make_pack
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def name_of(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
 def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
-    )
+    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=name_of)
 
 
 @pages_with("python")
@@ -39,12 +34,12 @@ def test_a_pages_commands_use_options_and_scripts_that_exist(page):
         program, *words = shlex.split(line, comments=True) or [""]
         if program == "castle" and not words[0].startswith("-"):
             known = {flag for option in commands[words[0]].params for flag in (*option.opts, *option.secondary_opts)}
-            assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
+            assert {word.partition("=")[0] for word in words if word.startswith("--")} <= {"--help", *known}, line
         elif program == "python" and words[0].startswith(("scripts/", "examples/")):
             assert (ROOT / words[0]).exists(), line
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_a_pages_links_lead_to_files_and_headings(page):
     for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8")):
         path, _, anchor = target.partition("#")

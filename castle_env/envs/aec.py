@@ -30,7 +30,7 @@ class DarkCastleEnv(Seats, AECEnv):
         """Deal a new game.
 
         Args:
-            seed: From 0 to 2**64 - 1. Without one, the env deals the next episode of its last seed.
+            seed: From 0 to `2**64 - 1`. Without one, the env deals the next episode of its last seed.
             options: `"index"` and `"episode"` pick one of that seed's games. Both start at 0.
         """
         self.match.reset(seed, options)

@@ -24,7 +24,7 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         """Deal a new game.
 
         Args:
-            seed: From 0 to 2**64 - 1. Without one, the env deals the next episode of its last seed.
+            seed: From 0 to `2**64 - 1`. Without one, the env deals the next episode of its last seed.
             options: `"index"` and `"episode"` pick one of that seed's games. Both start at 0.
 
         Returns:

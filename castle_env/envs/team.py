@@ -15,7 +15,10 @@ from castle_env.versions import V0, find_version
 
 
 class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
-    """The Gymnasium env. One policy plays whichever seat is asked, and `info["action_mask"]` has its legal actions."""
+    """The Gymnasium env. One policy plays whichever seat is asked, and `info["action_mask"]` has its legal actions.
+
+    `gymnasium.make` adds wrappers, so reach the methods that are not Gymnasium's through `env.unwrapped`.
+    """
 
     metadata = new_metadata()
 

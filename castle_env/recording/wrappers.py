@@ -22,8 +22,6 @@ from castle_env.recording.recording import Recording
 
 
 class _Wrapper:
-    """An env that is being recorded. It has the same form as the env inside it."""
-
     env: Any
     recorder: Recorder
 
@@ -63,6 +61,8 @@ class _Wrapper:
 
 
 class _OneGameWrapper(_Wrapper):
+    """An env that is being recorded. It has the same form as the env inside it."""
+
     def step(self, action: Any) -> Any:
         before = self.recorder.before_step(self.batch)
         result = self.env.step(action)
