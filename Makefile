@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 CPU_TORCH := https://download.pytorch.org/whl/cpu
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test test-slow test-trainers test-benchmarl test-wheel lint
+.PHONY: install demo test test-slow test-trainers test-benchmarl test-wheel lint docs
 
 install: $(INSTALLED)
 
@@ -36,6 +36,13 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# A warning fails the build, and a link to a missing file or heading gives one. Sphinx checks only the pages that it
+# reads anew, so it is told to read them all.
+docs: $(INSTALLED)
+	$(BIN)/python scripts/docs/reference.py
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/site
+	@echo "Open build/site/index.html"
 
 # Ray and JaxMARL pin an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
 test-trainers:
