@@ -13,6 +13,7 @@ from castle_agents.policies.adapting import METHODS, adapt, is_policy
 from castle_agents.policies.base import Policy
 from castle_agents.policies.by_signals import TalkingOrSilent
 from castle_agents.policies.loaded import LoadedPolicy
+from castle_agents.policies.maskable_ppo_file import MaskablePpoFile
 from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, load_network, load_weights
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.policies.user_code import NAME, read_code, trusting
@@ -39,11 +40,12 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
 
     Args:
         spec: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, proven, a
-            run's folder, a weights file, or module:name[:KEY=VALUE,...].
+            run's folder, a weights file, a MaskablePPO zip, or module:name[:KEY=VALUE,...].
         env: The env that it will play in. A policy that reads positions or text needs it, and so does `proven`. So does
             one with memory in the open game, if it is to play several seats.
         seed: For the built-in policies that draw random numbers.
-        trust: The module:name of a network of the user's own, which a run may then import.
+        trust: The module:name of a network of the user's own, which a run may then import. With
+            `sb3_contrib:MaskablePPO`, a zip that has code of its own may be unpickled.
 
     Returns:
         An object with `act(observations, masks)` and `reset(done)`, and with whatever else the policy has.
@@ -124,11 +126,13 @@ def _object_named(spec: Spec, seed: int, turns: Turns, solver: Any) -> Any:
         return _built_in(name, text, seed, turns, solver)
     if path := path_of(spec):
         with trusting(getattr(spec, "trusted", ())):  # a run that `train` returned
-            return load_weights(path)
+            return model.to_play() if (model := MaskablePpoFile.find(path)) else load_weights(path)
     if names_code(spec):
         return _from_factory(text)
+    saved = f"{text}.zip"  # Stable-Baselines3 adds the ending by itself
+    hint = f" (did you mean {quote(saved)}?)" if path_of(saved) else suggest(text, BUILT_IN)
     raise CastleError(
-        f"there is no policy, file or folder {quote(text)}{suggest(text, BUILT_IN)}; "
+        f"there is no policy, file or folder {quote(text)}{hint}; "
         f"a policy is {', '.join(BUILT_IN)}, a run's folder, or module:name (as in my_agent:make for my_agent.py)"
     )
 

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from castle_agents.policies.layers import Layer, StoredModule
+from castle_agents.policies.maskable_ppo_file import MaskablePpoFile
 from castle_agents.policies.network_policy import NetworkPolicy, SeatNetworks, Weights, networks_in, policy_of
 from castle_agents.policies.tensor_file import TensorFile, read_tensors, write_tensors
 from castle_agents.policies.user_code import Code, require_trust
@@ -75,13 +76,15 @@ def load_network(folder_or_file: str | Path, *, to_play: bool = True) -> Network
 
 
 def load_weights(folder_or_file: str | os.PathLike[str], *, to_play: bool = True) -> Weights:
-    """Read a weights file. A run's folder gives its best weights, or its last before any evaluation.
+    """Read a weights file or a MaskablePPO zip. A run's folder gives its best weights, or else its last.
 
     Only `to_play` does it import a user's module, and then only one that is trusted.
     """
     path = Path(folder_or_file)
     if path.is_dir():
         path = _weights_in(path)
+    if model := MaskablePpoFile.find(path):
+        return model.as_network()
     file = read_tensors(path, _KIND)
     try:
         weights = from_file(file)
@@ -137,6 +140,10 @@ def _weights_in(folder: Path) -> Path:
     for name in (BEST_WEIGHTS, LAST_WEIGHTS):
         if (folder / name).exists():
             return folder / name
+    if (folder / "policy.pth").exists():
+        raise CastleError(f"{folder}: is an unpacked Stable-Baselines3 model; name the zip that `model.save` wrote")
+    if (folder / "tokenizer_config.json").exists():
+        raise CastleError(f"{folder}: is a language model; examples/language_model.py benchmarks one")
     inner = min(folder.glob(f"*/{LAST_WEIGHTS}"), default=None)
     hint = f"; name one of the runs inside it, such as {inner.parent}" if inner else ""
     raise CastleError(f"{folder}: holds neither {BEST_WEIGHTS} nor {LAST_WEIGHTS}{hint}")

@@ -12,6 +12,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from castle_agents.policies.file_kinds import OWN_POLICY, refusal_of
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
 from castle_env.versions import EnvVersion, find_version
@@ -58,10 +59,14 @@ def read_plain_tensors(path: Path, kind: str) -> dict[str, np.ndarray]:
 def _read_checked(path: Path, kind: str, *older_kinds: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The header and the arrays."""
     try:
+        if path.exists() and not path.is_file():  # opening a pipe would wait for ever
+            raise CastleError(f"{path}: is not a {kind} file: it is a folder, a pipe or a device")
+        path.open("rb").close()  # safetensors tells every failure to open as a missing file
         with safe_open(path, framework="numpy") as file:
             header = json.loads((file.metadata() or {}).get(_METADATA_KEY, "null"))
             if not isinstance(header, dict):
-                raise CastleError(f"{path}: is not a {kind} file written by `castle train`")
+                cause = f"it is a safetensors file that `castle train` did not write; {OWN_POLICY}"
+                raise CastleError(f"{path}: is not a {kind} file: {cause}")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a mapping)
     except CastleError:
         raise
@@ -69,8 +74,8 @@ def _read_checked(path: Path, kind: str, *older_kinds: str) -> tuple[dict[str, A
         raise CastleError(f"{path}: no such file or folder") from None
     except OSError as error:
         raise CastleError(f"{path}: cannot be read: {error.strerror or error}") from None
-    except (SafetensorError, ValueError, TypeError, RecursionError) as error:
-        raise CastleError(f"{path}: is damaged, or is not a {kind} file ({error})") from None
+    except (SafetensorError, ValueError, TypeError, RecursionError):
+        raise CastleError(f"{path}: {refusal_of(path, kind)}") from None
 
     if header.get("format") != FORMAT:
         raise CastleError(f"{path}: has format {header.get('format')}, and this version reads format {FORMAT}")

@@ -169,12 +169,18 @@ _import_path = _ImportPath()
 restoring_import_path = _import_path.restoring
 
 
+def make_importable_from_here() -> str:
+    """Put the current folder on the import path, as `python -m` does, and return it."""
+    # The entry outlasts the import, because a module may import its neighbours later.
+    _import_path.add(here := str(Path.cwd()))
+    invalidate_caches()
+    return here
+
+
 def find_factory(spec: str) -> Any:
     """The class or function that `module:name` names, from the current folder or an installed package."""
     module_name, _, name = spec.partition(":")
-    # As under `python -m`. The entry outlasts the import, because the module may import its neighbours later.
-    _import_path.add(here := str(Path.cwd()))
-    invalidate_caches()
+    here = make_importable_from_here()
     try:
         module = import_module(module_name)
     except USER_FAULTS as error:
