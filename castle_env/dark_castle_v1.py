@@ -5,9 +5,20 @@ import gymnasium
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.parallel import DarkCastleParallelEnv
+from castle_env.envs.text import text_env_of
 from castle_env.versions import V1
 
-__all__ = ["ACTIONS", "ENV_NAME", "OBSERVATION_NAMES", "decode", "env", "parallel_env", "raw_env", "vector_env"]
+__all__ = [
+    "ACTIONS",
+    "ENV_NAME",
+    "OBSERVATION_NAMES",
+    "decode",
+    "env",
+    "parallel_env",
+    "raw_env",
+    "text_env",
+    "vector_env",
+]
 
 ENV_NAME = V1.name
 """The version's name, which is also its module's."""
@@ -47,3 +58,4 @@ class DarkCastleV1MultiAgentEnv(DarkCastleMultiAgentEnv):
 env = raw_env = DarkCastleV1Env
 parallel_env = DarkCastleV1ParallelEnv
 vector_env = DarkCastleV1MultiAgentEnv
+text_env = text_env_of(ENV_NAME)

@@ -19,6 +19,7 @@ from castle_env.games import Health, ObservedBatch, Positions
 from castle_env.versions import find_version
 
 if TYPE_CHECKING:
+    from castle_env.render.prompts import Prompt
     from castle_env.render.scene import Scene
 
 MAX_ENVS = 1 << 20
@@ -121,6 +122,12 @@ class ManyGames(Rendering, VectorEnv):
         """Each game's table; a window shows the first. A batch keeps no events: replay a game to read those."""
         rows = range(1 if self.render_mode == "window" else self.num_envs)
         return tuple(self._rendered(self._scene(row)) for row in rows)
+
+    def _prompt(self, row: int, seat: int) -> Prompt:
+        self._require_games()
+        from castle_env.render.prompts import prompt_of
+
+        return prompt_of(self.batch, row, seat)
 
     def _scene(self, row: int = 0) -> Scene:
         self._require_games()

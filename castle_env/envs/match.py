@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee
+from castle_env.envs.common import GAME_OVER, NOT_RESET, Referee, flag
 from castle_env.envs.copying import own_copy, shallow_copy
 from castle_env.envs.rendering import Rendering
 from castle_env.envs.seeding import DrawnSeed, GameId, checked_options, checked_seed, next_game
@@ -21,6 +21,7 @@ from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
 
 if TYPE_CHECKING:
+    from castle_env.render.prompts import History, Prompt
     from castle_env.render.scene import Scene
 
 RUNNING = kernels.RUNNING
@@ -34,6 +35,7 @@ class _Extras:
     def __init__(self, version: EnvVersion, settings: Settings, single: Any) -> None:
         self.batch, self.log = ObservedBatch(version, settings, single["episode"]), single["log"][0]
         self.game_id = single["episode"][["seed", "index", "number"]]
+        self.history: History | None = None
 
 
 class Match:
@@ -47,6 +49,9 @@ class Match:
         self._illegal_by_seat = [0] * MAX_PLAYERS
         self._referee, self._drawn_seed = Referee(version, strict), DrawnSeed()
         self._clones = 0
+        # With the game's id, these two are enough to play it again for its history.
+        self._actions = bytearray()
+        self._clonings: dict[int, int] = {}  # the key of the new chance, by the actions taken until then
         self._attach(np.zeros(1, kernels.kernels_of(version).single))
         self._single["log"]["wanted"] = True
 
@@ -89,11 +94,14 @@ class Match:
         twin.settings.record = _copy_of(self.settings.record)
         twin._referee, twin._drawn_seed = shallow_copy(self._referee), self._drawn_seed.for_a_copy()
         twin._illegal_by_seat = self._illegal_by_seat[:]
+        twin._actions = self._actions[:]
         twin._attach(_copy_of(self._single))
         return twin
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        self._extras.game_id[0] = self.game_id = self._next_game(seed, checked_options(options))
+        extras = self._extras
+        extras.game_id[0] = self.game_id = self._next_game(seed, checked_options(options))
+        self._actions, self._clonings, extras.history = bytearray(), {}, None
         self._single["setup"] = self.settings.record
         self.illegal_actions = self._clones = 0
         self._illegal_by_seat = [0] * MAX_PLAYERS
@@ -126,12 +134,14 @@ class Match:
         """Act for the seat that is asked. Returns the team's reward."""
         if not (type(action) is int and action >= 0 and self.legal >> action & 1 and self.status == RUNNING):
             action = self.check(self.seat, action)
+        self._actions.append(action)
         pack, estimates = self._pack_arrays
         self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, action)
         return reward
 
     def take(self, action: int) -> float:
         """Like `step`, for an action that is checked."""
+        self._actions.append(action)
         self.status, self.seat, reward, self.legal = self._step(self._single, *self._pack_arrays, action)
         return reward
 
@@ -184,6 +194,26 @@ class Match:
         else:
             entropy = [checked_seed(seed)]
         streams["key"] = np.random.SeedSequence(entropy).generate_state(1, np.uint64)
+        self._clonings = self._clonings | {len(self._actions): int(streams["key"][0])}  # the parent keeps its own
+
+    def history(self) -> History:
+        """The game so far. Each action is played again once, when this is next asked for."""
+        from castle_env.render.prompts import History
+
+        self.require_game()
+        if not (history := self._extras.history):
+            dealt = self.batch.select([0])
+            dealt.deal(*(dealt.episodes[part] for part in ("seed", "index", "number")))
+            history = self._extras.history = History(dealt)
+        for taken in range(history.actions_taken, len(self._actions)):
+            history.add(self._actions[taken], self._clonings.get(taken))
+        return history
+
+    def prompt(self, seat: int, history: bool) -> Prompt:
+        from castle_env.render.prompts import prompt_of
+
+        self.require_game()
+        return prompt_of(self.batch, 0, seat, self.history() if flag("history", history) else None)
 
 
 def _copy_of(records: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -15,6 +15,9 @@ from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
 from castle_env.games import AllViews
 from castle_env.versions import PRIVATE_V0, V0
+
+if TYPE_CHECKING:
+    from castle_env.render.prompts import Prompt
 
 
 class DarkCastleMultiAgentEnv(ManyGames):
@@ -138,6 +141,10 @@ class DarkCastleMultiAgentEnv(ManyGames):
         """Each game's global state, as the single envs give it."""
         self._require_games()
         return self._states
+
+    def prompts(self) -> list[list[Prompt]]:
+        """Each seat's decision in words, by game and then by seat. A batch keeps no history."""
+        return [[self._prompt(row, seat) for seat in range(self.num_players)] for row in range(self.num_envs)]
 
     def _shown(self, views: AllViews) -> dict[str, Array]:
         self._states = views.states

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Never
+from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 from gymnasium import spaces
@@ -23,6 +23,9 @@ from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
 from castle_env.packs.loading import PackSource
 from castle_env.versions import V0, find_version
+
+if TYPE_CHECKING:
+    from castle_env.render.prompts import Prompt
 
 
 class UnknownAgentError(CastleError, KeyError):
@@ -133,6 +136,18 @@ class Seats(OneGame):
         """The global state, for centralised critics. It lies in `state_space`."""
         self.match.require_game()
         return self.batch.states()[0]
+
+    def prompt(self, agent: str | None = None, *, history: bool = False) -> Prompt:
+        """An agent's decision in words, for a language model. It says all that the agent's observation does.
+
+        Args:
+            agent: Whose prompt. By default, that of the agent who acts next.
+            history: Whether it also tells the game so far, as that agent saw it.
+
+        Returns:
+            A string, whose `number_of(answer)` is the action that an answer names.
+        """
+        return self.match.prompt(self.match.seat if agent is None else self._seat_of(agent), history)
 
     def render(self, agent: str | None = None) -> Any:
         """Show the table, the latest events and the legal actions.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
@@ -12,6 +12,9 @@ from castle_env.envs.common import checked_render_mode, flag, game_settings, new
 from castle_env.envs.match import RUNNING, Match, OneGame
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.versions import V0, find_version
+
+if TYPE_CHECKING:
+    from castle_env.render.prompts import Prompt
 
 
 class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
@@ -70,6 +73,17 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions as bools, under the name that sb3-contrib looks for."""
         return self.match.observe(self.match.seat)[1].view(bool)
+
+    def prompt(self, *, history: bool = False) -> Prompt:
+        """The decision of the seat that is asked, in words for a language model.
+
+        Args:
+            history: Whether it also tells the game so far, as that seat saw it.
+
+        Returns:
+            A string, whose `number_of(answer)` is the action that an answer names.
+        """
+        return self.match.prompt(self.match.seat, history)
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode in ON_EVERY_STEP:

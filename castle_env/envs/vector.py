@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -22,6 +22,9 @@ from castle_env.errors import CastleError
 from castle_env.games import SIT_OUT, Stepped, kernels
 from castle_env.games.turn_kernels import first_illegal
 from castle_env.versions import V0
+
+if TYPE_CHECKING:
+    from castle_env.render.prompts import Prompt
 
 _WHEN_FINISHED = {
     AutoresetMode.NEXT_STEP: kernels.DEAL_NEXT_STEP,
@@ -153,6 +156,11 @@ class DarkCastleVectorEnv(ManyGames):
         last["is_success"], last["_is_success"] = stepped.success.copy(), ended.copy()
         counts[rows] = 0
         info |= with_masks({"final_obs": final, "final_info": last}, ended)
+
+    def prompts(self) -> list[Prompt]:
+        """For each game, the decision of the seat that is asked, in words. A batch keeps no history."""
+        self._require_games()
+        return [self._prompt(row, seat) for row, seat in enumerate(self.batch.seats.tolist())]
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions as bools, with a row for each game."""

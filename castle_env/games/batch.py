@@ -90,14 +90,14 @@ class Batch:
         """The legal actions of the seat that acts next in each game."""
         return as_masks(self.episodes["legal"], len(self.actions))
 
-    def advance(self, actions: ArrayLike) -> NDArray[np.bool_]:
+    def advance(self, actions: ArrayLike, logs: Any = None) -> NDArray[np.bool_]:
         """Take the next seat's action in each game, and return which games that ended.
 
         A finished game stays as it is, and so does one whose action is SIT_OUT. An illegal action is counted, and the
-        first legal one is played.
+        first legal one is played. `logs` is an array of one LOG, for a caller who wants the events.
         """
         settings, ended = self.settings, np.empty(len(self), bool)
-        game = self.episodes, settings.encoded.record, settings.record, self._new_logs(1)
+        game = self.episodes, settings.encoded.record, settings.record, self._new_logs(1) if logs is None else logs
         turn_kernels(settings.turns).advance_games(*game, self._one_each(actions), ended)
         return ended
 

@@ -15,6 +15,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from castle_env.arguments import whole_number
+from castle_env.envs.text import TextEnv, refuse_text
 from castle_env.errors import CastleError
 from castle_env.games import PASS, ObservedBatch
 from castle_env.recording.recorder import Recorder
@@ -155,6 +156,9 @@ def record(
     Raises:
         CastleError: If `env` is not one of this package's, or has no such row.
     """
+    if isinstance(env, TextEnv):
+        return env.with_inner(lambda inner: record(inner, folder, policy=policy, keep=keep, rows=rows))
+    refuse_text(env, "record")
     wrappers = [wrapper for kind, wrapper in _WRAPPERS.items() if isinstance(env, kind)]
     if not wrappers or not isinstance(getattr(env.unwrapped, "batch", None), ObservedBatch):
         raise CastleError(f"record takes one of this package's envs, not {type(env).__name__}")

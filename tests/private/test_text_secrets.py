@@ -14,27 +14,14 @@ from castle_env.engine.streams import OWN_DICE, STREAM_COUNT
 from castle_env.games import Settings
 from castle_env.render import log as reading_logs
 from castle_env.render import scene_of
-from castle_env.render.log import ROLLS, entries_of
+from castle_env.render.log import ROLLS
 from castle_env.render.text import scene_text
 from castle_env.render.words.rules import rules_of
 from castle_env.turns import OPEN, PRIVATE
 from support.generated import packs
-from support.private import Party, random_actions
+from support.private import Party, experience, random_actions
 from support.table import make_pack
 
-# What a seat lives through itself: its dice, its wounds, and the items that it draws or loses. Not what they achieve.
-OWN_ROLLS = (Event.ROLLED, Event.ROLLED_AND_HIT, Event.ROLLED_AND_COUNTED)
-OWN = (Event.EXTRA_DIE, Event.SECOND_CHANCE, Event.HURT, Event.HEALED, Event.DREW, Event.DISCARDED, Event.SPENT)
-# What lies open on the table, and an observation gives only as features or counts.
-OPEN_TO_ALL = (
-    Event.TURNED,
-    Event.CHOSE,
-    Event.PASSED,
-    Event.FAILED,
-    Event.ROUND_BEGAN,
-    Event.TALLYING,
-    Event.ENEMY_APPEARED,
-)
 FIGHT = "fight: {dice: [might, cunning, wisdom], attack: 1"
 ITEMS = ["reroll", "extra_die", "second_chance might", "transmute", "strike wisdom", "mend 1", "ward", "heal 2"]
 CARDS = {
@@ -47,21 +34,6 @@ CARDS = {
     "tally with items": "draw: 4, tally: {who: all, need: might, count: 3, attempts: 2}",
     "test": "draw: 2, test: {who: all, need: [wisdom], attempts: 3, failure: [{damage: {who: roller, amount: 6}}]}",
 }
-
-
-def experience(match, observer):
-    """The facts on which a seat's text may depend, beside its observations and its own action."""
-    facts = [int(match.batch.games[0]["step"])]
-    for event, seat, what, amount in entries_of(match.log):
-        if event in OPEN_TO_ALL:
-            facts.append((event, seat, what))
-        elif seat == observer and event in (*OWN_ROLLS, *OWN):
-            facts.append(
-                ("roll" if event in OWN_ROLLS else event, what, amount * (event in (Event.HURT, Event.HEALED)))
-            )
-        elif event == Event.GAVE and observer in (seat, amount):
-            facts.append(what)
-    return tuple(facts)
 
 
 def texts_by_knowledge(steps, twins, **game):
@@ -91,7 +63,8 @@ def texts_by_knowledge(steps, twins, **game):
             for seat in twin.asked_seats():
                 twin.step(int(answers[seat]))
             known = step, twin.observe(observer)[0].tobytes(), experience(twin, observer)
-            texts[known].append(scene_text(scene_of(twin.batch, 0, twin.log, observer=observer)))
+            rendered = scene_text(scene_of(twin.batch, 0, twin.log, observer=observer))
+            texts[known].append(f"{rendered}\n{twin.prompt(observer, history=False).messages[1]['content']}")
         views, *_ = env.step(dict(zip(env.agents, played, strict=True)))
     return list(texts.values())
 

@@ -3,11 +3,42 @@
 import numpy as np
 
 from castle_env import dark_castle_private_v0 as private
+from castle_env.engine.events import Event
+from castle_env.render.log import entries_of
 from support.table import PARTY, make_pack
+
+# What a seat lives through itself: its dice, its wounds, and the items that it draws or loses. Not what they achieve.
+OWN_ROLLS = (Event.ROLLED, Event.ROLLED_AND_HIT, Event.ROLLED_AND_COUNTED)
+OWN = (Event.EXTRA_DIE, Event.SECOND_CHANCE, Event.HURT, Event.HEALED, Event.DREW, Event.DISCARDED, Event.SPENT)
+# What lies open on the table, and an observation gives only as features or counts.
+OPEN_TO_ALL = (
+    Event.TURNED,
+    Event.CHOSE,
+    Event.PASSED,
+    Event.FAILED,
+    Event.ROUND_BEGAN,
+    Event.TALLYING,
+    Event.ENEMY_APPEARED,
+)
 
 
 def random_actions(masks, generator):
     return (masks * (1 + generator.random(masks.shape))).argmax(axis=-1)
+
+
+def experience(match, observer):
+    """The facts on which a seat's text may depend, beside its observations and its own action."""
+    facts = [int(match.batch.games[0]["step"])]
+    for event, seat, what, amount in entries_of(match.log):
+        if event in OPEN_TO_ALL:
+            facts.append((event, seat, what))
+        elif seat == observer and event in (*OWN_ROLLS, *OWN):
+            facts.append(
+                ("roll" if event in OWN_ROLLS else event, what, amount * (event in (Event.HURT, Event.HEALED)))
+            )
+        elif event == Event.GAVE and observer in (seat, amount):
+            facts.append(what)
+    return tuple(facts)
 
 
 class Party:

@@ -149,7 +149,13 @@ class Team:
             member.watch(heard, rows)
             if (own := member.plays(batch, rows, seats)).any():
                 actions[own] = member.act(heard, rows[own], seats[own])
+        self.witness(batch, rows, actions)
         return actions
+
+    def witness(self, batch: Batch, rows: ArrayLike, actions: ArrayLike) -> None:
+        """Say which actions these rows are about to take, for readers with a history. `act` does so for its own."""
+        for member in self._members:
+            member.policy.witness(batch, rows, actions)
 
     def explain(self, batch: Batch, row: int) -> Explanation:
         """The probabilities and the value that the policy of the seat asked next gives in one row, if it gives any."""

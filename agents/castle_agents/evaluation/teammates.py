@@ -85,7 +85,9 @@ class WithTeammates(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._team.watch(self.batch)
+        before = self.batch.select([0])
         self.env.step(action)
+        self._team.witness(before, [0], [action])
         reward = float(self.env.rewards[self._agent]) + self._let_teammates_play()
         observation, info = self._show()
         return observation, reward, *self._endings(), info
@@ -93,6 +95,10 @@ class WithTeammates(gymnasium.Env[Any, Any]):
     def action_masks(self) -> NDArray[np.bool_]:
         """The seat's legal actions as bools, under the name that sb3-contrib looks for."""
         return self._show()[1]["action_mask"].astype(bool)
+
+    def prompt(self, *, history: bool = False) -> Any:
+        """This seat's decision in words, as the AEC env's `prompt` gives it."""
+        return self.env.unwrapped.prompt(self._agent, history=history)
 
     def render(self) -> Any:
         return self.env.render()

@@ -18,6 +18,7 @@ from castle_agents.evaluation.teammates import WithTeammates
 from castle_agents.planning.judges import Judge
 from castle_env.envs.many_games import with_masks
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
+from castle_env.envs.text import TextEnv, refuse_text
 from castle_env.errors import CastleError
 from castle_env.games import PASS, Batch
 
@@ -45,6 +46,9 @@ class WithRegret:
     def __new__(cls, env: Any = None, judge: str | Judge | None = None) -> Any:
         if cls is not WithRegret:
             return super().__new__(cls)
+        if isinstance(env, TextEnv):
+            return env.with_inner(lambda inner: WithRegret(inner, judge))
+        refuse_text(env, "WithRegret")
         if isinstance(env, WithTeammates):  # the teammates' steps are priced too, so this goes inside
             seat = object.__new__(type(env))
             vars(seat).update(vars(env), env=WithRegret(env.env, judge))

@@ -217,6 +217,7 @@ class Session:
     def _before(self, step: RecordedStep) -> None:
         batch, seat = self._match.batch, step.position.seat
         self._team.watch(batch)
+        self._team.witness(batch, [0], [batch.actions.index(step.action)])
         self._steps.append(step)
         self._history.append(batch.select([0]))
         if seat in self.people:

@@ -6,11 +6,12 @@ docs/own-policy.md lists the methods and attributes that a user's object may hav
 from __future__ import annotations
 
 import inspect
+from dataclasses import dataclass, field
 from typing import Any
 
 from castle_agents.policies.base import Policy, Question, as_actions
 from castle_agents.policies.random_policy import RandomPolicy
-from castle_agents.policies.text import ask_in_words
+from castle_agents.policies.text import Histories, ask_in_words
 from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError
 from castle_env.games import Batch
@@ -36,13 +37,23 @@ class SeededRandomPolicy(ObservationPolicy):
         return self.source.plan(question.batch)
 
 
+@dataclass(eq=False)
 class TextPolicy(Policy):
     """Reads a prompt, and answers with an action's name."""
 
     method = "act_on_text"
+    _histories: Histories | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        if getattr(self.source, "wants_history", False) is True:
+            self._histories, self.thread_safe = Histories(), False
 
     def choose(self, question: Question) -> Any:
-        return ask_in_words(self.source, question._replace(batch=self.observed(question.batch)))
+        return ask_in_words(self.source, question._replace(batch=self.observed(question.batch)), self._histories)
+
+    def witness(self, batch: Batch, rows: Any, actions: Any) -> None:
+        if self._histories:
+            self._histories.witness(batch, rows, actions)
 
 
 class PositionPolicy(Policy):

@@ -25,11 +25,12 @@ class Question(NamedTuple):
     seats: NDArray[np.int64]
     rows: NDArray[np.int64]  # where these games stand among all that are being played, as `reset` counts them
     idle: NDArray[np.bool_] | None = None  # games in which the seat may only pass, whatever the rules allow it
+    history: Callable[[], Any] | None = None  # where all are the one game of an env, gives its `History`
 
     def part(self, places: Any) -> Question:
         """The same question about some of its games."""
         idle = None if self.idle is None else self.idle[places]
-        return Question(self.batch.select(places), self.seats[places], self.rows[places], idle)
+        return Question(self.batch.select(places), self.seats[places], self.rows[places], idle, self.history)
 
 
 class Explanation(NamedTuple):
@@ -87,6 +88,9 @@ class Policy(ABC):
         """Forget the games in the rows that `done` marks."""
         if self.has_memory:
             self.source.reset(done)
+
+    def witness(self, batch: Batch, rows: Any, actions: Any) -> None:  # noqa: B027 (few policies care)
+        """Hear which actions these rows are about to take, whoever's they are."""
 
     def copy(self) -> Self:
         """The same policy with a state of its own. Raises whatever `copy.deepcopy` does."""

@@ -203,7 +203,8 @@ class LoadedPolicy:
         seats = seats_of(batch.version, observations[rows]) if is_private else asked.seats
         if not np.array_equal(asked.observe(seats).masks, masks[rows]):
             raise CastleError(f"{self.name} was given a mask that is not the current one of the env that it plans on")
-        actions[rows] = as_actions(self._policy.choose(Question(asked, seats, games[rows])))
+        history = self._env.match.history if hasattr(self._env, "match") else None
+        actions[rows] = as_actions(self._policy.choose(Question(asked, seats, games[rows], history=history)))
         return actions
 
 

@@ -116,6 +116,7 @@ class GamesWithTeammates(CompiledGames):
 
     def step(self, actions: np.ndarray) -> StepResult:
         self._team.watch(self.env.batch)
+        self._team.witness(self.env.batch, np.arange(len(actions)), actions)
         total = StepResult(*(part.copy() for part in super().step(actions)))
         self._team.reset(total.done)
         self._let_teammates_play(total)
