@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -30,6 +31,8 @@ Seeds = int | Sequence[int | None] | None
 
 
 class ManyGames(Rendering, VectorEnv):
+    _python_is_ending = staticmethod(sys.is_finalizing)  # kept here, since a module's own names may be gone by then
+
     def __init__(
         self, num_envs: int, num_threads: int, render_mode: str | None, strict: bool, version: str, game: dict[str, Any]
     ) -> None:
@@ -108,7 +111,8 @@ class ManyGames(Rendering, VectorEnv):
 
     def close_extras(self, **_: Any) -> None:
         """End the threads that shared the steps, and any window. Gymnasium's `close` calls this."""
-        if not hasattr(self, "batch"):  # some releases of Gymnasium also close an env whose arguments were refused
+        # Some releases of Gymnasium also close an env whose arguments were refused, and one that lives to the end.
+        if not hasattr(self, "batch") or self._python_is_ending():
             return
         self.batch.close()
         self._close_window()
