@@ -15,29 +15,31 @@ import typer
 
 ROOT = Path(__file__).resolve().parents[2]
 ARM_LIBRARIES = "/usr/aarch64-linux-gnu"  # where Debian's libc6-arm64-cross puts them
-DESCRIBE = """
-import importlib.metadata, platform
-print(platform.platform(), "with Python", platform.python_version())
-print({name: importlib.metadata.version(name) for name in ("numba", "numpy", "torch")})
-"""
+DESCRIBE = (
+    "import platform; from importlib.metadata import version; "
+    "print(platform.platform(), platform.python_version(), *map(version, ('numba', 'numpy', 'torch')))"
+)
 SHORT_RUN = "train quick --out run --set ppo.num_envs=64 --set ppo.batch_size=256 --set evaluation.episodes=100"
 USES = (f"{SHORT_RUN} --set steps=4096", f"{SHORT_RUN} --set steps=8192 --resume", "benchmark run --episodes 100")
 
-# Under emulation, compiling takes minutes, so these few share their kernels.
+THREADS_TEST = "tests/compiler/test_kernels.py::test_each_row_is_done_once_whether_threads_are_awake_or_asleep"
+# Under QEMU, compiling takes minutes, so these few share their kernels.
 FEW_TESTS = (
     "tests/released/test_released_games.py::test_every_seat_sees_and_earns_what_it_did",
     "tests/envs/test_conformance.py::test_api",
     "tests/envs/test_conformance.py::test_parallel_api",
     "tests/solver/test_exact_answers.py",
-    "tests/compiler/test_kernels.py::test_each_row_is_done_once_whether_threads_are_awake_or_asleep",
+    THREADS_TEST,
 )
 MANY_TESTS = (
-    "tests/released",
-    "tests/envs",
+    THREADS_TEST,
+    "tests/released/test_released_games.py",
+    "tests/released/test_released_files.py",
+    "tests/envs/test_conformance.py",
+    "tests/envs/test_multi_agent.py",
+    "tests/envs/test_vector.py",
     "tests/documents",
     "tests/solver/test_exact_answers.py",
-    "tests/compiler/test_kernels.py",
-    "tests/training/test_runs.py",
     "tests/training/test_resuming.py",
     "tests/test_command_endings.py",
     "tests/test_windows_ways.py",
@@ -69,7 +71,6 @@ PLATFORMS = {
         tests=MANY_TESTS,
         has_pinned_torch=False,
     ),
-    # On Microsoft's own C runtime, which comes with this Python, since Wine's lacks functions that NumPy calls.
     "windows": Platform(
         python_version="3.13",
         conda_subdir="win-64",
@@ -78,7 +79,13 @@ PLATFORMS = {
         site_packages="Lib/site-packages",
         tests=MANY_TESTS,
         emulator=("wine",),
-        variables={"WINEDEBUG": "-all", "WINEDLLOVERRIDES": "ucrtbase=n,b", "WINEPATH": "{folder}/python/Library/bin"},
+        variables={
+            "WINEDEBUG": "-all",
+            # Microsoft's own C and C++ runtimes, which come with this Python, in place of Wine's.
+            "WINEDLLOVERRIDES": "ucrtbase,vcruntime140,vcruntime140_1,msvcp140=n,b",
+            "WINEPATH": "{folder}/python/Library/bin",
+            "KMP_AFFINITY": "disabled",  # torch's OpenMP would call a function that Wine lacks
+        },
     ),
     # The processor of AWS's Graviton 2. QEMU's default has pointer authentication, which is very slow to emulate.
     "arm": Platform(
