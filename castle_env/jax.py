@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import threading
-import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
 from castle_env.envs.common import flag
-from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
+from castle_env.envs.stateless import WORD, WORDS_IN_64_BITS, Host
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.games import AllViews
-from castle_env.packs.loading import dump_pack
 from castle_env.versions import game_named
 
 try:
     import jax
     import jax.numpy as jnp
+    from jax.experimental.buffer_callback import buffer_callback
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("castle_env.jax needs JAX: pip install 'dark-castle-env[jax]'", name=error.name) from None
 
@@ -31,10 +26,7 @@ __all__ = ["make"]
 
 ByAgent = dict[str, Any]
 
-# A state is made of 32-bit words, since JAX has no wider ones by default.
-_WORD = np.dtype(np.uint32)
 _WORD_BITS = 32
-_WORDS_IN_64_BITS = 2
 
 
 def make(env: str = "open", *, world_state: bool = False, **game: Any) -> DarkCastleJaxEnv:
@@ -53,16 +45,16 @@ def make(env: str = "open", *, world_state: bool = False, **game: Any) -> DarkCa
     """
     if "num_envs" in game:
         raise CastleError("a JAX env holds one game; for many, use jax.vmap(env.reset) and jax.vmap(env.step)")
-    return DarkCastleJaxEnv(_Host({"version": game_named(env).name, **game}), flag("world_state", world_state))
+    return DarkCastleJaxEnv(Host({"version": game_named(env).name, **game}), flag("world_state", world_state))
 
 
 class DarkCastleJaxEnv:
     """Pure functions over one game's state. Every seat acts on every step, and one that is not asked passes."""
 
-    def __init__(self, host: _Host, world_state: bool) -> None:
+    def __init__(self, host: Host, world_state: bool) -> None:
         self._host, self._shows_world_state = host, world_state
         self.name, self.num_agents = host.version.name, host.seats
-        self.agents = [f"player_{seat}" for seat in range(host.seats)]
+        self.agents = list(host.agents)
         self.agent_classes = {"player": self.agents}
         self.world_state_size = host.version.observer.state.size
 
@@ -107,7 +99,7 @@ class DarkCastleJaxEnv:
         Returns:
             The observations by agent, and the state.
         """
-        shown = self._call(self._host.deal, self._shown_shapes(), _seed_words(key))
+        shown = _call_host(self._host.deal, self._shown_shapes(), _seed_words(key))
         return self._by_agent(shown), shown["state"]
 
     @partial(jax.jit, static_argnums=0)
@@ -128,7 +120,7 @@ class DarkCastleJaxEnv:
         number, mark = jax.ShapeDtypeStruct((), np.float32), jax.ShapeDtypeStruct((), bool)
         outcome = {"reward": number, "progress": number, "done": mark, "truncated": mark, "is_success": mark}
         arguments = self._checked_state(state), self._checked_actions(actions)
-        result = self._call(self._host.step, self._shown_shapes() | outcome, *arguments)
+        result = _call_host(self._host.step, self._shown_shapes() | outcome, *arguments, renews_state=True)
         rewards = dict.fromkeys(self.agents, result["reward"])
         dones = dict.fromkeys([*self.agents, "__all__"], result["done"])
         info = {name: jnp.full(self.num_agents, result[name]) for name in ("is_success", "truncated", "progress")}
@@ -144,8 +136,8 @@ class DarkCastleJaxEnv:
         Returns:
             Each agent's legal actions, as bools.
         """
-        words = self._checked_state(state)[self._host.legal_words].reshape(self.num_agents, _WORDS_IN_64_BITS, 1)
-        bits = (words >> jnp.arange(_WORD_BITS, dtype=_WORD) & 1).reshape(self.num_agents, -1)
+        words = self._checked_state(state)[self._host.legal_words].reshape(self.num_agents, WORDS_IN_64_BITS, 1)
+        bits = (words >> jnp.arange(_WORD_BITS, dtype=WORD) & 1).reshape(self.num_agents, -1)
         return dict(zip(self.agents, bits[:, : len(self._host.version.actions)].astype(bool), strict=True))
 
     @partial(jax.jit, static_argnums=0)
@@ -158,7 +150,7 @@ class DarkCastleJaxEnv:
         Returns:
             The observations by agent, as they came with that state.
         """
-        return self._by_agent(self._call(self._host.show, self._shown_shapes(), self._checked_state(state)))
+        return self._by_agent(_call_host(self._host.show, self._shown_shapes(), self._checked_state(state)))
 
     @partial(jax.jit, static_argnums=0)
     def get_world_state(self, state: jax.Array) -> jax.Array:
@@ -171,7 +163,7 @@ class DarkCastleJaxEnv:
             The array for a centralised critic.
         """
         shapes = {"world_state": jax.ShapeDtypeStruct((self.world_state_size,), np.float32)}
-        return self._call(self._host.show, shapes, self._checked_state(state))["world_state"]
+        return _call_host(self._host.show_world, shapes, self._checked_state(state))["world_state"]
 
     @partial(jax.jit, static_argnums=0)
     def reseed(self, key: jax.Array, state: jax.Array) -> jax.Array:
@@ -184,31 +176,20 @@ class DarkCastleJaxEnv:
         Returns:
             A state at the same position.
         """
-        bits = jax.random.bits(key, (_WORDS_IN_64_BITS,), _WORD)
+        bits = jax.random.bits(key, (WORDS_IN_64_BITS,), WORD)
         return self._checked_state(state).at[self._host.stream_key_words].set(bits)
 
     def _shown_shapes(self) -> dict[str, Any]:
         sizes = dict.fromkeys(self.agents, self._host.version.layout.size)
         sizes |= {"world_state": self.world_state_size} if self._shows_world_state else {}
         shapes = {name: jax.ShapeDtypeStruct((size,), np.float32) for name, size in sizes.items()}
-        return shapes | {"state": jax.ShapeDtypeStruct((self._host.state_size,), _WORD)}
+        return shapes | {"state": jax.ShapeDtypeStruct((self._host.state_size,), WORD)}
 
     def _by_agent(self, shown: Mapping[str, Any]) -> ByAgent:
         return {name: shown[name] for name in (*self.agents, "world_state") if name in shown}
 
-    @staticmethod
-    def _call(work: Any, shapes: Mapping[str, Any], *arguments: jax.Array) -> dict[str, Any]:
-        """Call the host once, however many `vmap`s lie round this. Each argument is a vector for one game."""
-
-        def on_rows(*given: Any) -> dict[str, Any]:
-            arrays = [np.asarray(each) for each in given]
-            results = work(*(each.reshape(-1, each.shape[-1]) for each in arrays))
-            return {name: results[name].reshape(arrays[0].shape[:-1] + shapes[name].shape) for name in shapes}
-
-        return jax.pure_callback(on_rows, dict(shapes), *arguments, vmap_method="broadcast_all")
-
     def _checked_state(self, state: Any) -> jax.Array:
-        if getattr(state, "shape", None) != (self._host.state_size,) or state.dtype != _WORD:
+        if getattr(state, "shape", None) != (self._host.state_size,) or state.dtype != WORD:
             given = f"{state.dtype} of shape {state.shape}" if hasattr(state, "shape") else type(state).__name__
             advice = "For many games, use jax.vmap. Under a JaxMARL wrapper, ours is its state's `env_state`"
             raise CastleError(f"state must be what this env's reset or step gave for one game, not {given}. {advice}")
@@ -226,12 +207,41 @@ class DarkCastleJaxEnv:
         return jnp.stack([number.reshape(()) for number in numbers])
 
 
+def _call_host(
+    work: Callable[..., None], shapes: Mapping[str, Any], *arguments: jax.Array, renews_state: bool = False
+) -> dict[str, Any]:
+    """Call `work(results, *arguments)` once, however many `vmap`s lie round this, with a row for each game in all.
+
+    On the CPU, it writes straight into JAX's buffers. Elsewhere JAX copies the results to the device.
+    """
+
+    def fill(results: Mapping[str, Any], *given: Any) -> None:
+        rows = {name: np.asarray(results[name]).reshape(-1, *shapes[name].shape) for name in shapes}
+        work(rows, *(np.asarray(each).reshape(-1, each.shape[-1]) for each in given))
+
+    def make_and_fill(*given: Any) -> dict[str, Any]:
+        results = {name: np.empty(given[0].shape[:-1] + each.shape, each.dtype) for name, each in shapes.items()}
+        fill(results, *given)
+        return results
+
+    if _buffers_are_on_the_host():
+        # The next state may overwrite the last, which spares a loop one copy. JAX lists a dict's values by sorted key.
+        overwrites = {0: sorted(shapes).index("state")} if renews_state else {}
+        options = {"vmap_method": "broadcast_all", "input_output_aliases": overwrites}
+        return buffer_callback(lambda _, *buffers: fill(*buffers), dict(shapes), **options)(*arguments)
+    return jax.pure_callback(make_and_fill, dict(shapes), *arguments, vmap_method="broadcast_all")
+
+
+def _buffers_are_on_the_host() -> bool:
+    return jax.default_backend() == "cpu"
+
+
 def _seed_words(key: jax.Array) -> jax.Array:
     """A key's first 64 bits, the low word first."""
     words = jax.random.key_data(key)
     if words.ndim != 1:
         raise CastleError("reset takes one key; for many games, use jax.vmap(env.reset)")
-    return words[_WORDS_IN_64_BITS - 1 :: -1]
+    return words[WORDS_IN_64_BITS - 1 :: -1]
 
 
 def _spaces() -> Any:
@@ -241,79 +251,3 @@ def _spaces() -> Any:
     from jaxmarl.environments import spaces
 
     return spaces
-
-
-class _Host:
-    """Plays rows of states in NumPy. It keeps nothing between calls that a result depends on.
-
-    A state is the engine's record of an episode, then each seat's legal actions as bits, then a stamp of the game.
-    """
-
-    def __init__(self, arguments: dict[str, Any]) -> None:
-        sample = DarkCastleMultiAgentEnv(1, **arguments)
-        settings, episode = sample.batch.settings, sample.batch.episodes.dtype
-        self.version, self.seats = sample.version, sample.num_players
-        self._arguments: dict[str, Any] = arguments | {"pack": settings.pack}  # its file may change or go
-        # Compiled code trusts a record, so one that belongs to other cards or another party must never reach it.
-        self._stamp = zlib.crc32(f"{settings.turns.name} {self.seats} {dump_pack(settings.pack)}".encode())
-        self._episode_words = slice(0, episode.itemsize // _WORD.itemsize)
-        self.legal_words = _words_from(episode.itemsize, self.seats)
-        self.stream_key_words = _words_from(episode.fields["streams"][1] + episode["streams"].fields["key"][1], 1)
-        self.state_size = self.legal_words.stop + 1
-        self._envs_by_size: dict[int, DarkCastleMultiAgentEnv] = {}
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Host, (self._arguments,)
-
-    def deal(self, seeds: NDArray[np.uint32]) -> dict[str, Any]:
-        with self._envs(len(seeds)) as envs:
-            _records_as_words(envs)[:] = 0
-            envs.batch.deal(np.ascontiguousarray(seeds).view(np.uint64)[:, 0], 0, 0)
-            return self._shown(envs, envs.batch.observe_all())
-
-    def show(self, states: NDArray[np.uint32]) -> dict[str, Any]:
-        with self._holding(states) as envs:
-            return self._shown(envs, envs.batch.observe_all())
-
-    def step(self, states: NDArray[np.uint32], actions: NDArray[np.integer]) -> dict[str, Any]:
-        with self._holding(states) as envs:
-            views, rewards, terminated, truncated, info = envs.step(actions)
-            shown = self._shown(envs, AllViews(views["observation"], views["action_mask"], info["state"]))
-        numbers = {"reward": rewards.astype(np.float32), "progress": info["progress"].astype(np.float32)}
-        return (
-            shown | numbers | {"done": terminated | truncated, "truncated": truncated, "is_success": info["is_success"]}
-        )
-
-    @contextmanager
-    def _envs(self, size: int) -> Iterator[DarkCastleMultiAgentEnv]:
-        """A batched env of this size, for this caller alone: JAX may run several callbacks at once."""
-        with self._lock:
-            if size not in self._envs_by_size:
-                self._envs_by_size[size] = DarkCastleMultiAgentEnv(size, **self._arguments)
-                self._envs_by_size[size].reset(seed=0)
-            yield self._envs_by_size[size]
-
-    @contextmanager
-    def _holding(self, states: NDArray[np.uint32]) -> Iterator[DarkCastleMultiAgentEnv]:
-        if (states[:, -1] != self._stamp).any():
-            raise CastleError("this state was not made by reset or step, or belongs to another pack or party size")
-        with self._envs(len(states)) as envs:
-            _records_as_words(envs)[:] = states[:, self._episode_words]
-            yield envs
-
-    def _shown(self, envs: DarkCastleMultiAgentEnv, views: AllViews) -> dict[str, Any]:
-        states = np.empty((envs.num_envs, self.state_size), _WORD)
-        states[:, self._episode_words] = _records_as_words(envs)
-        states[:, self.legal_words], states[:, -1] = envs.batch.legal_by_seat().view(_WORD), self._stamp
-        by_agent = {f"player_{seat}": views.observations[:, seat] for seat in range(self.seats)}
-        return by_agent | {"state": states, "world_state": views.states}
-
-
-def _words_from(byte: int, count: int) -> slice:
-    """Where `count` numbers of 64 bits lie in a state."""
-    return slice(byte // _WORD.itemsize, byte // _WORD.itemsize + count * _WORDS_IN_64_BITS)
-
-
-def _records_as_words(envs: DarkCastleMultiAgentEnv) -> NDArray[np.uint32]:
-    return envs.batch.episodes.view(_WORD).reshape(envs.num_envs, -1)

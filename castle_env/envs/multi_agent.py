@@ -101,7 +101,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
         Raises:
             IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
         """
-        stepped = self.batch.step_all(self._checked(actions))
+        stepped = self.batch.step_all(self.checked_actions(actions))
         info = {
             "is_success": stepped.success,
             "progress": stepped.progress,
@@ -150,7 +150,8 @@ class DarkCastleMultiAgentEnv(ManyGames):
         self._states = views.states
         return {"observation": views.observations, "action_mask": views.masks}
 
-    def _checked(self, actions: ArrayLike) -> Array:
+    def checked_actions(self, actions: ArrayLike) -> Array:
+        """The actions as the batch takes them, once any illegal one has been objected to."""
         given = self._whole_numbers(actions, self._illegal_actions.shape)
         numbers = given.astype(np.int64, order="C")
         if (illegal := self.batch.illegal_among(numbers)) is not None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from castle_env.compiler.decorators import compiled, kernel, takes
+from castle_env.compiler.decorators import compiled, inlined, kernel, takes
 from castle_env.compiler.threads import threaded
 from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit
@@ -26,6 +26,9 @@ class AllShown(NamedTuple):
 
 
 class AllSeatKernels(NamedTuple):
+    """Python calls all but the first, which is a part of other kernels."""
+
+    play_step: Callable[..., None]
     show_states: Callable[..., None]
     show_all: Callable[..., None]
     step_all: Callable[..., None]
@@ -44,6 +47,17 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
         observe_state(episode, pack, estimates, state)
         for seat in range(len(views)):
             show_mask(legal_for(episode, seat), masks[seat])
+
+    @named_for(version.name, inlined)
+    def play_step(games: Games, thread: int, row: int, actions: Array, outcomes: Outcomes) -> None:
+        """Play the actions of those seats of one game that are asked."""
+        episode, pack, setup = games.episodes[row], games.packs[0], games.setups[0]
+        steps, reward, progress = episode.steps, 0.0, 0.0
+        for seat in range(episode.game.size):
+            if episode.steps == steps and legal_for(episode, seat) != bit(PASS):
+                reward, progress = take_action(episode, pack, setup, games.logs[thread], actions[row, seat])
+        outcomes.rewards[row], outcomes.progress[row] = reward, progress
+        note_ending(outcomes, row, episode, setup, True)
 
     @own_kernel
     def show_states(episodes: Array, packs: Array, estimates: Array, states: Array) -> None:
@@ -72,16 +86,11 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
         pack, setup = games.packs[0], games.setups[0]
         for row in range(first, stop):
             episode = games.episodes[row]
-            steps, reward, progress = episode.steps, 0.0, 0.0
-            for seat in range(episode.game.size):
-                if episode.steps == steps and legal_for(episode, seat) != bit(PASS):
-                    reward, progress = take_action(episode, pack, setup, games.logs[thread], actions[row, seat])
-            outcomes.rewards[row], outcomes.progress[row] = reward, progress
-            note_ending(outcomes, row, episode, setup, True)
+            play_step(games, thread, row, actions, outcomes)
             if is_finished(episode, setup):
                 finished[row] = episode
                 deal_next(episode, pack, setup)
         for row in range(first, stop):
             show(games.episodes[row], pack, games.estimates, shown.views[row], shown.masks[row], shown.states[row])
 
-    return AllSeatKernels(show_states, show_all, step_all)
+    return AllSeatKernels(play_step, show_states, show_all, step_all)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +15,9 @@ from castle_env.games.all_seats import AllShown, all_seat_kernels
 from castle_env.games.batch import Batch
 from castle_env.games.kernels import Games, Outcomes, Shown, kernels_of
 from castle_env.games.positions import Positions, show
+from castle_env.games.seats_apart import apart_kernels
 from castle_env.games.settings import Settings
+from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
 
 _SCRATCH = "_final_views", "_final_games", "_games"
@@ -154,6 +157,25 @@ class ObservedBatch(Batch):
         return AllStepped(
             views, outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
         )
+
+    def advance_all(self, actions: NDArray[np.int64]) -> Outcomes:
+        """As `step_all`, but it shows nothing."""
+        outcomes = Outcomes.empty(len(self))
+        self._threads.run(apart_kernels(self.version).advance_all, (self._games, actions, outcomes), len(self))
+        return outcomes
+
+    def observe_into(self, observations: Sequence[NDArray[np.float32]], states: NDArray[np.float32] | None) -> None:
+        """Write each seat's views into its own array, and the global states if they are wanted. All are contiguous."""
+        layout, state = self.version.layout, self.version.observer.state
+        # Compiled code checks no index.
+        seats, shapes = self.settings.sizes[-1], [each.shape for each in observations]
+        if shapes != [(len(self), layout.size)] * seats or (states is not None and len(states) != len(self)):
+            raise ValueError(f"each of the {seats} seats needs an array with a row for each of the {len(self)} games")
+        views = [layout.views_of(each) for each in observations]
+        views += views[:1] * (MAX_PLAYERS - seats)  # so that one kernel serves every party size
+        drafts = layout.new_views(self._threads.count * seats).reshape(-1, seats)
+        arguments = self._games, drafts, tuple(views), state.new_views(0) if states is None else state.views_of(states)
+        self._threads.run(apart_kernels(self.version).show_apart, arguments, len(self))
 
     def _room_for_all(self) -> tuple[AllViews, AllShown]:
         """As numbers, and as a kernel takes it. One block, since the allocator would hand back the pages of two."""

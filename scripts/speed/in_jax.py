@@ -16,25 +16,36 @@ from scripts.speed.loops import multi_agent
 from scripts.speed.timing import Loop, rates, spread
 
 STEPS = 50
+WORD_BITS = 32
 OURS = "castle_env.jax"
+
+
+def pick_legal(mask: Any, draw: Any) -> Any:
+    """The legal action that a uniform number chooses. Like the NumPy loop it counts bits, which beats `cumsum`."""
+    pieces = [mask[first : first + WORD_BITS].astype(jnp.uint32) for first in range(0, len(mask), WORD_BITS)]
+    counts, total = [], 0
+    for piece in pieces:
+        places = jnp.arange(len(piece), dtype=jnp.uint32)
+        word = (piece << places).sum()
+        counts.append(total + jax.lax.population_count(word << (WORD_BITS - 1 - places)))  # up to each place
+        total += jax.lax.population_count(word)
+    return sum((each <= draw * total).sum() for each in counts)
 
 
 def scanned(env: Any, legal_actions: Any, num_envs: int) -> Loop:
     """Random legal play. The observations are carried, so that every step must make all of them."""
 
-    def step_one(state: Any, key: Any) -> tuple[Any, Any]:
-        legal, (for_game, for_actions) = legal_actions(state), jax.random.split(key)
-        # One number picks each agent's action, as in the NumPy loop. On a CPU, a product is faster than `cumsum`.
-        draws, actions = jax.random.uniform(for_actions, (env.num_agents,)), {}
-        for agent, draw in zip(env.agents, draws, strict=True):
-            counts = legal[agent].astype(float) @ jnp.tri(len(legal[agent])).T
-            actions[agent] = (counts <= draw * counts[-1]).sum()
-        return env.step(for_game, state, actions)[:2]
+    def step_one(state: Any, key: Any, draws: Any) -> tuple[Any, Any]:
+        legal = legal_actions(state)
+        actions = {agent: pick_legal(legal[agent], draw) for agent, draw in zip(env.agents, draws, strict=True)}
+        return env.step(key, state, actions)[:2]
 
     @jax.jit
     def play(carried: tuple[Any, Any], key: Any) -> tuple[Any, Any]:
         def step(carried: tuple[Any, Any], key: Any) -> tuple[Any, None]:
-            return jax.vmap(step_one)(carried[1], jax.random.split(key, num_envs)), None
+            for_games, for_actions = jax.random.split(key)
+            draws = jax.random.uniform(for_actions, (num_envs, env.num_agents))
+            return jax.vmap(step_one)(carried[1], jax.random.split(for_games, num_envs), draws), None
 
         key, for_steps = jax.random.split(key)
         return jax.lax.scan(step, carried, jax.random.split(for_steps, STEPS))[0], key

@@ -39,8 +39,16 @@ def random_game(env, key, steps):
     return first, jax.lax.scan(step, state, jax.random.split(key, steps))[1]
 
 
-@pytest.mark.parametrize(("name", "version"), [("open", "dark_castle_v1"), ("private", "dark_castle_private_v0")])
-def test_nested_maps_over_a_scan_play_the_numpy_envs_games_byte_for_byte(name, version):
+@pytest.mark.parametrize(
+    ("name", "version", "backend"),
+    [
+        ("open", "dark_castle_v1", "cpu"),
+        ("private", "dark_castle_private_v0", "cpu"),
+        ("private", "dark_castle_private_v0", "gpu"),  # only the callback that a GPU gets, run on the CPU
+    ],
+)
+def test_nested_maps_over_a_scan_play_the_numpy_envs_games_byte_for_byte(name, version, backend, monkeypatch):
+    monkeypatch.setattr(castle_env.jax, "_buffers_are_on_the_host", lambda: backend == "cpu")
     game = {"version": version, "num_players": 3, "chapters": 1, "reward": "progress", "max_steps": 30, "strict": True}
     env, envs = castle_env.jax.make(name, world_state=True, **game), DarkCastleMultiAgentEnv(12, **game)
     keys = jax.vmap(jax.random.key)(jnp.arange(12)).reshape(3, 4)
@@ -77,6 +85,18 @@ def test_a_result_depends_on_the_state_alone_and_reseeding_gives_other_luck():
     assert len(np.unique(turned, axis=0)) > 1
 
 
+@pytest.mark.parametrize("players", [1, 4])
+def test_threads_share_a_batch_and_leave_the_states_that_they_were_given(players):
+    keys, results = jax.random.split(KEY, 200), []
+    for threads in (1, 3):
+        env = castle_env.jax.make("private", num_players=players, num_threads=threads)
+        states = jax.vmap(env.reset)(keys)[1]
+        before, masks = np.array(states), jax.vmap(env.get_avail_actions)(states)
+        results.append(jax.vmap(env.step)(keys, states, {agent: mask.argmax(1) for agent, mask in masks.items()}))
+        assert np.array_equal(states, before) and not np.array_equal(results[-1][1], before)
+    np.testing.assert_equal(*jax.tree.map(np.asarray, results))
+
+
 def test_slips_are_named():
     env = castle_env.jax.make("open", strict=True)
     state, passing = env.reset(KEY)[1], dict.fromkeys(env.agents, 0)
@@ -105,5 +125,7 @@ sys.modules["jaxmarl"] = None
 import castle_env.jax
 env = castle_env.jax.make()
 assert (env.action_space("player_0").n, env.observation_space("player_1").shape) == (37, (340,))
+env.reset(castle_env.jax.jax.random.key(0))
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr  # nor as Python ends

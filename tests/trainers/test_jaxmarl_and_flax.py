@@ -49,3 +49,11 @@ def test_the_manuals_samples_run():
     page, names = (ROOT / "docs" / "jax.md").read_text(encoding="utf-8"), {}
     exec("".join(re.findall(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)
     assert len(names["states"]) == 1024 and names["manager"].batch_size == 64
+
+
+def test_the_speed_script_picks_each_legal_action_as_often_as_another():
+    from scripts.speed.in_jax import pick_legal
+
+    legal = [0, 5, 31, 32, 44]
+    mask, draws = jax.numpy.zeros(45, bool).at[jax.numpy.array(legal)].set(True), jax.numpy.arange(0.05, 1, 0.1)
+    assert jax.vmap(pick_legal, (None, 0))(mask, draws).tolist() == sorted(2 * legal)
