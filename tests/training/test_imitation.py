@@ -73,7 +73,7 @@ def test_a_teams_expected_cost_is_the_mean_over_every_joint_answer():
 def test_the_symbols_that_a_listener_is_given_are_those_that_the_env_showed_it():
     trainer = trainer_with(*PRIVATELY, "game.pack=standard", "imitation.judge=expert", "imitation.learning_rate=0")
     trainer.update(0)
-    examples = trainer.buffer.sample(200, trainer.generator, trainer.device)
+    examples = trainer.lessons.buffer.sample(200, trainer.generator, trainer.device)
     symbols = trainer.network.speak(examples.at_last_signal.float())[..., :4].argmax(2)
     listeners = (examples.masks.sum(2) > 1).nonzero(as_tuple=True)
     heard = loss._heard(torch.eye(4)[symbols], examples.sizes, *listeners)
@@ -123,8 +123,8 @@ def test_it_mixes_party_sizes_and_varied_cards(game):
     mixed = "game.pack=standard", "game.num_players=[1,2,4]", "imitation.varied_cards={packs: 2, share: 0.5}"
     trainer = trainer_with(*game, *mixed, "imitation.judge=expert", "imitation.rollout_steps=4")
     assert np.isfinite(trainer.update(0).figures["expected_cost"])
-    assert set(trainer.buffer.sample(500, trainer.generator, trainer.device).sizes.tolist()) == {1, 2, 4}
-    assert len({group.batch.settings.encoded for group in trainer.groups}) == 3
+    assert set(trainer.lessons.buffer.sample(500, trainer.generator, trainer.device).sizes.tolist()) == {1, 2, 4}
+    assert len({group.batch.settings.encoded for group in trainer.lessons.groups}) == 3
 
 
 def test_copies_are_renewed_in_turn_and_a_resumed_run_finds_the_same_ones():

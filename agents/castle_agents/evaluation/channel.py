@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.policies.random_policy import game_hashes, mix_arrays
+from castle_agents.policies.random_policy import game_hashes, mix_arrays, uniform_draws
 from castle_env.arguments import one_of
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Settings
@@ -72,19 +72,14 @@ class Hearing:
     def _drawn(self, batch: Batch) -> NDArray[np.int64]:
         """A symbol for each seat, which stays until the next round of symbols is over, as a real one does."""
         rounds = np.where(batch.episodes["private"]["signalling"], self._previous, self._latest)
-        draws = _uniform(mix_arrays(game_hashes(batch, _KEY), rounds), MAX_PLAYERS)
+        draws = uniform_draws(mix_arrays(game_hashes(batch, _KEY), rounds), MAX_PLAYERS)
         totals = self._channel.shown.cumsum(axis=1)
         return 1 + (draws[:, :, None] * totals[:, -1:] >= totals[:, :-1]).sum(axis=2)
 
 
 def _relabelled(batch: Batch, shown: NDArray[Any]) -> NDArray[np.int64]:
     """Each game puts its symbols round a ring in random order, and each is heard as the next."""
-    ring = _uniform(game_hashes(batch, _KEY), batch.settings.signals).argsort(axis=1)
+    ring = uniform_draws(game_hashes(batch, _KEY), batch.settings.signals).argsort(axis=1)
     heard_as = np.empty_like(ring)
     np.put_along_axis(heard_as, ring, np.roll(ring, 1, axis=1), axis=1)
     return 1 + np.take_along_axis(heard_as, shown.astype(np.intp) - 1, axis=1)
-
-
-def _uniform(keys: NDArray[np.uint64], count: int) -> NDArray[np.float64]:
-    """So many numbers from 0 up to 1 for each key."""
-    return (mix_arrays(keys[:, None], np.arange(count)) >> np.uint64(11)) / 2**53

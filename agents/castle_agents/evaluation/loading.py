@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from castle_agents.policies import partners
 from castle_agents.policies.adapting import METHODS, adapt, is_policy
+from castle_agents.policies.altered import Alteration, AlteredPolicy, Code
 from castle_agents.policies.base import Policy
 from castle_agents.policies.by_signals import TalkingOrSilent
 from castle_agents.policies.loaded import LoadedPolicy
@@ -18,19 +20,21 @@ from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, load_netw
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.policies.user_code import NAME, read_code, trusting
 from castle_env.arguments import whole_number
-from castle_env.documents.words import quote, suggest
+from castle_env.documents.words import quote, suggest, suggest_or_list
 from castle_env.errors import CastleError
 from castle_env.games import ObservedBatch, Settings
 from castle_env.turns import OPEN, Turns
 from castle_env.versions import PRIVATE_V0, V0
 
-BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained", "apprentice", "proven")
-_LATER_NAMES = ("expert", "apprentice", "proven")  # which the first release did not have
-PRETRAINED = Path(__file__).parents[1] / "policies" / "pretrained"
-APPRENTICE = PRETRAINED.with_name("apprentice")
+BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained", "apprentice", "newcomer", "proven")
+_LATER_NAMES = ("expert", "apprentice", "newcomer", "proven")  # which the first release did not have
+NETWORKS = ("pretrained", "apprentice", "newcomer")  # the built-in policies that are stored weights
+_POLICIES = Path(__file__).parents[1] / "policies"
+PRETRAINED, APPRENTICE = _POLICIES / "pretrained", _POLICIES / "apprentice"
 RUN_FILES = "run.json", "config.yaml"  # a folder with both holds a run, trained or not
 MAX_SEED = 2**64 - 1
 _CODE = re.compile(rf"{NAME}(:.*)?", re.DOTALL)
+_ALTERED = re.compile(r"([^@]*|.*[/\\][^@]*)@(\w+)", re.DOTALL)  # only a folder's name may hold another @
 
 Spec = str | os.PathLike[str]
 
@@ -56,7 +60,8 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
     bare_env = getattr(env, "unwrapped", env)
     is_ours = isinstance(getattr(bare_env, "batch", None), ObservedBatch)
     has_code = built_in_name(spec) == "heuristic" and ":" in os.fspath(spec)
-    shown = bare_env.batch.version if is_ours else PRIVATE_V0 if has_code else V0
+    is_private = has_code or split_ending(spec)[1] or partner_named(spec)
+    shown = bare_env.batch.version if is_ours else PRIVATE_V0 if is_private else V0
     with trusting(trust):
         policy = make_policy(spec, seed, shown.turns, game=bare_env.batch.settings if is_ours else None)
     if policy.needs_games and env is not None and not is_ours:
@@ -68,7 +73,7 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
 def built_in_name(spec: Spec) -> str | None:
     """Which built-in policy a spec names, if any. It wins over a folder of that name, which is ./NAME.
 
-    A run in a folder named `expert` or `apprentice` loaded by that name before there was such a policy, and still does.
+    A run in a folder with one of the later names loaded by that name before there was such a policy, and still does.
     """
     found = isinstance(spec, str) and re.fullmatch(r"(\w+)|(search|expert|heuristic):([-+\d].*)?", spec.strip().lower())
     name = found and (found[1] or found[2])
@@ -100,6 +105,40 @@ def runs_in(spec: object) -> list[Path]:
         raise CastleError(f"{folder}: cannot be read: {error.strerror or error}") from None
 
 
+def pool_in(spec: object) -> list[Any]:
+    """The policies of a folder of runs or of a set of partners, or none if the spec is anything else."""
+    if not isinstance(spec, str | os.PathLike):
+        return []
+    base, ending = split_ending(spec)
+    which = _suite_name(base)
+    pool = [partner.spec for partner in partners.partners_in(which)] if which in partners.SETS else runs_in(base)
+    return [f"{each}@{ending}" for each in pool] if ending else list(pool)
+
+
+def split_ending(spec: Spec) -> tuple[Spec, str | None]:
+    """POLICY@ENDING as its two parts. An @ in a file's name, or in the arguments of a module:name, is no such mark."""
+    found = isinstance(spec, str) and not path_of(spec) and _ALTERED.fullmatch(spec.strip())
+    return (found[1], found[2]) if found and not (names_code(spec) and "=" in found[1]) else (spec, None)
+
+
+def partner_named(spec: Spec) -> partners.Partner | None:
+    """The team of the suite that a spec without an ending names, if any."""
+    return partners.suite().get(name) if (name := _suite_name(spec)) else None
+
+
+def _suite_name(spec: Spec) -> str | None:
+    """What follows `partners/`, unless there is such a file or folder."""
+    text = spec.strip().lower() if isinstance(spec, str) and not path_of(spec) else ""
+    return text.removeprefix(partners.PREFIX) if text.startswith(partners.PREFIX) else None
+
+
+def network_folder(name: str, turns: Turns, *, silent: bool = False) -> Path:
+    """Where one of NETWORKS keeps its weights for a game with these turns, and perhaps without symbols."""
+    if name == "newcomer" or not turns.is_private:
+        return _POLICIES / name
+    return _POLICIES / name / ("silent" if silent and name == "apprentice" else "private")
+
+
 def names_code(spec: Spec) -> bool:
     """Whether a spec is a user's module:name."""
     return isinstance(spec, str) and bool(_CODE.fullmatch(spec)) and not built_in_name(spec) and not path_of(spec)
@@ -112,14 +151,28 @@ def make_policy(
 
     `optimal` plays by `solver`, if given one. `proven` is made for one `game`.
     """
-    if built_in_name(spec) == "proven":
-        return adapt(_proven(game, solver), os.fspath(spec))
-    return adapt(_object_named(spec, seed, turns, solver), os.fspath(spec))
+    if not isinstance(spec, str | os.PathLike):
+        raise CastleError(f"a policy is given by a name or a path, not by {type(spec).__name__}")
+    (base, ending), name = split_ending(spec), os.fspath(spec)
+    if partner := partner_named(base):
+        alteration = _alteration(name, ending or "any")
+        return partner.policy(name, alteration.code, silent=alteration.silent)
+    if ending:
+        return AlteredPolicy.around(make_policy(base, seed, turns, solver, game), _alteration(name, ending), name)
+    is_proven = built_in_name(spec) == "proven"
+    return adapt(_proven(game, solver) if is_proven else _object_named(spec, seed, turns, solver), name)
+
+
+def _alteration(spec: str, ending: str) -> Alteration:
+    if ending.lower() == "silent":
+        return Alteration(silent=True)
+    if ending.lower() != "any" and not _is_code(ending):
+        raise CastleError(f"{spec}: after the @ comes `any`, `silent`, or a code that names each symbol once, as 2413")
+    code: Code = "any" if ending.lower() == "any" else tuple(map(int, ending))
+    return Alteration(code)
 
 
 def _object_named(spec: Spec, seed: int, turns: Turns, solver: Any) -> Any:
-    if not isinstance(spec, str | os.PathLike):
-        raise CastleError(f"a policy is given by a name or a path, not by {type(spec).__name__}")
     seed = whole_number("seed", seed, 0, MAX_SEED)
     text = os.fspath(spec)
     if name := built_in_name(spec):
@@ -129,6 +182,11 @@ def _object_named(spec: Spec, seed: int, turns: Turns, solver: Any) -> Any:
             return model.to_play() if (model := MaskablePpoFile.find(path)) else load_weights(path)
     if names_code(spec):
         return _from_factory(text)
+    if (name := _suite_name(spec)) in partners.SETS:
+        raise CastleError(f"{text} is a set of teams; name one of them, such as {pool_in(text)[0]}")
+    if name is not None:
+        teams = [partner.spec for partner in partners.suite().values()]
+        raise CastleError(f"there is no partner, file or folder {quote(text)}{suggest_or_list(text, teams)}")
     saved = f"{text}.zip"  # Stable-Baselines3 adds the ending by itself
     hint = f" (did you mean {quote(saved)}?)" if path_of(saved) else suggest(text, BUILT_IN)
     raise CastleError(
@@ -161,12 +219,11 @@ def _built_in(name: str, spec: str, seed: int, turns: Turns, solver: Any) -> Any
         from castle_agents.planning.solver import Solver
 
         return solver or Solver()
-    if name == "pretrained":
-        return load_weights(PRETRAINED / "private" if turns.is_private else PRETRAINED)
     if name == "apprentice" and turns.is_private:
-        return TalkingOrSilent(load_network(APPRENTICE / "private"), load_network(APPRENTICE / "silent"), symbols=4)
-    if name == "apprentice":
-        return load_weights(APPRENTICE)
+        talking, silent = (load_network(network_folder(name, turns, silent=each)) for each in (False, True))
+        return TalkingOrSilent(talking, silent, symbols=4)
+    if name in NETWORKS:
+        return load_weights(network_folder(name, turns))
     return RandomPolicy(seed)
 
 
@@ -182,9 +239,13 @@ def _proven(game: Settings | None, solver: Any) -> Any:
 
 def _code(spec: str) -> list[int]:
     digits = spec.partition(":")[2].strip()
-    if len(digits) < 2 or "".join(sorted(digits)) != "12345678"[: len(digits)]:
+    if not _is_code(digits):
         raise CastleError(f"{spec}: a code names each symbol once, from the weakest's to the healthiest's, as in 2413")
     return list(map(int, digits))
+
+
+def _is_code(digits: str) -> bool:
+    return len(digits) >= 2 and "".join(sorted(digits)) == "12345678"[: len(digits)]
 
 
 def _budget(spec: str, most: int) -> int:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.policies.base import Explanation, Policy, Question, as_actions
-from castle_agents.policies.random_policy import game_hashes
 from castle_agents.policies.text import UnusableAnswerError
 from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError, IllegalActionError
@@ -19,31 +18,13 @@ Rows = NDArray[np.int64]
 _UNSEEN = -1
 
 
-class Lot(NamedTuple):
-    """The games that draw the policy at this place of a pool."""
-
-    salt: int
-    size: int
-    place: int
-
-    def covers(self, batch: Batch, rows: Rows) -> NDArray[np.bool_]:
-        """Which of these rows hold such games."""
-        return game_hashes(batch, self.salt)[rows] % np.uint64(self.size) == self.place
-
-
 @dataclass(eq=False)
 class Member:
-    """One policy, and the seats that it plays: each in every game, or in those of some lots."""
+    """One policy, and the seats that it may play. `number` stands for it in the team's seating."""
 
     policy: Policy
-    seats: dict[int, list[Lot]] = field(default_factory=dict)
-
-    def plays(self, batch: Batch, rows: Rows, seats: Rows) -> NDArray[np.bool_]:
-        """In which of these rows it has the given seat."""
-        own = np.zeros(len(rows), bool)
-        for seat, lots in self.seats.items():
-            own |= (seats == seat) & (np.any([lot.covers(batch, rows) for lot in lots], axis=0) if lots else True)
-        return own
+    number: int
+    seats: set[int] = field(default_factory=set)
 
     def listeners(self, batch: Batch) -> Rows:
         """The seat from which it would see each game."""
@@ -56,8 +37,8 @@ class Member:
         except USER_FAULTS as error:
             raise CastleError(f"policy {self.policy.name}: reset raised {describe_fault(error)}") from error
 
-    def watch(self, batch: Batch, rows: Rows) -> None:
-        """Say that these rows are about to take an action, whoever's it is."""
+    def watch(self, batch: Batch, rows: Rows, occupants: Rows) -> None:
+        """Say that these rows are about to take an action, whoever's it is. `occupants` has each seat's member."""
 
     def act(self, batch: Batch, rows: Rows, seats: Rows) -> NDArray[np.int64]:
         """A legal action for each of these rows, in which its seat is asked next."""
@@ -150,8 +131,8 @@ class WatchingMember(Member):
     asked. A simultaneous step is played one seat at a time, so its answers are kept until its seat comes up.
     """
 
-    def __init__(self, policy: Policy, seats: dict[int, list[Lot]], *, explains: bool = False) -> None:
-        super().__init__(policy, seats)
+    def __init__(self, policy: Policy, number: int, seats: set[int], *, explains: bool = False) -> None:
+        super().__init__(policy, number, seats)
         self._explains, self._explanation = explains, Explanation()
         self._steps_seen = self._answers = np.zeros(0, np.int64)
 
@@ -165,7 +146,7 @@ class WatchingMember(Member):
         else:
             self._steps_seen = np.zeros(0, np.int64)
 
-    def watch(self, batch: Batch, rows: Rows) -> None:
+    def watch(self, batch: Batch, rows: Rows, occupants: Rows) -> None:
         if len(self._steps_seen) != len(batch):
             self._steps_seen, self._answers = np.full(len(batch), _UNSEEN), np.zeros(len(batch), np.int64)
         (seat,), steps = self.seats, batch.episodes["steps"]
@@ -173,7 +154,7 @@ class WatchingMember(Member):
         if not is_new[rows].any():
             return
         every_row, seats = np.arange(len(batch)), self.listeners(batch)
-        is_playing = is_new & ~batch.finished & self.plays(batch, every_row, seats)
+        is_playing = is_new & ~batch.finished & (occupants[:, seat] == self.number)
         question = Question(batch, seats, every_row, idle=~is_playing)
         if self._explains:
             self._explanation = self._explain(question)

@@ -7,14 +7,15 @@ import os
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from castle_agents.evaluation.channel import Channel, Hearing
-from castle_agents.evaluation.loading import make_policy, names_code, runs_in
-from castle_agents.evaluation.member import Lot, Member, WatchingMember
+from castle_agents.evaluation.loading import make_policy, names_code, pool_in
+from castle_agents.evaluation.member import Member, WatchingMember
+from castle_agents.evaluation.seating import Pool, occupants
 from castle_agents.policies.adapting import adapt, policy_for_seat
 from castle_agents.policies.base import Explanation, Policy
 from castle_agents.policies.loaded import LoadedPolicy
@@ -22,13 +23,6 @@ from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Settings
 from castle_env.packs.limits import MAX_PLAYERS
-
-
-class Pool(NamedTuple):
-    """Policies of which each game draws one. Seats whose pools have the same `salt` make the same draw."""
-
-    policies: tuple[Any, ...]
-    salt: int = 0
 
 
 class Team:
@@ -52,7 +46,8 @@ class Team:
         """Load and seat the policies.
 
         Args:
-            policies: For each seat, a spec, a policy object or a `Pool`. A folder of runs is a pool.
+            policies: For each seat, a spec, a policy object or a `Pool`. A folder of runs is a pool, and so is a
+                set of partners.
             seed: For the built-in policies that draw random numbers.
             settings: The game, which each policy must be able to play. By default, the standard open one.
             solver: The solver that `optimal` plays by, if one is at hand.
@@ -67,15 +62,28 @@ class Team:
         self._members: list[Member] = []
         self._hearing: Hearing | None = None
         made: dict[Any, Policy] = {}
-        for seat, entry in enumerate(policies):
-            pool = entry if isinstance(entry, Pool) else Pool((entry,))
-            drawn_from = [each for given in pool.policies for each in runs_in(given) or [given]]
-            for place, given in enumerate(drawn_from):
-                key = given if isinstance(given, str | os.PathLike) else id(given)
+        placed: dict[tuple[Any, int], int] = {}  # so that a policy which a seat's pools repeat is one member
+
+        def number_of(given: Any, seat: int) -> int:
+            key = given if isinstance(given, str | os.PathLike) else id(given)
+            if (key, seat) not in placed:
                 if key not in made or names_code(given):
                     made[key] = self._policy_from(given, seed, solver)
-                lots = self._member_for(made[key], seat).seats.setdefault(seat, [])
-                lots += [Lot(pool.salt, len(drawn_from), place)] * (len(drawn_from) > 1)
+                member = self._member_for(made[key], seat)
+                member.seats.add(seat)
+                placed[key, seat] = member.number
+            return placed[key, seat]
+
+        def numbered(entry: Any, seat: int) -> int | Pool:
+            pool = entry if isinstance(entry, Pool) else Pool((entry,))
+            numbers = [
+                numbered(each, seat) if isinstance(each, Pool) else number_of(each, seat)
+                for given in pool.policies
+                for each in pool_in(given) or [given]
+            ]
+            return Pool(tuple(numbers), pool.salt) if len(numbers) > 1 else numbers[0]
+
+        self._seating = [numbered(entry, seat) for seat, entry in enumerate(policies)]
         # If so, a symbol means the same whoever shows it.
         self.is_one_policy = len(made) == 1 and not any(policy.has_seats for policy in made.values())
         self._unused = {member: _spare_of(member.policy) for member in self._members if member.policy.has_memory}
@@ -112,7 +120,7 @@ class Team:
             if not member.policy.has_memory:
                 twin._members.append(member)
             elif unused := self._unused[member]:
-                twin._members.append(own := twin._new_member(unused.copy(), member.seats))
+                twin._members.append(own := twin._new_member(unused.copy(), member.number, member.seats))
                 twin._unused[own] = unused
         return twin
 
@@ -130,8 +138,9 @@ class Team:
 
     def watch(self, batch: Batch) -> None:
         """Show the policies with memory a step in which somebody else is about to act. Once a step is enough."""
+        seated = occupants(self._seating, batch)
         for member in self._members:
-            member.watch(self._as_heard(member, batch), np.arange(len(batch)))
+            member.watch(self._as_heard(member, batch), np.arange(len(batch)), seated)
 
     def act(self, batch: Batch, rows: ArrayLike) -> NDArray[np.int64]:
         """A legal action for the seat that is asked next in each of these rows.
@@ -143,11 +152,12 @@ class Team:
         seats = batch.seats[rows]
         if len(rows) and seats.max() >= self.size:
             raise CastleError(f"a team of {self.size} has no policy for player_{seats.max()}")
-        actions = np.zeros(len(rows), np.int64)
+        actions, seated = np.zeros(len(rows), np.int64), occupants(self._seating, batch)
+        asked = seated[rows, seats]
         for member in self._members:
             heard = self._as_heard(member, batch)
-            member.watch(heard, rows)
-            if (own := member.plays(batch, rows, seats)).any():
+            member.watch(heard, rows, seated)
+            if (own := asked == member.number).any():
                 actions[own] = member.act(heard, rows[own], seats[own])
         self.witness(batch, rows, actions)
         return actions
@@ -160,9 +170,10 @@ class Team:
     def explain(self, batch: Batch, row: int) -> Explanation:
         """The probabilities and the value that the policy of the seat asked next gives in one row, if it gives any."""
         self.watch(batch)
-        rows, seats = np.array([row]), batch.seats[[row]]
-        member = next((each for each in self._members if each.plays(batch, rows, seats)[0]), None)
-        return member.explain(self._as_heard(member, batch), row, int(seats[0])) if member else Explanation()
+        seat = int(batch.seats[row])
+        number = occupants(self._seating, batch)[row, seat] if seat < self.size else None
+        member = next((each for each in self._members if each.number == number), None)
+        return member.explain(self._as_heard(member, batch), row, seat) if member else Explanation()
 
     def _as_heard(self, member: Member, batch: Batch) -> Batch:
         if not self._hearing:
@@ -191,7 +202,7 @@ class Team:
                 return seated
             else:
                 policy = own
-        self._members.append(self._new_member(policy, {}))
+        self._members.append(self._new_member(policy, len(self._members), set()))
         return self._members[-1]
 
     def _copy_to_keep_secrets(self, policy: Policy) -> Policy | None:
@@ -208,10 +219,10 @@ class Team:
         )
         return None
 
-    def _new_member(self, policy: Policy, seats: dict[int, list[Lot]]) -> Member:
+    def _new_member(self, policy: Policy, number: int, seats: set[int]) -> Member:
         if policy.has_memory and policy.sees_every_step:
-            return WatchingMember(policy, seats, explains=self._explains)
-        return Member(policy, seats)
+            return WatchingMember(policy, number, seats, explains=self._explains)
+        return Member(policy, number, seats)
 
 
 def _copy_of(policy: Policy) -> Policy:

@@ -9,6 +9,7 @@ import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
+from castle_agents.policies.altered import AlteredPolicy
 from castle_agents.policies.base import Policy, Question, as_actions
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.policies.text import Histories, ask_in_words
@@ -120,6 +121,8 @@ def adapt(given: Any, name: str | None = None) -> Policy:
 
 def policy_for_seat(policy: Policy, seat: int) -> Policy:
     """What a policy that `has_seats` plays in this seat. The whole's version and teacher hold for its parts."""
+    if isinstance(policy, AlteredPolicy):
+        return policy.around(policy_for_seat(policy.inner, seat), policy.source, policy.name)
     try:
         given = policy.source.for_seat(seat)
     except USER_FAULTS as error:

@@ -196,6 +196,8 @@ class LoadedPolicy:
         games = np.arange(len(masks)) * len(batch) // max(len(masks), 1)
         actions = masks.argmax(axis=1)
         rows = np.flatnonzero((masks.sum(axis=1) > 1) & ~batch.finished[games])
+        if self._policy.has_memory and self._policy.sees_every_step:  # it remembers by row, so it is shown them all
+            rows = np.arange(len(masks))
         if not len(rows):
             return actions
         asked = batch.select(games[rows])

@@ -19,12 +19,12 @@ class RandomPolicy:
 
     def act(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> NDArray[np.int64]:
         """A legal action for each row, drawn from this object's own generator."""
-        return _pick(masks, self._generator.random(len(masks)))
+        return pick_legal(masks, self._generator.random(len(masks)))
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:
         """Draws on each game's seed, index, episode and step, so that the games beside it change nothing."""
         bits = mix_arrays(game_hashes(batch, self._key), batch.actions_taken)
-        return _pick(batch.masks(), (bits >> np.uint64(11)) / 2**53)
+        return pick_legal(batch.masks(), (bits >> np.uint64(11)) / 2**53)
 
     def explain(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> tuple[NDArray[np.float64], None]:
         """Each action's probability. This policy has no value."""
@@ -43,7 +43,13 @@ def game_hashes(batch: Batch, key: int | np.uint64) -> NDArray[np.uint64]:
     return bits
 
 
-def _pick(masks: NDArray[np.bool_], draws: NDArray[np.float64]) -> NDArray[np.int64]:
+def uniform_draws(keys: NDArray[np.uint64], count: int) -> NDArray[np.float64]:
+    """So many numbers from 0 up to 1 for each key."""
+    return (mix_arrays(keys[:, None], np.arange(count)) >> np.uint64(11)) / 2**53
+
+
+def pick_legal(masks: NDArray[np.bool_], draws: NDArray[np.float64]) -> NDArray[np.int64]:
+    """The legal action of each row that its draw, from 0 up to 1, falls on."""
     counts = np.count_nonzero(masks, axis=1)
     legal = np.flatnonzero(masks) % masks.shape[1]
     return legal[counts.cumsum() - counts + (draws * counts).astype(np.int64)]

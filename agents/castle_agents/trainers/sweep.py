@@ -150,7 +150,7 @@ def _check_what_it_names(setting: Setting, plan: Plan) -> None:
         try:
             for name in config.imported_code:
                 find_factory(name)
-            if weights := getattr(config, "start_from", None):
+            if weights := getattr(config, "first_weights", None):
                 load_weights(weights, to_play=False)
             if config.device != "cpu":
                 from castle_agents.trainers.common.torch_setup import device_named  # imports torch, which is slow

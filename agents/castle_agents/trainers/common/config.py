@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from castle_agents.evaluation.loading import NETWORKS, built_in_name, network_folder, path_of
 from castle_agents.policies.architecture import Architecture, ValueInput
 from castle_agents.policies.seat_encoder import EncoderWidths
 from castle_agents.policies.user_code import NAME_ALONE, Code, NamedCode
@@ -41,7 +42,7 @@ class Network(Model):
     seat_encoder: SeatEncoder | None = None
     shared: Widths = ()
     memory: Annotated[int, Field(ge=1, le=MAX_WIDTH)] | None = None
-    """The size of a GRU after the shared layers. Without any, it follows the policy's first layer."""
+    """The size of a GRU after the shared layers. Without any, it follows the seat encoder or the first layer."""
     policy: Widths = (128, 128)
     speaker: Widths | None = None
     """In the private game, a separate head that picks a seat's symbol without hearing any."""
@@ -51,7 +52,7 @@ class Network(Model):
     def architecture(self, version: EnvVersion, value_input: ValueInput | None = "features") -> Architecture:
         """This network for an env version. With a `value_input` of None it has no value head."""
         shared, policy, encoder = self.shared, self.policy, self.seat_encoder
-        if self.memory and not shared:
+        if self.memory and not (shared or encoder):
             shared, policy = policy[:1], policy[1:]
         return Architecture(
             version=version,
@@ -147,10 +148,20 @@ class NetworkRunConfig(RunConfig):
 
     network: Network = Network()
     start_from: str | None = None
-    """A run's folder or a weights file to take the first weights from."""
+    """A run's folder, a weights file or a built-in network's name, to take the first weights from."""
+
+    @property
+    def first_weights(self) -> str | None:
+        """The path that `start_from` stands for."""
+        if self.start_from in NETWORKS:
+            return str(network_folder(self.start_from, self.version.turns, silent=self.game.signals == 0))
+        return self.start_from
 
     def with_paths(self, locate: Locate) -> Self:
-        return changed(self, start_from=str(locate(self.start_from, "start_from"))) if self.start_from else self
+        if not self.start_from:
+            return self
+        path, name = locate(self.start_from, "start_from"), built_in_name(self.start_from)
+        return changed(self, start_from=name if name in NETWORKS and not path_of(path) else str(path))
 
     @check
     def _speaker_has_signals(self) -> Problems:

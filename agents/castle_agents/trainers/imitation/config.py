@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from castle_agents.policies.architecture import Architecture
-from castle_agents.runs.config import MAX_STEPS
+from castle_agents.runs.config import MAX_STEPS, several_party_sizes
 from castle_agents.runs.schedule import Schedule, Share, value_at, within
-from castle_agents.trainers.common.config import MAX_ENVS, MAX_ROLLOUT, NetworkRunConfig
+from castle_agents.trainers.common.config import MAX_ENVS, MAX_ROLLOUT
+from castle_agents.trainers.common.teammates import TeammatesConfig
 from castle_env.documents import Model, Problems, check
 from castle_env.games.settings import checked_signals
 
@@ -55,6 +56,10 @@ class Imitation(Model):
     """The weight of the policy's entropy, in win probability."""
     cross_entropy: Annotated[float | Schedule, within(0, 100)] = Schedule(start=1.0, end=0.3)
     """The weight of a pull towards the judge's choice, which keeps the gradient alive where the policy is wrong."""
+    copy_symbols: float = Field(default=0.003, ge=0, le=1)
+    """Beside teammates, the weight of a pull towards the symbol that a teammate would show in the learner's place."""
+    guess_health: float = Field(default=0.003, ge=0, le=1)
+    """Beside teammates, the weight of the error in guessing their health, which teaches the network to listen."""
     max_grad_norm: float = Field(default=1.0, gt=0, le=1e6)
     varied_cards: VariedCards | None = None
 
@@ -64,7 +69,7 @@ class Imitation(Model):
             yield "rollout_steps", f"num_envs x rollout_steps is {size:,}, over the limit of {MAX_ROLLOUT:,}"
 
 
-class ImitationConfig(NetworkRunConfig):
+class ImitationConfig(TeammatesConfig):
     """A run that imitates a judge."""
 
     imitation: Imitation
@@ -93,9 +98,24 @@ class ImitationConfig(NetworkRunConfig):
 
     @check
     def _network_suits_imitation(self) -> Problems:
+        if self.teammates:
+            if self.network.speaker is not None:
+                yield (
+                    "network.speaker",
+                    "it hears no symbols, so it cannot learn its teammates' code; set it to null",
+                )
+            return
         if self.network.memory:
-            cause = "imitation learns from single decisions, so it cannot train a memory"
-            yield "network.memory", f"{cause}; imitate without one, and add it in a PPO run with `start_from`"
+            cause = "a whole team learns from single decisions, so it cannot train a memory"
+            mend = "give one seat `teammates`, or add the memory in a PPO run with `start_from`"
+            yield "network.memory", f"{cause}; {mend}"
         if self.symbols and self.network.speaker is None:
             cause = "symbols are learnt through a head of their own"
             yield "network.speaker", f"{cause}; give its widths, such as [64], or set `game.signals: 0`"
+
+    @check
+    def _teammates_play_one_game(self) -> Problems:
+        if self.teammates:
+            yield from several_party_sizes(self.game, "imitation beside teammates")
+            if self.imitation.varied_cards:
+                yield "imitation.varied_cards", "beside teammates, every game is dealt from the run's own pack"

@@ -15,7 +15,7 @@ from castle_agents.trainers.imitation.examples import Examples
 from castle_env.games import PASS
 from castle_env.packs.limits import MAX_PLAYERS
 
-_POINTS = 100  # the loss is in percentage points, which keeps the gradient's norm near 1
+POINTS = 100  # the loss is in percentage points, which keeps the gradient's norm near 1
 _TARGET_TEMPERATURE = 0.003  # actions within about this much of the best share the cross-entropy's target
 _LARGEST_STAKE = 0.02  # the cross-entropy weighs a decision by its worst action's cost, up to this
 _LEAST_LOG_PROB = -50.0
@@ -33,7 +33,7 @@ class Terms(NamedTuple):
     def loss(self, scheduled: Mapping[str, float]) -> Tensor:
         """Their sum, with the weights of `ImitationConfig.scheduled`."""
         pull = scheduled["cross_entropy_weight"] * self.cross_entropy
-        return _POINTS * (self.expected_cost - scheduled["entropy_weight"] * self.entropy + pull)
+        return POINTS * (self.expected_cost - scheduled["entropy_weight"] * self.entropy + pull)
 
 
 def loss_terms(network: TorchNetwork, examples: Examples, symbols: int, generator: np.random.Generator) -> Terms:
@@ -46,7 +46,7 @@ def loss_terms(network: TorchNetwork, examples: Examples, symbols: int, generato
         columns = torch.from_numpy(network.architecture.heard_symbols[:, :symbols].flatten()).to(rows.device)
         observations = observations.index_copy(1, columns, heard.flatten(1))
     logits = objective.masked_logits(network(observations, speaking=False).logits, masks)
-    probs, log_probs = logits.softmax(0), logits.log_softmax(0).clamp(min=_LEAST_LOG_PROB)
+    probs, log_probs = distribution(logits)
     costs, in_team = examples.costs[rows, seats].T, examples.is_team_decision[rows]
 
     def by_seat(values: Tensor) -> Tensor:
@@ -55,14 +55,24 @@ def loss_terms(network: TorchNetwork, examples: Examples, symbols: int, generato
     volunteering = by_seat(1 - probs[PASS] * in_team)
     expected = expected_costs(volunteering, by_seat((probs * costs).sum(0)), examples.nobody_costs)
     # A volunteer's best answer depends on the others', so only a decision of one seat has a target.
-    targets = objective.masked_logits(costs.T / -_TARGET_TEMPERATURE, masks).softmax(0)
-    stakes = costs.amax(0).clamp(max=_LARGEST_STAKE) * ~in_team
+    cross_entropy = staked_cross_entropy(log_probs, costs, masks) * ~in_team
     weights = examples.weights / examples.weights.sum()
     return Terms(
         expected_cost=(expected * weights).sum(),
         entropy=-((probs * log_probs).sum(0) * weights[rows]).sum(),
-        cross_entropy=-((targets * log_probs).sum(0) * stakes * weights[rows]).sum(),
+        cross_entropy=(cross_entropy * weights[rows]).sum(),
     )
+
+
+def distribution(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """The probabilities and their logarithms, from masked logits. All are [action, row]."""
+    return logits.softmax(0), logits.log_softmax(0).clamp(min=_LEAST_LOG_PROB)
+
+
+def staked_cross_entropy(log_probs: Tensor, costs: Tensor, masks: Tensor) -> Tensor:
+    """Each row's cross-entropy towards its cheapest actions, times what is at stake. Only `masks` is [row, action]."""
+    targets = objective.masked_logits(costs.T / -_TARGET_TEMPERATURE, masks).softmax(0)
+    return -(targets * log_probs).sum(0) * costs.amax(0).clamp(max=_LARGEST_STAKE)
 
 
 def expected_costs(volunteering: Tensor, own_costs: Tensor, nobody_costs: Tensor) -> Tensor:

@@ -74,8 +74,8 @@ class MultiAgentTrainer:
         self.generator = np.random.default_rng(config.seed)
         if saved:
             torch_setup.restore(saved, self.model, self.optimizer, self.generator, self.model.older_names())
-        elif config.start_from:
-            start_from(config.start_from, self.model.networks)
+        elif config.first_weights:
+            start_from(config.first_weights, self.model.networks)
         game = config.game.arguments(pack, config.game.party_sizes[0])
         self.rewards = Rewards(config, pack)
         self.envs = self.rewards.wrap(DarkCastleMultiAgentEnv(config.ppo.num_envs, strict=True, **game))

@@ -93,8 +93,8 @@ class TrainingSetup:
         seed = int(np.random.SeedSequence((config.seed, self._networks_made)).generate_state(1)[0])
         network = TorchNetwork(config.network.architecture(config.version, value_input=value), seed)
         self._networks_made += 1
-        if config.start_from and not self._checkpoint:
-            start_from(config.start_from, [network])
+        if config.first_weights and not self._checkpoint:
+            start_from(config.first_weights, [network])
         return network.to(self.device)
 
     def state_of(self, module: torch.nn.Module, optimizer: torch.optim.Optimizer) -> TrainerState:

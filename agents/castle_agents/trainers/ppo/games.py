@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from castle_agents.evaluation.team import Team
-from castle_agents.evaluation.teammates import MAX_GAMES_UNASKED
+from castle_agents.evaluation.teammates import MAX_GAMES_UNASKED, learners_seats, warn_of_test_partners
 from castle_agents.runs.config import GameConfig
 from castle_agents.trainers.common.config import Difficulty
 from castle_agents.trainers.common.rewards import Rewards
-from castle_agents.trainers.ppo.config import Teammates
+from castle_agents.trainers.common.teammates import Teammates
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
 from castle_env.packs.schema import Pack
@@ -107,6 +107,7 @@ class GamesWithTeammates(CompiledGames):
     def __init__(self, deal: Deal, difficulty: Difficulty, teammates: Teammates) -> None:
         super().__init__(deal, difficulty)
         self._seat = teammates.seat
+        warn_of_test_partners(teammates.policies, self.env.batch.settings)
         seed = int(np.random.SeedSequence((deal.seed, deal.first_index, deal.first_episode)).generate_state(1)[0])
         # The team is never asked for the learner's seat, so any policy can stand there.
         seated = teammates.by_seat(max(deal.game.party_sizes), "random")
@@ -124,7 +125,7 @@ class GamesWithTeammates(CompiledGames):
 
     def _let_teammates_play(self, total: StepResult | None) -> None:
         give_up_at = self.env.episodes + MAX_GAMES_UNASKED
-        while (asked := self.seats != self._seat).any():
+        while (asked := self.seats != learners_seats(self.env.batch, self._seat)).any():
             if (self.env.episodes > give_up_at).any():
                 raise CastleError(f"teammates.seat: seat {self._seat} had no decision in {MAX_GAMES_UNASKED} games")
             actions = np.zeros(len(asked), dtype=np.int64)

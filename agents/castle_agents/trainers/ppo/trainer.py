@@ -47,8 +47,8 @@ class PPOTrainer:
             older_names = {f"network.{name}": old for name, old in names_in_maskable_policy(self.network).items()}
             torch_setup.restore(saved, policy, policy.optimizer, self.model.generator, older_names)
             self.games.follow_schedules(saved.counters.steps / config.steps)
-        elif config.start_from:
-            start_from(config.start_from, [self.network], config.teammates.seat if config.teammates else None)
+        elif config.first_weights:
+            start_from(config.first_weights, [self.network], config.teammates.fixed_seat if config.teammates else None)
         self.network.taught_by = self.games.rewards.taught_by or self.network.taught_by
         self.games.deal(saved.counters.next_episode if saved else 0)
 

@@ -42,8 +42,8 @@ class RLlibTrainer:
         self.networks = {name: self.learner.module[name].network for name in module_names(config)}
         if saved:
             self._restore(saved)
-        elif config.start_from:
-            start_from(config.start_from, list(self.networks.values()))
+        elif config.first_weights:
+            start_from(config.first_weights, list(self.networks.values()))
         self.algorithm.env_runner_group.sync_weights(from_worker_or_learner_group=self.algorithm.learner_group)
         self._reports = self._ask_runners(counters.steps)
 
