@@ -131,7 +131,7 @@ def test_the_three_forms_play_the_same_games_and_no_answer_shows_early(game, pla
 
 def test_a_seed_deals_the_open_games_castle_and_dice():
     results = castle_agents.evaluate("random", env="private", players=[2, 4], episodes=40)
-    for played in results._played["random"].by_size:
+    for played in results._played["random"].series:
         dealt = played.dealt(np.arange(40))
         for row, actions in enumerate(open_actions(dealt, played.actions)):
             env = dark_castle_v0.env(num_players=played.settings.sizes[0], strict=True)

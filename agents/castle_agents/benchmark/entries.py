@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from castle_agents.evaluation.loading import built_in_name, path_of, runs_in
+from castle_agents.evaluation.loading import built_in_name, path_of, pool_in, runs_in
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.policies.user_code import NAME, split_outside_values
 from castle_agents.runs.config import RunConfig, flattened
@@ -105,6 +105,9 @@ def _entries_of(name: str, policy: Any) -> Iterator[Entry]:
     path = path_of(policy) if isinstance(policy, str | os.PathLike) else None
     if runs := runs_in(policy):
         yield from _entries_of_runs(name, os.fspath(policy), runs)
+        return
+    if pool := pool_in(policy):
+        yield from (Entry(each, each, (Lineup(each, (each,)),)) for each in pool)
         return
     seats = policy if isinstance(policy, list | tuple) else [policy]
     if not seats:

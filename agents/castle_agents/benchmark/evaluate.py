@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from castle_agents.benchmark.entries import read_entries
+from castle_agents.benchmark.pairings import checked_partner_set
 from castle_agents.benchmark.protocol import Benchmark, Games
 from castle_agents.benchmark.results import Results
 from castle_agents.evaluation.channel import checked_channel
@@ -26,6 +27,8 @@ from castle_env.turns import turns_named
 
 __all__ = ["Rate", "evaluate", "win_rate"]
 
+_EPISODES, _EPISODES_A_PAIRING = 2000, 200
+
 
 def evaluate(
     policies: Any,
@@ -35,7 +38,7 @@ def evaluate(
     characters: str | Sequence[str] | None = None,
     health: int | None = None,
     chapters: int | None = None,
-    episodes: int = 2000,
+    episodes: int | None = None,
     seed: int = 0,
     baseline: Any = None,
     judge: str | None = None,
@@ -47,6 +50,7 @@ def evaluate(
     trust: str | Iterable[str] = (),
     threads: int | None = None,
     channel: str | None = None,
+    partners: str | None = None,
     _keep_actions: bool = True,
     _keep_decisions: bool = True,
 ) -> Results:
@@ -59,7 +63,8 @@ def evaluate(
         characters: A fixed party, in seat order.
         health: The starting health, in place of the pack's.
         chapters: How many chapters are dealt, in place of the pack's.
-        episodes: The games for each policy and party size.
+        episodes: The games for each policy and party size, by default 2,000. With `partners`, the games for each
+            partner and seat, by default 200.
         seed: Which series of castles.
         baseline: The policy that differences are taken from. By default, plain `heuristic` if listed, else the first.
         judge: `solver` or `expert`, who takes the luck out of the win rates and prices the decisions.
@@ -71,6 +76,8 @@ def evaluate(
         trust: The module:name of a network of the user's own, which a run may then import.
         threads: How many share the playing and judging. By default, one for each core that the process may use.
         channel: `muted`, `shuffled` or `permuted` changes what private seats hear of each other's symbols.
+        partners: `test` or `train` seats each policy beside every team of that set, in every seat in turn. The expert
+            then judges, and each row of the report has `ad_hoc`.
 
     Returns:
         The report, each game's outcome and each decision's cost.
@@ -79,6 +86,8 @@ def evaluate(
         CastleError: For bad input, or a policy that fails or is too large. If other rows had finished, the error has
             them as its `results`. So does a KeyboardInterrupt.
     """
+    if episodes is None:
+        episodes = _EPISODES if partners is None else _EPISODES_A_PAIRING
     party: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters}
     games = Games(
         Settings(turns_named(env), pack=pack, num_players=players, signals=signals, **party),
@@ -89,16 +98,18 @@ def evaluate(
         whole_number("seed", seed, 0, MAX_SEED),
     )
     threads = usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+    partner_set = checked_partner_set(partners, games.settings)
     with trusting(trust):
         benchmark = Benchmark(
             games,
             *read_entries(policies, baseline),
             cross_play=cross_play,
-            judge=judge,
+            judge=judge or ("expert" if partner_set else None),
             regret=regret,
             memory=parse_memory(memory),
             threads=threads,
             channel=checked_channel(channel, games.settings),
+            partner_set=partner_set,
             keep_actions=_keep_actions,
             keep_decisions=_keep_decisions,
         )

@@ -43,3 +43,8 @@ SYMBOLS = {
     "Bits of health": "how much it tells a listener about that prisoner's health. Zero is nothing.",
     "Bits of hands": "how much it tells about their number of items, and whether they hold food or a ward.",
 }
+PARTNERS = {
+    "Score": "the win rate as a share of the best response's. Over several teams, it is the mean of those shares.",
+    "Best response": "the most that any policy is known to win beside that team, when it knows the team's code.",
+    "Early": "in the first third of the castle. A policy that learns its partners' code gains on others later on.",
+}

@@ -14,6 +14,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from castle_agents.benchmark.channel_tables import codes_in
 from castle_agents.benchmark.names import Figures, Report, in_brackets, marks_of, runs_by_name
+from castle_agents.benchmark.partner_tables import partner_words
 from castle_agents.benchmark.tables import regret_quality
 from castle_agents.reports.drawing import add_legend, colour, label, line_style, panels
 
@@ -34,6 +35,8 @@ def plots_of(report: Report) -> dict[str, Figure]:
         plots["differences"] = differences(report)
     if policies[0]["regret"]:
         plots["regret"] = regret([(policy["name"], policy) for policy in policies], regret_quality(report))
+    if "partners" in report:
+        plots["partners"] = partners(report)
     if any(codes_in(report)):
         plots["symbols"] = symbols(report)
     return plots
@@ -44,7 +47,8 @@ def _players(size: int) -> str:
 
 
 def _game(report: Report) -> str:
-    return label(report["pack"]) + (f", on a {report['channel']} channel" if report.get("channel") else "")
+    beside = f", beside the {report['partners']['set']} partners" if "partners" in report else ""
+    return label(report["pack"]) + beside + (f", on a {report['channel']} channel" if report.get("channel") else "")
 
 
 def _tick(name: str, figures: Figures) -> str:
@@ -89,6 +93,32 @@ def differences(report: Report) -> Figure:
         axes.axvline(0, color="black", linewidth=0.8)
         axes.margins(x=0.22)
         axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
+    return figure
+
+
+def partners(report: Report) -> Figure:
+    policies, teams = report["policies"], report["policies"][0]["ad_hoc"]["by_partner"]
+    title = f"Luck-adjusted win rates beside each of {partner_words(report)}, with 95% intervals"
+    figure, (axes,) = panels(1, 5.5, 1.4 + len(teams) * (0.2 + 0.09 * len(policies)), title)
+    places, handles = np.arange(len(teams)), list[Any]()
+    for number, policy in enumerate(policies):
+        keys = "win_rate", "ci_low", "ci_high"
+        rates, lows, highs = np.array([[team[key] for key in keys] for team in policy["ad_hoc"]["by_partner"]]).T
+        heights = places + 0.7 * ((number + 0.5) / len(policies) - 0.5)
+        style: dict[str, Any] = {"color": colour(number), "markersize": 4}
+        handles.append(axes.errorbar(rates, heights, xerr=(rates - lows, highs - rates), fmt="o", **style))
+    best = [team["best_response"] for team in teams]
+    handles.append(axes.vlines(best, places - 0.42, places + 0.42, color="black"))
+    axes.set_yticks(places, [team["partner"] for team in teams])
+    axes.set_yticks(places[1:] - 0.5, minor=True)
+    axes.tick_params(axis="y", which="both", length=0)
+    axes.set_ylim(len(teams) - 0.5, -0.5)
+    axes.set_xlim(left=0)
+    axes.grid(axis="y", which="minor", **_GRID)
+    axes.grid(axis="x", **_GRID)
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    names = [*(policy["name"] for policy in policies), "best response known"]
+    add_legend(figure, handles, names, [_note(policy) for policy in policies])
     return figure
 
 

@@ -9,8 +9,10 @@ from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
 
+from castle_agents.benchmark.ad_hoc import ad_hoc_figures, own_decisions
 from castle_agents.benchmark.entries import Entry, Lineup, learning_curve
 from castle_agents.benchmark.judging import choose_judge
+from castle_agents.benchmark.pairings import Pairing, check_seats, pairings_of
 from castle_agents.benchmark.results import Entrant, Results
 from castle_agents.evaluation.channel import Channel
 from castle_agents.evaluation.figures import Figures, Grid, by_party, channel_figures, figures_of, win_figures
@@ -19,8 +21,11 @@ from castle_agents.evaluation.mistakes import ranked_mistakes
 from castle_agents.evaluation.runner import BENCHMARK_INDEX
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, plain_rate
 from castle_agents.evaluation.team import Team
+from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.planning.judges import Judge, find_judge
 from castle_agents.planning.solver.budget import TooLargeError
+from castle_agents.policies import partners
+from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.progress import Progress
 from castle_env.errors import CastleError
 from castle_env.games import Settings
@@ -84,6 +89,7 @@ class Benchmark:
         memory: int,
         threads: int,
         channel: str | None,
+        partner_set: str | None,
         keep_actions: bool,
         keep_decisions: bool,
     ) -> None:
@@ -92,9 +98,10 @@ class Benchmark:
         self._wants_cross_play, self._judge_name, self._regret = cross_play, judge, regret is not False
         self._threads, self._keep_actions, self._keep_decisions = threads, keep_actions, keep_decisions
         lineups = [lineup for entry in entries for lineup in entry.lineups]
-        _check_seats(lineups, games.settings.sizes, cross_play)
+        check_seats(lineups, games.settings.sizes, cross_play=cross_play, has_partners=bool(partner_set))
+        self._partner_set, self._pairings = partner_set, pairings_of(games.by_size, partner_set)
         self._curves = {lineup: learning_curve(lineup) for lineup in lineups}
-        self._played: dict[Lineup, list[Evaluation]] = {}  # by party size
+        self._played: dict[Lineup, list[Evaluation]] = {}  # by pairing
         self._channel = channel
         self._intact: dict[Lineup, list[Evaluation]] = {}  # the same games, where those above are on a changed channel
         self._cross_play: list[Figures] = []
@@ -110,7 +117,8 @@ class Benchmark:
                     raise
                 self._too_large.append(error)
                 lineups = [lineup for lineup in lineups if lineup not in optimal]
-        self._teams = {lineup: self._team_of(lineup.by_seat(games.settings.sizes[-1])) for lineup in lineups}
+        self._teams = {lineup: self._own_team(lineup) for lineup in lineups}
+        self._paired = {lineup: self._paired_teams(lineup) for lineup in lineups}
         self._judge = choose_judge(games.by_size[-1], games.pack_name, self._solver, judge, regret, memory)
 
     def run(self) -> Results:
@@ -131,15 +139,27 @@ class Benchmark:
     def _team_of(self, seats: Sequence[Any]) -> Team:
         return Team(seats, self._games.seed, settings=self._games.settings, solver=self._solver)
 
+    def _own_team(self, lineup: Lineup) -> Team:
+        """A row's policies without any partner."""
+        return self._team_of(lineup.by_seat(1 if self._partner_set else self._games.settings.sizes[-1]))
+
+    def _paired_teams(self, lineup: Lineup) -> list[Team]:
+        """Who plays each pairing."""
+        if not self._partner_set:
+            return [self._teams[lineup]] * len(self._pairings)
+        # Loaded once, since a user's policy may be large.
+        loaded = LoadedPolicy(*self._teams[lineup].loaded, game_named("private"))
+        return [self._team_of(pairing.seats(loaded)) for pairing in self._pairings]
+
     def _play(self) -> None:
         games, teams = self._games, self._teams
-        count = len(teams) ** (2 if self._wants_cross_play else 1) * len(games.by_size)
+        count = len(teams) ** (2 if self._wants_cross_play else 1) * len(self._pairings)
         keep = self._keep_actions or self._judge is not None
         with Progress("Games", count * games.episodes * (2 if self._channel else 1)) as bar:
             # The slow ones come last, so that whoever loses patience with one has the rest.
             for lineup in sorted(teams, key=lambda each: any(policy.needs_games for policy in teams[each].policies)):
                 try:
-                    found = [self._series(lineup.name, teams[lineup], each, bar, keep) for each in games.by_size]
+                    found = self._every_series(lineup, bar, keep)
                 except (CastleError, MemoryError) as error:
                     if not is_too_large(error):
                         raise
@@ -151,11 +171,24 @@ class Benchmark:
             if self._wants_cross_play:
                 self._cross_play = [self._cross_play_at(place, bar) for place in range(len(games.by_size))]
 
-    def _series(self, name: str, team: Team, settings: Settings, bar: Progress, keep: bool = False) -> list[Evaluation]:
-        """A team's games at one party size; and then, if a channel is tested, the same games on that channel."""
-        games, bar.description = self._games, f"{name}, party of {settings.sizes[0]}"
-        options: dict[str, Any] = {"keep_actions": keep, "progress": bar, "threads": self._threads}
-        play = partial(evaluate_team, team, settings, games.episodes, games.seed, **options)
+    def _every_series(self, lineup: Lineup, bar: Progress, keep: bool) -> list[list[Evaluation]]:
+        """A row's `_series` in each pairing. Beside partners they are many and short, so threads take one each."""
+        teams = self._paired[lineup]
+        is_shared = self._partner_set and all(team.thread_safe and not team.sees_everything for team in teams)
+
+        def play(place: int) -> list[Evaluation]:
+            team, threads = (teams[place].fresh(), 1) if is_shared else (teams[place], self._threads)
+            return self._series(lineup.name, team, self._pairings[place], bar, keep, threads)
+
+        return map_in_threads(play, range(len(teams)), self._threads if is_shared else 1)
+
+    def _series(
+        self, name: str, team: Team, pairing: Pairing, bar: Progress, keep: bool, threads: int
+    ) -> list[Evaluation]:
+        """A team's games in one pairing; and then, if a channel is tested, the same games on that channel."""
+        games, bar.description = self._games, f"{name}, {pairing.words}"
+        options: dict[str, Any] = {"keep_actions": keep, "progress": bar, "threads": threads}
+        play = partial(evaluate_team, team, pairing.settings, games.episodes, games.seed, **options)
         intact = play()
         if not (self._channel and intact.symbols):
             return [intact]
@@ -168,7 +201,9 @@ class Benchmark:
             if lead is others:
                 return self._played[lead][place]
             team = self._team_of([*lead.specs, *others.by_seat(settings.sizes[0] - 1)])
-            return self._series(f"{lead.name} with {others.name}", team, settings, bar)[-1]
+            return self._series(f"{lead.name} with {others.name}", team, Pairing(settings), bar, False, self._threads)[
+                -1
+            ]
 
         return {
             "players": settings.sizes[0],
@@ -178,7 +213,7 @@ class Benchmark:
 
     def _judge_all(self, judge: Judge) -> None:
         """The rows are judged all together or not at all, since they are compared with one another."""
-        total = (len(self._played) + len(self._intact)) * len(self._games.by_size) * self._games.episodes
+        total = (len(self._played) + len(self._intact)) * len(self._pairings) * self._games.episodes
         bar = Progress(f"Judging by the {judge.name}", total)
         judge_one = partial(judged, judge=judge, progress=bar, threads=self._threads, keep_all=self._keep_decisions)
         try:
@@ -195,6 +230,8 @@ class Benchmark:
             self._played, self._intact, self._judged_by = played, intact, judge
 
     def _finished(self) -> list[Entry]:
+        if self._partner_set and not self._judged_by:  # the score is the judge's
+            return []
         return [entry for entry in self._entries if all(lineup in self._played for lineup in entry.lineups)]
 
     def _results(self) -> Results:
@@ -203,6 +240,7 @@ class Benchmark:
         rows = [self._row(entry, None if entry is baseline else baseline) for entry in entries]
         report = self._games.described() | {
             **({"channel": self._channel} if self._channel else {}),
+            **({"partners": {"set": self._partner_set, "suite": partners.VERSION}} if self._partner_set else {}),
             "baseline": baseline.name,
             "judge": self._judged_by and self._judged_by.name,
             "optimum": rows[0]["optimum"],
@@ -211,15 +249,23 @@ class Benchmark:
             "unfinished": [entry.name for entry in self._entries if entry not in entries],
         }
         lineups = [lineup for entry in entries for lineup in entry.lineups]
-        entrants = {lineup.name: Entrant(self._teams[lineup], self._played[lineup]) for lineup in lineups}
+        entrants = {
+            lineup.name: Entrant(self._pairings, self._paired[lineup], self._played[lineup]) for lineup in lineups
+        }
         return Results(report, entrants, baseline.lineups[0].name, self._judged_by)
 
     def _row(self, entry: Entry, baseline: Entry | None) -> Figures:
-        encoded = self._games.settings.encoded
+        encoded, sizes = self._games.settings.encoded, self._games.settings.sizes
+        each = len(self._pairings) // len(sizes)
+        of_size = {size: slice(place * each, (place + 1) * each) for place, size in enumerate(sizes)}
+        played = [self._played[lineup] for lineup in entry.lineups]
+        own_series = {
+            lineup.name: list(map(own_decisions, self._played[lineup], self._pairings)) for lineup in entry.lineups
+        }
 
-        def figures(sizes: slice) -> Figures:
+        def figures(places: slice) -> Figures:
             def grid(row: Entry, series: dict[Lineup, list[Evaluation]]) -> Grid:
-                return [series[lineup][sizes] for lineup in row.lineups]
+                return [series[lineup][places] for lineup in row.lineups]
 
             own = grid(entry, self._played)
             test = {"channel": channel_figures(own, grid(entry, self._intact))} if self._channel else {}
@@ -230,12 +276,12 @@ class Benchmark:
             "spec": entry.spec,
             **self._what_it_knows(entry.lineups),
             **figures(slice(None)),
-            "mistakes": ranked_mistakes({lineup.name: self._played[lineup] for lineup in entry.lineups}),
-            "by_size": [
-                {"players": size, **figures(slice(place, place + 1))}
-                for place, size in enumerate(self._games.settings.sizes)
+            **({"ad_hoc": ad_hoc_figures(played, self._pairings)} if self._partner_set else {}),
+            "mistakes": ranked_mistakes(own_series),
+            "by_size": [{"players": size, **figures(places)} for size, places in of_size.items()],
+            "by_party": [
+                party for places in of_size.values() for party in by_party([run[places] for run in played], encoded)
             ],
-            "by_party": by_party([self._played[lineup] for lineup in entry.lineups], encoded),
             "runs": [
                 {
                     "name": lineup.name,
@@ -251,7 +297,7 @@ class Benchmark:
     def _symbols_of(self, lineup: Lineup) -> list[Figures]:
         """For each party size. Seats are taken one by one unless they have one policy, and so one code."""
         found = []
-        for played in self._played[lineup]:
+        for played in () if self._partner_set else self._played[lineup]:  # a partner's code changes with every game
             seats = list(range(played.settings.sizes[0]))
             groups = [seats] if self._teams[lineup].is_one_policy else [[seat] for seat in seats]
             found += [{"players": len(seats), **played.symbols.meanings(each)} for each in groups if played.symbols]
@@ -276,13 +322,3 @@ def is_too_large(error: BaseException) -> bool:
 def pack_digest(pack: Pack) -> str:
     """Tells whether two reports played the same cards."""
     return hashlib.sha256(dump_pack(pack).encode()).hexdigest()[:16]
-
-
-def _check_seats(lineups: Sequence[Lineup], sizes: Sequence[int], cross_play: bool) -> None:
-    for lineup in lineups:
-        if len(lineup.specs) > min(sizes):
-            raise CastleError(f"{lineup.name}: fills {len(lineup.specs)} seats, but the party has {min(sizes)}")
-        if cross_play and len(lineup.specs) > 1:
-            raise CastleError(f"{lineup.name}: --cross-play makes the teams itself, so name each policy alone")
-    if cross_play and (len(lineups) < 2 or min(sizes) < 2):
-        raise CastleError("--cross-play needs at least two policies and at least two players")

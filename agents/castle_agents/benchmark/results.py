@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from castle_agents.benchmark.names import Report, runs_by_name
+from castle_agents.benchmark.pairings import Pairing
 from castle_agents.benchmark.tables import written_as
 from castle_agents.evaluation.decisions import spelt_out
 from castle_agents.evaluation.recordings import recording_of, unused_path
@@ -30,14 +31,16 @@ from castle_env.recording import Recording
 
 KEPT = 3
 _PLAYED = {"won": "?", "lost": "?", "cleared": "i2", "steps": "i4"}
+_BESIDE = {"partner": "O", "seat": "i1"}
 _GAME = np.dtype([("players", "i1"), ("episode", "i4"), *_PLAYED.items(), ("luck_adjusted", "f8"), ("regret", "f8")])
 
 
 class Entrant(NamedTuple):
-    """One team, and its games at each party size."""
+    """One row's games. Each field has an entry for each party size, or for each partner and seat."""
 
-    team: Team
-    by_size: Sequence[Evaluation]
+    pairings: Sequence[Pairing]
+    teams: Sequence[Team]
+    series: Sequence[Evaluation]
 
 
 class Results:
@@ -73,8 +76,12 @@ class Results:
         """For each policy, a record array with a row for each game. The same row is the same castle for them all.
 
         Its columns are `players`, `episode`, `won`, `lost`, `cleared`, `steps`, `luck_adjusted` and `regret`.
+        Beside partners, `partner` and `seat` come after them.
         """
-        return {name: np.concatenate(list(map(_games_of, each.by_size))) for name, each in self._played.items()}
+        return {
+            name: np.concatenate(list(map(_games_of, each.series, each.pairings)))
+            for name, each in self._played.items()
+        }
 
     @cached_property
     def decisions(self) -> dict[str, np.ndarray]:
@@ -90,7 +97,7 @@ class Results:
             return spelt_out(played.judgement.decisions, played.settings, place * len(played.outcomes))
 
         return {
-            name: np.concatenate([table_of(played, place) for place, played in enumerate(entrant.by_size)])
+            name: np.concatenate([table_of(played, place) for place, played in enumerate(entrant.series)])
             for name, entrant in self._played.items()
         }
 
@@ -107,10 +114,15 @@ class Results:
         Raises:
             CastleError: If there is no such policy or row.
         """
-        team, by_size = self._played[one_of("policy", policy, list(self._played))]
+        _, teams, series = self._played[one_of("policy", policy, list(self._played))]
         episodes = self.report["episodes"]
-        place, episode = divmod(whole_number("row", row, 0, len(by_size) * episodes - 1), episodes)
-        return recording_of(by_size[place], episode, policy, team)
+        place, episode = divmod(whole_number("row", row, 0, len(series) * episodes - 1), episodes)
+        return recording_of(series[place], episode, self._name_in(policy, place), teams[place])
+
+    def _name_in(self, policy: str, place: int) -> str:
+        """What a recording calls the team that played one of a row's series."""
+        pairing = self._played[policy].pairings[place]
+        return f"{policy} {pairing.words}" if pairing.partner else policy
 
     def save(self, folder: str | os.PathLike[str], *, plots: str = "png") -> Path:
         """Write what `castle benchmark --out` writes: the tables, the plots, and a page with replays of mistakes.
@@ -165,13 +177,15 @@ class Results:
 
     def _game_rows(self) -> Iterator[Sequence[Cell]]:
         shared, runs = {key: self.report[key] for key in ("seed", "index", "format")}, runs_by_name(self.report)
-        yield "policy", *(_GAME.names or ()), *shared, "actions", "sees_everything", "taught_by", "channel"
+        beside = list(_BESIDE) if "partners" in self.report else []
+        yield "policy", *(_GAME.names or ()), *shared, "actions", "sees_everything", "taught_by", "channel", *beside
         for name, games in self.games.items():
-            taken = (" ".join(map(str, each.tolist())) for size in self._played[name].by_size for each in size.actions)
+            taken = (" ".join(map(str, each.tolist())) for one in self._played[name].series for each in one.actions)
             marks = int(runs[name]["sees_everything"]), runs[name]["taught_by"], self.report.get("channel")
-            for game, actions in zip(games.tolist(), taken, strict=True):
+            for row, actions in zip(games.tolist(), taken, strict=True):
+                game, pairing = row[: len(_GAME)], row[len(_GAME) :]
                 figures = (None if np.isnan(figure) else round(figure, 6) for figure in game[-2:])
-                yield name, *map(int, game[:-2]), *figures, *shared.values(), actions, *marks
+                yield name, *map(int, game[:-2]), *figures, *shared.values(), actions, *marks, *pairing
 
     def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> list[Path]:
         """Save the first games with each ending: won, lost and cut short.
@@ -190,26 +204,28 @@ class Results:
             said = f"The baseline is {self._baseline}. Keeping losses of {others}, in games that the baseline won."
             print(printable(said), file=sys.stderr)
         wanted: dict[tuple[str, int, int], None] = {}
-        for name, (_, by_size) in self._played.items():
-            for place, played in enumerate(by_size):
+        for name, entrant in self._played.items():
+            for place, played in enumerate(entrant.series):
                 won, lost = played.outcomes["won"], played.outcomes["lost"]
-                worse = self._played[self._baseline].by_size[place].outcomes["won"] & ~won
+                worse = self._played[self._baseline].series[place].outcomes["won"] & ~won
                 kinds, names = ([worse], [name, self._baseline]) if only_worse else ([won, lost, ~won & ~lost], [name])
                 episodes = [episode for kind in kinds for episode in np.flatnonzero(kind)[:keep].tolist()]
                 wanted |= {(each, place, episode): None for episode in episodes for each in names}
         saved = []
         with Progress("Recording", len(wanted)) as bar:
             for name, place, episode in wanted:
-                team, by_size = self._played[name]
-                recording = recording_of(by_size[place], episode, name, team)
+                recording = self.recording(name, place * self.report["episodes"] + episode)
                 path = recording.save(unused_path(recording, Path(folder).expanduser()))
-                saved.append((path, by_size[place].outcomes["won"][episode]))
+                saved.append((path, self._played[name].series[place].outcomes["won"][episode]))
                 bar.advance(1)
         return [path for path, won in sorted(saved, key=lambda each: not each[1])]
 
 
-def _games_of(played: Evaluation) -> Any:
-    games, judgement = np.zeros(len(played.outcomes), _GAME), played.judgement
+def _games_of(played: Evaluation, pairing: Pairing) -> Any:
+    columns = [*_GAME.descr, *(_BESIDE.items() if pairing.partner else ())]
+    games, judgement = np.zeros(len(played.outcomes), columns), played.judgement
+    if pairing.partner:
+        games["partner"], games["seat"] = pairing.partner.name, pairing.seat
     games["players"], games["episode"] = played.settings.sizes[0], np.arange(len(games))
     games[list(_PLAYED)] = played.outcomes[list(_PLAYED)]
     games["luck_adjusted"] = judgement.luck_adjusted if judgement else np.nan

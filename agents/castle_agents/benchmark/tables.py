@@ -8,6 +8,7 @@ from castle_agents.benchmark import legend
 from castle_agents.benchmark.channel_tables import channel_table, symbols_table
 from castle_agents.benchmark.mistake_tables import mistake_tables
 from castle_agents.benchmark.names import Figures, Report, marked_name, name_of, rows_by_size, runs_by_name
+from castle_agents.benchmark.partner_tables import flat_ad_hoc, partner_tables, partner_words
 from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, explained_once, percent, points
 
@@ -35,6 +36,7 @@ def main_tables(report: Report) -> list[Table]:
         difference_table(report),
         regret_table(report),
         runs_table(report),
+        *partner_tables(report),
     ]
     return [table for table in (*tables, *(cross_table(report, each) for each in report["cross_play"])) if table.rows]
 
@@ -105,6 +107,8 @@ def win_table(report: Report) -> Table:
     if any(policy["truncated"] for policy in report["policies"]):
         columns["Cut short"] = lambda figures: figures["truncated"]
     games = f"{report['episodes']:,} games" + (" for each party size" if len(report["players"]) > 1 else "")
+    if "partners" in report:
+        games += f" in each seat beside each of {partner_words(report)}"
     return Table(
         f"{', '.join(setting)}: {games}, with 95% intervals"
         + (f". {note}" if (note := unfinished_note(report)) else ""),
@@ -215,15 +219,24 @@ def party_table(report: Report) -> Table:
 
 
 def data_table(report: Report) -> Table:
-    """Plain numbers for CSV: a row for each policy and party size, and one for each mixed team of cross-play."""
+    """Plain numbers for CSV: a row for each policy and party size, and for each partner or mixed team."""
     shared = {name: report.get(name) for name in ("baseline", "pack", "seed", "format", "judge")}
     shared |= {"env": report["env"], "signals": report["signals"]} if "signals" in report else {}
     # New columns come last, so that those before them keep their places.
     rows = [
         {"policy": policy["name"], "teammates": None, "players": size, "runs": len(policy["runs"])}
         | (_flat(row) | shared | _flat_adjusted(row) | _flat_marks(policy) | _flat_channel(report, row))
+        | flat_ad_hoc(report, policy)
         for policy, size, row in rows_by_size(report)
     ]
+    for policy in report["policies"]:
+        rows += [
+            {"policy": policy["name"], "teammates": team["partner"], "players": len(team["by_seat"])}
+            | {"runs": len(policy["runs"]), "episodes": team["episodes"], "channel": report.get("channel")}
+            | (shared | _flat_marks(policy) | _flat_adjusted({"luck_adjusted": team}) | flat_ad_hoc(report, policy))
+            | {"score": team["score"], "score_ci_low": None, "score_ci_high": None}
+            for team in policy.get("ad_hoc", {}).get("by_partner", ())
+        ]
     runs = runs_by_name(report)
     for cross in report["cross_play"]:
         for first, cells in zip(cross["names"], cross["matrix"], strict=True):

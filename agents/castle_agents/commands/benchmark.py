@@ -16,8 +16,10 @@ from typer import Option
 from castle_agents.commands.options import EnvOption, SignalsOption, TrustOption
 
 _POLICY = (
-    "random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, proven, a run's "
-    "folder, a folder of runs, or module:name[:KEY=VALUE,...]. A+B seats a mixed team, and LABEL=POLICY names the row."
+    "random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, newcomer, proven, "
+    "partners/NAME, a run's folder, a folder of runs, or module:name[:KEY=VALUE,...]. "
+    "In the private game, POLICY@2413, POLICY@any and POLICY@silent change its code. "
+    "A+B seats a mixed team, and LABEL=POLICY names the row."
 )
 
 
@@ -30,7 +32,13 @@ def benchmark(
         str | None, Option(metavar="N[,N]", help="Party sizes. Default: the pack's party, or 2; 3 if private.")
     ] = None,
     characters: Annotated[str | None, Option(metavar="A,B", help="A fixed party, in seat order.")] = None,
-    episodes: Annotated[int, Option(metavar="N", help="Games for each policy and party size.")] = 2000,
+    episodes: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Games for each policy and party size. Default: 2000, or with --partners 200 for each team and seat.",
+        ),
+    ] = None,
     seed: Annotated[int, Option(metavar="S", help="Which series of castles to play.")] = 0,
     health: Annotated[int | None, Option(metavar="N", help="Starting health, in place of the pack's.")] = None,
     chapters: Annotated[int | None, Option(metavar="N", help="Chapters dealt, in place of the pack's.")] = None,
@@ -38,6 +46,10 @@ def benchmark(
         str | None, Option(metavar="POLICY", help="Default: plain heuristic if listed, else the first.")
     ] = None,
     cross_play: Annotated[bool, Option("--cross-play", help="Also pair every two policies, both ways round.")] = False,
+    partners: Annotated[
+        str | None,
+        Option(metavar="test|train", help="Score each private policy beside every team of this set, in every seat."),
+    ] = None,
     channel: Annotated[
         str | None,
         Option(
@@ -147,6 +159,7 @@ def benchmark(
                 trust=trust or (),
                 threads=threads,
                 channel=channel,
+                partners=partners,
                 _keep_actions=bool(out or record),
                 _keep_decisions=False,
             )

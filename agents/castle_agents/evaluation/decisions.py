@@ -22,6 +22,7 @@ DECISION = np.dtype(
         ("step", "i4"),  # as a recording counts them
         ("seat", "i1"),
         ("card", "i2"),  # an index in `EncodedPack.cards`, or -1 between cards
+        ("depth", "i2"),  # the cards cleared before it
         ("phase", "i1"),
         ("action", "i1"),
         ("best_action", "i1"),
@@ -49,6 +50,7 @@ def decisions_of(judged: JudgedDecisions, *, costly_only: bool) -> NDArray[Any]:
     for name in ("step", "seat", "action", "best_action", "cost", "regret", "marked_cost"):
         decisions[name] = getattr(judged, name)
     decisions["episode"], decisions["card"] = before.episodes["number"], before.positions().card_numbers
+    decisions["depth"] = before.games["cleared"]
     decisions["phase"] = np.where(judged.kind == NO_KIND, SIGNAL, before.games["phase"])
     is_costly = (judged.action != judged.best_action) | (np.abs(judged.regret) > np.finfo(np.float32).eps)
     costly = before.select(is_costly)

@@ -28,7 +28,7 @@ Grid = Sequence[Sequence[Evaluation]]  # by run, then by party size
 
 def win_figures(rate: Rate) -> Figures:
     """A win rate as a report has it."""
-    return {**_with_interval(rate, "win_rate"), "episodes": rate.episodes}
+    return {**with_interval(rate, "win_rate"), "episodes": rate.episodes}
 
 
 def figures_of(grid: Grid, baseline: Grid | None, encoded: EncodedPack) -> Figures:
@@ -38,7 +38,7 @@ def figures_of(grid: Grid, baseline: Grid | None, encoded: EncodedPack) -> Figur
     reached = np.bincount(cleared.ravel(), minlength=int(outcomes["length"].max()) + 1)[::-1].cumsum()[::-1]
     return {
         **win_figures(pooled_win_rate(won)),
-        "difference": None if baseline is None else _with_interval(pooled_difference(won, _outcomes(baseline)["won"])),
+        "difference": None if baseline is None else with_interval(pooled_difference(won, _outcomes(baseline)["won"])),
         "mean_depth": float(cleared.mean()),
         "mean_steps": float(outcomes["steps"].mean()),
         "truncated": int(np.count_nonzero(~won & ~outcomes["lost"])),
@@ -56,19 +56,18 @@ def channel_figures(grid: Grid, intact: Grid) -> Figures:
     won, intact_won = _outcomes(grid)["won"], _outcomes(intact)["won"]
     return {
         "intact": win_figures(pooled_win_rate(intact_won)),
-        "difference": _with_interval(pooled_difference(won, intact_won, same_runs=True)),
+        "difference": with_interval(pooled_difference(won, intact_won, same_runs=True)),
         "luck_adjusted_difference": _luck_adjusted(grid, intact, same_runs=True)["luck_adjusted_difference"],
     }
 
 
 def by_party(grid: Grid, encoded: EncodedPack) -> list[Figures]:
-    """The win rate of each set of characters that was dealt, in whichever seats."""
-    found = []
-    for outcomes in _outcomes(grid).swapaxes(0, 1):
-        parties, dealt = np.unique(np.sort(outcomes["party"][0], axis=1), axis=0, return_inverse=True)
-        for number, party in enumerate(parties):
-            names = [encoded.pack.cast[character].name for character in party if character != NOBODY]
-            found.append({"party": names, **win_figures(pooled_win_rate(outcomes["won"][:, dealt.ravel() == number]))})
+    """The win rate of each set of characters that was dealt, in whichever seats. The series have one party size."""
+    found, outcomes = [], _outcomes(grid)
+    parties, dealt = np.unique(np.sort(outcomes["party"][0, 0], axis=1), axis=0, return_inverse=True)
+    for number, party in enumerate(parties):
+        names = [encoded.pack.cast[character].name for character in party if character != NOBODY]
+        found.append({"party": names, **win_figures(pooled_win_rate(outcomes["won"][..., dealt.ravel() == number]))})
     return found
 
 
@@ -80,7 +79,8 @@ def _judged(grid: Grid, part: Callable[[Judgement], Any]) -> np.ndarray:
     return np.array([[part(played.judgement) for played in run if played.judgement] for run in grid])
 
 
-def _with_interval(rate: Rate, name: str = "value") -> Figures:
+def with_interval(rate: Rate, name: str = "value") -> Figures:
+    """An estimate as a report has it, with its value under this name."""
     return {name: rate.value, "ci_low": rate.low, "ci_high": rate.high}
 
 
@@ -88,11 +88,11 @@ def _luck_adjusted(grid: Grid, baseline: Grid | None, *, same_runs: bool = False
     rate = gain = None
     if grid[0][0].judgement:
         results = _judged(grid, lambda judgement: judgement.luck_adjusted)
-        rate = _with_interval(over_runs(bounded_mean(results, 0.0, 1.0), results), "win_rate")
+        rate = with_interval(over_runs(bounded_mean(results, 0.0, 1.0), results), "win_rate")
         if baseline:
             others = _judged(baseline, lambda judgement: judgement.luck_adjusted)
             pooled = bounded_mean(results.mean(axis=0) - others.mean(axis=0), -1.0, 1.0)
-            gain = _with_interval(over_runs(pooled, results, others, same_runs=same_runs))
+            gain = with_interval(over_runs(pooled, results, others, same_runs=same_runs))
     return {"luck_adjusted": rate, "luck_adjusted_difference": gain}
 
 
@@ -106,7 +106,7 @@ def _regret(grid: Grid) -> Figures:
     total = mean_of(totals) if len(grid) == 1 else across_runs(totals)
     total = total._replace(low=min(total.value, max(0.0, total.low)))
     by_kind = dict(zip(KINDS, given_up.mean(axis=(0, 1, 2)).tolist(), strict=True))
-    return {"optimum": optimum, "regret": {**_with_interval(total), "exact": first.exact, "by_kind": by_kind}}
+    return {"optimum": optimum, "regret": {**with_interval(total), "exact": first.exact, "by_kind": by_kind}}
 
 
 def _ceiling(grid: Grid) -> Figures:

@@ -19,6 +19,7 @@ from castle_agents.evaluation.seating import Pool, occupants
 from castle_agents.policies.adapting import adapt, policy_for_seat
 from castle_agents.policies.base import Explanation, Policy
 from castle_agents.policies.loaded import LoadedPolicy
+from castle_agents.policies.partners import Partner
 from castle_agents.policies.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Settings
@@ -84,6 +85,7 @@ class Team:
             return Pool(tuple(numbers), pool.salt) if len(numbers) > 1 else numbers[0]
 
         self._seating = [numbered(entry, seat) for seat, entry in enumerate(policies)]
+        self.loaded = list(made.values())  # each policy whole, before it was seated
         # If so, a symbol means the same whoever shows it.
         self.is_one_policy = len(made) == 1 and not any(policy.has_seats for policy in made.values())
         self._unused = {member: _spare_of(member.policy) for member in self._members if member.policy.has_memory}
@@ -184,6 +186,8 @@ class Team:
     def _policy_from(self, given: Any, seed: int, solver: Any) -> Policy:
         if isinstance(given, str | os.PathLike):
             return make_policy(given, seed, self._settings.turns, solver, self._settings)
+        if isinstance(given, Partner):  # which no folder of the same name can stand in for
+            return given.policy(given.spec)
         if not isinstance(given, LoadedPolicy):
             return adapt(given)
         policy = given.policy_for(self._settings.turns)
