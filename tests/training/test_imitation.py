@@ -153,7 +153,7 @@ def test_the_buffer_keeps_the_latest_examples():
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [
-        (["network.memory=8"], "network.memory: imitation learns from single decisions"),
+        (["network.memory=8"], "network.memory: a whole team learns from single decisions"),
         (["game.version=private"], "symbols are learnt through a head of their own"),
         (["ppo.epochs=5"], "ppo"),
     ],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from castle_agents.benchmark.pairings import Pairing
 from castle_agents.evaluation.figures import Figures, Grid, with_interval
 from castle_agents.evaluation.series import Evaluation
-from castle_agents.evaluation.statistics import Rate, across_runs, bounded_mean, mean_of, over_runs
+from castle_agents.evaluation.statistics import across_runs, bounded_mean, mean_of, over_runs, ratio_of
 from castle_agents.policies.partners import PLAYERS, best_responses
 
 STAGES = ("early", "middle", "late")  # the thirds of the castle
@@ -47,6 +48,11 @@ def ad_hoc_figures(grid: Grid, pairings: Sequence[Pairing]) -> Figures:
     }
 
 
+def stages_of(cleared: NDArray[Any], length: Any) -> NDArray[np.int64]:
+    """The place in STAGES of the card that follows so many, in a castle of this length."""
+    return cleared.astype(np.int64) * len(STAGES) // length
+
+
 def own_decisions(played: Evaluation, pairing: Pairing) -> Evaluation:
     """The same games with only the tested policy's decisions, since a partner's mistakes are not its to mend."""
     if not (pairing.partner and played.judgement and (decisions := played.judgement.decisions) is not None):
@@ -65,19 +71,11 @@ def _regret_per_card(series: Sequence[Evaluation]) -> Figures | None:
     The partners' decisions count too, since a wrong symbol shows in what they do about it.
     """
     length, games = int(series[0].outcomes["length"].max()), len(series[0].outcomes)
-    stage_of = np.arange(length) * len(STAGES) // length
+    stage_of = stages_of(np.arange(length), length)
     regrets, cards = np.zeros((2, len(STAGES), games))
     for played in series:
         if not played.judgement or (decisions := played.judgement.decisions) is None:
             return None
         np.add.at(regrets, (stage_of[decisions["depth"]], decisions["episode"]), decisions["regret"])
         np.add.at(cards, stage_of, np.arange(length)[:, None] <= played.outcomes["cleared"])
-    return {stage: with_interval(_ratio(regrets[place], cards[place])) for place, stage in enumerate(STAGES)}
-
-
-def _ratio(totals: NDArray[np.float64], counts: NDArray[np.float64]) -> Rate:
-    """The ratio of two sums over the games, with the delta method's interval."""
-    if not counts.any():
-        return Rate(0.0, 0.0, 1.0, 0)
-    ratio = totals.sum() / counts.sum()
-    return mean_of(ratio + (totals - ratio * counts) / counts.mean())
+    return {stage: with_interval(ratio_of(regrets[place], cards[place])) for place, stage in enumerate(STAGES)}

@@ -63,6 +63,14 @@ def mean_of(values: ArrayLike) -> Rate:
     return Rate(mean, mean - reach, mean + reach, np.size(values))
 
 
+def ratio_of(totals: NDArray[np.float64], counts: NDArray[np.float64]) -> Rate:
+    """The ratio of two sums over the games, with the delta method's interval."""
+    if not counts.any():
+        return Rate(0.0, 0.0, 1.0, 0)
+    ratio = totals.sum() / counts.sum()
+    return mean_of(ratio + (totals - ratio * counts) / counts.mean())
+
+
 def bounded_mean(values: ArrayLike, least: float, most: float) -> Rate:
     """A mean that is known to lie between two bounds, from values that may be skewed or all alike.
 

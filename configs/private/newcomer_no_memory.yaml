@@ -1,0 +1,5 @@
+# The control for `private/newcomer`: the same lessons, without a memory.
+extends: private/newcomer
+
+network:
+  memory: null
