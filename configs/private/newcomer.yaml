@@ -1,7 +1,7 @@
 # One seat with memory, taught by the expert beside the training set of partners. It makes the built-in `newcomer`.
 format: 1
 seed: 0
-steps: 6_000_000
+steps: 4_000_000
 threads: 2
 start_from: apprentice
 
@@ -25,5 +25,5 @@ imitation:
   cross_entropy: {start: 0.5, end: 0, until: 0.7}
 
 evaluation:
-  every: 6_000_000
+  every: 4_000_000
   episodes: 4000
