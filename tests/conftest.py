@@ -23,3 +23,23 @@ def command(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def on_call(monkeypatch):
+    """Makes something happen just before the given call of a function."""
+
+    def arrange(owner, name, number, event):
+        original, calls = getattr(owner, name), []
+
+        def counted(*arguments):
+            calls.append(None)
+            if len(calls) == number:
+                if isinstance(event, BaseException):
+                    raise event
+                event()
+            return original(*arguments)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    return arrange

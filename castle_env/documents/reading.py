@@ -125,6 +125,8 @@ class _Reader:
         if shape.nullable and isinstance(node, Scalar) and fold_keyword(node.text) == "none":
             return None
         value, problems = min(failures, key=lambda failure: len(failure[1]))
+        if len(fitting) > 1 and all(part.kind == "scalar" for part in fitting):  # as a number, or a keyword
+            problems = [problems[0]._replace(message="; and ".join(own[0].message for _, own in failures))]
         self.problems += problems
         return value
 

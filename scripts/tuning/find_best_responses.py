@@ -24,8 +24,8 @@ from castle_agents.policies import partners
 from castle_env.games import Settings
 from castle_env.turns import PRIVATE
 
-GAMES = 2000
-STEPS = 200_000
+GAMES = 1500
+STEPS = 150_000
 _TRAINING = {
     "start_from": "newcomer",
     "steps": STEPS,

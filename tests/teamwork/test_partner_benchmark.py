@@ -31,7 +31,7 @@ def results():
 def test_the_suite_is_frozen():
     files = sorted({*partners.FOLDER.iterdir(), *(each.file for each in partners.suite().values() if each.file)})
     contents = (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-    assert hashlib.sha256(b"".join(contents)).hexdigest()[:16] == "DIGEST"
+    assert hashlib.sha256(b"".join(contents)).hexdigest()[:16] == "8af7c13f39af54b9"
     assert sum(file.stat().st_size for file in files) < 4 * 2**20
 
 
@@ -41,7 +41,26 @@ def test_every_team_plays_the_games_that_it_played_when_it_was_frozen():
         name: evaluate_team(Team([partner] * 3, settings=settings), settings, 2, 0).outcomes["steps"].tolist()
         for name, partner in partners.suite().items()
     }
-    assert steps == "STEPS"
+    assert steps == {
+        "scripted": [40, 61],
+        "scripted-hoarder": [40, 57],
+        "taught-1": [42, 58],
+        "taught-2": [46, 63],
+        "taught-shirker": [43, 47],
+        "taught-careless": [40, 45],
+        "taught-silent-1": [51, 53],
+        "regret-1": [45, 54],
+        "mappo-silent": [40, 54],
+        "scripted-silent": [51, 55],
+        "scripted-shirker": [35, 57],
+        "taught-4": [38, 56],
+        "taught-hoarder": [37, 37],
+        "taught-eager": [44, 55],
+        "taught-silent-2": [41, 48],
+        "regret-2": [46, 53],
+        "recurrent-mappo": [47, 49],
+        "ippo-silent": [35, 44],
+    }
 
 
 def test_the_sets_share_no_team_and_each_team_has_a_best_response():
@@ -81,8 +100,8 @@ def test_the_score_is_the_mean_share_of_the_best_responses(results):
 
 def test_the_thirds_of_the_castle_add_up_to_the_regret_beside_the_team_that_signals(results):
     games = results.games["newcomer"][results.games["newcomer"]["partner"] == "taught-4"]
-    reached = (games["cleared"][:, None] >= np.arange(16)).sum(axis=0)
-    cards = [reached[:6].sum(), reached[6:11].sum(), reached[11:].sum()]
+    reached = (games["cleared"][:, None] >= np.arange(17)).sum(axis=0)
+    cards = [reached[:6].sum(), reached[6:12].sum(), reached[12:].sum()]
     stages = results.report["policies"][1]["ad_hoc"]["regret_per_card"]
     assert np.dot([stage["value"] for stage in stages.values()], cards) == pytest.approx(
         games["regret"].sum(), abs=1e-4

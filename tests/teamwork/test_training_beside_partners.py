@@ -86,7 +86,7 @@ def test_each_trainer_warns_of_a_test_partner_and_not_of_the_training_set(traine
     with warnings.catch_warnings():
         warnings.filterwarnings("error", ".*test set")
         run = castle_agents.train("tiny.yaml", "train", changes | {"teammates.policies": ["partners/train"]})
-    assert "- partners/train" in (Path(run) / "config.yaml").read_text(encoding="utf-8")
+    assert load_config(Path(run) / "config.yaml").teammates.policies == ("partners/train",)
 
 
 def test_the_examples_hold_the_teammates_symbol_and_replay_to_the_same_memory():

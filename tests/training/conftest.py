@@ -51,23 +51,3 @@ def castle_train(command):
     """Runs the command in this process, and gives its exit status, stdout and stderr."""
 
     return partial(command, "train")
-
-
-@pytest.fixture
-def on_call(monkeypatch):
-    """Makes something happen just before the given call of a function."""
-
-    def arrange(owner, name, number, event):
-        original, calls = getattr(owner, name), []
-
-        def counted(*arguments):
-            calls.append(None)
-            if len(calls) == number:
-                if isinstance(event, BaseException):
-                    raise event
-                event()
-            return original(*arguments)
-
-        monkeypatch.setattr(owner, name, counted)
-
-    return arrange
