@@ -16,9 +16,10 @@ from typer import Option
 from castle_agents.commands.options import EnvOption, SignalsOption, TrustOption
 
 _POLICY = (
-    "random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, newcomer, proven, "
-    "partners/NAME, a run's folder, a folder of runs, or module:name[:KEY=VALUE,...]. "
-    "In the private game, POLICY@2413, POLICY@any and POLICY@silent change its code. "
+    "A built-in policy or your own: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, "
+    "apprentice, newcomer, proven, partners/NAME, a run's folder, a folder of runs, a model file, "
+    "or module:name[:KEY=VALUE,...]. "
+    "In the private game, POLICY@2413, POLICY@any and POLICY@silent change what its symbols mean. "
     "A+B seats a mixed team, and LABEL=POLICY names the row."
 )
 
@@ -43,9 +44,12 @@ def benchmark(
     health: Annotated[int | None, Option(metavar="N", help="Starting health, in place of the pack's.")] = None,
     chapters: Annotated[int | None, Option(metavar="N", help="Chapters dealt, in place of the pack's.")] = None,
     baseline: Annotated[
-        str | None, Option(metavar="POLICY", help="Default: plain heuristic if listed, else the first.")
+        str | None,
+        Option(metavar="POLICY", help="What the others are compared with. Default: heuristic, or the first."),
     ] = None,
-    cross_play: Annotated[bool, Option("--cross-play", help="Also pair every two policies, both ways round.")] = False,
+    cross_play: Annotated[
+        bool, Option("--cross-play", help="Also play every two policies as one team, both ways round.")
+    ] = False,
     partners: Annotated[
         str | None,
         Option(metavar="test|train", help="Score each private policy beside every team of this set, in every seat."),
@@ -53,22 +57,27 @@ def benchmark(
     channel: Annotated[
         str | None,
         Option(
-            metavar="muted|shuffled|permuted", help="Change what private seats hear, and compare with the intact game."
+            metavar="muted|shuffled|permuted",
+            help="Test whether a private team uses its symbols, by tampering with what its seats hear.",
         ),
     ] = None,
     judge: Annotated[
         str | None,
-        Option(metavar="solver|expert", help="Who takes the luck out of the win rates, and prices the decisions."),
+        Option(
+            metavar="solver|expert",
+            help="Take the luck out of the win rates, and list costly habits. The solver needs a small pack.",
+        ),
     ] = None,
     regret: Annotated[
-        bool | None, Option(help="Measure regret. Default: with --judge, and where the game solves quickly.")
+        bool | None,
+        Option(help="Measure the win probability that decisions give up. Default: with --judge, or on a small pack."),
     ] = None,
     memory: Annotated[str, Option(metavar="SIZE", help="The solver's memory budget.")] = "4GiB",
     threads: Annotated[
-        int | None, Option(metavar="N", help="For playing and judging. Default: the cores that it may use.")
+        int | None, Option(metavar="N", help="Threads for playing and judging. Default: one for each core.")
     ] = None,
     details: Annotated[
-        bool, Option("--details", help="Add more mistakes, habits, survival, deadly cards, parties and symbols.")
+        bool, Option("--details", help="Add tables of mistakes, habits, survival, cards, parties and symbols.")
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print everything as JSON.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
@@ -81,9 +90,11 @@ def benchmark(
         str | None, Option(metavar="png|pdf|svg", help="The format of --out's plots. Default: png.")
     ] = None,
     record: Annotated[
-        Path | None, Option(metavar="DIR", help="Keep each policy's first games that were won, lost or cut short.")
+        Path | None, Option(metavar="DIR", help="Save each policy's first wins and losses, for `castle replay`.")
     ] = None,
-    keep: Annotated[int | None, Option(metavar="N", help="How many of each --record keeps. Default: 3.")] = None,
+    keep: Annotated[
+        int | None, Option(metavar="N", help="Games of each ending that --record saves. Default: 3.")
+    ] = None,
     only_worse: Annotated[
         bool, Option("--only-worse", help="Record only games that the baseline won and the policy did not.")
     ] = False,
