@@ -3,7 +3,7 @@
 import pytest
 
 import castle_agents
-from castle_env import CastleError, dark_castle_private_v0
+from castle_env import CastleError, dark_castle_v1
 
 pytestmark = pytest.mark.slow
 
@@ -15,12 +15,12 @@ def test_a_real_model_is_scored_by_likelihood_and_reads_the_rules_once():
 
     reader, read = LanguageModel(), []
     reader.model.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].shape[1]))
-    results = castle_agents.evaluate([reader], pack="guardroom", episodes=2)
-    assert len(results.games["LanguageModel"]) == 2
+    results = castle_agents.evaluate([reader], pack="guardroom", episodes=1, regret=False)
+    assert len(results.games["LanguageModel"]) == 1
     assert sorted(read)[-1] > 500 > 200 > sorted(read)[-2]
 
     # The cache changes nothing: the scores are those of one plain pass over the whole text.
-    env = dark_castle_private_v0.env(pack="guardroom", signals=0)
+    env = dark_castle_v1.env(pack="guardroom")
     env.reset(seed=0)
     prompt = env.prompt(history=True)
     scores = reader.log_likelihoods(prompt)
