@@ -10,6 +10,7 @@ from pathlib import Path
 from charset_normalizer import CharsetMatch, from_bytes
 
 from castle_env.errors import CastleError
+from castle_env.file_kinds import refuse_binary
 
 MAX_FILE_BYTES = 1024 * 1024
 
@@ -28,6 +29,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
     except (OSError, ValueError, RuntimeError) as error:
         cause = "it is a folder" if os.path.isdir(where) else getattr(error, "strerror", error)  # noqa: PTH112
         raise CastleError(f"{where}: cannot be read: {cause}") from None
+    refuse_binary(where, content, "YAML text")
     refuse_oversize(len(content), where)
     return _decode(content, where)
 

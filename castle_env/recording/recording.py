@@ -20,6 +20,7 @@ from castle_env.envs.match import Match
 from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
+from castle_env.file_kinds import refuse_binary
 from castle_env.files import write_new
 from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
@@ -232,6 +233,7 @@ def _read_json(where: str) -> Any:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise CastleError(f"{where}: cannot be read: {error.strerror}") from None
+    refuse_binary(where, content, "a recording")
     if len(content) > MAX_FILE_BYTES:
         raise CastleError(f"{where}: the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     try:

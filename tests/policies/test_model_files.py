@@ -193,7 +193,7 @@ def zipped_run(file):
 
 
 FILES = {
-    "is a Stable-Baselines3 PPO model, and only MaskablePPO's": stock(PPO),
+    "is a Stable-Baselines3 PPO model; only MaskablePPO's": stock(PPO),
     "is a Stable-Baselines3 A2C model": stock(A2C),
     "is a Stable-Baselines3 DQN model": stock(DQN, buffer_size=1),
     "is a Stable-Baselines3 RecurrentPPO model": stock(RecurrentPPO, "MlpLstmPolicy", "CartPole-v1"),
@@ -238,6 +238,14 @@ def test_a_refusal_says_what_the_file_is_whatever_its_name(words):
     with pytest.raises(CastleError, match=r"^my\.zip: ") as refusal:
         castle_agents.load("my.zip")
     assert words in str(refusal.value) and not Path("sprung").exists()
+
+
+@pytest.mark.parametrize("name", ["train", "check", "replay"])
+def test_the_commands_that_read_text_say_so_too(command, name):
+    stock(MaskablePPO)("my.zip")
+    for file, kind in {"my.zip": "a MaskablePPO model", PRETRAINED / "best.safetensors": "a safetensors file"}.items():
+        status, _, err = command(name, file)
+        assert status == 2 and f": it is {kind}" in err
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")

@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from castle_agents.policies.file_kinds import ZIP_FAULTS, sb3_algorithm, sb3_description
 from castle_agents.policies.layers import ACTIVATIONS, Layer
 from castle_agents.policies.network_policy import NetworkPolicy
 from castle_agents.policies.user_code import USER_FAULTS, describe_fault, make_importable_from_here, trusted_names
 from castle_env.errors import CastleError
+from castle_env.file_kinds import ZIP_FAULTS, sb3_algorithm, sb3_description
 from castle_env.turns import TURNS
 from castle_env.versions import EnvVersion, versions_for
 

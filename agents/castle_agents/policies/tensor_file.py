@@ -12,8 +12,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from castle_agents.policies.file_kinds import OWN_POLICY, refusal_of
 from castle_env.errors import CastleError
+from castle_env.file_kinds import OWN_POLICY, refusal_of
 from castle_env.files import write_atomically
 from castle_env.versions import EnvVersion, find_version
 

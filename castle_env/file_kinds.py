@@ -1,4 +1,7 @@
-"""Tells what a file is from its content, so that a refusal can say. Nothing in the file is run or unpickled."""
+"""Tells what a file is from its content, so that a refusal can say. Nothing in the file is run or unpickled.
+
+A kind is a noun phrase. After a semicolon may come advice, for someone who gave the file as a policy.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,16 @@ import json
 import re
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from castle_env.errors import CastleError
+
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 _HEAD_SIZE = 1 << 16
+_ZIP = b"PK\x03\x04"
+_SAFETENSORS = rb'.{4}\x00{4}\{"'  # the length of its header, and the header
 _LARGEST_DESCRIPTION = 1 << 28  # an SB3 file's `data` holds the last observation of each of its envs
 
 OWN_POLICY = "to play it, wrap it in a policy of your own, and name that as module:name"
@@ -24,11 +32,12 @@ _BY_BEGINNING = {
     rb"\x80[\x02-\x05]": f"a Python pickle{_NEVER_UNPICKLED}",
     # A protocol buffer that begins with the format's version, and goes on with a producer, a domain or the graph.
     rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a]": f"an ONNX model, which ONNX Runtime runs; {OWN_POLICY}",
+    _SAFETENSORS: "a safetensors file, such as a network's weights",
     rb"GGUF": f"a GGUF model; {OWN_POLICY}",
     rb"\x89HDF": f"an HDF5 file, as Keras writes; {OWN_POLICY}",
     rb"\x93NUMPY": "a NumPy array",
     rb"\x1f\x8b|BZh|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": f"a compressed archive{_UNPACK}",
-    rb".{257}ustar": f"a tar archive{_UNPACK}",
+    rb".{257}ustar(  )?\x00": f"a tar archive{_UNPACK}",
     rb".{0,40}brain\.Event:": "a TensorBoard log; name the run's folder",
     rb"\x89PNG|GIF8|\xff\xd8\xff": "a picture",
     rb"%PDF": "a PDF document",
@@ -70,13 +79,25 @@ def refusal_of(path: Path, wanted: str) -> str:
         head = file.read(_HEAD_SIZE)
     if not head:
         return "is damaged: it is empty"
-    if head[8:10] == b'{"':
+    if re.match(_SAFETENSORS, head, re.DOTALL):
         return f"is damaged: it is a safetensors file that was cut short or altered, of {path.stat().st_size:,} bytes"
     try:
-        kind = _kind_of_zip(path) if head.startswith(b"PK") else _kind_of(head)
+        kind = _kind_of_zip(path) if head.startswith(_ZIP) else _kind_of(head)
     except ZIP_FAULTS as error:
         return f"is damaged: it is a zip archive that was cut short or altered ({error})"
     return f"is not a {wanted} file: it is {kind}"
+
+
+def refuse_binary(where: str, content: bytes, wanted: str) -> None:
+    """For a reader of text: raise a CastleError if a file's `content` begins as a known kind of binary file does."""
+    path, head = Path(where).expanduser(), content[:_HEAD_SIZE]
+    kind = _kind_by_beginning(head) if b"\0" in head or head.startswith(b"version ") else None
+    if head.startswith(_ZIP):
+        kind = "a zip archive"
+        with suppress(OSError, *ZIP_FAULTS):
+            kind = _kind_of_zip(path) if path.is_file() else kind
+    if kind:
+        raise CastleError(f"{where}: this is not {wanted}: it is {kind.partition(';')[0]}")
 
 
 def sb3_description(archive: zipfile.ZipFile) -> dict[str, Any] | None:
@@ -110,15 +131,18 @@ def _kind_of_zip(path: Path) -> str:
         if algorithm == "MaskablePPO":
             return "a MaskablePPO model"
         model = f"{algorithm} model" if algorithm else "model with a policy class of its own"
-        return f"a Stable-Baselines3 {model}, and only MaskablePPO's learn and play with action masks; {OWN_POLICY}"
+        return f"a Stable-Baselines3 {model}; only MaskablePPO's learn with action masks, so {OWN_POLICY}"
     found = (kind for member, kind in _BY_MEMBER.items() if any(re.fullmatch(member, name) for name in names))
     return next(found, f"a zip archive{_UNPACK}")
 
 
+def _kind_by_beginning(head: bytes) -> str | None:
+    return next((kind for beginning, kind in _BY_BEGINNING.items() if re.match(beginning, head, re.DOTALL)), None)
+
+
 def _kind_of(head: bytes) -> str:
-    for beginning, kind in _BY_BEGINNING.items():
-        if re.match(beginning, head, re.DOTALL):
-            return kind
+    if kind := _kind_by_beginning(head):
+        return kind
     text = head.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     if re.search(r"[\x00-\x08]", text):
         return f"binary data of no kind that is known here, which begins with the bytes {head[:8].hex(' ')}"
