@@ -119,6 +119,7 @@ def test_a_stock_model_plays_its_own_actions_and_its_pickles_are_never_opened(na
     assert not Path("sprung").exists()
 
 
+@pytest.mark.slow
 def test_the_commands_take_it(command):
     model = saved_model()
 
@@ -137,6 +138,7 @@ def test_the_commands_take_it(command):
     assert np.array_equal(weights.arrays["policy.2.weight"], model.policy.action_net.weight.detach())
 
 
+@pytest.mark.slow
 def test_a_model_with_code_of_its_own_needs_trust(command):
     model = saved_model(network={"features_extractor_class": Doubling})
     check_plays_alike(model, {}, trust=TRUST)

@@ -159,6 +159,7 @@ def test_a_loaded_reader_has_its_envs_history_and_a_batch_has_none(monkeypatch):
         castle_agents.load("own:Reader", env=games).act(*(view.reshape(4, -1) for view in views.values()))
 
 
+@pytest.mark.slow
 def test_on_a_muted_channel_it_has_no_symbol_but_the_seats_own():
     reader = Reader()
     castle_agents.evaluate([reader], env="private", pack="guardroom", episodes=2, channel="muted", regret=False)
