@@ -6,6 +6,7 @@ import copy
 import math
 import string
 from collections.abc import Callable
+from functools import partial, update_wrapper
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,6 +16,7 @@ from gymnasium import spaces
 from castle_env.envs.common import flag, warn
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError, IllegalActionError
+from castle_env.versions import V0
 
 if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
@@ -70,12 +72,31 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         return self.env.unwrapped
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Prompt, Info]:
-        """Deal a game. Returns the prompt of the seat that is asked, and the info."""
+        """Deal a new game.
+
+        Args:
+            seed: Without one, the env deals the next episode of its last seed.
+            options: `"index"` and `"episode"` pick one of that seed's games.
+
+        Returns:
+            The prompt of the seat that is asked, and the info.
+        """
         _, info = self.env.reset(seed=seed, options=options)
         return self._next_prompt(), info
 
     def step(self, action: str) -> tuple[Prompt, Any, bool, bool, Info]:
-        """Play the action that an answer names. Returns the next prompt, the reward, the two flags and the info."""
+        """Play the action that an answer names.
+
+        Args:
+            action: The answer. Its last line names one legal action.
+
+        Returns:
+            The next prompt, the reward, `terminated`, `truncated` and the info.
+
+        Raises:
+            IllegalActionError: If the answer is not a string, or if it is unusable and the env is `strict`.
+            CastleError: If no game is under way.
+        """
         if not isinstance(action, str):
             raise IllegalActionError(f"the text env takes an action's name, such as 'pass', not {action!r}")
         if not (self._prompt and self._prompt.actions):
@@ -90,7 +111,14 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         return self._next_prompt(), reward if is_usable else self._unusable_reward, terminated, truncated, info
 
     def clone(self, seed: int | None = None) -> Self:
-        """As the env's `clone`, and in words too. The clone's history begins with this game's."""
+        """Copy the game for planning. The copy draws its own cards and dice.
+
+        Args:
+            seed: Makes the copy's luck repeatable. Without one, each clone differs.
+
+        Returns:
+            A text env at the same position, whose history begins with this game's.
+        """
         if not hasattr(self.env, "clone"):
             raise CastleError(f"the {type(self.env).__name__} inside this env has no clone(); use copy.deepcopy")
         return self.with_inner(lambda env: env.clone(seed))
@@ -116,25 +144,31 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             )
 
 
+def text_env(
+    *, history: bool = False, unusable_reward: float = -1.0, strict: bool = False, version: str = V0.name, **game: Any
+) -> TextEnv:
+    """A Gymnasium env in words, in which one model answers for whichever seat is asked.
+
+    Args:
+        history: Whether a prompt tells the game so far, as its seat saw it.
+        unusable_reward: What an answer earns if it names no legal action. The first legal one is then played.
+        strict: Whether such an answer raises an `IllegalActionError` instead.
+        version: The name of an env version, in place of the module's own.
+        **game: The arguments of `gymnasium.make`, such as `pack` and `num_players`.
+
+    Returns:
+        An env whose observations are prompts, and whose actions are names such as `"pass"`.
+
+    Raises:
+        CastleError: For a bad argument or pack.
+    """
+    env = DarkCastleTeamEnv(version=version, **game)
+    return TextEnv(env, history=history, unusable_reward=unusable_reward, strict=strict)
+
+
 def text_env_of(version: str) -> Callable[..., TextEnv]:
     """An env module's `text_env`."""
-
-    def text_env(*, history: bool = False, unusable_reward: float = -1.0, strict: bool = False, **game: Any) -> TextEnv:
-        """A Gymnasium env in words, in which one model answers for whichever seat is asked.
-
-        Args:
-            history: Whether a prompt tells the game so far, as its seat saw it.
-            unusable_reward: What an answer earns if it names no legal action. The first legal one is then played.
-            strict: Whether such an answer raises an `IllegalActionError` instead.
-            **game: The other envs' arguments, such as `pack` and `num_players`.
-
-        Returns:
-            A `castle_env.text.TextEnv`. Its observations are prompts, and its actions are names such as `"pass"`.
-        """
-        env = DarkCastleTeamEnv(**{"version": version, **game})
-        return TextEnv(env, history=history, unusable_reward=unusable_reward, strict=strict)
-
-    return text_env
+    return update_wrapper(partial(text_env, version=version), text_env)
 
 
 def refuse_text(env: Any, wrapper: str) -> None:

@@ -55,7 +55,7 @@ def _registered(title: str, instance: str, source: str, members: str) -> Entry:
     return Entry(title, source, (), tuple(members.split()), '"castle_env.dark_castle_v1:DarkCastle-v1"', instance)
 
 
-_ONE_GAME = "state render render_for position clone close"
+_ONE_GAME = "state render render_for prompt position clone close"
 _MANY_GAMES = "set_difficulty positions episodes render"
 
 PAGES = {
@@ -77,19 +77,19 @@ PAGES = {
             _in_each_version(
                 "vector_env",
                 "castle_env.envs.multi_agent.DarkCastleMultiAgentEnv",
-                f"single_state_space reset step state {_MANY_GAMES}",
+                f"single_state_space reset step state prompts {_MANY_GAMES}",
             ),
             _registered(
                 "gymnasium.make",
                 "gym_env",
                 "castle_env.envs.team.DarkCastleTeamEnv",
-                "action_masks render position clone close",
+                "action_masks render prompt position clone close",
             ),
             _registered(
                 "gymnasium.make_vec",
                 "gym_envs",
                 "castle_env.envs.vector.DarkCastleVectorEnv",
-                f"reset step action_masks {_MANY_GAMES}",
+                f"reset step action_masks prompts {_MANY_GAMES}",
             ),
             _in_each_version("decode", "castle_env.versions.layout.Layout.decode"),
             _in_each_version("ACTIONS"),
@@ -97,6 +97,18 @@ PAGES = {
             _in_each_version("ENV_NAME"),
             _imported("castle_env.CastleError", "", "castle_env.errors.CastleError"),
             _imported("castle_env.IllegalActionError"),
+        ),
+    ),
+    "text.md": Page(
+        "The game in words",
+        "Prompts and the text env, for language models",
+        "[Language models](../language-models.md) shows these in use. Each env version has a `text_env`.",
+        (
+            _in_each_version("text_env", "castle_env.envs.text.text_env"),
+            _imported("castle_env.text.TextEnv", "reset step clone"),
+            _imported(
+                "castle_env.text.Prompt", "rules history table actions seat game row messages number_of without_cards"
+            ),
         ),
     ),
     "agents.md": Page(
@@ -128,7 +140,7 @@ PAGES = {
                 "team pack signals optimum win_probability ci_low ci_high states why_estimated regret is_optimal",
             ),
             _imported("castle_agents.WithRegret", "judge"),
-            _imported("castle_agents.WithTeammates", "action_masks"),
+            _imported("castle_agents.WithTeammates", "action_masks prompt"),
             _imported("castle_agents.read_weights"),
             _handed_out("castle_agents.evaluation.stored_weights.StoredWeights", "arrays env save"),
             _imported("castle_agents.cli.main"),

@@ -50,7 +50,14 @@ def test_each_name_can_be_imported_as_the_reference_says():
 
 
 @pytest.mark.parametrize(
-    "module", ["castle_agents", "castle_env", "castle_env.recording", *(f"castle_env.{each}" for each in VERSIONS)]
+    "module",
+    [
+        "castle_agents",
+        "castle_env",
+        "castle_env.recording",
+        "castle_env.text",
+        *(f"castle_env.{each}" for each in VERSIONS),
+    ],
 )
 def test_all_that_a_public_module_exports_is_listed(module):
     assert {f"{module}.{name}" for name in import_module(module).__all__} <= IMPORTS

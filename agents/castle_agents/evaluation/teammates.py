@@ -162,7 +162,14 @@ class WithTeammates(gymnasium.Env[Any, Any]):
         return self._show()[1]["action_mask"].astype(bool)
 
     def prompt(self, *, history: bool = False) -> Any:
-        """This seat's decision in words, as the AEC env's `prompt` gives it."""
+        """This seat's decision in words, for a language model.
+
+        Args:
+            history: Whether it also tells the game so far, as this seat saw it.
+
+        Returns:
+            A `Prompt`.
+        """
         return self.env.unwrapped.prompt(self._agent, history=history)
 
     def render(self) -> Any:

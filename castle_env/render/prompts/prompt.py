@@ -65,6 +65,9 @@ class Prompt(str):
             answer: A text whose last line has the name of one legal action, so that reasoning may come first. Case
                 does not matter, and a space may stand for an underscore.
 
+        Returns:
+            The action's number, for the `step` of an env that is not in words.
+
         Raises:
             IllegalActionError: If that line names no legal action, or several.
         """
