@@ -1,5 +1,7 @@
 """`teammates` with the suite and with `seat: any`, in both trainers and in `WithTeammates`."""
 
+import sys
+import types
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -161,3 +163,18 @@ def test_a_built_in_network_can_be_started_from_by_name():
 def test_a_config_that_cannot_work_is_refused(changes, said):
     with pytest.raises(CastleError, match=said):
         load_config("tiny.yaml", changes)
+
+
+class Reader:
+    wants_history = True
+
+    def act_on_text(self, prompts):
+        return [next(iter(prompt.actions)) for prompt in prompts]
+
+
+def test_a_reader_with_a_history_can_be_a_teammate(monkeypatch):
+    monkeypatch.setitem(sys.modules, "reading", types.SimpleNamespace(Reader=Reader))
+    changes = {"teammates.policies": ["reading:Reader"], "steps": 128, "imitation.num_envs": 4}
+    assert castle_agents.train("tiny.yaml", "run", changes).best["steps"] == 128
+    with pytest.raises(CastleError, match="whose symbols cannot be changed"):
+        castle_agents.load("reading:Reader@any")

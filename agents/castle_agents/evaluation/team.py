@@ -150,6 +150,12 @@ class Team:
         Raises:
             CastleError: If a policy raises or chooses an illegal action. The message names it, the game and the step.
         """
+        actions = self.advise(batch, rows)
+        self.witness(batch, rows, actions)
+        return actions
+
+    def advise(self, batch: Batch, rows: ArrayLike) -> NDArray[np.int64]:
+        """As `act`, where other actions may be played in the end. The caller must `witness` those that are."""
         rows = np.asarray(rows, np.int64)
         seats = batch.seats[rows]
         if len(rows) and seats.max() >= self.size:
@@ -161,7 +167,6 @@ class Team:
             member.watch(heard, rows, seated)
             if (own := asked == member.number).any():
                 actions[own] = member.act(heard, rows[own], seats[own])
-        self.witness(batch, rows, actions)
         return actions
 
     def witness(self, batch: Batch, rows: ArrayLike, actions: ArrayLike) -> None:

@@ -51,6 +51,8 @@ class AlteredPolicy(Policy):
         """`inner` with the alteration, under this name. Raises a CastleError for a policy that has no code."""
         if inner.sees_everything:
             raise CastleError(f"{name}: {inner.name} sees everything and uses no symbols, so it has none to change")
+        if getattr(inner.source, "wants_history", False) is True:
+            raise CastleError(f"{name}: {inner.name} reads the game's history, whose symbols cannot be changed")
         return cls(
             name,
             replace(alteration),  # a team tells its policies apart by their sources

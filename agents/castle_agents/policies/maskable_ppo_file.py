@@ -1,12 +1,11 @@
 """Reads the zip that sb3-contrib's `MaskablePPO.save` writes.
 
 `MaskablePPO.load` unpickles the file, which can run any code. So the model's shape is read from the plain fields of its
-JSON, and its weights by torch's weights-only reader. Only a model with code of its own needs `load`, and trust.
+JSON, and its weights as raw numbers. Only a model with code of its own needs `load`, and trust.
 """
 
 from __future__ import annotations
 
-import io
 import re
 import warnings
 import zipfile
@@ -20,6 +19,7 @@ from gymnasium import spaces
 
 from castle_agents.policies.layers import ACTIVATIONS, Layer
 from castle_agents.policies.network_policy import NetworkPolicy
+from castle_agents.policies.state_dict_file import read_state_dict
 from castle_agents.policies.user_code import USER_FAULTS, describe_fault, make_importable_from_here, trusted_names
 from castle_env.errors import CastleError
 from castle_env.file_kinds import ZIP_FAULTS, sb3_algorithm, sb3_description
@@ -146,17 +146,14 @@ class MaskablePpoFile:
             )
 
     def _weights(self) -> dict[str, Any]:
-        import torch
-
         try:
             with zipfile.ZipFile(self._path) as archive:
                 if archive.getinfo("policy.pth").file_size > _LARGEST_WEIGHTS:
                     raise CastleError(f"{self._path}: is a MaskablePPO model of over {_LARGEST_WEIGHTS:,} bytes")
-                stored = torch.load(io.BytesIO(archive.read("policy.pth")), map_location="cpu", weights_only=True)
-            return {str(name): tensor.detach().float() for name, tensor in stored.items()}
+                return read_state_dict(archive.read("policy.pth"))
         except CastleError:
             raise
-        except Exception:  # torch raises many kinds, and its messages advise turning the safe reader off
+        except (KeyError, OSError, ValueError, *ZIP_FAULTS):
             cause = "is a damaged MaskablePPO model: its policy.pth is altered, or holds more than tensors"
             raise CastleError(f"{self._path}: {cause}") from None
 
@@ -178,7 +175,7 @@ class MaskablePpoFile:
             with torch_seeded(0):  # drawing first weights must not move the user's generator
                 kind = MultiInputPolicy if self._has_mask else MlpPolicy
                 policy = kind(seen, spaces.Discrete(actions), lambda _: 0.0, ortho_init=False, **shape)
-            policy.load_state_dict(weights)
+            policy.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         except (AttributeError, KeyError, RuntimeError, TypeError) as error:
             raise CastleError(f"{self._path}: is a damaged MaskablePPO model: {error}") from None
         return policy
@@ -206,4 +203,4 @@ def _layers(weights: dict[str, Any], part: str) -> list[Layer]:
     """The policy's or the value's. SB3 counts the activations between them too."""
     hidden = (f"mlp_extractor.{part}_net.{place}" for place in count(0, 2))
     names = [*takewhile(lambda name: f"{name}.weight" in weights, hidden), _HEADS[part]]
-    return [Layer(weights[f"{name}.weight"].numpy(), weights[f"{name}.bias"].numpy()) for name in names]
+    return [Layer(weights[f"{name}.weight"], weights[f"{name}.bias"]) for name in names]

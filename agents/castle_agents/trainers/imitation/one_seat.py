@@ -149,10 +149,11 @@ class OneSeatLessons(Lessons):
             asked, played = batch.seats[rows], np.full(len(batch), SIT_OUT)
             is_own = asked == seats[rows]
             wanted = rows[~is_own | signalling[rows]]
-            played[wanted] = self._team.act(batch, wanted)
+            played[wanted] = self._team.advise(batch, wanted)
             own = rows[is_own]
             symbols[own], played[own] = np.where(signalling[own], played[own], NO_SYMBOL), actions[own]
             answers[rows, asked] = played[rows]
+            self._team.witness(batch, rows, played[rows])
             batch.advance(played)
             rows = rows[batch.episodes["steps"][rows] == steps[rows]]
         return answers, symbols
