@@ -28,7 +28,8 @@ status 2. Ctrl-C ends it with status 130.
 
 def command_page() -> str:
     """The text of docs/commands.md."""
-    commands = typer.main.get_command(app).commands  # type: ignore[attr-defined]
+    group: Any = typer.main.get_command(app)
+    commands = group.commands
     rows = [(f"[`castle {name}`](#castle-{name})", command.help) for name, command in commands.items()]
     sections = (_section(name, command) for name, command in commands.items())
     return "\n".join([_INTRODUCTION, markdown_table(("Command", "What it does"), rows), *sections])

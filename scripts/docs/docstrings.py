@@ -111,11 +111,12 @@ def _described(found: Any) -> Described:
 
 
 def _add_signature(described: Described, function: griffe.Function) -> None:
-    described.signature = shown = []
+    shown: list[str] = []
+    described.signature = shown
     for parameter in function.parameters:
         if parameter.name in ("self", "cls") or parameter.name.startswith("_") or str(parameter.annotation) == "Never":
             continue
-        name = _STARS.get(parameter.kind, "") + parameter.name  # type: ignore[arg-type]
+        name = _STARS.get(parameter.kind, "") + parameter.name
         if parameter.kind == griffe.ParameterKind.keyword_only and not any(each.startswith("*") for each in shown):
             shown.append("*")
         has_default = parameter.default is not None and parameter.kind not in _STARS
