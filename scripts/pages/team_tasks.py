@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from castle_agents import evaluate, prove, train
 from castle_agents.benchmark.proof import SAMPLED_GAMES, Proof
@@ -20,10 +19,8 @@ from scripts.pages.parts import DOCS, rewrite, table
 PAGE = DOCS / "team-tasks.md"
 IMITATION = "task_imitate"
 LEARNERS = {IMITATION: "Imitation", "task_regret": "MAPPO, regret reward", "task": "MAPPO, game's reward"}
-SEEDS = {"tap_code": 3, "guardroom": 2, "chain_gang": 2}  # the tasks that the learners are compared on
-FEWER_STEPS = {"tap_code": 100_000}
-
-proven = cache(prove)  # both tables ask about some of the same teams
+SEEDS = {"tap_code": 3, "guardroom": 2}  # the tasks that the learners are compared on
+FEWER_STEPS = {"tap_code": 100_000} | dict.fromkeys(("spoils", "pest_house", "bone_ladder", "long_night"), 200_000)
 
 
 def steps_for(task: str) -> int:
@@ -38,28 +35,47 @@ def trained(runs: Path, config: str, task: str, signals: int, seed: int = 0) -> 
     return folder
 
 
-def best_known(runs: Path, task: str, signals: int) -> tuple[float, str, str]:
-    """The open optimum, the best team's name, and its win rate."""
+class Known(NamedTuple):
+    """The best team that is known for one task and number of symbols."""
+
+    win_probability: float
+    name: str
+    cell: str
+    optimum: float
+
+
+def exact_cell(proof: Proof) -> str:
+    mark = "**" if proof.is_optimal else ""
+    return f"{mark}{proof.win_probability:.2%}{mark}{' (estimated)' if proof.why_estimated else ''}"
+
+
+def best_known(runs: Path, task: str, signals: int) -> Known:
     if TEAM_TASKS.get(task) == signals:
-        proof = proven("proven", task)
-        return proof.optimum, "`proven`", f"**{proof.win_probability:.2%}**" if proof.is_optimal else "not optimal"
-    teams: dict[str, Any] = {"Imitation": trained(runs, IMITATION, task, signals)}
-    teams |= {f"`{name}`": name for name in ("heuristic", "apprentice")}
-    report = evaluate(teams, env="private", pack=task, signals=signals, episodes=SAMPLED_GAMES, threads=1).report
-    best = max(report["policies"], key=lambda row: row["luck_adjusted"]["win_rate"])
-    if task not in TEAM_TASKS:
-        return best["ceiling"], best["name"], adjusted_cell(best)
-    return best["ceiling"], best["name"], f"{proven(teams[best['name']], task, signals=signals).win_probability:.2%}"
+        name, team = "`proven`", "proven"
+    else:
+        teams: dict[str, Any] = {"Imitation": trained(runs, IMITATION, task, signals)}
+        teams |= {f"`{name}`": name for name in ("heuristic", "apprentice")}
+        report = evaluate(teams, env="private", pack=task, signals=signals, episodes=SAMPLED_GAMES, threads=1).report
+        best = max(report["policies"], key=lambda row: row["luck_adjusted"]["win_rate"])
+        name, team = best["name"], teams[best["name"]]
+        if task not in TEAM_TASKS:  # items give a walk far more states
+            return Known(best["luck_adjusted"]["win_rate"], name, adjusted_cell(best), best["ceiling"])
+    proof = prove(team, task, signals=signals)
+    return Known(proof.win_probability, name, exact_cell(proof), proof.optimum)
 
 
 def known(runs: Path) -> str:
     rows = []
     for task in {**TEAM_TASKS, **TASKS}:
         prisoners, symbols = Settings(pack=task).sizes[0], TEAM_TASKS.get(task, DEFAULT_SIGNALS)
-        if prisoners > 1:
-            optimum, *silent = best_known(runs, task, 0)
-            talking = best_known(runs, task, symbols)[1:] if symbols else silent
-            rows.append([f"`{task}`", prisoners, f"{optimum:.2%}", symbols or "None needed", *talking, *silent])
+        if prisoners == 1:
+            continue
+        silent = best_known(runs, task, 0)
+        talking = best_known(runs, task, symbols) if symbols else silent
+        if talking.win_probability <= silent.win_probability:  # a team may always ignore its symbols
+            talking = silent._replace(name="The silent team")
+        teams = talking.name, talking.cell, silent.name, silent.cell
+        rows.append([f"`{task}`", prisoners, f"{silent.optimum:.2%}", symbols or "Any", *teams])
     headings = ["Task", "Prisoners", "Open optimum", "Symbols", "Best with them", "Wins", "Best in silence", "Wins"]
     note = (
         "A figure in bold is proven optimal. A figure with a 95% interval is the luck-adjusted win rate of "
@@ -68,18 +84,13 @@ def known(runs: Path) -> str:
     return f"{table(headings, rows)}\n{note}"
 
 
-def seed_cell(proof: Proof) -> str:
-    mark = "**" if proof.is_optimal else ""
-    return f"{mark}{proof.win_probability:.2%}{mark}{' (estimated)' if proof.why_estimated else ''}"
-
-
 def learners(runs: Path) -> str:
     rows = []
     for task, seeds in SEEDS.items():
         signals, cells = TEAM_TASKS[task], []
         for config in LEARNERS:
-            proofs = [proven(trained(runs, config, task, signals, seed), task) for seed in range(seeds)]
-            cells.append(", ".join(map(seed_cell, proofs)))
+            proofs = [prove(trained(runs, config, task, signals, seed), task) for seed in range(seeds)]
+            cells.append(", ".join(map(exact_cell, proofs)))
         rows.append([f"`{task}`", f"{steps_for(task):,}", f"{proofs[0].optimum:.2%}", *cells])
     note = "Each figure is the exact win probability of one seed. A figure in bold is proven optimal."
     return f"{table(['Task', 'Steps', 'Optimum', *LEARNERS.values()], rows)}\n{note}"

@@ -83,7 +83,7 @@ class SilentAtTheBlade:
 
 
 def test_no_silent_team_passes_75_percent_on_tap_code():
-    """After one round nobody is hurt, and the Hewer's health shows that. So these are all the cases that matter."""
+    """The Hewer sees nothing of the Clerk's rolls, and they matter only by the Clerk's health. Memory is no help."""
     cases = [(0, 4), (0, 2), (1, 4), (1, 2)]
     teams = (SilentAtTheBlade(own) for size in range(5) for own in itertools.combinations(cases, size))
     assert max(prove(team, "tap_code", signals=0).win_probability for team in teams) == pytest.approx(0.75)

@@ -63,7 +63,7 @@ class Proof:
     @property
     def is_optimal(self) -> bool:
         """Whether it is proven to meet the optimum. An estimate proves nothing, and so never is."""
-        return self.states is not None and self.regret < ROUNDING
+        return self.states is not None and abs(self.optimum - self.win_probability) < ROUNDING
 
 
 class _UnsteadyError(Exception):
