@@ -77,7 +77,8 @@ def test_running_out_of_memory_says_what_to_do(name, command, monkeypatch):
     monkeypatch.setattr(app, "app", lambda *_, **__: bytearray(2**60))
     status, out, err = command(name)
     assert (status, out, err.count("\n")) == (2, "", 1)
-    assert err.startswith("error: out of memory: " + ("close" if name in ("check", "export") else "lower"))
+    advice = {"check": "close", "export": "close", "prove": "name a smaller pack"}.get(name, "lower")
+    assert err.startswith(f"error: out of memory: {advice}")
 
 
 def test_so_does_running_out_inside_a_policy(command):

@@ -142,15 +142,18 @@ class Installation:
 def main(
     name: Literal["newest", "windows", "arm"],
     folder: Annotated[Path, typer.Argument(help="Keeps each platform's Python and compiled code for next time.")],
-    test: Annotated[list[str] | None, typer.Option(help="Give pytest this instead, and do not train.")] = None,
+    test: Annotated[list[str] | None, typer.Option(help="Run this test or file instead of the usual ones.")] = None,
+    train: bool = True,
 ) -> None:
     platform, home = PLATFORMS[name], folder.resolve() / name
     home.mkdir(parents=True, exist_ok=True)
     installation = Installation(platform, home)
     installation.install()
     installation.python("-c", DESCRIBE, cwd=home)
-    installation.python("-m", "pytest", "-q", "-rfEs", "-p", "no:cacheprovider", *(test or platform.tests), cwd=ROOT)
-    if not test:
+    installation.python(
+        "-m", "pytest", "-q", "-rfEs", "--tb=short", "-p", "no:cacheprovider", *(test or platform.tests), cwd=ROOT
+    )
+    if train:
         with TemporaryDirectory() as elsewhere:
             for use in USES:
                 installation.python("-m", "castle_agents", *use.split(), cwd=Path(elsewhere))
