@@ -12,12 +12,14 @@ import jaxmarl
 
 import castle_env.jax
 from castle_env import dark_castle_private_v0
+from scripts.pages.parts import DOCS, rewrite, table
 from scripts.speed.loops import multi_agent
+from scripts.speed.report import describe_machine
 from scripts.speed.timing import Loop, rates, spread
 
 STEPS = 50
 WORD_BITS = 32
-OURS = "castle_env.jax"
+OURS = "`castle_env.jax`, inside `scan`"
 
 
 def pick_legal(mask: Any, draw: Any) -> Any:
@@ -68,23 +70,28 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="time by CPU used, which suits a busy machine")
+    parser.add_argument("--page", action="store_true", help="put the result in docs/jax.md")
     options = parser.parse_args()
     ours, hanabi = castle_env.jax.make("private", world_state=True), jaxmarl.make("hanabi", num_agents=3)
     loops = {
         OURS: scanned(ours, ours.get_avail_actions, options.games),
-        "vector_env, in NumPy": multi_agent(dark_castle_private_v0, options.games),
-        "JaxMARL's Hanabi": scanned(hanabi, hanabi.get_legal_moves, options.games),
+        "Our `vector_env`, in NumPy": multi_agent(dark_castle_private_v0, options.games),
+        "JaxMARL's Hanabi, inside `scan`": scanned(hanabi, hanabi.get_legal_moves, options.games),
     }
-    measured = rates(
-        loops, options.rounds, options.seconds, time.process_time if options.cpu_time else time.perf_counter
-    )
-    print(f"Three seats, {options.games:,} games; medians and ranges of {options.rounds} rounds, on {jax.devices()[0]}")
+    clock, clock_name = (time.process_time, "CPU time") if options.cpu_time else (time.perf_counter, "the wall clock")
+    measured, rows = rates(loops, options.rounds, options.seconds, clock), []
     for name, each in measured.items():
         ratio = spread([mine / theirs for mine, theirs in zip(measured[OURS], each, strict=True)])
-        compared = (
-            "" if name == OURS else f"; ours is {ratio.median:.2f} ({ratio.low:.2f} to {ratio.high:.2f}) times that"
-        )
-        print(f"{name}: {spread(each).median:,.0f} steps a second{compared}")
+        compared = "" if name == OURS else f"{ratio.median:.2f} ({ratio.low:.2f} to {ratio.high:.2f})"
+        rows.append((name, f"{spread(each).median:,.0f}", compared))
+    result = (
+        f"{table(('Env', 'Steps a second', 'How many times as fast ours is'), rows).strip()}\n\n"
+        f"These are medians and ranges of {options.rounds} rounds with {options.games:,} games, timed by {clock_name}. "
+        f"JAX ran on the {jax.default_backend().upper()}. The machine: {describe_machine()}"
+    )
+    print(result)
+    if options.page:
+        rewrite(DOCS / "jax.md", {"speed": result})
 
 
 if __name__ == "__main__":

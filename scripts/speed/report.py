@@ -58,7 +58,7 @@ OWN_RATIOS = (
 
 
 def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds: int, seconds: float) -> Iterator[str]:
-    yield f"The machine: {_machine()}"
+    yield f"The machine: {describe_machine()}"
     yield f"Each figure is the median of {rounds} rounds of {seconds:g} s, with the lowest and the highest in brackets."
     measured = rates(_our_loops() | (dict(_installed_peers()) if with_peers else {}), rounds, seconds)
     if ratios := _ratios(measured, PEER_RATIOS):
@@ -123,7 +123,7 @@ def _training() -> str:
     return _table(("Config", "What is measured", "Result"), rows)
 
 
-def _machine() -> str:
+def describe_machine() -> str:
     cpu_info = Path("/proc/cpuinfo")
     lines = cpu_info.read_text(encoding="utf-8").splitlines() if cpu_info.exists() else []
     cpu = next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
