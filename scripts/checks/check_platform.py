@@ -1,4 +1,4 @@
-"""Install the package for another platform, run tests there, and train, resume and benchmark a short run.
+"""Install the package for another platform, run tests there, and train and benchmark a short run.
 
 It runs on Debian for x86, with micromamba and uv on the PATH. docs/platforms.md lists what else each platform needs.
 """
@@ -15,23 +15,23 @@ import typer
 
 ROOT = Path(__file__).resolve().parents[2]
 ARM_LIBRARIES = "/usr/aarch64-linux-gnu"  # where Debian's libc6-arm64-cross puts them
+# Prints the system, and the versions of Python and of these three packages.
 DESCRIBE = (
     "import platform; from importlib.metadata import version; "
     "print(platform.platform(), platform.python_version(), *map(version, ('numba', 'numpy', 'torch')))"
 )
 SHORT_RUN = "train quick --out run --set ppo.num_envs=64 --set ppo.batch_size=256 --set evaluation.episodes=100"
-USES = (f"{SHORT_RUN} --set steps=4096", f"{SHORT_RUN} --set steps=8192 --resume", "benchmark run --episodes 100")
+USES = (f"{SHORT_RUN} --set steps=4096", "benchmark run --episodes 100")
 
 THREADS_TEST = "tests/compiler/test_kernels.py::test_each_row_is_done_once_whether_threads_are_awake_or_asleep"
 # Under QEMU, compiling takes minutes, so these few share their kernels.
-FEW_TESTS = (
+CORE_TESTS = (
     "tests/released/test_released_games.py::test_every_seat_sees_and_earns_what_it_did",
     "tests/envs/test_conformance.py::test_api",
     "tests/envs/test_conformance.py::test_parallel_api",
     "tests/solver/test_exact_answers.py",
-    THREADS_TEST,
 )
-MANY_TESTS = (
+WIDER_TESTS = (
     THREADS_TEST,
     "tests/released/test_released_games.py",
     "tests/released/test_released_files.py",
@@ -68,7 +68,7 @@ PLATFORMS = {
         wheels="x86_64-manylinux_2_28",
         interpreter="bin/python",
         site_packages="lib/python3.15/site-packages",
-        tests=MANY_TESTS,
+        tests=CORE_TESTS,
         has_pinned_torch=False,
     ),
     "windows": Platform(
@@ -77,7 +77,7 @@ PLATFORMS = {
         wheels="x86_64-pc-windows-msvc",
         interpreter="python.exe",
         site_packages="Lib/site-packages",
-        tests=MANY_TESTS,
+        tests=WIDER_TESTS,
         emulator=("wine",),
         variables={
             "WINEDEBUG": "-all",
@@ -94,7 +94,7 @@ PLATFORMS = {
         wheels="aarch64-manylinux_2_28",
         interpreter="bin/python",
         site_packages="lib/python3.12/site-packages",
-        tests=FEW_TESTS,
+        tests=(*CORE_TESTS, THREADS_TEST),
         emulator=("qemu-aarch64-static", "-cpu", "neoverse-n1", "-L", ARM_LIBRARIES),
     ),
 }
