@@ -54,8 +54,10 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         options: Info = {"history": history, "unusable_reward": unusable_reward, "strict": strict}
         gymnasium.utils.RecordConstructorArgs.__init__(self, **options)
         super().__init__(env)
-        self._history, self._strict = flag("history", history), flag("strict", strict)
-        self._unusable_reward, self._has_warned = float(unusable_reward), False
+        self._history: bool = flag("history", history)
+        self._strict: bool = flag("strict", strict)
+        self._unusable_reward: float = float(unusable_reward)
+        self._has_warned: bool = False
         self._prompt: Prompt | None = None
         # A prompt's names all stand in its rules.
         letters = "".join(sorted({*string.printable, *rulebook_of(self._game.batch.settings)}))

@@ -148,7 +148,8 @@ class Benchmark:
         if not self._partner_set:
             return [self._teams[lineup]] * len(self._pairings)
         # Loaded once, since a user's policy may be large.
-        loaded = LoadedPolicy(*self._teams[lineup].loaded, game_named("private"))
+        (whole,) = self._teams[lineup].loaded
+        loaded = LoadedPolicy(whole, game_named("private"))
         return [self._team_of(pairing.seats(loaded)) for pairing in self._pairings]
 
     def _play(self) -> None:

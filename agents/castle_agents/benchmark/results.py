@@ -183,7 +183,7 @@ class Results:
             taken = (" ".join(map(str, each.tolist())) for one in self._played[name].series for each in one.actions)
             marks = int(runs[name]["sees_everything"]), runs[name]["taught_by"], self.report.get("channel")
             for row, actions in zip(games.tolist(), taken, strict=True):
-                game, pairing = row[: len(_GAME)], row[len(_GAME) :]
+                game, pairing = row[: len(row) - len(beside)], row[len(row) - len(beside) :]
                 figures = (None if np.isnan(figure) else round(figure, 6) for figure in game[-2:])
                 yield name, *map(int, game[:-2]), *figures, *shared.values(), actions, *marks, *pairing
 
