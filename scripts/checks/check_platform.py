@@ -15,6 +15,16 @@ import typer
 
 ROOT = Path(__file__).resolve().parents[2]
 ARM_LIBRARIES = "/usr/aarch64-linux-gnu"  # where Debian's libc6-arm64-cross puts them
+ARM_CORE = """\
+processor\t: {number}
+Features\t: fp asimd evtstrm aes pmull sha1 sha2 crc32 atomics fphp asimdhp cpuid asimdrdm lrcpc dcpop asimddp
+CPU implementer\t: 0x41
+CPU architecture: 8
+CPU variant\t: 0x3
+CPU part\t: 0xd0c
+CPU revision\t: 1
+
+"""
 # Prints the system, and the versions of Python and of these three packages.
 DESCRIBE = (
     "import platform; from importlib.metadata import version; "
@@ -95,7 +105,7 @@ PLATFORMS = {
         interpreter="bin/python",
         site_packages="lib/python3.12/site-packages",
         tests=(*CORE_TESTS, THREADS_TEST),
-        emulator=("qemu-aarch64-static", "-cpu", "neoverse-n1", "-L", ARM_LIBRARIES),
+        emulator=("qemu-aarch64-static", "-cpu", "neoverse-n1", "-L", "{folder}/root"),
     ),
 }
 
@@ -117,6 +127,8 @@ class Installation:
             self._run("micromamba", "create", "-qy", "-p", self._python, *source, f"python={platform.python_version}")
         if "wine" in platform.emulator:
             self._run("wine", "winecfg", "-v", "win10")
+        if platform.conda_subdir == "linux-aarch64":
+            self._make_arm_root()
         target = "--python-version", platform.python_version, "--python-platform", platform.wheels
         place = "--python", sys.executable, "--target", self._python / platform.site_packages
         pins = ("-c", ROOT / "constraints.txt") if platform.has_pinned_torch else ()
@@ -125,7 +137,17 @@ class Installation:
 
     def python(self, *arguments: str, cwd: Path) -> None:
         """Run the platform's Python, and end the check if it fails."""
-        self._run(*self._platform.emulator, self._python / self._platform.interpreter, *arguments, cwd=cwd)
+        emulator = [word.format(folder=self._folder) for word in self._platform.emulator]
+        self._run(*emulator, self._python / self._platform.interpreter, *arguments, cwd=cwd)
+
+    def _make_arm_root(self) -> None:
+        """QEMU looks here first for any file. torch crashes if it reads the x86 host's /proc/cpuinfo."""
+        root = self._folder / "root"
+        (root / "proc").mkdir(parents=True, exist_ok=True)
+        cores = "".join(ARM_CORE.format(number=number) for number in range(os.cpu_count() or 1))
+        (root / "proc" / "cpuinfo").write_text(cores, encoding="ascii")
+        (root / "lib").unlink(missing_ok=True)
+        (root / "lib").symlink_to(Path(ARM_LIBRARIES, "lib"))
 
     def _run(self, *command: str | Path, cwd: Path | None = None) -> None:
         print("$", *command, flush=True)
