@@ -28,6 +28,7 @@ GAMES = 1500
 STEPS = 150_000
 _TRAINING = {
     "start_from": "newcomer",
+    "threads": 1,
     "steps": STEPS,
     "imitation.num_envs": 256,
     "imitation.rollout_steps": 32,
