@@ -118,6 +118,7 @@ def test_a_game_whose_start_was_overwritten_is_not_learnt_from():
     assert found == [[2, 3, 2]] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["private", "dark_castle_v1"])
 def test_a_run_resumes_and_is_the_same_on_any_threads(game, command, on_call):
     for threads in (1, 2):
