@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 CPU_TORCH := https://download.pytorch.org/whl/cpu
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test test-slow test-trainers test-benchmarl test-wheel lint docs
+.PHONY: install install-trainers install-benchmarl demo test test-slow test-trainers test-benchmarl test-wheel lint docs
 
 install: $(INSTALLED)
 
@@ -29,7 +29,7 @@ test: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 -rs
 
 test-slow: $(INSTALLED)
-	$(BIN)/python -m pytest -n 2 -rs -m slow --ignore tests/trainers --ignore tests/adapters
+	$(BIN)/python -m pytest -n 2 --dist worksteal -rs -m slow --ignore tests/trainers --ignore tests/adapters
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -45,14 +45,18 @@ docs: $(INSTALLED)
 	@echo "Open build/site/index.html"
 
 # Ray and JaxMARL pin an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
-test-trainers:
+install-trainers:
 	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,jaxmarl,ray,torchrl,video
+
+test-trainers: install-trainers
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -n 2 --dist loadfile -rs -m slow tests/trainers
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -rs tests/render -k record_video
 
 # BenchMARL pins an older TorchRL.
-test-benchmarl:
+install-benchmarl:
 	$(MAKE) install VENV=.venv-benchmarl EXTRAS=test,benchmarl
+
+test-benchmarl: install-benchmarl
 	$(subst $(VENV),.venv-benchmarl,$(BIN))/python -m pytest -n 2 -rs -m slow tests/adapters/test_benchmarl.py
 
 test-wheel: $(INSTALLED)
