@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from castle_agents import evaluate
 from castle_agents.benchmark import plots
 from castle_agents.benchmark.ad_hoc import STAGES, stages_of
-from castle_agents.benchmark.partner_tables import rate_cell, score_cell, stage_cells
+from castle_agents.benchmark.names import win_cell
+from castle_agents.benchmark.partner_tables import score_cell, stage_cells
 from castle_agents.benchmark.results import Results
 from castle_agents.benchmark.tables import adjusted_difference_cell
 from castle_agents.evaluation.runner import play_games
@@ -42,7 +43,7 @@ _GAMES_OF_SYMBOLS = 300
 def suite_table(which: str) -> str:
     def row(team: partners.Partner) -> list[str]:
         best = partners.best_responses()[team.name]
-        return [f"`{team.name}`", team.about, rate_cell(best["tried"]["itself"]), rate_cell(best)]
+        return [f"`{team.name}`", team.about, win_cell(best["tried"]["itself"]), win_cell(best)]
 
     headings = ["Team", "What it is", "By itself", "With the best response known"]
     return table(headings, list(map(row, partners.partners_in(which))), 2)
@@ -54,7 +55,7 @@ def baselines_table(results: Results) -> str:
             "The same learner without memory" if row["name"] == CONTROL else f"`{row['name']}`",
             BASELINES[row["name"]] + (", taught by the expert" if row["taught_by"] else ""),
             score_cell(row["ad_hoc"]),
-            rate_cell(row["ad_hoc"]),
+            win_cell(row["ad_hoc"]),
             adjusted_difference_cell(row),
         ]
         for row in results.report["policies"]

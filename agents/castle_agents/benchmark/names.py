@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from castle_agents.reports.tables import percent
+
 Report = dict[str, Any]
 Figures = dict[str, Any]
 
@@ -29,6 +31,11 @@ def name_of(policy: Figures) -> str:
     """A row's name beside its win rate, which for several runs is their interquartile mean."""
     runs = len(policy["runs"])
     return policy["name"] + in_brackets([f"IQM of {runs} runs"] * (runs > 1) + marks_of(policy))
+
+
+def win_cell(figures: Figures) -> str:
+    """A win rate with its interval, as every table writes it."""
+    return percent(figures["win_rate"], figures["ci_low"], figures["ci_high"])
 
 
 def rows_by_size(report: Report) -> Iterator[tuple[Figures, int | str, Figures]]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from castle_agents.benchmark import legend
-from castle_agents.benchmark.names import Figures, Report, name_of
-from castle_agents.reports.tables import Cell, Table, percent, points
+from castle_agents.benchmark.names import Figures, Report, name_of, win_cell
+from castle_agents.reports.tables import Cell, Table, points
 
 
 def partner_tables(report: Report) -> list[Table]:
@@ -31,10 +31,6 @@ def score_cell(test: Figures) -> str:
     return f"{test['score']:.3f} ({test['score_ci_low']:.3f} to {test['score_ci_high']:.3f})"
 
 
-def rate_cell(figures: Figures) -> str:
-    return percent(figures["win_rate"], figures["ci_low"], figures["ci_high"])
-
-
 def stage_cells(test: Figures) -> list[str]:
     return [points(each["value"], each["ci_low"], each["ci_high"], "z.2f") for each in test["regret_per_card"].values()]
 
@@ -44,7 +40,7 @@ def _score_table(report: Report) -> Table:
     return Table(
         f"Teamwork beside {partner_words(report)}",
         ["Policy", "Score", "Luck-adjusted", "Games"],
-        [[name, score_cell(test), rate_cell(test), f"{test['episodes']:,}"] for name, test in tests],
+        [[name, score_cell(test), win_cell(test), f"{test['episodes']:,}"] for name, test in tests],
         legend=legend.PARTNERS,
     )
 
@@ -54,7 +50,7 @@ def _pairing_table(policy: Figures) -> Table:
         [
             team["partner"],
             *(f"{seat['win_rate']:.1%}" for seat in team["by_seat"]),
-            rate_cell(team),
+            win_cell(team),
             f"{team['best_response']:.1%}",
             f"{team['score']:.2f}",
         ]

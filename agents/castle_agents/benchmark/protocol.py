@@ -202,9 +202,8 @@ class Benchmark:
             if lead is others:
                 return self._played[lead][place]
             team = self._team_of([*lead.specs, *others.by_seat(settings.sizes[0] - 1)])
-            return self._series(f"{lead.name} with {others.name}", team, Pairing(settings), bar, False, self._threads)[
-                -1
-            ]
+            name = f"{lead.name} with {others.name}"
+            return self._series(name, team, Pairing(settings), bar, keep=False, threads=self._threads)[-1]
 
         return {
             "players": settings.sizes[0],

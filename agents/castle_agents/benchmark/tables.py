@@ -7,7 +7,7 @@ from typing import Any
 from castle_agents.benchmark import legend
 from castle_agents.benchmark.channel_tables import channel_table, symbols_table
 from castle_agents.benchmark.mistake_tables import mistake_tables
-from castle_agents.benchmark.names import Figures, Report, marked_name, name_of, rows_by_size, runs_by_name
+from castle_agents.benchmark.names import Figures, Report, marked_name, name_of, rows_by_size, runs_by_name, win_cell
 from castle_agents.benchmark.partner_tables import flat_ad_hoc, partner_tables, partner_words
 from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, explained_once, percent, points
@@ -56,10 +56,6 @@ def detail_tables(report: Report) -> list[Table]:
 def unfinished_note(report: Report) -> str:
     """A sentence on the rows that a report lacks, if it lacks any."""
     return f"Left out, as unfinished: {', '.join(names)}." if (names := report.get("unfinished")) else ""
-
-
-def win_cell(figures: Figures) -> str:
-    return percent(figures["win_rate"], figures["ci_low"], figures["ci_high"])
 
 
 def difference_cell(figures: Figures) -> str:
