@@ -4,18 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from castle_agents.algorithms.own_algorithm.setup import TrainingSetup
     from castle_agents.benchmark.evaluate import evaluate
     from castle_agents.benchmark.proof import prove
-    from castle_agents.evaluation.loading import load
-    from castle_agents.evaluation.stored_weights import read_weights
-    from castle_agents.evaluation.teammates import WithTeammates
-    from castle_agents.evaluation.with_regret import WithRegret
+    from castle_agents.experiments.launch import train
     from castle_agents.planning.judges import action_values
     from castle_agents.planning.solver import solve
     from castle_agents.runs.checkpoint import TrainerState
     from castle_agents.runs.trainer import Trainer, Update
-    from castle_agents.trainers.launch import train
-    from castle_agents.trainers.own_algorithm.setup import TrainingSetup
+    from castle_agents.teams.loading import load
+    from castle_agents.teams.stored_weights import read_weights
+    from castle_agents.wrappers.teammates import WithTeammates
+    from castle_agents.wrappers.with_regret import WithRegret
 
 __all__ = [
     "Trainer",
@@ -37,17 +37,17 @@ __all__ = [
 _HOMES = {
     "Trainer": "castle_agents.runs.trainer",
     "TrainerState": "castle_agents.runs.checkpoint",
-    "TrainingSetup": "castle_agents.trainers.own_algorithm.setup",
+    "TrainingSetup": "castle_agents.algorithms.own_algorithm.setup",
     "Update": "castle_agents.runs.trainer",
-    "WithRegret": "castle_agents.evaluation.with_regret",
-    "WithTeammates": "castle_agents.evaluation.teammates",
+    "WithRegret": "castle_agents.wrappers.with_regret",
+    "WithTeammates": "castle_agents.wrappers.teammates",
     "action_values": "castle_agents.planning.judges",
     "evaluate": "castle_agents.benchmark.evaluate",
-    "load": "castle_agents.evaluation.loading",
+    "load": "castle_agents.teams.loading",
     "prove": "castle_agents.benchmark.proof",
-    "read_weights": "castle_agents.evaluation.stored_weights",
+    "read_weights": "castle_agents.teams.stored_weights",
     "solve": "castle_agents.planning.solver",
-    "train": "castle_agents.trainers.launch",
+    "train": "castle_agents.experiments.launch",
 }
 
 

@@ -92,6 +92,20 @@ class Settings:
         self.record[0]["chapters"] = whole_number(f"chapters, for the pack {self.pack.name!r},", dealt, 0, most)
         self.record[0]["health"][1:] = healths
 
+    def describe(self, version: str) -> str:
+        """The line with which a command says which game it is about, shown by the env version of this name."""
+        names = [self.pack.cast[number].name for number in self.party or ()]
+        party = f"{' or '.join(map(str, self.sizes))} prisoner{'' if self.sizes == (1,) else 's'}"
+        parts = [version, f"pack {self.pack.name}", f"{party} ({', '.join(names)})" if names else party]
+        setup, castle = self.record[0], self.pack.castle
+        healths = {size: int(setup["health"][size]) for size in self.sizes}
+        if any(health != castle.health[size] for size, health in healths.items()):
+            parts.append(f"health {' or '.join(map(str, dict.fromkeys(healths.values())))}")
+        if setup["chapters"] != castle.chapters:
+            parts.append(f"{setup['chapters']} chapters")
+        parts.append(f"{self.signals or 'no'} symbols")
+        return f"Game: {', '.join(parts)}."
+
     def arguments(self) -> dict[str, Any]:
         """Keyword arguments, all but `pack`, that make these settings again."""
         setup = self.record[0]

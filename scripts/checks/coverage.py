@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from castle_agents.evaluation.series import evaluate_team, judged
 from castle_agents.evaluation.statistics import Rate, bounded_mean, wilson
-from castle_agents.evaluation.team import Team
 from castle_agents.planning.judge import MOVE_VALUE
 from castle_agents.planning.judges import find_judge
 from castle_agents.policies.heuristic import HeuristicPolicy
 from castle_agents.progress import Progress
 from castle_agents.reports.tables import Table, percent
+from castle_agents.teams.team import Team
 from castle_env.games import ObservedBatch, Positions, Settings
 from castle_env.versions import V0
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from castle_agents.trainers.config_schema import Config
+from castle_agents.experiments.config_schema import Config
 from castle_env.documents.json_schema import json_schema
 from castle_env.packs.schema import Pack
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged
 from castle_agents.evaluation.statistics import mean_of
-from castle_agents.evaluation.team import Team
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.judges import Judge, cheap_judge
 from castle_agents.planning.luck_and_regret import JudgedDecisions, judge_decisions, judge_games
+from castle_agents.teams.team import Team
 from castle_env.games import Batch, Settings
 from castle_env.packs.loading import load_pack
 from castle_env.packs.schema import Pack

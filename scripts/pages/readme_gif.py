@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from castle_agents.evaluation.team import Team
 from castle_agents.replay.gif import gif_bytes
 from castle_agents.replay.review import review
+from castle_agents.teams.team import Team
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
 from castle_env.files import write_new

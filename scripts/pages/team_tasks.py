@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from castle_agents import evaluate, prove, train
 from castle_agents.benchmark.proof import SAMPLED_GAMES, Proof
 from castle_agents.benchmark.tables import adjusted_cell
+from castle_agents.experiments.config import load_config
 from castle_agents.planning.solver.tasks import TASKS, TEAM_TASKS
-from castle_agents.trainers.config import load_config
 from castle_env.games import Settings
 from castle_env.turns.private.record import DEFAULT_SIGNALS
 from scripts.pages.parts import DOCS, rewrite, table

@@ -16,10 +16,10 @@ import torch
 import typer
 
 from castle_agents.benchmark.evaluate import win_rate
+from castle_agents.experiments import launch
+from castle_agents.networks.weights_file import LAST_WEIGHTS, load_weights
 from castle_agents.planning.solver import solve
-from castle_agents.policies.network import LAST_WEIGHTS, load_weights
 from castle_agents.runs.folder import PROGRESS_FILE
-from castle_agents.trainers import launch
 from scripts.pages.parts import DOCS, rewrite, table
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -14,10 +14,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from castle_agents.trainers.common.torch_setup import using_threads
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.ppo.config import PPOConfig
-from castle_agents.trainers.ppo.trainer import PPOTrainer, ppo_arguments
+from castle_agents.algorithms.common.torch_setup import using_threads
+from castle_agents.algorithms.ppo.config import PPOConfig
+from castle_agents.algorithms.ppo.trainer import PPOTrainer, ppo_arguments
+from castle_agents.experiments.config import load_config
 from castle_env.packs.loading import load_pack
 
 

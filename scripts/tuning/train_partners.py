@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import castle_agents
-from castle_agents.policies.network import LAST_WEIGHTS, load_network, save_network
+from castle_agents.networks.weights_file import LAST_WEIGHTS, load_network, save_network
 
 _SILENT = {"game.signals": 0, "network.speaker": None}
 _SHORT_PPO = {"steps": 4_000_000, "ppo.num_envs": 256, "ppo.batch_size": 1024}

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from castle_agents.policies.network import Layer, NetworkPolicy, save_network
+from castle_agents.networks.weights_file import Layer, NetworkPolicy, save_network
 from castle_env.engine.actions import ACTION_COUNT
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
 

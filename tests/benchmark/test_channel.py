@@ -7,9 +7,9 @@ import pytest
 
 import castle_agents
 from castle_agents.benchmark.tables import written_as
-from castle_agents.evaluation.channel import Channel
 from castle_agents.evaluation.runner import play_games
-from castle_agents.evaluation.team import Team
+from castle_agents.teams.channel import Channel
+from castle_agents.teams.team import Team
 from castle_env.dark_castle_private_v0 import ACTIONS
 from castle_env.games import Settings
 from castle_env.turns import PRIVATE

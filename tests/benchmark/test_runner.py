@@ -9,8 +9,8 @@ import castle_agents
 from castle_agents.benchmark.evaluate import win_rate
 from castle_agents.evaluation.runner import play_games
 from castle_agents.evaluation.series import evaluate_team
-from castle_agents.evaluation.team import Team
 from castle_agents.policies.heuristic import HeuristicPolicy
+from castle_agents.teams.team import Team
 from castle_env import dark_castle_v0
 from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data

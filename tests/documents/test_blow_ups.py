@@ -33,7 +33,7 @@ FILES = {
 }
 CAPPED = """
 import resource, sys
-from castle_agents.trainers.config import load_config
+from castle_agents.experiments.config import load_config
 from castle_env.errors import CastleError
 from castle_env.packs.loading import load_pack
 

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 import yaml
 
-from castle_agents.trainers.config import load_config
+from castle_agents.experiments.config import load_config
 from castle_env.documents import syntax
 from castle_env.errors import CastleError
 from castle_env.packs.loading import _parse, load_pack

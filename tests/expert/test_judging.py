@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 import castle_agents
 from castle_agents.evaluation.series import evaluate_team, judged
-from castle_agents.evaluation.team import Team
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.expert import expert as expert_module
 from castle_agents.planning.expert.mind import new_mind
 from castle_agents.planning.expert.network import shapes_for
 from castle_agents.planning.luck_and_regret import judge_games
 from castle_agents.planning.marking import already_charged, corrected_costs
+from castle_agents.teams.team import Team
 from castle_env import CastleError, dark_castle_v0
 from castle_env.engine.actions import GIVE, TURN_CARD
 from castle_env.games import Batch, Phase, Positions, Settings

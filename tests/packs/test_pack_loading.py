@@ -9,8 +9,8 @@ import jsonschema
 import pytest
 import yaml
 
-from castle_agents.trainers.config import bundled_configs
-from castle_agents.trainers.config_schema import Config
+from castle_agents.experiments.config import bundled_configs
+from castle_agents.experiments.config_schema import Config
 from castle_env.documents.json_schema import json_schema
 from castle_env.errors import CastleError
 from castle_env.packs.loading import BUNDLED, bundled_packs, dump_pack, find_characters, load_pack, pack_from_data

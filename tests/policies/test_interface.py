@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import castle_agents
-from castle_agents.policies.layers import Layer
-from castle_agents.policies.network import save_network
-from castle_agents.policies.network_policy import policy_of
+from castle_agents.networks.layers import Layer
+from castle_agents.networks.network_policy import policy_of
+from castle_agents.networks.weights_file import save_network
 from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0, dark_castle_v1
 from castle_env.games import PASS
 from castle_env.versions import PRIVATE_V0, V0, V1

@@ -21,7 +21,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import castle_agents
-from castle_agents.evaluation.loading import PRETRAINED
+from castle_agents.teams.loading import PRETRAINED
 from castle_env import CastleError
 from support.private import random_actions
 

@@ -9,8 +9,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import castle_agents
-from castle_agents.evaluation.loading import PRETRAINED
-from castle_agents.policies.user_code import read_code
+from castle_agents.teams.loading import PRETRAINED
+from castle_agents.user_code import read_code
 from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0
 
 both_games = pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_private_v0], ids=["open", "private"])

@@ -4,8 +4,8 @@ import gymnasium
 import pytest
 
 import castle_agents
-from castle_agents.evaluation.loading import PRETRAINED
-from castle_agents.trainers.config import load_config
+from castle_agents.experiments.config import load_config
+from castle_agents.teams.loading import PRETRAINED
 from castle_env import dark_castle_v0
 
 

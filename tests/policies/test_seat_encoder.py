@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from castle_agents.policies import seat_encoder
-from castle_agents.policies.network import Layer
+from castle_agents.networks import seat_encoder
+from castle_agents.networks.weights_file import Layer
 from castle_env.versions import V0
 
 ACTIONS, NAMES = V0.actions, V0.layout.names

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from castle_agents.policies.state_dict_file import read_state_dict
+from castle_agents.networks.state_dict_file import read_state_dict
 
 
 def saved(content):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import castle_agents
-from castle_agents.policies.network import load_weights, save_network
-from castle_agents.policies.network_policy import networks_in
-from castle_agents.policies.user_code import trusting
+from castle_agents.networks.network_policy import networks_in
+from castle_agents.networks.weights_file import load_weights, save_network
+from castle_agents.user_code import trusting
 from castle_env import CastleError
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.versions import PRIVATE_V0, V0
@@ -81,8 +81,8 @@ def test_export_names_a_mistake(command, arguments, cause):
 def with_every_part():
     import torch
 
-    from castle_agents.trainers.common.config import Network
-    from castle_agents.trainers.common.torch_network import TorchNetwork
+    from castle_agents.algorithms.common.config import Network
+    from castle_agents.algorithms.common.torch_network import TorchNetwork
 
     section = Network(seat_encoder={"table": 8, "seat": 4}, memory=4, policy=[8, 8], speaker=[4], activation="tanh")
     network, generator = TorchNetwork(section.architecture(PRIVATE_V0)), torch.Generator().manual_seed(0)

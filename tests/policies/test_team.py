@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from castle_agents.evaluation.team import Team
 from castle_agents.policies.random_policy import RandomPolicy
+from castle_agents.teams.team import Team
 from castle_env import CastleError, IllegalActionError
 from castle_env.engine.actions import ACTIONS, PASS, REST
 from castle_env.games import ObservedBatch, Settings

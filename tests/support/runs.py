@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
-from castle_agents.policies.network import read_notes
+from castle_agents.networks.weights_file import read_notes
 from castle_agents.runs.checkpoint import read_checkpoint
 
 RUN = Path("run")

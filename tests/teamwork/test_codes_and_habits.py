@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import castle_agents
-from castle_agents.evaluation.loading import make_policy, split_ending
 from castle_agents.evaluation.runner import play_games
-from castle_agents.evaluation.team import Team
 from castle_agents.policies.altered import Alteration
 from castle_agents.policies.base import Question
+from castle_agents.teams.loading import make_policy, split_ending
+from castle_agents.teams.team import Team
 from castle_env import CastleError, dark_castle_private_v0
 from castle_env.games import PASS, Batch, Settings
 from castle_env.turns import PRIVATE

@@ -12,13 +12,13 @@ import torch
 import yaml
 
 import castle_agents
-from castle_agents.evaluation.seating import occupants
-from castle_agents.evaluation.team import Team
-from castle_agents.evaluation.teammates import learners_seats, seated
+from castle_agents.algorithms.imitation.seat_examples import NO_SYMBOL, SeatBuffer, SeatExamples
+from castle_agents.algorithms.imitation.trainer import ImitationTrainer
+from castle_agents.experiments.config import load_config
 from castle_agents.policies import partners
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.imitation.seat_examples import NO_SYMBOL, SeatBuffer, SeatExamples
-from castle_agents.trainers.imitation.trainer import ImitationTrainer
+from castle_agents.teams.seating import occupants
+from castle_agents.teams.team import Team
+from castle_agents.wrappers.teammates import learners_seats, seated
 from castle_env import CastleError, dark_castle_private_v0
 from castle_env.games import Batch, Settings
 from castle_env.packs.loading import load_pack

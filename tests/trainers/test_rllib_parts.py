@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import castle_agents
-from castle_agents.evaluation.team import Team
-from castle_agents.policies.network import Layer, NetworkPolicy, SeatNetworks, load_network, save_network
+from castle_agents.experiments import launch
+from castle_agents.experiments.config import load_config
+from castle_agents.networks.weights_file import Layer, NetworkPolicy, SeatNetworks, load_network, save_network
 from castle_agents.runs.folder import open_run
-from castle_agents.trainers import launch
-from castle_agents.trainers.config import load_config
+from castle_agents.teams.team import Team
 from castle_env import CastleError
 from castle_env.dark_castle_v0 import ACTIONS
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
@@ -45,7 +45,7 @@ def test_a_setting_that_rllib_would_ignore_is_refused(setting, message):
 
 
 def test_without_ray_the_extra_is_named_and_no_run_is_left(tmp_path, monkeypatch):
-    monkeypatch.setattr("castle_agents.trainers.ray_session.find_spec", lambda name: None)
+    monkeypatch.setattr("castle_agents.algorithms.ray_session.find_spec", lambda name: None)
     with pytest.raises(CastleError, match=r"pip install \"\.\[ray\]\""):
         launch.train("rllib", tmp_path)
     assert not list(tmp_path.iterdir())
@@ -87,7 +87,7 @@ def test_each_seat_gets_its_own_network_from_one_file(tmp_path):
 @pytest.fixture
 def runner_env():
     pytest.importorskip("ray", reason="needs the `ray` extra")
-    from castle_agents.trainers.rllib.env import RunnerEnv
+    from castle_agents.algorithms.rllib.env import RunnerEnv
 
     return lambda: RunnerEnv({"game": {"pack": "guardroom"}, "seed": 7, "first_episode": 40, "progress_weight": 0.25})
 
@@ -109,7 +109,7 @@ def test_every_seat_earns_the_escape_and_the_weighed_progress(runner_env):
 
 
 def test_no_two_envs_of_a_cluster_deal_the_same_game(runner_env):
-    from castle_agents.trainers.rllib.env import number_envs
+    from castle_agents.algorithms.rllib.env import number_envs
 
     names = []
     for runner in (1, 2):

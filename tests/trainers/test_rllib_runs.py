@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from castle_agents.cli import main
-from castle_agents.policies.network import load_weights
+from castle_agents.networks.weights_file import load_weights
 from castle_agents.runs.checkpoint import read_checkpoint
 
 pytestmark = pytest.mark.slow

@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from castle_agents.trainers.config import load_config
+from castle_agents.experiments.config import load_config
 from castle_env.packs.loading import load_pack
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 
 import castle_agents
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.evaluation.runner import VALIDATION_INDEX, play_games
-from castle_agents.evaluation.team import Team
 from castle_agents.runs import curve
-from castle_agents.trainers.ppo.trainer import PPOTrainer
+from castle_agents.teams.team import Team
 from support.runs import EVALUATIONS, RUN, PowerCut, counters, rows
 
 

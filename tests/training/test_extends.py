@@ -8,8 +8,8 @@ import jsonschema
 import pytest
 
 import castle_agents
+from castle_agents.experiments.config import load_config
 from castle_agents.runs.schedule import Schedule
-from castle_agents.trainers.config import load_config
 from castle_env import CastleError
 from support.runs import RUN
 

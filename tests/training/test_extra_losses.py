@@ -8,9 +8,9 @@ import pytest
 import torch
 
 import castle_agents
+from castle_agents.algorithms.registry import trainer_for
+from castle_agents.experiments.config import load_config
 from castle_agents.runs.checkpoint import read_checkpoint
-from castle_agents.trainers.algorithms import trainer_for
-from castle_agents.trainers.config import load_config
 from castle_env.packs.loading import load_pack
 from support.runs import RUN, PowerCut, assert_finished, rows
 

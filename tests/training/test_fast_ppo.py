@@ -6,10 +6,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
+from castle_agents.algorithms.ppo import games, workers
+from castle_agents.algorithms.ppo.trainer import PPOTrainer, ppo_arguments
+from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
 from castle_agents.runs.checkpoint import Checkpoint, Counters, read_checkpoint, write_checkpoint
-from castle_agents.trainers.ppo import games, workers
-from castle_agents.trainers.ppo.trainer import PPOTrainer, ppo_arguments
-from castle_agents.trainers.ppo.vec_env import CastleVecEnv
 from castle_env.errors import CastleError
 
 

@@ -2,8 +2,8 @@ import gymnasium
 import torch
 from sb3_contrib import MaskablePPO
 
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.ppo.trainer import ppo_arguments
+from castle_agents.algorithms.ppo.trainer import ppo_arguments
+from castle_agents.experiments.config import load_config
 
 
 def test_a_seed_gives_a_plain_network_the_first_weights_that_sb3_gives_it():

@@ -14,7 +14,7 @@ import torch
 from threadpoolctl import threadpool_info
 
 import castle_agents
-from castle_agents.trainers.ppo.trainer import PPOTrainer
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_env import CastleError
 from support.runs import RUN, PowerCut, contents
 

@@ -9,14 +9,14 @@ import torch
 import yaml
 
 import castle_agents
+from castle_agents.algorithms.imitation import loss
+from castle_agents.algorithms.imitation.dealing import Dealer
+from castle_agents.algorithms.imitation.examples import ExampleBuffer, Examples
+from castle_agents.algorithms.imitation.trainer import ImitationTrainer
+from castle_agents.experiments.config import load_config
+from castle_agents.networks.weights_file import load_weights
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.step_values import step_values
-from castle_agents.policies.network import load_weights
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.imitation import loss
-from castle_agents.trainers.imitation.dealing import Dealer
-from castle_agents.trainers.imitation.examples import ExampleBuffer, Examples
-from castle_agents.trainers.imitation.trainer import ImitationTrainer
 from castle_env import CastleError
 from castle_env.games import PASS, Batch, Settings
 from castle_env.packs.loading import load_pack

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 import castle_agents
-from castle_agents.policies.network import SeatNetworks, load_weights, save_network
-from castle_agents.trainers.common.minibatches import packed_minibatches
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.multi_agent.trainer import MultiAgentTrainer
+from castle_agents.algorithms.common.minibatches import packed_minibatches
+from castle_agents.algorithms.multi_agent.trainer import MultiAgentTrainer
+from castle_agents.experiments.config import load_config
+from castle_agents.networks.weights_file import SeatNetworks, load_weights, save_network
 from support.runs import RUN, PowerCut, assert_finished
 
 PRIVATE = "game.version=private", "network.shared=[]", "multi_agent.memory_size=6"
@@ -66,7 +66,7 @@ def test_the_saved_network_acts_as_the_trained_one(setup_for, kind, monkeypatch)
 
     monkeypatch.setattr(trainer.envs, "step", checked_step)
     monkeypatch.setattr(
-        "castle_agents.trainers.common.objective.sample", lambda logits, _: (logits.argmax(0), logits[0])
+        "castle_agents.algorithms.common.objective.sample", lambda logits, _: (logits.argmax(0), logits[0])
     )
     trainer.collect(60, 0)
     assert np.all(agreed)

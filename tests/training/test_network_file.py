@@ -6,9 +6,9 @@ import pytest
 from safetensors.numpy import save
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from castle_agents.policies import tensor_file
-from castle_agents.policies.layers import ONE_BLAS_THREAD
-from castle_agents.policies.network import Layer, NetworkPolicy, load_network, save_network
+from castle_agents.networks import tensor_file
+from castle_agents.networks.layers import ONE_BLAS_THREAD
+from castle_agents.networks.weights_file import Layer, NetworkPolicy, load_network, save_network
 from castle_env.dark_castle_v0 import ACTIONS
 from castle_env.errors import CastleError
 from castle_env.versions import V0

@@ -11,10 +11,10 @@ import pytest
 
 import castle_agents
 from castle_agents import TrainerState, Update
-from castle_agents.evaluation.loading import PRETRAINED
-from castle_agents.policies.network import load_weights
+from castle_agents.experiments.config import load_config
+from castle_agents.networks.weights_file import load_weights
 from castle_agents.runs.checkpoint import read_checkpoint
-from castle_agents.trainers.config import load_config
+from castle_agents.teams.loading import PRETRAINED
 from castle_env import CastleError
 from examples.reinforce import Reinforce
 from support.runs import RUN, counters, rows

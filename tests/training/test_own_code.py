@@ -11,10 +11,10 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
 import castle_agents
-from castle_agents.policies.network import load_weights, save_network
-from castle_agents.policies.user_code import trusting
-from castle_agents.trainers.algorithms import trainer_for
-from castle_agents.trainers.ppo.trainer import PPOTrainer
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
+from castle_agents.algorithms.registry import trainer_for
+from castle_agents.networks.weights_file import load_weights, save_network
+from castle_agents.user_code import trusting
 from castle_env import CastleError
 from support.runs import EVALUATIONS, RUN, UPDATES, PowerCut, assert_finished, counters
 

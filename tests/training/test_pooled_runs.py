@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.evaluation.statistics import wilson
-from castle_agents.trainers import config_files, plans
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.ppo.trainer import PPOTrainer
-from castle_agents.trainers.sweep import Setting, ranking_csv
+from castle_agents.experiments import config_files, plans
+from castle_agents.experiments.config import load_config
+from castle_agents.experiments.sweep import Setting, ranking_csv
 from support.runs import RUN, PowerCut, counters
 
 SHORT = "--set=steps=128", "--set=evaluation.judge=none"

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import castle_agents
+from castle_agents.algorithms.common import rewards
+from castle_agents.algorithms.multi_agent.trainer import MultiAgentTrainer
+from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
+from castle_agents.experiments.config import load_config
 from castle_agents.planning.solver import Solver
-from castle_agents.trainers.common import rewards
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.multi_agent.trainer import MultiAgentTrainer
-from castle_agents.trainers.ppo.vec_env import CastleVecEnv
 from support.runs import RUN
 
 REGRET = "reward=regret", "game={pack: guardroom}"

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing import event_accumulator, plugin_event_accumulator
 
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.runs import loop
 from castle_agents.runs.logs import EventLog, ProgressTable
-from castle_agents.trainers.ppo.trainer import PPOTrainer
 from castle_env.errors import CastleError
 from support.released import FIXTURES
 from support.runs import RUN, PowerCut, assert_finished, contents, rows, scalars

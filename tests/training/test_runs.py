@@ -16,14 +16,14 @@ import numpy as np
 import pytest
 import torch
 
+from castle_agents.algorithms.ppo import trainer
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.cli import main
-from castle_agents.policies.network import load_network
+from castle_agents.experiments.config import load_config
+from castle_agents.networks.weights_file import load_network
 from castle_agents.runs import loop
 from castle_agents.runs.folder import open_run
 from castle_agents.runs.trainer import DivergedError
-from castle_agents.trainers.config import load_config
-from castle_agents.trainers.ppo import trainer
-from castle_agents.trainers.ppo.trainer import PPOTrainer
 from scripts.speed.training import rollout_speeds, training_profile
 from support.runs import RUN, PowerCut, assert_finished, contents, counters, rows, scalars
 
@@ -239,7 +239,7 @@ def test_twenty_kills_at_random_moments(tiny):
     settings = ["--set", f"steps={steps}", "--set", "checkpoint_seconds=0", "--set", "evaluation.every=640"]
     # Forked from a server that has imported torch, which would otherwise take most of the test's time.
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["castle_agents.trainers.ppo.trainer", "torch._dynamo"])
+    context.set_forkserver_preload(["castle_agents.algorithms.ppo.trainer", "torch._dynamo"])
 
     def start():
         process = context.Process(target=main, args=(["train", str(tiny), "--out", "run", "--resume", *settings],))

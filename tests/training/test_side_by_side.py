@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from castle_agents.experiments.plans import plan_runs
+from castle_agents.experiments.side_by_side.scheduling import train_side_by_side
+from castle_agents.experiments.side_by_side.workers import Interrupted, Workers, do_job
 from castle_agents.runs.loop import TrainingFailedError
-from castle_agents.trainers.plans import plan_runs
-from castle_agents.trainers.side_by_side.scheduling import train_side_by_side
-from castle_agents.trainers.side_by_side.workers import Interrupted, Workers, do_job
 from castle_env import CastleError
 from support.runs import RUN, assert_finished, contents, counters
 from support.side_by_side import DIES_ONCE

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from castle_agents.algorithms.registry import ALGORITHMS, keys_of
+from castle_agents.experiments import key_hints
+from castle_agents.experiments.config import bundled_configs, load_config
 from castle_agents.runs.schedule import Schedule
-from castle_agents.trainers import key_hints
-from castle_agents.trainers.algorithms import ALGORITHMS, keys_of
-from castle_agents.trainers.config import bundled_configs, load_config
 from castle_env.documents import dump_document
 from castle_env.errors import CastleError
 
@@ -113,7 +113,7 @@ def test_bundled_configs_load_by_name_and_survive_being_written(tmp_path):
 
 def test_reading_a_config_imports_neither_torch_nor_its_wrappers(tiny):
     code = (
-        "import sys; from castle_agents.trainers.config import load_config; import castle_agents.policies.network;"
+        "import sys; from castle_agents.experiments.config import load_config; import castle_agents.networks.weights_file;"
         "load_config(sys.argv[1], ['env={kind: pettingzoo, wrappers: \"this:s\"}']);"
         "print({'torch', 'this'} & set(sys.modules))"
     )

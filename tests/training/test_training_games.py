@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from castle_agents.trainers.ppo.vec_env import CastleVecEnv
+from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
 
 
 def play(env, steps):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import yaml
 
+from castle_agents.algorithms.common.config import Variation
+from castle_agents.algorithms.common.variation import varied
 from castle_agents.benchmark.evaluate import win_rate
-from castle_agents.trainers.common.config import Variation
-from castle_agents.trainers.common.variation import varied
-from castle_agents.trainers.config import load_config
+from castle_agents.experiments.config import load_config
 from castle_env.errors import CastleError
 from castle_env.packs.codes import Effect
 from castle_env.packs.loading import load_pack

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from castle_agents.evaluation.with_regret import WithRegret
+from castle_agents.wrappers.with_regret import WithRegret
 from castle_env.arguments import one_of
 from castle_env.errors import CastleError
 

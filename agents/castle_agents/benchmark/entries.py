@@ -15,11 +15,11 @@ from typing import Any
 
 import yaml
 
-from castle_agents.evaluation.loading import built_in_name, path_of, pool_in, runs_in
 from castle_agents.policies.loaded import LoadedPolicy
-from castle_agents.policies.user_code import NAME, split_outside_values
 from castle_agents.runs.config import RunConfig, flattened
 from castle_agents.runs.folder import CONFIG_FILE, PACK_FILE, PROGRESS_FILE
+from castle_agents.teams.loading import built_in_name, path_of, pool_in, runs_in
+from castle_agents.user_code import NAME, split_outside_values
 from castle_env.documents.words import quote
 from castle_env.errors import CastleError
 from castle_env.plain_text import printable

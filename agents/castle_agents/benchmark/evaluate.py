@@ -10,15 +10,15 @@ from castle_agents.benchmark.entries import read_entries
 from castle_agents.benchmark.pairings import checked_partner_set
 from castle_agents.benchmark.protocol import Benchmark, Games
 from castle_agents.benchmark.results import Results
-from castle_agents.evaluation.channel import checked_channel
-from castle_agents.evaluation.loading import MAX_SEED
 from castle_agents.evaluation.runner import MAX_EPISODES, VALIDATION_INDEX
 from castle_agents.evaluation.series import evaluate_team, plain_rate
 from castle_agents.evaluation.statistics import Rate
-from castle_agents.evaluation.team import Team
 from castle_agents.evaluation.threads import MAX_THREADS, usable_cores
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
-from castle_agents.policies.user_code import trusting
+from castle_agents.teams.channel import checked_channel
+from castle_agents.teams.loading import MAX_SEED
+from castle_agents.teams.team import Team
+from castle_agents.user_code import trusting
 from castle_env.arguments import whole_number
 from castle_env.games import Health, Settings
 from castle_env.packs.loading import PackSource

@@ -12,13 +12,13 @@ import numpy as np
 
 from castle_agents.benchmark.entries import Lineup, read_entries
 from castle_agents.benchmark.evaluate import evaluate
-from castle_agents.evaluation.team import Team
 from castle_agents.planning.judge import ROUNDING
 from castle_agents.planning.solver import Solver, TooLargeError
 from castle_agents.planning.solver.tasks import TEAM_TASKS
 from castle_agents.planning.teams.moves import Numbers
 from castle_agents.planning.teams.walk import walk
-from castle_agents.policies.user_code import trusting
+from castle_agents.teams.team import Team
+from castle_agents.user_code import trusting
 from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
 from castle_env.games import PASS, SIT_OUT, Batch, Settings

@@ -14,19 +14,19 @@ from castle_agents.benchmark.entries import Entry, Lineup, learning_curve
 from castle_agents.benchmark.judging import choose_judge
 from castle_agents.benchmark.pairings import Pairing, check_seats, pairings_of
 from castle_agents.benchmark.results import Entrant, Results
-from castle_agents.evaluation.channel import Channel
 from castle_agents.evaluation.figures import Figures, Grid, by_party, channel_figures, figures_of, win_figures
-from castle_agents.evaluation.loading import built_in_name
 from castle_agents.evaluation.mistakes import ranked_mistakes
 from castle_agents.evaluation.runner import BENCHMARK_INDEX
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, plain_rate
-from castle_agents.evaluation.team import Team
 from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.planning.judges import Judge, find_judge
 from castle_agents.planning.solver.budget import TooLargeError
 from castle_agents.policies import partners
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.progress import Progress
+from castle_agents.teams.channel import Channel
+from castle_agents.teams.loading import built_in_name
+from castle_agents.teams.team import Team
 from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.packs.loading import dump_pack

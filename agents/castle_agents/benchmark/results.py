@@ -18,11 +18,11 @@ from castle_agents.benchmark.tables import written_as
 from castle_agents.evaluation.decisions import spelt_out
 from castle_agents.evaluation.recordings import recording_of, unused_path
 from castle_agents.evaluation.series import Evaluation
-from castle_agents.evaluation.team import Team
 from castle_agents.planning.judges import Judge
 from castle_agents.progress import Progress
 from castle_agents.reports.output import PLOT_FORMATS, REPLAYS, claim_folder, write_texts
 from castle_agents.reports.tables import Cell, csv_text
+from castle_agents.teams.team import Team
 from castle_env.arguments import one_of, whole_number
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically

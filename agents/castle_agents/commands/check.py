@@ -22,8 +22,8 @@ def check(
 
 def _is_config(source: str) -> bool:
     """A file is whichever it shares more keys with, misspelt, misplaced and other libraries' ones included."""
-    from castle_agents.trainers.config import bundled_configs
-    from castle_agents.trainers.key_hints import known_names
+    from castle_agents.experiments.config import bundled_configs
+    from castle_agents.experiments.key_hints import known_names
     from castle_env.documents.nodes import Mapping
     from castle_env.documents.syntax import parse_yaml
     from castle_env.documents.text import read_text
@@ -53,7 +53,7 @@ def _is_config(source: str) -> bool:
 
 
 def _check_config(source: str) -> str:
-    from castle_agents.trainers.config import load_config
+    from castle_agents.experiments.config import load_config
 
     config = load_config(source)
     return f"a valid training config: {config.steps:,} steps on the pack {config.game.pack}"

@@ -20,9 +20,9 @@ def export(
     trust: TrustOption = None,
 ) -> None:
     """Write a trained network as an ONNX model, with its mask and any memory."""
-    from castle_agents.evaluation.stored_weights import weights_named
-    from castle_agents.policies.network_policy import SeatNetworks
-    from castle_agents.policies.user_code import trusting
+    from castle_agents.networks.network_policy import SeatNetworks
+    from castle_agents.teams.stored_weights import weights_named
+    from castle_agents.user_code import trusting
     from castle_env.errors import CastleError
     from castle_env.files import refuse_existing, write_new
     from castle_env.plain_text import printable
@@ -35,7 +35,7 @@ def export(
             raise CastleError(f"{run}: holds a network for each of {len(weights.seats)} seats; pick one with --seat")
         weights = weights.for_seat(seat)
 
-    from castle_agents.trainers.onnx_export import as_onnx  # torch is slow to import, so mistakes are told first
+    from castle_agents.algorithms.onnx_export import as_onnx  # torch is slow to import, so mistakes are told first
 
     write_new(onnx, as_onnx(weights))
     print(printable(f"Wrote {onnx}, which plays {weights.version.name}"))

@@ -80,9 +80,9 @@ def play(
     from castle_agents.play.routine import kinds_in
     from castle_agents.play.seating import HUMAN, default_adviser, fill_seats
     from castle_agents.play.terminal import Terminal
-    from castle_agents.policies.user_code import trusting
     from castle_agents.replay.review import Review, judged, review
     from castle_agents.replay.terminal import verdict_text
+    from castle_agents.user_code import trusting
     from castle_env.arguments import one_of, whole_number
     from castle_env.errors import CastleError
     from castle_env.recording import Recording

@@ -40,8 +40,8 @@ def prove(
     """Work out a private team's exact win probability on small packs, and whether it is optimal."""
     from castle_agents.benchmark.proof import SAMPLED_GAMES, Prover, teams_in
     from castle_agents.planning.solver.tasks import TEAM_TASKS
-    from castle_agents.policies.user_code import trusting
     from castle_agents.reports.tables import Table
+    from castle_agents.user_code import trusting
     from castle_env.plain_text import printable
 
     proofs = []

@@ -34,9 +34,9 @@ def sweep(
 ) -> None:
     """Train every combination of some settings, and rank them. Run it again to resume."""
     from castle_agents.evaluation.runner import MAX_EPISODES
-    from castle_agents.policies.user_code import trusting
-    from castle_agents.trainers import sweep as sweeps
-    from castle_agents.trainers.side_by_side.scheduling import workers_for
+    from castle_agents.experiments import sweep as sweeps
+    from castle_agents.experiments.side_by_side.scheduling import workers_for
+    from castle_agents.user_code import trusting
     from castle_env.arguments import whole_number
     from castle_env.errors import CastleError
     from castle_env.files import write_atomically

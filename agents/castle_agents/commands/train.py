@@ -33,10 +33,10 @@ def train(
     trust: TrustOption = None,
 ) -> None:
     """Train an agent from a YAML config."""
-    from castle_agents.policies.user_code import trusting
+    from castle_agents.experiments.plans import plan_runs
+    from castle_agents.experiments.side_by_side.scheduling import train_plan, workers_for
     from castle_agents.runs.progress_bar import describe_rate
-    from castle_agents.trainers.plans import plan_runs
-    from castle_agents.trainers.side_by_side.scheduling import train_plan, workers_for
+    from castle_agents.user_code import trusting
     from castle_env.plain_text import printable
 
     # What a user's code prints is progress, and must not mix with the results.

@@ -37,11 +37,11 @@ def watch(
     trust: TrustOption = None,
 ) -> None:
     """Watch policies play, in a window."""
-    from castle_agents.evaluation.loading import MAX_SEED
     from castle_agents.play.seating import HUMAN, fill_seats
     from castle_agents.play.starting import seed_or_new, settings_for
     from castle_agents.play.watching import watch_games
-    from castle_agents.policies.user_code import trusting
+    from castle_agents.teams.loading import MAX_SEED
+    from castle_agents.user_code import trusting
     from castle_env.arguments import whole_number
     from castle_env.errors import CastleError
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from castle_agents.evaluation.series import Evaluation
-from castle_agents.evaluation.team import Team
 from castle_agents.policies.base import Explanation
+from castle_agents.teams.team import Team
 from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.recording import Recording

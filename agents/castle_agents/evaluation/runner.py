@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.evaluation.loading import MAX_SEED
-from castle_agents.evaluation.team import Team
 from castle_agents.evaluation.threads import stop_if_abandoned
 from castle_agents.progress import Progress
+from castle_agents.teams.loading import MAX_SEED
+from castle_agents.teams.team import Team
 from castle_env.arguments import whole_number
 from castle_env.games import SIT_OUT, Batch, Phase, Settings
 from castle_env.packs.limits import MAX_PLAYERS

@@ -13,10 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.evaluation.channel import Channel
 from castle_agents.evaluation.decisions import decisions_of
 from castle_agents.evaluation.habits import Habits
-from castle_agents.evaluation.loading import MAX_SEED
 from castle_agents.evaluation.runner import (
     BENCHMARK_INDEX,
     GAMES_AT_ONCE,
@@ -28,10 +26,12 @@ from castle_agents.evaluation.runner import (
 )
 from castle_agents.evaluation.statistics import Rate, bounded_mean, share_of
 from castle_agents.evaluation.symbols import Symbols
-from castle_agents.evaluation.team import Team
 from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.policies.base import Question
 from castle_agents.progress import Progress
+from castle_agents.teams.channel import Channel
+from castle_agents.teams.loading import MAX_SEED
+from castle_agents.teams.team import Team
 from castle_env.arguments import whole_number
 from castle_env.games import Batch, Settings
 

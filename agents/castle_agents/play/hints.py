@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from castle_agents.evaluation.team import Team
 from castle_agents.planning.judge import Judge
 from castle_agents.planning.step_values import next_seat_values
+from castle_agents.teams.team import Team
 from castle_env.games import Batch, Settings
 from castle_env.plain_text import printable
 

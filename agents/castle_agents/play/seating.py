@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from castle_agents.evaluation.loading import built_in_name
-from castle_agents.evaluation.team import Team
+from castle_agents.teams.loading import built_in_name
+from castle_agents.teams.team import Team
 from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.plain_text import printable

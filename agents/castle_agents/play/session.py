@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from castle_agents.evaluation.team import Team
 from castle_agents.play.routine import Routine
 from castle_agents.play.seating import HUMAN, shown_name, symbol_notes
+from castle_agents.teams.team import Team
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Batch
 from castle_env.recording import Recording

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from castle_agents.evaluation.loading import MAX_SEED, names_code
 from castle_agents.play.game_file import GameFile
 from castle_agents.play.seating import HUMAN, fill_seats, team_of, version_for
 from castle_agents.play.session import Session
-from castle_agents.policies.user_code import read_code, require_trust
+from castle_agents.teams.loading import MAX_SEED, names_code
+from castle_agents.user_code import read_code, require_trust
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
 from castle_env.files import refuse_existing

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 
-from castle_agents.evaluation.team import Team
 from castle_agents.play.seating import version_for
+from castle_agents.teams.team import Team
 from castle_env.envs.match import Match
 from castle_env.games import Settings
 from castle_env.plain_text import printable

@@ -13,7 +13,7 @@ from castle_agents.policies.altered import AlteredPolicy
 from castle_agents.policies.base import Policy, Question, as_actions
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.policies.text import Histories, ask_in_words
-from castle_agents.policies.user_code import USER_FAULTS, describe_fault
+from castle_agents.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError
 from castle_env.games import Batch
 from castle_env.games.laps import answers_from_open

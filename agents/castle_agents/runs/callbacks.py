@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from castle_agents.policies.user_code import USER_FAULTS, Code, UserCodeError, describe_fault
+from castle_agents.user_code import USER_FAULTS, Code, UserCodeError, describe_fault
 
 METHODS = ("on_start", "on_update", "on_evaluation", "on_end")
 

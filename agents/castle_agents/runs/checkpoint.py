@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from castle_agents.policies.tensor_file import read_tensors, write_tensors
+from castle_agents.networks.tensor_file import read_tensors, write_tensors
 from castle_env.errors import CastleError
 from castle_env.versions import EnvVersion
 

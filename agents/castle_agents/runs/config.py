@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from castle_agents.policies.user_code import NamedCode, code_within
+from castle_agents.user_code import NamedCode, code_within
 from castle_env.documents import Model, Problems, check
 from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError

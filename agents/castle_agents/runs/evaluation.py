@@ -10,12 +10,12 @@ import numpy as np
 
 from castle_agents.evaluation.runner import VALIDATION_INDEX, play_games
 from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate, plain_rate
-from castle_agents.evaluation.team import Team
+from castle_agents.networks.weights_file import Weights
 from castle_agents.planning.judges import Judge, cheap_judge, find_judge
-from castle_agents.policies.network import Weights
 from castle_agents.runs.config import RunConfig
 from castle_agents.runs.folder import PACK_FILE
 from castle_agents.runs.logs import ADJUSTED_RATE, PLAIN_RATE
+from castle_agents.teams.team import Team
 from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.packs.loading import load_pack

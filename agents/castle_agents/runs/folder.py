@@ -17,9 +17,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from castle_agents.evaluation.loading import RUN_FILES
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS
+from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS
 from castle_agents.runs.config import RunConfig, changed
+from castle_agents.teams.loading import RUN_FILES
 from castle_env.documents import dump_document
 from castle_env.errors import CastleError
 from castle_env.files import UNFINISHED, write_atomically, writing

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
-from castle_agents.policies.network import BEST_WEIGHTS, save_network
+from castle_agents.networks.weights_file import BEST_WEIGHTS, save_network
 from castle_agents.runs.callbacks import Callbacks
 from castle_agents.runs.checkpoint import Checkpoint, Counters, write_checkpoint
 from castle_agents.runs.curve import CurveFile

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from castle_agents.policies.network import BEST_WEIGHTS, LAST_WEIGHTS, read_notes
+from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS, read_notes
 from castle_agents.runs.checkpoint import Checkpoint, Counters, read_checkpoint
 from castle_agents.runs.folder import CHECKPOINT_FILE, PROGRESS_FILE, Run
 from castle_agents.runs.logs import ProgressTable

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
-from castle_agents.policies.network import Weights
+from castle_agents.networks.weights_file import Weights
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_env.packs.schema import Pack
 

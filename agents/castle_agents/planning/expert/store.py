@@ -9,10 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from castle_agents.networks.tensor_file import read_plain_tensors, tensor_bytes
 from castle_agents.planning.expert.network import Parameters, shapes_for
 from castle_agents.planning.expert.transfer import transferred
 from castle_agents.planning.rules_digest import game_digest, rules_digest
-from castle_agents.policies.tensor_file import read_plain_tensors, tensor_bytes
 from castle_env.errors import CastleError
 from castle_env.files import cache_folder, write_new
 from castle_env.games import Settings

@@ -14,11 +14,11 @@ from typing import Any
 
 import yaml
 
+from castle_agents.networks.weights_file import load_network
 from castle_agents.policies.adapting import adapt
 from castle_agents.policies.altered import Alteration, AlteredPolicy, Code
 from castle_agents.policies.base import Policy
 from castle_agents.policies.habits import Habit
-from castle_agents.policies.network import load_network
 
 VERSION = 1
 FOLDER = Path(__file__).with_name(f"v{VERSION}")

@@ -1,0 +1,250 @@
+"""The config sections that several algorithms share, with their limits."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from castle_agents.networks.architecture import Architecture, ValueInput
+from castle_agents.networks.seat_encoder import EncoderWidths
+from castle_agents.runs.config import MAX_STEPS, Locate, RunConfig, changed, too_many_chapters
+from castle_agents.runs.schedule import Schedule, Share, ends_of, value_at, within
+from castle_agents.teams.loading import NETWORKS, built_in_name, network_folder, path_of
+from castle_agents.user_code import NAME_ALONE, Code, NamedCode
+from castle_env.documents import Model, Problems, check
+from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT
+from castle_env.packs.schema import Pack
+from castle_env.versions import EnvVersion
+
+MAX_ENVS = 65_536
+MAX_ROLLOUT = 2**21  # decisions; their observations take about 2 GB
+MAX_WIDTH = 2048
+MAX_LAYERS = 8
+MAX_LOSSES = 16
+_TAKEN_LABELS = "policy", "value", "entropy", "progress"  # the logs have a loss or a weight by each of these names
+
+Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_WIDTH)], ...], Field(max_length=MAX_LAYERS)]
+
+
+class SeatEncoder(Model):
+    """The widths of a first stage that reads every seat with the same weights."""
+
+    table: int = Field(default=128, ge=1, le=MAX_WIDTH)
+    seat: int = Field(default=64, ge=1, le=MAX_WIDTH)
+
+
+class Network(Model):
+    """A first stage, shared layers, a memory, and the heads. Each list gives the widths of hidden layers."""
+
+    module: NamedCode | None = None
+    """A torch module of your own, as the first stage."""
+    seat_encoder: SeatEncoder | None = None
+    shared: Widths = ()
+    memory: Annotated[int, Field(ge=1, le=MAX_WIDTH)] | None = None
+    """The size of a GRU after the shared layers. Without any, it follows the seat encoder or the first layer."""
+    policy: Widths = (128, 128)
+    speaker: Widths | None = None
+    """In the private game, a separate head that picks a seat's symbol without hearing any."""
+    value: Widths = (128, 128)
+    activation: Literal["relu", "tanh"] = "relu"
+
+    def architecture(self, version: EnvVersion, value_input: ValueInput | None = "features") -> Architecture:
+        """This network for an env version. With a `value_input` of None it has no value head."""
+        shared, policy, encoder = self.shared, self.policy, self.seat_encoder
+        if self.memory and not (shared or encoder):
+            shared, policy = policy[:1], policy[1:]
+        return Architecture(
+            version=version,
+            activation=self.activation,
+            module=self.module,
+            seat_encoder=EncoderWidths(encoder.table, encoder.seat) if encoder else None,
+            shared=shared,
+            memory=self.memory or 0,
+            policy=policy,
+            speaker=self.speaker,
+            value=self.value if value_input else (),
+            value_input=value_input,
+        )
+
+    @check
+    def _memory_follows_a_layer(self) -> Problems:
+        if self.memory and not (self.module or self.seat_encoder or self.shared or self.policy):
+            yield "memory", "it reads a hidden layer, and there is none; give `shared` or `policy` one"
+
+    @check
+    def _has_one_first_stage(self) -> Problems:
+        if self.module and self.seat_encoder:
+            yield "module", "it takes the place of `seat_encoder`; set that to null"
+
+
+class Hyperparameters(Model):
+    """The `ppo` section, as far as every implementation of PPO takes it."""
+
+    num_envs: int = Field(default=512, ge=1, le=MAX_ENVS)
+    rollout_steps: int = Field(default=64, ge=1, le=MAX_ROLLOUT)
+    batch_size: int = Field(default=2048, ge=2, le=65_536)
+    epochs: int = Field(default=2, ge=1, le=100)
+    learning_rate: Annotated[float | Schedule, within(0, 1)] = 1e-3
+    entropy: Annotated[float | Schedule, within(0, 10)] = 0.01
+    clip: Annotated[float | Schedule, within(0, 1)] = 0.2
+    gamma: Share = 1.0
+    gae_lambda: Share = 0.9
+    value_weight: float = Field(default=0.5, ge=0, le=1000)
+    max_grad_norm: float = Field(default=0.5, gt=0, le=1e6)
+
+    @property
+    def rollout_size(self) -> int:
+        return self.num_envs * self.rollout_steps
+
+    @check
+    def _rollout_fits_in_memory(self) -> Problems:
+        if self.rollout_size > MAX_ROLLOUT:
+            yield (
+                "rollout_steps",
+                f"num_envs x rollout_steps is {self.rollout_size:,}, over the limit of {MAX_ROLLOUT:,}",
+            )
+
+
+class BatchedHyperparameters(Hyperparameters):
+    """The `ppo` section, with what both trainers on the batched envs add to it."""
+
+    optimizer: Literal["adam", "soap"] = "adam"
+    value_lambda: Share | None = None
+    """The lambda of the value's targets, where it is to differ from that of the advantages."""
+
+
+class ExtraLoss(Code):
+    """A loss of your own, which is added to PPO's."""
+
+    weight: Annotated[float | Schedule, within(0, 1000)] = 1.0
+
+
+class Curriculum(Model):
+    """Easier games for training. Evaluation never uses them."""
+
+    extra_health: Annotated[float | Schedule, within(-MAX_AMOUNT, MAX_AMOUNT)] = 0
+    chapters: Annotated[float | Schedule, within(0, MAX_DEALT)] | None = None
+
+
+class Difficulty(NamedTuple):
+    health: dict[int, int]
+    chapters: int
+
+
+class Variation(Model):
+    """A share of the envs plays altered copies of the pack, so that the policy has to read the cards."""
+
+    share: Share = 0.0
+    packs: int = Field(default=2, ge=1, le=64)
+    nudge: Share = 0.3
+    invent: Share = 0.0
+    """The chance that a card or an item gives way to one made at random."""
+    renew_every: int = Field(default=8, ge=1, le=MAX_STEPS)
+
+
+class NetworkRunConfig(RunConfig):
+    """A run in which any algorithm trains the built-in network."""
+
+    network: Network = Network()
+    start_from: str | None = None
+    """A run's folder, a weights file or a built-in network's name, to take the first weights from."""
+
+    @property
+    def first_weights(self) -> str | None:
+        """The path that `start_from` stands for."""
+        if self.start_from in NETWORKS:
+            return str(network_folder(self.start_from, self.version.turns, silent=self.game.signals == 0))
+        return self.start_from
+
+    def with_paths(self, locate: Locate) -> Self:
+        if not self.start_from:
+            return self
+        path, name = locate(self.start_from, "start_from"), built_in_name(self.start_from)
+        return changed(self, start_from=name if name in NETWORKS and not path_of(path) else str(path))
+
+    @check
+    def _speaker_has_signals(self) -> Problems:
+        if self.network.speaker is not None and not self.version.is_private:
+            yield "network.speaker", "it picks signals, which belong to the private game"
+
+
+class ActorCriticConfig(NetworkRunConfig):
+    """A run in which some PPO trains the built-in network."""
+
+    ppo: Hyperparameters = Hyperparameters()
+    progress_reward: Annotated[float | Schedule, within(0, 100)] = 1.0
+    """What clearing the whole castle earns, card by card, on top of 1 for the escape."""
+
+    costs_memory = "ppo.num_envs, ppo.rollout_steps, ppo.batch_size or the widths under `network`"
+    causes_divergence = "ppo.learning_rate, or the number of layers under `network`"
+
+    @property
+    def architecture(self) -> Architecture:
+        return self.network.architecture(self.version)
+
+    def scheduled(self, steps_done: int) -> dict[str, float]:
+        """Each schedule's value, under the name that the logs give it."""
+        settings = {
+            "learning_rate": self.ppo.learning_rate,
+            "entropy_weight": self.ppo.entropy,
+            "clip": self.ppo.clip,
+            "progress_weight": self.progress_reward,
+        }
+        return {name: value_at(setting, steps_done / self.steps) for name, setting in settings.items()}
+
+
+class BatchedRunConfig(ActorCriticConfig):
+    """A run with either of the PPO trainers that play a batched env."""
+
+    reward: Literal["win", "regret"] = "win"
+    """`regret` pays minus the win probability that each decision gave up, in place of 1 for the escape."""
+    judge: Literal["auto", "solver", "expert"] = "auto"
+    """Who prices that regret. `auto` is the solver where it takes seconds, and otherwise the expert."""
+    losses: Annotated[dict[str, Annotated[ExtraLoss, NAME_ALONE]], Field(max_length=MAX_LOSSES)] = Field(
+        default_factory=dict
+    )
+    """Your own losses, each under a label that names it in the logs."""
+    curriculum: Curriculum = Curriculum()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _regret_needs_no_progress(cls, data: Any) -> Any:
+        """Clearing a card is mostly luck, so paying for it by default would bring back what regret takes out."""
+        return {"progress_reward": 0.0, **data} if isinstance(data, dict) and data.get("reward") == "regret" else data
+
+    @check
+    def _judge_has_work(self) -> Problems:
+        if self.judge != "auto" and self.reward != "regret":
+            yield "judge", "it prices the reward; add `reward: regret`, or use `evaluation.judge` for evaluations"
+
+    @check
+    def _judge_knows_the_game(self) -> Problems:
+        if self.reward == "regret" and self.curriculum != Curriculum():
+            yield "curriculum", "with `reward: regret`, the judge would have to learn each difficulty anew; remove it"
+
+    @check
+    def _losses_can_be_logged(self) -> Problems:
+        for label in self.losses:
+            if not label.isidentifier():
+                yield ("losses", label), "a label is made of letters, digits and underscores, as in `partner_health`"
+            elif label in _TAKEN_LABELS:
+                yield ("losses", label), "PPO's own figures have this label; choose another"
+
+    def scheduled(self, steps_done: int) -> dict[str, float]:
+        done = steps_done / self.steps
+        weights = {f"{label}_weight": value_at(loss.weight, done) for label, loss in self.losses.items()}
+        return super().scheduled(steps_done) | weights
+
+    def difficulty(self, pack: Pack, done: float) -> Difficulty:
+        """That of the games which are dealt once this share of the run is over."""
+        game, curriculum = self.game, self.curriculum
+        extra = round(value_at(curriculum.extra_health, done))
+        health = {n: min(max((game.health or full) + extra, 1), MAX_AMOUNT) for n, full in pack.castle.health.items()}
+        if curriculum.chapters is not None:
+            return Difficulty(health, round(value_at(curriculum.chapters, done)))
+        return Difficulty(health, pack.castle.chapters if game.chapters is None else game.chapters)
+
+    def problems_with_pack(self, pack: Pack) -> Problems:
+        yield from super().problems_with_pack(pack)
+        yield from too_many_chapters("curriculum.chapters", max(ends_of(self.curriculum.chapters or 0)), pack)

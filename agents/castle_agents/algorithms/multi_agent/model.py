@@ -1,0 +1,102 @@
+"""All that a multi-agent run learns: each seat's network, the scale of its critic, and any extra losses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from castle_agents.algorithms.common.extra_losses import ExtraLosses
+from castle_agents.algorithms.common.older_checkpoints import names_in_multi_agent_run
+from castle_agents.algorithms.common.torch_network import TorchNetwork
+from castle_agents.algorithms.multi_agent.config import MultiAgentConfig
+from castle_agents.networks.network_policy import NetworkPolicy, SeatNetworks, Weights
+
+_MOMENT_DECAY = 0.99  # for each rollout
+_LEAST_DEVIATION = 0.01
+
+
+class PopArt(nn.Module):
+    """The running mean and deviation of a critic's targets (van Hasselt et al., 2016). It predicts in those units."""
+
+    moments: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("moments", torch.zeros(3))  # decaying sums of 1, of the targets and of their squares
+
+    def scale(self) -> tuple[float, float]:
+        """The mean and the deviation."""
+        count, total, squares = self.moments.tolist()
+        if not count:
+            return 0.0, 1.0
+        return total / count, max(squares / count - (total / count) ** 2, _LEAST_DEVIATION**2) ** 0.5
+
+    @torch.no_grad()
+    def update(self, targets: Tensor, last_layers: list[nn.Linear]) -> None:
+        """Take in more targets, and rescale the critics' last layers so that they go on predicting the same."""
+        old_mean, old_deviation = self.scale()
+        newest = torch.stack([targets.new_ones(()), targets.mean(), targets.square().mean()])
+        self.moments.lerp_(newest, 1 - _MOMENT_DECAY)
+        mean, deviation = self.scale()
+        for layer in last_layers:
+            layer.weight.mul_(old_deviation / deviation)
+            layer.bias.mul_(old_deviation).add_(old_mean - mean).div_(deviation)
+
+
+class TeamModel(nn.Module):
+    """Seat `n` has network `n`, or the only one. A critic that reads the state serves them all."""
+
+    def __init__(self, config: MultiAgentConfig) -> None:
+        super().__init__()
+        self._chosen = chosen = config.multi_agent
+        count = config.game.party_sizes[0] if chosen.networks == "per_seat" else 1
+        seeds = np.random.SeedSequence(config.seed).generate_state(count).tolist()
+        networks = [TorchNetwork(config.architecture, seed) for seed in seeds]
+        self.networks: Any = nn.ModuleList(networks)
+        self.critics = networks[: count if chosen.critic == "own" else 1]
+        for network in networks[len(self.critics) :]:
+            network.value = self.critics[0].value
+        self.pop_art = PopArt() if chosen.normalize_values else None
+        self.losses = ExtraLosses(config, networks[0].policy[-1].in_features) if config.losses else None
+
+    def values(self, inputs: Tensor) -> Tensor:
+        """[env, seat] in the reward's units, from what the critics read: [env, seat, input]."""
+        parts = zip(self.critics, inputs.chunk(len(self.critics), dim=1), strict=True)
+        values = torch.cat([critic.values(part) for critic, part in parts], dim=1)
+        mean, deviation = self._value_scale()
+        return values * deviation + mean
+
+    def value_targets(self, returns: Tensor) -> Tensor:
+        """A rollout's returns in the units that the critics predict, which they may move. Call it once a rollout."""
+        if self.pop_art:
+            self.pop_art.update(returns, [critic.value[-1] for critic in self.critics])
+        mean, deviation = self._value_scale()
+        return (returns - mean) / deviation
+
+    def clipped_together(self) -> list[list[Tensor]]:
+        """The parameters, in the groups whose gradients are clipped as one."""
+        if not self._chosen.separate_optimizers:
+            return [list(self.parameters())]
+        of_critics = dict.fromkeys(parameter for critic in self.critics for parameter in critic.value.parameters())
+        return [[parameter for parameter in self.parameters() if parameter not in of_critics], list(of_critics)]
+
+    def export(self) -> Weights:
+        """A copy of the weights, which later updates leave alone."""
+        policies = [self._in_reward_units(network.export()) for network in self.networks]
+        return SeatNetworks(policies) if self._chosen.networks == "per_seat" else policies[0]
+
+    def older_names(self) -> dict[str, str]:
+        """What earlier releases' checkpoints call each tensor here."""
+        return {f"networks.{name}": old for name, old in names_in_multi_agent_run(self.networks).items()}
+
+    def _value_scale(self) -> tuple[float, float]:
+        return self.pop_art.scale() if self.pop_art else (0.0, 1.0)
+
+    def _in_reward_units(self, policy: NetworkPolicy) -> NetworkPolicy:
+        (mean, deviation), (weight, bias) = self._value_scale(), policy.value[-1]
+        weight *= deviation
+        bias[:] = bias * deviation + mean
+        return policy

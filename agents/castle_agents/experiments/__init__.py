@@ -1,0 +1,1 @@
+"""Loads configs, and carries out their seeds, sweeps and jobs."""

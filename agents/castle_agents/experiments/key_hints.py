@@ -1,0 +1,104 @@
+"""Says where an unknown key of a config belongs: in another section, to another algorithm, or under another name."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from castle_agents.algorithms.registry import ALGORITHMS, DEFAULT, Algorithm, keys_of
+from castle_agents.experiments.config_files import EXTENDS
+from castle_env.documents.nodes import Mapping, Node
+from castle_env.documents.problems import Place
+from castle_env.documents.words import closest, fold_keyword, quote
+
+# What SB3, RL Zoo, CleanRL, RLlib and TorchRL call each key.
+_OTHER_NAMES = {
+    "steps": "total_timesteps n_timesteps timesteps num_timesteps total_steps total_frames",
+    "game.pack": "env_id env_name",
+    "game.num_players": "players n_players num_agents n_agents",
+    "network": "policy_kwargs model",
+    "network.policy network.value": "net_arch hidden_sizes hidden_size fcnet_hiddens",
+    "network.module": "features_extractor_class features_extractor_kwargs features_extractor",
+    "callbacks": "callback",
+    "network.policy": "pi",
+    "network.value": "vf",
+    "network.activation": "activation_fn fcnet_activation",
+    "ppo.num_envs": "n_envs envs num_envs_per_env_runner",
+    "ppo.rollout_steps": "n_steps num_steps rollout_length rollout_fragment_length horizon",
+    "ppo.batch_size": "minibatch_size mini_batch_size sgd_minibatch_size",
+    "ppo.epochs": "n_epochs num_epochs update_epochs ppo_epochs noptepochs num_sgd_iter",
+    "ppo.learning_rate": "lr",
+    "ppo.entropy": "ent_coef entropy_coef entropy_coeff entropy_weight",
+    "ppo.clip": "clip_range clip_coef clip_param clip_eps clip_epsilon",
+    "ppo.gamma": "discount discount_factor",
+    "ppo.gae_lambda": "lambda lam lmbda",
+    "ppo.value_weight": "vf_coef vf_loss_coeff value_coef value_loss_coef critic_coef",
+    "ppo.max_grad_norm": "grad_clip",
+    "ppo.optimizer": "optimizer_class",
+    "env.wrappers": "env_wrapper",
+    "network.memory": "use_rnn use_lstm recurrent use_recurrent_policy",
+    "multi_agent.networks": "share_params share_policy share_policy_params parameter_sharing",
+    "multi_agent.critic": "centralised_critic centralized_critic use_centralized_v critic_type",
+    "multi_agent.normalize_values": "use_valuenorm use_popart standardise_returns",
+    "rllib.runners": "num_env_runners num_workers",
+    "evaluation": "eval",
+    "evaluation.every": "eval_freq evaluation_interval",
+    "evaluation.episodes": "n_eval_episodes eval_episodes",
+    "device": "cuda",
+    "threads": "num_threads",
+}
+_NO_SUCH_KEY = {
+    "ppo.batch_size is the size of a minibatch": "num_minibatches nminibatches",
+    "a rollout has ppo.num_envs x ppo.rollout_steps steps": "train_batch_size frames_per_batch",
+    "give ppo.learning_rate a schedule, such as {start: 3e-4, end: 0}": "anneal_lr lr_schedule",
+    "advantages are always normalised": "normalize_advantage norm_adv",
+    "observations come scaled, and rewards are left as they are": "normalize norm_obs norm_reward",
+    "the value loss is never clipped": "clip_range_vf clip_vloss vf_clip_param",
+    "checkpoint_seconds sets the time between checkpoints": "save_freq checkpoint_freq",
+    "`extends`, at the top level, names the config to build on": "extend base inherit inherits include defaults",
+    "TensorBoard's files go to the run's folder": "tensorboard_log",
+}
+_RENAMED = {f"use `{'` and `'.join(keys.split())}`": names for keys, names in _OTHER_NAMES.items()}
+_ADVICE = {fold_keyword(name): advice for advice, names in (_RENAMED | _NO_SUCH_KEY).items() for name in names.split()}
+_ADVICE["steps"] = "use `steps` at the top level for the whole run, or `ppo.rollout_steps` for one rollout"
+
+
+@cache
+def known_names() -> frozenset[str]:
+    """Every key of every section of a config, here or in another library, folded."""
+    return frozenset({fold_keyword(str(place[-1])) for place in _places()} | _ADVICE.keys() | {EXTENDS})
+
+
+def hint_for(algorithm: Algorithm, place: Place, key: str, value: Node) -> str:
+    """The end of the message about an unknown key at `place`, or nothing where the keys beside it say most."""
+    own = keys_of(algorithm.config)
+    for other in ALGORITHMS:
+        there = (each for each in keys_of(other.config) if each[:-1] == place)
+        if any(fold_keyword(str(each[-1])) == fold_keyword(key) for each in there):
+            mend = f"remove `{algorithm.section}`" if other is DEFAULT else f"add `{other.section}`"
+            return f": only {other.run} takes it, and this is {algorithm.run}; remove it, or {mend}"
+    if "." in key and tuple(key.split(".")) in own:
+        return ": dots are for --set; in a file, indent the key under its section"
+    if (*place, "arguments") in own and not closest(key, ("name", "arguments")):
+        return f": put it under `{'.'.join(map(str, place))}.arguments`"
+    if not any(each[:-1] == place for each in own):  # inside a schedule
+        return ""
+    if advice := _advice(key.rpartition(".")[2]):
+        return f": {advice}"
+    if closest(key, (str(each[-1]) for each in own if each[:-1] == place)):
+        return ""
+    entries = value.entries[:50] if isinstance(value, Mapping) else []
+    if inner := [f"for {quote(name.text)}, {advice}" for name, _ in entries if (advice := _advice(name.text))]:
+        return f": there is no such section; {'; '.join(inner)}"
+    meant = closest(key, (name for name in sorted(known_names()) if abs(len(name) - len(fold_keyword(key))) <= 1))
+    return f": if that is a slip, {_advice(meant)}" if meant else ""
+
+
+def _places() -> list[Place]:
+    return list({place: None for each in ALGORITHMS for place in keys_of(each.config)})
+
+
+def _advice(key: str) -> str:
+    name = fold_keyword(key)
+    homes = [".".join(map(str, place)) for place in _places() if fold_keyword(str(place[-1])) == name]
+    said = [f"`{home}`" if "." in home else f"`{home}` at the top level" for home in homes]
+    return _ADVICE.get(name) or (f"use {' or '.join(said)}" if said else "")

@@ -1,0 +1,1 @@
+"""The one network: its architecture, its NumPy and torch forms, and its weights files."""

@@ -1,0 +1,1 @@
+"""Finds policies by name, and seats them at games."""

@@ -1,0 +1,1 @@
+"""Wrappers that change what a learner is paid, or whom it plays beside."""
