@@ -18,9 +18,9 @@ from castle_agents.benchmark.results import Results
 from castle_agents.benchmark.tables import adjusted_difference_cell
 from castle_agents.evaluation.runner import play_games
 from castle_agents.evaluation.statistics import bounded_mean, ratio_of
-from castle_agents.policies import partners
 from castle_agents.reports.drawing import save_figure
 from castle_agents.reports.tables import percent, points
+from castle_agents.teams import partners
 from castle_agents.teams.team import Team
 from castle_env.games import Batch, Settings
 from castle_env.turns import PRIVATE

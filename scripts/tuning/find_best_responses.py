@@ -18,7 +18,7 @@ from castle_agents.evaluation.runner import VALIDATION_INDEX
 from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate
 from castle_agents.evaluation.threads import usable_cores
 from castle_agents.planning.judges import find_judge
-from castle_agents.policies import partners
+from castle_agents.teams import partners
 from castle_agents.teams.team import Team
 from castle_agents.wrappers.teammates import seated
 from castle_env.games import Settings

@@ -11,7 +11,7 @@ import pytest
 import castle_agents
 from castle_agents.benchmark.tables import written_as
 from castle_agents.evaluation.series import evaluate_team
-from castle_agents.policies import partners
+from castle_agents.teams import partners
 from castle_agents.teams.team import Team
 from castle_env.games import Settings
 from castle_env.turns import PRIVATE

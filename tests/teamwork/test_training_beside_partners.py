@@ -15,7 +15,7 @@ import castle_agents
 from castle_agents.algorithms.imitation.seat_examples import NO_SYMBOL, SeatBuffer, SeatExamples
 from castle_agents.algorithms.imitation.trainer import ImitationTrainer
 from castle_agents.experiments.config import load_config
-from castle_agents.policies import partners
+from castle_agents.teams import partners
 from castle_agents.teams.seating import occupants
 from castle_agents.teams.team import Team
 from castle_agents.wrappers.teammates import learners_seats, seated

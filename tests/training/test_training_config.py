@@ -113,7 +113,8 @@ def test_bundled_configs_load_by_name_and_survive_being_written(tmp_path):
 
 def test_reading_a_config_imports_neither_torch_nor_its_wrappers(tiny):
     code = (
-        "import sys; from castle_agents.experiments.config import load_config; import castle_agents.networks.weights_file;"
+        "import sys; from castle_agents.experiments.config import load_config;"
+        "import castle_agents.networks.weights_file;"
         "load_config(sys.argv[1], ['env={kind: pettingzoo, wrappers: \"this:s\"}']);"
         "print({'torch', 'this'} & set(sys.modules))"
     )

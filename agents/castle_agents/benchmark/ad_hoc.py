@@ -13,7 +13,7 @@ from castle_agents.benchmark.pairings import Pairing
 from castle_agents.evaluation.figures import Figures, Grid, with_interval
 from castle_agents.evaluation.series import Evaluation
 from castle_agents.evaluation.statistics import across_runs, bounded_mean, mean_of, over_runs, ratio_of
-from castle_agents.policies.partners import PLAYERS, best_responses
+from castle_agents.teams.partners import PLAYERS, best_responses
 
 STAGES = ("early", "middle", "late")  # the thirds of the castle
 

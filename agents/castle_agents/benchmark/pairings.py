@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from castle_agents.benchmark.entries import Lineup
-from castle_agents.policies import partners
-from castle_agents.policies.partners import Partner
+from castle_agents.teams import partners
+from castle_agents.teams.partners import Partner
 from castle_env.arguments import one_of
 from castle_env.errors import CastleError
 from castle_env.games import Settings

@@ -21,9 +21,9 @@ from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, p
 from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.planning.judges import Judge, find_judge
 from castle_agents.planning.solver.budget import TooLargeError
-from castle_agents.policies import partners
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.progress import Progress
+from castle_agents.teams import partners
 from castle_agents.teams.channel import Channel
 from castle_agents.teams.loading import built_in_name
 from castle_agents.teams.team import Team

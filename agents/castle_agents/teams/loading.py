@@ -12,12 +12,12 @@ from typing import Any
 from castle_agents.networks.by_signals import TalkingOrSilent
 from castle_agents.networks.maskable_ppo_file import MaskablePpoFile
 from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS, load_network, load_weights
-from castle_agents.policies import partners
 from castle_agents.policies.adapting import METHODS, adapt, is_policy
 from castle_agents.policies.altered import Alteration, AlteredPolicy, Code
 from castle_agents.policies.base import Policy
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.policies.random_policy import RandomPolicy
+from castle_agents.teams import partners
 from castle_agents.user_code import NAME, read_code, trusting
 from castle_env.arguments import whole_number
 from castle_env.documents.words import quote, suggest, suggest_or_list

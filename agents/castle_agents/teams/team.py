@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 from castle_agents.policies.adapting import adapt, policy_for_seat
 from castle_agents.policies.base import Explanation, Policy
 from castle_agents.policies.loaded import LoadedPolicy
-from castle_agents.policies.partners import Partner
 from castle_agents.teams.channel import Channel, Hearing
 from castle_agents.teams.loading import make_policy, names_code, pool_in
 from castle_agents.teams.member import Member, WatchingMember
+from castle_agents.teams.partners import Partner
 from castle_agents.teams.seating import Pool, occupants
 from castle_agents.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError

@@ -15,7 +15,6 @@ from pettingzoo import AECEnv
 
 from castle_agents.networks.weights_file import BEST_WEIGHTS
 from castle_agents.policies.loaded import LoadedPolicy
-from castle_agents.policies.partners import Partner, partners_in
 from castle_agents.teams.loading import (
     NETWORKS,
     built_in_name,
@@ -25,6 +24,7 @@ from castle_agents.teams.loading import (
     pool_in,
     split_ending,
 )
+from castle_agents.teams.partners import Partner, partners_in
 from castle_agents.teams.seating import Pool, drawn
 from castle_agents.teams.team import Team
 from castle_agents.user_code import trusting

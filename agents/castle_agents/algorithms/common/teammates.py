@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from castle_agents.algorithms.common.config import NetworkRunConfig
-from castle_agents.policies import partners
 from castle_agents.runs.config import Locate, changed
+from castle_agents.teams import partners
 from castle_agents.teams.loading import (
     BUILT_IN,
     built_in_name,
