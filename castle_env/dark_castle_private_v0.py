@@ -1,8 +1,8 @@
 """The private game: nobody sees another's health, hands or rolls, and team decisions are simultaneous."""
 
-from castle_env.envs.aec import PrivateEnv
-from castle_env.envs.multi_agent import PrivateMultiAgentEnv
-from castle_env.envs.parallel import PrivateParallelEnv
+from castle_env.envs.aec import DarkCastleEnv
+from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
+from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.envs.text import text_env_of
 from castle_env.versions import PRIVATE_V0
 
@@ -18,8 +18,29 @@ __all__ = [
     "vector_env",
 ]
 
-ENV_NAME, ACTIONS, decode = PRIVATE_V0.name, PRIVATE_V0.actions, PRIVATE_V0.layout.decode
+ENV_NAME = PRIVATE_V0.name
+ACTIONS = PRIVATE_V0.actions
 OBSERVATION_NAMES = PRIVATE_V0.layout.names
+decode = PRIVATE_V0.layout.decode
+
+
+class PrivateEnv(DarkCastleEnv):
+    """The turn-based PettingZoo env."""
+
+    metadata = DarkCastleEnv.metadata | {"name": ENV_NAME}
+
+
+class PrivateParallelEnv(DarkCastleParallelEnv):
+    """The Parallel PettingZoo env."""
+
+    metadata = DarkCastleParallelEnv.metadata | {"name": ENV_NAME}
+
+
+class PrivateMultiAgentEnv(DarkCastleMultiAgentEnv):
+    """Many games at once, with every seat's view."""
+
+    metadata = DarkCastleMultiAgentEnv.metadata | {"name": ENV_NAME}
+
 
 env = raw_env = PrivateEnv
 parallel_env = PrivateParallelEnv

@@ -1,4 +1,4 @@
-"""The PettingZoo environments, in PettingZoo's usual form."""
+"""The open game with its first, smaller observation. The rules and actions are those of v1."""
 
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
@@ -18,11 +18,31 @@ __all__ = [
     "vector_env",
 ]
 
-ENV_NAME, ACTIONS, decode = V0.name, V0.actions, V0.layout.decode
+ENV_NAME = V0.name
+ACTIONS = V0.actions
 OBSERVATION_NAMES = V0.layout.names
+decode = V0.layout.decode
 
-# The envs check their own input, so there are no wrappers to put on or take off.
-env = raw_env = DarkCastleEnv
-parallel_env = DarkCastleParallelEnv
-vector_env = DarkCastleMultiAgentEnv
+
+class V0Env(DarkCastleEnv):
+    """The turn-based PettingZoo env."""
+
+    metadata = DarkCastleEnv.metadata | {"name": ENV_NAME}
+
+
+class V0ParallelEnv(DarkCastleParallelEnv):
+    """The Parallel PettingZoo env."""
+
+    metadata = DarkCastleParallelEnv.metadata | {"name": ENV_NAME}
+
+
+class V0MultiAgentEnv(DarkCastleMultiAgentEnv):
+    """Many games at once, with every seat's view."""
+
+    metadata = DarkCastleMultiAgentEnv.metadata | {"name": ENV_NAME}
+
+
+env = raw_env = V0Env
+parallel_env = V0ParallelEnv
+vector_env = V0MultiAgentEnv
 text_env = text_env_of(ENV_NAME)

@@ -1,6 +1,4 @@
-"""The open game, with an observation that is enough for the best play. The rules and actions are those of v0."""
-
-import gymnasium
+"""The open game, with an observation that is enough for the best play."""
 
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
@@ -28,34 +26,8 @@ OBSERVATION_NAMES = V1.layout.names
 """A name for each number of an observation, such as `seats[0].health`."""
 decode = V1.layout.decode
 
-# Here and not on importing the package, since Gymnasium warns every user of an id once a later version of it exists.
-gymnasium.register(
-    "DarkCastle-v1",
-    entry_point="castle_env.envs.team:DarkCastleTeamEnv",
-    vector_entry_point="castle_env.envs.vector:DarkCastleVectorEnv",
-    kwargs={"version": V1.name},
-)
-
-
-class DarkCastleV1Env(DarkCastleEnv):
-    """The turn-based PettingZoo env."""
-
-    metadata = DarkCastleEnv.metadata | {"name": V1.name}
-
-
-class DarkCastleV1ParallelEnv(DarkCastleParallelEnv):
-    """The Parallel PettingZoo env."""
-
-    metadata = DarkCastleParallelEnv.metadata | {"name": V1.name}
-
-
-class DarkCastleV1MultiAgentEnv(DarkCastleMultiAgentEnv):
-    """Many games at once, with every seat's view."""
-
-    metadata = DarkCastleMultiAgentEnv.metadata | {"name": V1.name}
-
-
-env = raw_env = DarkCastleV1Env
-parallel_env = DarkCastleV1ParallelEnv
-vector_env = DarkCastleV1MultiAgentEnv
+# The envs check their own input, so there are no wrappers to put on or take off.
+env = raw_env = DarkCastleEnv
+parallel_env = DarkCastleParallelEnv
+vector_env = DarkCastleMultiAgentEnv
 text_env = text_env_of(ENV_NAME)

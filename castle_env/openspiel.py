@@ -10,12 +10,13 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from castle_env.arguments import whole_number
+from castle_env.arguments import one_of, whole_number
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import DEFAULT_MAX_STEPS, ObservedBatch, Phase, Position, Settings
 from castle_env.packs.codes import DIE_SIDES
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.versions import V0
+from castle_env.turns import OPEN
+from castle_env.versions import V1, EnvVersion, find_version, versions_for
 
 try:
     import pyspiel
@@ -26,8 +27,8 @@ except ModuleNotFoundError as error:
 
 __all__ = ["load_game"]
 
-# OpenSpiel has no None, so each default but the first stands for the pack's own value.
-_PARAMETERS = {"pack": "standard", "players": 0, "characters": "", "health": 0, "chapters": -1}
+# OpenSpiel has no None, so each empty, 0 or -1 stands for the pack's own value.
+_PARAMETERS = {"pack": "standard", "players": 0, "characters": "", "health": 0, "chapters": -1, "version": V1.name}
 _GAME_TYPE = pyspiel.GameType(
     short_name="dark_castle",
     long_name="Escape the Dark Castle",
@@ -54,6 +55,7 @@ def load_game(
     characters: str | Sequence[str] | None = None,
     health: int | None = None,
     chapters: int | None = None,
+    version: str = V1.name,
 ) -> Any:
     """Make the open game as an OpenSpiel game. It needs the `openspiel` extra.
 
@@ -63,6 +65,7 @@ def load_game(
         characters: The party's names, in seat order. Without them, chance deals the party.
         health: The starting health, in place of the pack's.
         chapters: How many chapters are dealt, in place of the pack's number.
+        version: The open env version whose observation a state gives.
 
     Returns:
         A `pyspiel.Game`. Each of its states has a `position`, which is a `Position` once the party is dealt.
@@ -79,7 +82,12 @@ def load_game(
     settings = Settings(pack=pack, num_players=players, characters=characters, health=health, chapters=chapters)
     parameters = {name: int(number) for name, number in numbers.items() if number is not None}
     party = {} if characters is None else {"characters": _party_text(settings)}
-    return pyspiel.load_game(_GAME_TYPE.short_name, {"pack": _escaped(os.fspath(pack)), **parameters, **party})
+    named = {"pack": _escaped(os.fspath(pack)), "version": _open_version(version).name}
+    return pyspiel.load_game(_GAME_TYPE.short_name, named | parameters | party)
+
+
+def _open_version(name: str) -> EnvVersion:
+    return find_version(one_of("version", name, [version.name for version in versions_for(OPEN)]))
 
 
 def _escaped(text: str) -> str:
@@ -99,10 +107,11 @@ class DarkCastleGame(pyspiel.Game):
         source, self._difficulty = unquote(given.get("pack", "standard")), (given.get("health"), given.get("chapters"))
         self.settings = settings = self._settings_for(source, names, given.get("players"))
         parameters |= {"pack": _escaped(source)} | ({"characters": _party_text(settings)} if names else {})
-        V0.check_pack(pack := settings.pack)
+        self.version = _open_version(given.get("version", V1.name))
+        self.version.check_pack(pack := settings.pack)
         decks = [sum(card.copies for card in deck) for deck in (pack.chapters, pack.bosses, pack.items)]
         info = pyspiel.GameInfo(
-            num_distinct_actions=len(V0.actions),
+            num_distinct_actions=len(self.version.actions),
             max_chance_outcomes=max(DIE_SIDES, len(pack.cast), *decks),
             num_players=settings.sizes[0],
             min_utility=0.0,
@@ -131,14 +140,15 @@ class DarkCastleGame(pyspiel.Game):
     def make_py_observer(self, iig_obs_type: Any = None, params: dict[str, Any] | None = None) -> _Observer:
         if params:
             raise CastleError(f"the observer takes no parameters, not {params}")
-        return _Observer(V0.layout.size, iig_obs_type)
+        return _Observer(self.version.layout.size, iig_obs_type)
 
     def seated(self, party: tuple[int, ...]) -> _Node:
         """The game once these characters have their seats."""
         if len(party) < self.num_players():
             return _Node(party)
         cast = self.settings.pack.cast
-        batch = ObservedBatch(V0, self._settings_for(self.settings.pack, [cast[number].name for number in party]), 1)
+        settings = self._settings_for(self.settings.pack, [cast[number].name for number in party])
+        batch = ObservedBatch(self.version, settings, 1)
         batch.deal(0, 0, 0)  # with the party given, a deal draws nothing
         return _Node(party, batch.positions()[0])
 

@@ -10,9 +10,8 @@ from pettingzoo import AECEnv
 from castle_env.envs.common import GAME_OVER
 from castle_env.envs.match import RUNNING
 from castle_env.envs.rendering import ON_EVERY_STEP
-from castle_env.envs.seats import Seats, metadata_of
+from castle_env.envs.seats import Seats
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.versions import PRIVATE_V0
 
 Infos = dict[str, dict[str, Any]]
 
@@ -131,9 +130,3 @@ class DarkCastleEnv(Seats, AECEnv):
     def _no_game(self) -> CastleError:
         self.match.require_game()
         return CastleError(GAME_OVER)
-
-
-class PrivateEnv(DarkCastleEnv):
-    """A simultaneous step goes round the table. No answer is shown or takes effect until all are in."""
-
-    metadata = metadata_of(PRIVATE_V0.name)

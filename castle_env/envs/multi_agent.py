@@ -14,7 +14,7 @@ from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
 from castle_env.games import AllViews
-from castle_env.versions import PRIVATE_V0, V0
+from castle_env.versions import V1
 
 if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
@@ -29,7 +29,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
         single_state_space: The space of one game's global state.
     """
 
-    metadata = new_metadata(name=V0.name, autoreset_mode=AutoresetMode.SAME_STEP)
+    metadata = new_metadata(name=V1.name, autoreset_mode=AutoresetMode.SAME_STEP)
 
     def __init__(
         self,
@@ -161,7 +161,3 @@ class DarkCastleMultiAgentEnv(ManyGames):
             self._referee.object_to(f"player_{seat} of env {row}", int(given[row, seat]), legal)
             self._illegal_actions += illegal
         return numbers
-
-
-class PrivateMultiAgentEnv(DarkCastleMultiAgentEnv):
-    metadata = DarkCastleMultiAgentEnv.metadata | {"name": PRIVATE_V0.name}

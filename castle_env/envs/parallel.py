@@ -9,10 +9,9 @@ from pettingzoo import ParallelEnv
 
 from castle_env.envs.match import RUNNING
 from castle_env.envs.rendering import ON_EVERY_STEP
-from castle_env.envs.seats import Seats, metadata_of
+from castle_env.envs.seats import Seats
 from castle_env.errors import IllegalActionError
 from castle_env.games import PASS
-from castle_env.versions import PRIVATE_V0
 
 ByAgent = dict[str, Any]
 
@@ -88,7 +87,3 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         if self.render_mode in ON_EVERY_STEP:
             self.render()
         return observations, infos
-
-
-class PrivateParallelEnv(DarkCastleParallelEnv):
-    metadata = metadata_of(PRIVATE_V0.name)

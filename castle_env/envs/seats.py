@@ -22,7 +22,7 @@ from castle_env.envs.match import RUNNING, Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
 from castle_env.packs.loading import PackSource
-from castle_env.versions import V0, find_version
+from castle_env.versions import V1, find_version
 
 if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
@@ -40,7 +40,7 @@ def metadata_of(version: str) -> dict[str, Any]:
 
 
 class Seats(OneGame):
-    metadata = metadata_of(V0.name)
+    metadata = metadata_of(V1.name)
 
     def __init__(
         self,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from castle_env.envs.common import checked_render_mode, flag, game_settings, new_metadata, observation_space
 from castle_env.envs.match import RUNNING, Match, OneGame
 from castle_env.envs.rendering import ON_EVERY_STEP
-from castle_env.versions import V0, find_version
+from castle_env.versions import V1, find_version
 
 if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
@@ -33,7 +33,7 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         constant_info: bool = False,
         mask_in_observation: bool = False,
         flat: object = None,
-        version: str = V0.name,
+        version: str = V1.name,
         **game: Any,
     ) -> None:
         """Make an env. It holds no game until `reset`.

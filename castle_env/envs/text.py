@@ -16,7 +16,7 @@ from gymnasium import spaces
 from castle_env.envs.common import flag, warn
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError, IllegalActionError
-from castle_env.versions import V0
+from castle_env.versions import V1
 
 if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
@@ -32,7 +32,7 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     step's info gains `unusable_answer`.
 
     Args:
-        env: `gymnasium.make("castle_env:DarkCastle-v0")` or the like, or `castle_agents.WithTeammates`.
+        env: `gymnasium.make("castle_env:DarkCastle-v1")` or the like, or `castle_agents.WithTeammates`.
         history: Whether a prompt tells the game so far, as its seat saw it.
         unusable_reward: What an answer earns if it names no legal action, in place of the step's reward. The first
             legal action is then played, so that the game goes on.
@@ -147,7 +147,7 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
 
 def text_env(
-    *, history: bool = False, unusable_reward: float = -1.0, strict: bool = False, version: str = V0.name, **game: Any
+    *, history: bool = False, unusable_reward: float = -1.0, strict: bool = False, version: str = V1.name, **game: Any
 ) -> TextEnv:
     """A Gymnasium env in words, in which one model answers for whichever seat is asked.
 

@@ -21,7 +21,7 @@ from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
 from castle_env.games import SIT_OUT, Stepped, kernels
 from castle_env.games.turn_kernels import first_illegal
-from castle_env.versions import V0
+from castle_env.versions import V1
 
 if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
@@ -51,7 +51,7 @@ class DarkCastleVectorEnv(ManyGames):
         max_episode_steps: int | None = None,
         flat: object = None,
         disable_env_checker: object = None,
-        version: str = V0.name,
+        version: str = V1.name,
         **game: Any,
     ) -> None:
         """Make the envs. They hold no games until `reset`.

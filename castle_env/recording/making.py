@@ -15,7 +15,7 @@ from castle_env.errors import CastleError
 from castle_env.games import Batch, Settings
 from castle_env.recording.format import FORMAT, RecordedId, RecordedStep, ending_of, legal_names, party_of, snapshot_of
 from castle_env.recording.recording import Recording
-from castle_env.versions import EnvVersion, oldest_version
+from castle_env.versions import EnvVersion, default_version
 
 _DIGITS = 4
 PerStep = Sequence[Any] | np.ndarray
@@ -35,13 +35,12 @@ def record_game(
     """The recording of the game (seed, index, episode). It need not be finished, but each action must be legal.
 
     `probabilities` and `values` have an entry for each action, which may be None. `clonings` gives, for each step at
-    which the game was cloned, the key of its new chance. `version` is the env that it was played in; by default, the
-    oldest that can show it.
+    which the game was cloned, the key of its new chance. `version` is the env that it was played in.
     """
     for noun, given in (("probabilities", probabilities), ("values", values)):
         if given is not None and len(given) != len(actions):
             raise CastleError(f"there are {len(actions)} actions, but {noun} for {len(given)}")
-    version = version or oldest_version(settings.turns, settings.pack)
+    version = version or default_version(settings.turns, settings.pack)
     match = Match(version, settings, strict=True)
     seed, index, episode = map(int, game_id)
     match.reset(seed, {"index": index, "episode": episode})

@@ -1,6 +1,8 @@
 """Each env version as an object. Whatever stores a version's name finds it again with `find_version`."""
 
 from castle_env.arguments import one_of
+from castle_env.packs.schema import Pack
+from castle_env.turns import Turns
 from castle_env.versions.private_v0.version import PRIVATE_V0
 from castle_env.versions.v0.version import V0
 from castle_env.versions.v1.version import V1
@@ -13,15 +15,24 @@ __all__ = [
     "V1",
     "EnvVersion",
     "Observer",
+    "default_version",
     "find_version",
     "game_named",
     "oldest_version",
     "versions_for",
 ]
 
-GAMES = {"open": V0, "private": PRIVATE_V0}  # what `open` and `private` stand for, where a version is asked for
+GAMES = {"open": V1, "private": PRIVATE_V0}  # what `open` and `private` stand for, where a version is asked for
 
 
 def game_named(name: str) -> EnvVersion:
-    """The first version of the `open` or the `private` game."""
+    """The version that the `open` or the `private` game has where none is named."""
     return GAMES[one_of("env", name, list(GAMES))]
+
+
+def default_version(turns: Turns, pack: Pack) -> EnvVersion:
+    """What shows a game where nobody has named a version: that of `GAMES`, unless the pack needs another."""
+    usual = GAMES[turns.name]
+    version = next((each for each in (usual, *versions_for(turns)) if each.can_show(pack)), usual)
+    version.check_pack(pack)
+    return version
