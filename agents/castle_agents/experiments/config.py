@@ -22,7 +22,17 @@ from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
 from castle_env.packs.loading import bundled_packs, load_pack
 
-__all__ = ["bundled_configs", "load_config"]
+__all__ = ["bundled_base", "bundled_configs", "load_config", "load_run_config"]
+
+
+def bundled_base(source: ConfigSource) -> str | None:
+    """The name of the bundled config that this one is, or builds on."""
+    return read_tree(source).bundled
+
+
+def load_run_config(folder: Path, overrides: Iterable[str] = ()) -> RunConfig:
+    """A stored run's config, with the settings that it began with."""
+    return load_config(folder / "config.yaml", overrides)
 
 
 def load_config(
@@ -76,6 +86,8 @@ def load_config(
 
     config = read_model(_without_idle_keys(root, algorithm), WithFiles, str(path), partial(hint_for, algorithm))
     values = dict(config, game=changed(config.game, pack=pack_of(config.game)))
+    if (pack := config.evaluation.pack) and fold_keyword(pack) not in map(fold_keyword, bundled_packs()):
+        values["evaluation"] = changed(config.evaluation, pack=str(locate(pack, "evaluation.pack")))
     return own_config.model_construct(**values).with_paths(locate)
 
 

@@ -97,6 +97,8 @@ class Evaluation(Model):
     every: int = Field(default=1_000_000, ge=1, le=MAX_STEPS)
     episodes: int = Field(default=2000, ge=1, le=1_000_000)
     seed: Seed = 0
+    pack: str | None = None
+    """Another pack to evaluate on than the one that is trained on."""
     judge: Literal["auto", "none", "solver", "expert"] = "auto"
     """Who takes the luck out of the win rate. `auto` is the solver where that takes seconds, and otherwise none."""
 
@@ -127,6 +129,11 @@ class RunConfig(Model):
     @property
     def version(self) -> EnvVersion:
         return find_version(self.game.version)
+
+    @property
+    def evaluation_game(self) -> GameConfig:
+        """The game that evaluations play: the one that is trained on, with `evaluation.pack` if there is one."""
+        return changed(self.game, pack=self.evaluation.pack or self.game.pack)
 
     @property
     def own_code(self) -> list[str]:
