@@ -14,7 +14,7 @@ from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.recording import Recording
 from castle_env.recording.making import record_game
-from castle_env.versions import EnvVersion, oldest_version, versions_for
+from castle_env.versions import EnvVersion, default_version, versions_for
 
 _LONGEST_STEM = 60
 
@@ -67,4 +67,4 @@ def _version_of(team: Team, settings: Settings) -> EnvVersion:
     """The latest version that any of the team reads, so that the replay shows all that its policies saw."""
     able = [version for version in versions_for(settings.turns) if version.can_show(settings.pack)]
     read = [version for version in able if any(policy.version is version for policy in team.policies)]
-    return read[-1] if read else oldest_version(settings.turns, settings.pack)
+    return read[-1] if read else default_version(settings.turns, settings.pack)

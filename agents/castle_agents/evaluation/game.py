@@ -1,0 +1,192 @@
+"""Which game a command plays: that of the runs which it is given, but for what its options say."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from castle_agents.advice import option
+from castle_agents.networks.weights_file import load_weights
+from castle_agents.policies.loaded import LoadedPolicy
+from castle_agents.teams.loading import path_of, pool_in, split_ending
+from castle_env.errors import CastleError
+from castle_env.games import Settings
+from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.packs.loading import PackSource, bundled_packs, load_pack
+from castle_env.packs.schema import Pack
+from castle_env.turns import turns_named
+from castle_env.versions import V0, EnvVersion, default_version, find_version
+
+
+@dataclass(frozen=True)
+class Game:
+    """A game as a command has resolved it."""
+
+    settings: Settings
+    version: EnvVersion  # the one that all the runs read, and otherwise the default
+    pack_name: str  # a bundled pack's name, or a file's path
+    health: int | None  # these two are None where the pack's own hold
+    chapters: int | None
+
+    def describe(self) -> str:
+        """The line with which a command begins."""
+        return self.settings.describe(self.version.name)
+
+
+class _StoredGame(BaseModel):
+    """The section `game` of a run's config.yaml."""
+
+    version: str = V0.name  # the first runs name none
+    pack: str
+    num_players: list[int] | None = None
+    characters: list[str] | None = None
+    health: int | None = None
+    chapters: int | None = None
+    signals: int | None = None
+
+
+def resolve_game(
+    policies: Iterable[Any],
+    *,
+    env: str | None = None,
+    pack: PackSource | None = None,
+    players: int | Sequence[int] | None = None,
+    characters: str | Sequence[str] | None = None,
+    health: int | None = None,
+    chapters: int | None = None,
+    signals: int | None = None,
+    seats: int = 1,
+) -> Game:
+    """The game that the runs among `policies` trained on. Each option that is not None replaces its part.
+
+    A run plays its own copy of its pack. Weights that lie outside a run's folder tell only `env`. Another `pack` that
+    names its party is a task, so it brings that party and its own difficulty.
+
+    Args:
+        policies: Specs and policy objects, each for one seat. A folder of runs stands for them all.
+        env: `open` or `private`.
+        pack: A bundled pack's name, a YAML file or a loaded pack.
+        players: The party's size, or several sizes.
+        characters: A fixed party, in seat order.
+        health: The starting health.
+        chapters: How many chapters are dealt.
+        signals: The private game's number of symbols.
+        seats: How many seats the user has named one by one. The party has that many, unless a run's is larger.
+
+    Raises:
+        CastleError: If the runs differ in a part that no option gives. The message asks for that option.
+    """
+    paths = list(_paths_in(policies))
+    runs = {path: game for path in paths if (game := _game_of_run(path))}
+    versions = {path: version for path in paths if (version := runs[path].version if path in runs else _version(path))}
+    if env is None:
+        env = _agreed("env", {path: version.turns.name for path, version in versions.items()}) or "open"
+    turns = turns_named(env)
+
+    if pack is None and runs:
+        first, *others = runs.values()
+        if any(other.settings.pack != first.settings.pack for other in others):
+            _agreed("pack", {path: game.pack_name for path, game in runs.items()})
+        cards = first.settings.pack
+        pack_name = first.pack_name
+    else:
+        pack = "standard" if pack is None else pack
+        cards = load_pack(pack)
+        pack_name = pack.name if isinstance(pack, Pack) else os.fspath(pack)
+
+    if signals is None and turns.is_private:
+        private = {path: game.settings for path, game in runs.items() if game.settings.is_private}
+        signals = _agreed("signals", {path: settings.signals for path, settings in private.items()})
+    if cards.castle.party:
+        runs = {path: game for path, game in runs.items() if game.settings.pack == cards}
+    if players is None and characters is None:
+        players = _agreed("players", {path: game.settings.sizes for path, game in runs.items()})
+        if seats > 1 and not (players and (seats < min(players) or players == (seats,))):
+            players = min(seats, MAX_PLAYERS)
+        else:
+            characters = _agreed("characters", {path: _party(game, cards) for path, game in runs.items()})
+    if health is None:
+        health = _agreed("health", {path: game.health for path, game in runs.items()})
+    if chapters is None:
+        chapters = _agreed("chapters", {path: game.chapters for path, game in runs.items()})
+
+    settings = Settings(
+        turns, pack=cards, num_players=players, characters=characters, health=health, chapters=chapters, signals=signals
+    )
+    read = {version.name for version in versions.values() if version.turns is turns}
+    version = find_version(read.pop()) if len(read) == 1 else default_version(turns, cards)
+    return Game(settings, version, pack_name, health, chapters)
+
+
+def run_folders(policy: Any) -> list[Path]:
+    """The folders of the runs that a spec or a loaded policy plays."""
+    return [folder for path in _paths_in([policy]) if (folder := _run_folder(path))]
+
+
+def _paths_in(policies: Iterable[Any]) -> Iterator[Path]:
+    for policy in policies:
+        spec = policy.name if isinstance(policy, LoadedPolicy) else policy
+        if isinstance(spec, str | os.PathLike):
+            yield from filter(None, (path_of(split_ending(each)[0]) for each in pool_in(spec) or [spec]))
+
+
+def _run_folder(path: Path) -> Path | None:
+    folder = path.parent if path.suffix == ".safetensors" else path
+    return folder if (folder / "config.yaml").is_file() and (folder / "run.json").is_file() else None
+
+
+def _game_of_run(path: Path) -> Game | None:
+    """Read as plain YAML, since a config that names files which have moved no longer loads, though its weights do."""
+    if not (folder := _run_folder(path)):
+        return None
+    config = folder / "config.yaml"
+    try:
+        stored = _StoredGame.model_validate(yaml.safe_load(config.read_bytes())["game"])
+        version = find_version(stored.version)
+        pack = load_pack(folder / stored.pack)
+        settings = Settings(version.turns, pack=pack, **stored.model_dump(exclude={"version", "pack"}))
+    except ValidationError as error:
+        place = ".".join(map(str, ("game", *error.errors()[0]["loc"])))
+        raise CastleError(f"{config}: {place}: {error.errors()[0]['msg']}") from None
+    except (OSError, yaml.YAMLError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise CastleError(f"{config}: does not tell the run's game: {error}") from None
+    name = pack.name.lower().replace(" ", "_")
+    is_bundled = name in bundled_packs() and load_pack(name) == pack
+    return Game(settings, version, name if is_bundled else str(folder / stored.pack), stored.health, stored.chapters)
+
+
+def _version(weights: Path) -> EnvVersion | None:
+    with suppress(CastleError):  # which is told when the policy is loaded
+        return load_weights(weights, to_play=False).version
+    return None
+
+
+def _party(game: Game, pack: Pack) -> tuple[str, ...] | None:
+    """A run's fixed party. One that came with the run's pack stays behind when another pack is played."""
+    own = game.settings
+    names = tuple(own.arguments()["characters"] or ())
+    return None if own.pack != pack and names == tuple(own.pack.castle.party or ()) else names or None
+
+
+def _agreed(name: str, values: dict[Path, Any]) -> Any:
+    """The one value that the runs have for an option, or None if there are no runs."""
+    paths = {value: path for path, value in reversed(values.items())}
+    if len(paths) > 1:
+        found = " and ".join(f"{_words(value)} in {path}" for value, path in reversed(paths.items()))
+        raise CastleError(
+            f"the runs trained on different games ({name}: {found}); say which game is meant with {option(name)}"
+        )
+    return next(iter(paths), None)
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return "the default" if value is None else str(value)
