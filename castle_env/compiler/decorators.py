@@ -1,39 +1,54 @@
-"""The decorators that compile this project's code, by whichever of two paths suits the installed Numba.
+"""The decorators that compile this project's code.
 
-`fast` reaches into Numba, so it serves only the releases that it has been tested with. `plain` serves any other, and
-`CASTLE_COMPILER=plain` asks for it. Both give the same games.
+They build each large part once, and override private methods of Numba's to do so. That is why pyproject.toml caps
+Numba at the release that is tested.
 """
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import register_jitable
 
-from castle_env.arguments import one_of
+from castle_env.compiler.kernel_cache import KernelCache
+from castle_env.compiler.linking import call_by_address
 from castle_env.errors import CastleError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# To add one, run the tests under it with CASTLE_COMPILER=fast.
-MET_RELEASES = [(0, 68)]
+# Nothing compiled here allocates, so reference counting (`_nrt`) would be pure cost.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def chosen_path() -> str:
-    """`fast` or `plain`."""
-    usual = "fast" if tuple(numba.version_info.short) in MET_RELEASES else "plain"
-    return one_of("the variable CASTLE_COMPILER", os.environ.get("CASTLE_COMPILER") or usual, ["fast", "plain"])
+class _UnbuiltLibrary(JITCodeLibrary):
+    """Holds a function's code for its callers to link, neither optimised nor turned into machine code."""
+
+    def _optimize_final_module(self) -> None:
+        """The kernel does this, once."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-_path = import_module(f"castle_env.compiler.{chosen_path()}")
+class _PartCompiler(Compiler):
+    """Numba would build each function with all that it calls, so the rules would be built again at every depth."""
+
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx
+        self.state.library = _UnbuiltLibrary(context.codegen(), function.__qualname__)
+        # Python never calls a part, but Numba wants a distinct built-in function to know it by.
+        self.state.targetctx = context.subtarget(get_executable=lambda *_: [].copy)
+        return super().compile_extra(function)
 
 
 def compiled(function: Function, **options: Any) -> Function:
-    """Make a function callable from compiled code. The options are those of `numba.njit`."""
-    _path.compiled(function, **options)
+    """Make a function callable from compiled code, which copies it in. The options are those of `numba.njit`."""
+    vars(function)["options"] = _OPTIONS | options  # the cache's key reads them here
+    register_jitable(pipeline_class=_PartCompiler, no_cpython_wrapper=True, **_OPTIONS, **options)(function)
     return function
 
 
@@ -44,13 +59,17 @@ def inlined(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile an entry point for Python to call. It releases the GIL, and is cached on disk where that is possible."""
-    return cast(Function, _refuse_to_run if numba.config.DISABLE_JIT else _path.kernel(function))
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_run)
+    vars(function)["options"] = _OPTIONS
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def shared(function: Function) -> Function:
-    """Like `compiled`, for a large part that several kernels call. The fast path builds and caches it on its own."""
-    if not numba.config.DISABLE_JIT:
-        _path.shared(function)
+    """Like `compiled`, for a large part that several kernels call. It is built once, and called by its address."""
+    call_by_address(function, kernel(function))
     return function
 
 

@@ -1,4 +1,4 @@
-"""Keeps the fast path's kernels on disk.
+"""Keeps kernels on disk.
 
 Numba's own cache raises on a damaged or unwritable file, and knows nothing of the shared parts that a kernel needs.
 """
@@ -6,10 +6,14 @@ Numba's own cache raises on a damaged or unwritable file, and knows nothing of t
 from __future__ import annotations
 
 import hashlib
+import os
 import pickle
 import sys
+import time
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +22,11 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
 from castle_env.compiler.linking import link, needs_of
-from castle_env.compiler.pruning import mark_used, prune
 from castle_env.compiler.reach import reach_of, toolchain
 from castle_env.errors import CastleError
 from castle_env.files import UNFINISHED, cache_folder, write_new
 
+KEPT_SECONDS = 30 * 24 * 3600
 _FORMAT = 2
 _SUFFIX = ".nbc"
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
@@ -60,7 +64,7 @@ class KernelCache(NullCache):
             cause = str(error).rpartition(": ")[2]
             advice = "Every start will compile again, until there is room there or NUMBA_CACHE_DIR names another folder"
             warnings.warn(f"compiled code cannot be kept in {cache_folder()}: {cause}. {advice}", stacklevel=1)
-        prune(cache_folder(), f"*{_SUFFIX}", f"*{UNFINISHED}")
+        prune(cache_folder())
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         setting = _FORMAT, *toolchain()
@@ -75,6 +79,16 @@ def _read(path: Path) -> bytes | None:
         content = path.read_bytes()
     except OSError:
         return None
-    mark_used([path])
+    with suppress(OSError):  # the folder may be read-only
+        os.utime(path)
     checksum, code = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
     return code if hashlib.sha256(code).digest() == checksum else None
+
+
+@cache  # once in a process is enough
+def prune(folder: Path) -> None:
+    """Remove code that nothing has used for a month. Checkouts share the folder, so only age shows that it is dead."""
+    for path in [*folder.glob(f"*{_SUFFIX}"), *folder.glob(f"*{UNFINISHED}")]:
+        with suppress(OSError):  # another process may be pruning too
+            if time.time() - path.stat().st_mtime > KEPT_SECONDS:
+                path.unlink()

@@ -1,6 +1,6 @@
 """What compiled code depends on: all the code and every constant that a function can reach, wherever they live.
 
-Numba's own cache misses an edit to any file but the kernel's, so both paths key their caches on this.
+Numba's own cache misses an edit to any file but the kernel's, so ours is keyed on this.
 """
 
 from __future__ import annotations

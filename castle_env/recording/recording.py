@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
 from pkgutil import resolve_name
@@ -20,7 +19,6 @@ from castle_env.envs.match import Match
 from castle_env.envs.parallel import DarkCastleParallelEnv
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
-from castle_env.file_kinds import refuse_binary
 from castle_env.files import write_new
 from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
@@ -233,12 +231,9 @@ def _read_json(where: str) -> Any:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise CastleError(f"{where}: cannot be read: {error.strerror}") from None
-    refuse_binary(where, content, "a recording")
     if len(content) > MAX_FILE_BYTES:
         raise CastleError(f"{where}: the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     try:
-        with suppress(RecursionError):
-            return json.loads(content)
-    except ValueError as error:
-        raise CastleError(f"{where}: this is not a recording, or it is cut short: {error}") from None
-    raise CastleError(f"{where}: this is not a recording: it is nested too deeply")
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise CastleError(f"{where}: this is not a recording, which is a whole file of JSON: {error}") from None

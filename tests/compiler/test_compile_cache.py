@@ -30,30 +30,27 @@ def install(tmp_path):
     return tmp_path
 
 
-def deal(install, home, path="fast"):
+def deal(install, home):
     """The castle's length, and whether anything was compiled."""
     homes = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "HOME", "USERPROFILE"), str(home))
     command, kept = [sys.executable, "-B", "-c", DEAL], set(home.rglob("*.nbc"))
-    result = subprocess.run(
-        command, cwd=install, env=os.environ | homes | {"CASTLE_COMPILER": path}, capture_output=True, text=True
-    )
+    result = subprocess.run(command, cwd=install, env=os.environ | homes, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     package, length = result.stdout.rsplit(maxsplit=1)
     assert package.startswith(str(install))
     return int(length), bool(set(home.rglob("*.nbc")) - kept) or "cannot be kept" in result.stderr
 
 
-@pytest.mark.parametrize("path", ["fast", "plain"])
-def test_the_cache_is_used_until_the_engine_changes_and_then_the_old_code_is_pruned(install, path):
+def test_the_cache_is_used_until_the_engine_changes_and_then_the_old_code_is_pruned(install):
     home = install / "home"
-    assert deal(install, home, path) == (17, True)
-    assert deal(install, home, path) == (17, False)
+    assert deal(install, home) == (17, True)
+    assert deal(install, home) == (17, False)
     first = set(home.rglob("*.nbc"))
     for each in first:
         os.utime(each, (0, 0))
     called = install / "castle_env" / "engine" / "episode.py"
     called.write_text(called.read_text("utf-8").replace("setup.chapters + 1", "setup.chapters + 2"), "utf-8")
-    assert deal(install, home, path) == (18, True)
+    assert deal(install, home) == (18, True)
     assert first - set(home.rglob("*.nbc"))
 
 

@@ -2,6 +2,8 @@
 
 import gc
 import os
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +15,8 @@ from numba.core.dispatcher import Dispatcher
 
 import castle_agents.balance.report
 import castle_agents.planning.expert.expert  # noqa: F401
-from castle_env.compiler import pruning, vectors
-from castle_env.compiler.decorators import chosen_path, kernel
+from castle_env.compiler import kernel_cache, vectors
+from castle_env.compiler.decorators import kernel
 from castle_env.compiler.kernel_cache import KernelCache
 from castle_env.compiler.reach import reach_of
 from castle_env.compiler.threads import Threads, threaded
@@ -23,7 +25,6 @@ from castle_env.games.all_seats import all_seat_kernels
 from castle_env.versions import PRIVATE_V0, V0
 
 
-@pytest.mark.skipif(chosen_path() == "plain", reason="the plain path makes its dispatchers on first use")
 def test_no_key_holds_an_address_which_would_compile_again_at_every_start():
     for version in (V0, PRIVATE_V0):
         all_seat_kernels(version)
@@ -106,12 +107,17 @@ def test_writers_of_one_file_do_not_share_a_draft(tmp_path, monkeypatch):
 
 
 def test_pruning_keeps_what_anything_used_within_a_month(tmp_path):
-    now, long_ago = time.time(), time.time() - pruning.KEPT_SECONDS - 60
-    read_and_written = {"read.nbc": (now, long_ago), "written.nbc": (long_ago, now)}
-    read_and_written |= dict.fromkeys(["dead.nbc", "marked.nbc", "other.txt"], (long_ago, long_ago))
-    for name, times in read_and_written.items():
+    long_ago = time.time() - kernel_cache.KEPT_SECONDS - 60
+    for name in ("dead.nbc", "draft.partial", "read.nbc", "other.txt"):
         (tmp_path / name).touch()
-        os.utime(tmp_path / name, times)
-    pruning.mark_used([tmp_path / "marked.nbc"])
-    pruning.prune(tmp_path, "*.nbc")
-    assert {path.name for path in tmp_path.iterdir()} == read_and_written.keys() - {"dead.nbc"}
+        os.utime(tmp_path / name, (long_ago, long_ago))
+    (tmp_path / "written.nbc").touch()
+    kernel_cache._read(tmp_path / "read.nbc")
+    kernel_cache.prune(tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"read.nbc", "written.nbc", "other.txt"}
+
+
+def test_with_numba_switched_off_the_package_imports_and_says_why_it_cannot_play():
+    command = [sys.executable, "-c", "from castle_env import dark_castle_v1; dark_castle_v1.env().reset()"]
+    result = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True)
+    assert "CastleError: NUMBA_DISABLE_JIT is set" in result.stderr.splitlines()[-1]
