@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import sys
 import threading
 
 import numpy as np
@@ -18,7 +19,7 @@ from support.own_policies import First, ReadsPositions
 
 BENCHMARK = {"index": 2**32}
 SHORT = {"episodes": 6, "chapters": 2, "regret": False}
-both_games = pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_private_v0], ids=["open", "private"])
+both_games = pytest.mark.parametrize("game", [dark_castle_v1, dark_castle_private_v0], ids=["open", "private"])
 
 
 def name_of(game):
@@ -53,10 +54,10 @@ def actions_of(results, name, episode, game=dark_castle_v0):
 
 
 def test_agents_of_two_versions_meet_in_one_table_and_one_team(tmp_path):
-    class ReadsV1(First):
-        env_version = "dark_castle_v1"
+    class ReadsV0(First):
+        env_version = "dark_castle_v0"
 
-    old, new, path = First(), ReadsV1(), tmp_path / "v1.safetensors"
+    old, new, path = ReadsV0(), First(), tmp_path / "v1.safetensors"
     save_network(network(V1), path)
     results = castle_agents.evaluate({"old": old, "new": new, "both": [old, new], "net": path}, **SHORT)
     assert {seen.shape[1] for seen, _ in old.calls} == {V0.layout.size}
@@ -70,7 +71,7 @@ def test_agents_of_two_versions_meet_in_one_table_and_one_team(tmp_path):
 
 @pytest.mark.parametrize(
     ("declared", "cause"),
-    [("dark_castle_v9", "env_version: the env 'dark_castle_v9'"), (PRIVATE_V0.name, "use --env private")],
+    [("dark_castle_v9", "env_version: the env 'dark_castle_v9'"), (PRIVATE_V0.name, "is for the private game")],
 )
 def test_a_version_that_cannot_be_shown_is_refused(declared, cause):
     policy = First()
@@ -81,8 +82,8 @@ def test_a_version_that_cannot_be_shown_is_refused(declared, cause):
 
 def test_a_policy_that_trips_on_the_width_is_told_how_to_name_its_version():
     policy = First()
-    policy.act = lambda observations, masks: observations @ np.zeros(V1.layout.size)
-    with pytest.raises(CastleError, match="shown dark_castle_v0's observations, and its attribute env_version"):
+    policy.act = lambda observations, masks: observations @ np.zeros(V0.layout.size)
+    with pytest.raises(CastleError, match="shown dark_castle_v1's observations, and its attribute env_version"):
         castle_agents.evaluate([policy], **SHORT)
 
 
@@ -194,26 +195,64 @@ class Gossip:
         return masks.argmax(axis=1)
 
 
-def test_no_object_of_a_users_plays_two_private_seats_unremarked(monkeypatch):
+def one_gossip():
+    return Gossip.only
+
+
+class HandsOutOne:
+    def for_seat(self, seat):
+        return Gossip.only
+
+
+class NeverCopied(Gossip):
+    def __deepcopy__(self, memo):
+        return self
+
+
+def beside(teammates):
+    env = castle_agents.WithTeammates(dark_castle_private_v0.env(chapters=1), teammates)
+    env.reset(seed=0)
+    env.step(env.action_masks().argmax())
+
+
+every_way_to_seat = pytest.mark.parametrize(
+    "seat",
+    [
+        lambda policy: castle_agents.evaluate([policy], env="private", **SHORT),
+        lambda policy: castle_agents.prove(policy, "tap_code"),
+        beside,
+    ],
+    ids=["evaluate", "prove", "WithTeammates"],
+)
+
+
+@pytest.fixture(params=["the object", "for_seat", "own:one_gossip", "own:one_gossip@silent"])
+def handed_over(request, monkeypatch):
+    """Each way to offer one object for every seat."""
+    monkeypatch.setitem(sys.modules, "own", sys.modules[__name__])
     monkeypatch.setattr(Gossip, "heard", [])
-    castle_agents.evaluate([Gossip()], env="private", **SHORT)
-    assert set(Gossip.heard) == {frozenset([seat]) for seat in range(3)}
+
+    def offer(only):
+        monkeypatch.setattr(Gossip, "only", only, raising=False)
+        return {"the object": only, "for_seat": HandsOutOne()}.get(request.param, request.param)
+
+    return offer
+
+
+@every_way_to_seat
+def test_no_object_of_a_users_plays_two_private_seats(seat, handed_over):
+    seat(handed_over(Gossip()))
+    assert len(set(Gossip.heard)) > 1 and {len(seats) for seats in Gossip.heard} == {1}
+
+
+@every_way_to_seat
+def test_an_object_that_cannot_be_copied_is_refused_several_private_seats(seat, handed_over):
     locked = Gossip()
     locked.lock = threading.Lock()
-    with pytest.warns(UserWarning, match="one Gossip object plays several seats"):
-        castle_agents.evaluate([locked], env="private", **SHORT)
-    assert locked.seats == {0, 1, 2}
-    with pytest.warns(UserWarning, match="plays several seats"):
-        castle_agents.WithTeammates(dark_castle_private_v0.env(), Gossip())
-
-
-@pytest.mark.filterwarnings("error")
-def test_for_seat_is_how_to_share_one_object_on_purpose(monkeypatch):
-    monkeypatch.setattr(Gossip, "heard", [])
-    shared = Gossip()
-    shared.for_seat = lambda seat: shared
-    castle_agents.evaluate([shared], env="private", **SHORT)
-    assert shared.seats == {0, 1, 2}
+    for only, fault in ((locked, "raised TypeError"), (NeverCopied(), "gave the same object")):
+        with pytest.raises(CastleError, match=f"copying it {fault}.*give a factory"):
+            seat(handed_over(only))
+    assert not Gossip.heard
 
 
 @pytest.mark.parametrize("env", ["open", "private"])
@@ -250,7 +289,7 @@ def test_a_readers_reset_of_its_own_is_left_alone():
 
 def test_a_planners_positions_have_the_observations_of_its_version():
     old, new = ReadsPositions(), ReadsPositions()
-    new.env_version = "dark_castle_v1"
+    old.env_version = "dark_castle_v0"
     castle_agents.evaluate({"old": old, "new": new}, **SHORT)
     assert [each.seen[0].observations().shape[1] for each in (old, new)] == [V0.layout.size, V1.layout.size]
     assert old.seen[0].masks()[0, PASS]

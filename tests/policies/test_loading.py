@@ -8,7 +8,7 @@ import pytest
 
 import castle_agents
 from castle_agents.networks.weights_file import Layer, NetworkPolicy, save_network
-from castle_agents.teams.loading import BUILT_IN
+from castle_agents.teams.names import BUILT_IN
 from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0, dark_castle_v1
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
 

@@ -18,11 +18,10 @@ both_games = pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_privat
 
 class Last:
     def __init__(self, **arguments):
-        self.arguments, self.calls = arguments, 0
+        self.arguments = arguments
         MADE.append(self)
 
     def act(self, observations, masks):
-        self.calls += 1
         return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
 
 
@@ -111,14 +110,22 @@ def test_one_seat_is_a_gymnasium_env_that_plays_the_benchmarks_games(game):
 
 @pytest.mark.parametrize(("draw", "kinds"), [("team", {(0,), (1,)}), ("each", {(0,), (1,), (0, 1)})])
 def test_teammates_are_drawn_for_each_game(draw, kinds):
-    pool = [Last(), Last()]
-    env = castle_agents.WithTeammates(dark_castle_private_v0.env(chapters=1), pool, draw=draw)
+    class Noted(Last):
+        def act(self, observations, masks):
+            asked.add(self.arguments["place"])
+            return super().act(observations, masks)
+
+    asked = set()
+    env = castle_agents.WithTeammates(
+        dark_castle_private_v0.env(chapters=1), [Noted(place=0), Noted(place=1)], draw=draw
+    )
 
     def drawn(seed):
-        before, (_, info), over = [each.calls for each in pool], env.reset(seed=seed), False
+        asked.clear()
+        (_, info), over = env.reset(seed=seed), False
         while not over:
             _, _, over, _, info = env.step(info["action_mask"].argmax())
-        return tuple(place for place, each in enumerate(pool) if each.calls > before[place])
+        return tuple(sorted(asked))
 
     games = list(map(drawn, range(16)))
     assert set(games) == kinds and games == list(map(drawn, range(16)))

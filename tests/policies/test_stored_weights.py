@@ -67,7 +67,7 @@ def test_an_edit_that_breaks_the_network_is_named_and_not_saved(edit, cause):
     ("arguments", "cause"),
     [
         (["heuristic"], "is not a network"),
-        (["no-such-run"], "no such file"),
+        (["no-such-run"], "there is no policy, file or folder"),
         ([PER_SEAT], "pick one with --seat"),
         ([PER_SEAT, "--seat", 7], "none for seat 7"),
         ([OWN_NETWORK], "add --trust"),

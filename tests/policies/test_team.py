@@ -6,7 +6,7 @@ from castle_agents.teams.team import Team
 from castle_env import CastleError, IllegalActionError
 from castle_env.engine.actions import ACTIONS, PASS, REST
 from castle_env.games import ObservedBatch, Settings
-from castle_env.versions import V0
+from castle_env.versions import V1
 from support import own_policies
 from support.own_policies import First, Remembers
 
@@ -16,7 +16,7 @@ ROWS = np.arange(60)
 @pytest.fixture
 def batch():
     """Games of three, a few steps in, with each seat asked somewhere."""
-    games = ObservedBatch(V0, Settings(num_players=3), len(ROWS))
+    games = ObservedBatch(V1, Settings(num_players=3), len(ROWS))
     games.deal(5, 0, ROWS)
     for _ in range(6):
         games.step(RandomPolicy().plan(games))

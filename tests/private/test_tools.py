@@ -51,10 +51,10 @@ def test_a_built_in_policy_plays_whichever_game_it_is_shown(name):
     [
         ("heuristic:1224 --env private", "a code names each symbol once"),
         ("heuristic:21 --env private", "its code has 2 symbols, and this game has 4"),
-        ("heuristic:21", "add --env private"),
+        ("heuristic:21", "is for the private game"),
         ("random --signals 4", "signals belong to the private game"),
         ("random --env secret", "env must be one of 'open', 'private'"),
-        ("tests/released/e23b3ec/finished --env private", "plays dark_castle_v0, and this game is dark_castle_private"),
+        ("tests/released/e23b3ec/finished --env private", "is for the open game, and this is the private one"),
     ],
 )
 def test_a_benchmarks_slip_is_named(command, arguments, cause):

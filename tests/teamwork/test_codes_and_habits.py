@@ -9,7 +9,7 @@ import castle_agents
 from castle_agents.evaluation.runner import play_games
 from castle_agents.policies.altered import Alteration
 from castle_agents.policies.base import Question
-from castle_agents.teams.loading import make_policy, split_ending
+from castle_agents.teams.loading import make_policy
 from castle_agents.teams.team import Team
 from castle_env import CastleError, dark_castle_private_v0
 from castle_env.games import PASS, Batch, Settings
@@ -75,7 +75,7 @@ def test_probabilities_follow_the_code():
     batch.deal(0, 0, np.arange(8))
     question = Question(batch, batch.seats, np.arange(8))
     for spec in ("apprentice@any", "apprentice@silent"):
-        policy = make_policy(spec, turns=PRIVATE)
+        policy = make_policy(spec, GAME)
         np.testing.assert_array_equal(policy.explain(question).probabilities.argmax(axis=1), policy.choose(question))
 
 
@@ -111,14 +111,6 @@ def test_a_loop_of_ones_own_plays_as_a_team_does(spec):
             assert action == actions[f"player_{twin.seats[0]}"]
             twin.advance([action])
         views = env.step(actions)[0]
-
-
-def test_an_at_sign_in_a_name_or_an_argument_is_left_alone(tmp_path):
-    (folder := tmp_path / "run@any").mkdir()
-    assert split_ending(str(folder)) == (str(folder), None)
-    assert split_ending(f"{folder}/best.safetensors@21") == (f"{folder}/best.safetensors", "21")
-    assert split_ending("mine:make:model=a@any") == ("mine:make:model=a@any", None)
-    assert split_ending("mine:make@any") == ("mine:make", "any")
 
 
 @pytest.mark.parametrize(

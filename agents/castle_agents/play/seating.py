@@ -12,7 +12,7 @@ from castle_env.games import Settings
 from castle_env.plain_text import printable
 from castle_env.recording.format import PlayedGame
 from castle_env.render.words.cards import listed
-from castle_env.versions import EnvVersion, oldest_version, versions_for
+from castle_env.versions import EnvVersion, default_version, versions_for
 
 HUMAN = "human"
 _STAND_IN = "random"  # holds a person's place in the team, and is never asked
@@ -38,7 +38,7 @@ def team_of(seats: Sequence[str], settings: Settings, seed: int) -> Team:
 
 def version_for(team: Team, settings: Settings) -> EnvVersion:
     """The version to record a team's game in: the newest that any of them reads, so that its replay shows that."""
-    read = {oldest_version(settings.turns, settings.pack), *(policy.version for policy in team.policies)}
+    read = {default_version(settings.turns, settings.pack), *(policy.version for policy in team.policies)}
     return [version for version in versions_for(settings.turns) if version in read][-1]
 
 

@@ -66,6 +66,10 @@ class AlteredPolicy(Policy):
             inner=inner,
         )
 
+    @property
+    def player(self) -> Any:
+        return self.inner.player
+
     def choose(self, question: Question) -> Any:
         batch, codes = question.batch, self.source.codes(question.batch)
         answer = self.inner.choose(self._in_its_own_terms(question, codes))
@@ -99,7 +103,7 @@ class AlteredPolicy(Policy):
 
     def check_game(self, settings: Settings) -> None:
         if not settings.is_private:
-            raise CastleError(f"policy {self.name} is for the private game; use --env private")
+            raise CastleError(f"policy {self.name} is for the private game, and this is the open one")
         if self.source.code not in ("any", ()) and len(self.source.code) != settings.signals:
             raise CastleError(
                 f"policy {self.name}: its code has {len(self.source.code)} symbols, "

@@ -15,7 +15,7 @@ from castle_env.arguments import real_numbers
 from castle_env.errors import CastleError
 from castle_env.games import PASS, Batch, ObservedBatch, Settings
 from castle_env.turns import Turns
-from castle_env.versions import EnvVersion, oldest_version, versions_for
+from castle_env.versions import GAMES, EnvVersion, default_version
 
 
 class Question(NamedTuple):
@@ -63,7 +63,7 @@ class Policy(ABC):
 
     name: str
     source: Any  # the object that was handed in
-    version: EnvVersion | None = None  # whose observations it reads; None for the first version of either game
+    version: EnvVersion | None = None  # whose observations it reads; None for the default of either game
     is_bundled: bool = False  # its faults are ours, and not the user's
     has_memory: bool = False
     has_seats: bool = False  # it has a policy for each seat
@@ -73,6 +73,11 @@ class Policy(ABC):
     taught_by: str | None = None  # the judge that it learned from
     # If it has a fast way to play every seat of a batch's games to their ends, with the same actions as `choose`.
     play_whole_games: Callable[[Batch], Transcript] | None = None
+
+    @property
+    def player(self) -> Any:
+        """The object that is shown the games, under any alteration."""
+        return self.source
 
     @abstractmethod
     def choose(self, question: Question) -> Any:
@@ -98,15 +103,14 @@ class Policy(ABC):
 
     def version_in(self, turns: Turns) -> EnvVersion:
         """The version whose observations it is shown, in a game with these turns."""
-        return self.version or versions_for(turns)[0]
+        return self.version or GAMES[turns.name]
 
     def check_game(self, settings: Settings) -> None:
         """Raise a CastleError if it cannot play this game."""
         version = self.version_in(settings.turns)
         if version.turns is not settings.turns:
-            game = versions_for(settings.turns)[0].name
             raise CastleError(
-                f"policy {self.name} plays {version.name}, and this game is {game}; use --env {version.turns.name}"
+                f"policy {self.name} is for the {version.turns.name} game, and this is the {settings.turns.name} one"
             )
         if not (self.plays_any_pack or self.needs_games or self.has_seats):
             try:
@@ -115,10 +119,10 @@ class Policy(ABC):
                 raise CastleError(f"policy {self.name}: {error}") from None
 
     def observed(self, batch: Batch) -> ObservedBatch:
-        """For one that `needs_games`: the same games in the version that it names, their env's, or the oldest able."""
+        """For one that `needs_games`: the same games in the version that it names, their env's, or the default."""
         if isinstance(batch, ObservedBatch) and not self.version:
             return batch
-        return ObservedBatch.of(batch, self.version or oldest_version(batch.settings.turns, batch.settings.pack))
+        return ObservedBatch.of(batch, self.version or default_version(batch.settings.turns, batch.settings.pack))
 
     def shown(self, question: Question) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """The observations and masks of the question's seats, in this policy's version."""

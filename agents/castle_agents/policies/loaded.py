@@ -139,7 +139,7 @@ class LoadedPolicy:
             )
         seen = np.array(observations, np.float32, ndmin=2, order="C", copy=None)
         policy = self.policy_for(shown.turns)
-        own = policy.version_in(shown.turns)
+        own = policy.version or shown
         if own is not shown and not policy.needs_games:
             if not _extends(shown, own):
                 raise CastleError(f"policy {self.name} plays {own.name}, and these are {shown.name}'s")

@@ -99,7 +99,11 @@ class Member:
     def _version_hint(self, question: Question, error: BaseException) -> str:
         """For a policy that never said what it reads, and complains of the observation's width."""
         shown = self.policy.version_in(question.batch.settings.turns)
-        if self.policy.version or self.policy.needs_games or str(shown.layout.size) not in str(error):
+        if (
+            hasattr(self.policy.player, "env_version")
+            or self.policy.needs_games
+            or str(shown.layout.size) not in str(error)
+        ):
             return ""
         return f"; it was shown {shown.name}'s observations, and its attribute env_version can name another"
 

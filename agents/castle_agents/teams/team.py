@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 import os
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,14 +16,16 @@ from castle_agents.policies.adapting import adapt, policy_for_seat
 from castle_agents.policies.base import Explanation, Policy
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.teams.channel import Channel, Hearing
-from castle_agents.teams.loading import make_policy, names_code, pool_in
+from castle_agents.teams.loading import make_policy
 from castle_agents.teams.member import Member, WatchingMember
+from castle_agents.teams.names import PolicyName, read_name
 from castle_agents.teams.partners import Partner
 from castle_agents.teams.seating import Pool, occupants
 from castle_agents.user_code import USER_FAULTS, describe_fault
 from castle_env.errors import CastleError
 from castle_env.games import Batch, Settings
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.versions import EnvVersion, default_version
 
 
 class Team:
@@ -31,7 +33,8 @@ class Team:
 
     Seats that are given the same policy share it, and one call a step, unless that could change what it does. So
     module:name is called for each seat, and `for_seat` is asked for each. A policy with memory is copied for each, and
-    in the private game so is any object of a user's, which might otherwise carry one seat's secrets to the next.
+    in the private game so is any object of a user's, which might otherwise carry one seat's secrets to the next. One
+    that cannot be copied is refused.
     """
 
     def __init__(
@@ -40,6 +43,7 @@ class Team:
         seed: int = 0,
         *,
         settings: Settings | None = None,
+        version: EnvVersion | None = None,
         solver: Any = None,
         explains: bool = False,
         live: bool = False,
@@ -51,24 +55,26 @@ class Team:
                 set of partners.
             seed: For the built-in policies that draw random numbers.
             settings: The game, which each policy must be able to play. By default, the standard open one.
+            version: What a user's policy that names no version is shown. Pass an env's, a run's or a recording's own.
             solver: The solver that `optimal` plays by, if one is at hand.
             explains: Whether `explain` will be called, which a policy with memory must know beforehand.
-            live: Whether the user's objects may change while they play, as a learner's partners may. A copy would
-                not follow, so one that plays several private seats is shared, with a warning.
         """
         if not 1 <= len(policies) <= MAX_PLAYERS:
             raise CastleError(f"a team has 1 to {MAX_PLAYERS} seats, not {len(policies)}")
         self._settings = settings or Settings()
-        self.size, self._explains, self._live = len(policies), explains, live
+        self.size = len(policies)
+        self._version = version
+        self._explains = explains
         self._members: list[Member] = []
         self._hearing: Hearing | None = None
         made: dict[Any, Policy] = {}
         placed: dict[tuple[Any, int], int] = {}  # so that a policy which a seat's pools repeat is one member
 
         def number_of(given: Any, seat: int) -> int:
-            key = given if isinstance(given, str | os.PathLike) else id(given)
+            is_name = isinstance(given, PolicyName)
+            key = (given.text, given.path) if is_name else id(given)
             if (key, seat) not in placed:
-                if key not in made or names_code(given):
+                if key not in made or (is_name and given.code):
                     made[key] = self._policy_from(given, seed, solver)
                 member = self._member_for(made[key], seat)
                 member.seats.add(seat)
@@ -80,7 +86,7 @@ class Team:
             numbers = [
                 numbered(each, seat) if isinstance(each, Pool) else number_of(each, seat)
                 for given in pool.policies
-                for each in pool_in(given) or [given]
+                for each in _spread(given)
             ]
             return Pool(tuple(numbers), pool.salt) if len(numbers) > 1 else numbers[0]
 
@@ -117,7 +123,9 @@ class Team:
         so that a team which has one can still `watch` and `explain`, but not `act`.
         """
         twin = copy.copy(self)
-        twin._explains, twin._members, twin._unused = explains, [], {}
+        twin._explains = explains
+        twin._members = []
+        twin._unused = {}
         for member in self._members:
             if not member.policy.has_memory:
                 twin._members.append(member)
@@ -160,7 +168,8 @@ class Team:
         seats = batch.seats[rows]
         if len(rows) and seats.max() >= self.size:
             raise CastleError(f"a team of {self.size} has no policy for player_{seats.max()}")
-        actions, seated = np.zeros(len(rows), np.int64), occupants(self._seating, batch)
+        actions = np.zeros(len(rows), np.int64)
+        seated = occupants(self._seating, batch)
         asked = seated[rows, seats]
         for member in self._members:
             heard = self._as_heard(member, batch)
@@ -189,8 +198,8 @@ class Team:
         return self._hearing.heard(batch, member.listeners(batch))
 
     def _policy_from(self, given: Any, seed: int, solver: Any) -> Policy:
-        if isinstance(given, str | os.PathLike):
-            return make_policy(given, seed, self._settings.turns, solver, self._settings)
+        if isinstance(given, PolicyName):
+            return make_policy(given, self._settings, seed, solver)
         if isinstance(given, Partner):  # which no folder of the same name can stand in for
             return given.policy(given.spec)
         if not isinstance(given, LoadedPolicy):
@@ -203,30 +212,21 @@ class Team:
         """The member that plays this policy in this seat, which joins the team if it is new."""
         whole.check_game(self._settings)
         policy = policy_for_seat(whole, seat) if whole.has_seats else whole
+        if not (policy.version or policy.is_bundled):
+            version = self._version or default_version(self._settings.turns, self._settings.pack)
+            policy = replace(policy, version=version)
         policy.check_game(self._settings)
-        if seated := next((each for each in self._members if each.policy.source is policy.source), None):
-            if policy.has_memory:
-                policy = _copy_of(policy)
-            elif seat in seated.seats or whole.has_seats or not (own := self._copy_to_keep_secrets(policy)):
-                return seated
-            else:
-                policy = own
+        same = [each for each in self._members if each.policy.player is policy.player]
+        if same and (policy.has_memory or (self._could_pass_secrets(policy) and seat not in same[0].seats)):
+            policy = _copy_of(policy)
+        elif shared := next((each for each in same if each.policy.source is policy.source), None):
+            return shared
         self._members.append(self._new_member(policy, len(self._members), set()))
         return self._members[-1]
 
-    def _copy_to_keep_secrets(self, policy: Policy) -> Policy | None:
-        """A copy for another seat, if the game calls for one and one can be made."""
-        if not self._settings.is_private or policy.is_bundled or policy.sees_everything:
-            return None
-        if not self._live:
-            with suppress(*USER_FAULTS):
-                return policy.copy()
-        warnings.warn(
-            f"one {policy.name} object plays several seats of the private game, so anything that it keeps carries one "
-            "seat's secrets to the next; give each seat an object of its own, or give it a for_seat method",
-            stacklevel=1,
-        )
-        return None
+    def _could_pass_secrets(self, policy: Policy) -> bool:
+        """Our own policies keep nothing unless they have memory, and one that sees everything is marked so."""
+        return self._settings.is_private and not policy.is_bundled and not policy.sees_everything
 
     def _new_member(self, policy: Policy, number: int, seats: set[int]) -> Member:
         if policy.has_memory and policy.sees_every_step:
@@ -234,14 +234,29 @@ class Team:
         return Member(policy, number, seats)
 
 
+def _spread(given: Any) -> list[Any]:
+    """Each policy of a folder of runs or a set of partners, or else the one that is given. A name comes out parsed."""
+    if not isinstance(given, str | os.PathLike | PolicyName):
+        return [given]
+    name = read_name(given)
+    return name.pool() or [name]
+
+
 def _copy_of(policy: Policy) -> Policy:
+    """A policy of its own for another seat."""
     try:
-        return policy.copy()
+        own = policy.copy()
+        fault = "gave the same object" if own.player is policy.player else None
     except USER_FAULTS as error:
+        fault = f"raised {describe_fault(error)}"
+    if fault:
+        why = "it has memory" if policy.has_memory else "it could carry one private seat's secrets to the next"
         raise CastleError(
-            f"policy {policy.name} has memory, so each seat needs its own, but copying it raised "
-            f"{describe_fault(error)}; give it a for_seat method that makes one"
-        ) from error
+            f"policy {policy.name}: each seat needs an object of its own, since {why}, but copying it {fault}; "
+            "give a factory that makes a new one for each seat: a for_seat(seat) method, or a class or function "
+            "named as module:name"
+        )
+    return own
 
 
 def _spare_of(policy: Policy) -> Policy | None:

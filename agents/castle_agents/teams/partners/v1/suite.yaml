@@ -61,7 +61,7 @@ test:
     weights: regret-2.safetensors
   recurrent-mappo:
     about: The built-in `pretrained`, which has memory and was paid for the escape
-    weights: ../../pretrained/private/best.safetensors
+    weights: ../../../policies/pretrained/private/best.safetensors
   ippo-silent:
     about: IPPO that was paid for the escape, and silent
     weights: ippo-silent.safetensors
