@@ -5,13 +5,14 @@ import json
 import numpy as np
 import pytest
 
-from castle_env import dark_castle_v0
 from support import released
-from support.released import FIXTURES, SECOND_FIXTURES
+from support.released import FIXTURES, SECOND_FIXTURES, THIRD_FIXTURES
 
-PLAYTHROUGHS = {name: (FIXTURES, dark_castle_v0, game) for name, game in released.PLAYTHROUGHS.items()} | {
-    name: (SECOND_FIXTURES, *played) for name, played in released.SECOND_PLAYTHROUGHS.items()
-}
+PLAYTHROUGHS = [
+    pytest.param(release, module, name, game, id=f"{module.ENV_NAME}-{name}")
+    for release, module, games in released.PLAYTHROUGHS
+    for name, game in games.items()
+]
 SERIES = {
     name: (folder, play, series)
     for folder, play, listed in (
@@ -21,12 +22,12 @@ SERIES = {
     )
     for name, series in listed.items()
 }
+PACK_COUNTS = {FIXTURES: 11, SECOND_FIXTURES: 13, THIRD_FIXTURES: 14}
 
 
-@pytest.mark.parametrize("name", PLAYTHROUGHS)
-def test_every_seat_sees_and_earns_what_it_did(name):
-    folder, module, game = PLAYTHROUGHS[name]
-    with np.load(folder / "playthroughs.npz") as stored:
+@pytest.mark.parametrize(("release", "module", "name", "game"), PLAYTHROUGHS)
+def test_every_seat_sees_and_earns_what_it_did(release, module, name, game):
+    with np.load(release / "playthroughs.npz") as stored:
         for key, seen in released.seen_along(game, stored[f"{name}/actions"].tolist(), module).items():
             np.testing.assert_allclose(seen, stored[f"{name}/{key}"], rtol=0, atol=1e-5, err_msg=key, strict=True)
 
@@ -40,8 +41,8 @@ def test_a_bundled_policy_plays_the_games_that_it_did(name):
     assert differing.mean() <= (0.01 if name.startswith("pretrained") else 0)
 
 
-@pytest.mark.parametrize(("folder", "count"), [(FIXTURES, 11), (SECOND_FIXTURES, 13)], ids=["e23b3ec", "dceb474"])
-def test_the_bundled_packs_hold_the_cards_that_they_did(folder, count):
-    stored = json.loads((folder / "packs.json").read_text(encoding="utf-8"))
-    assert len(stored) == count
+@pytest.mark.parametrize("release", released.RELEASES, ids=lambda release: release.name)
+def test_the_bundled_packs_hold_the_cards_that_they_did(release):
+    stored = json.loads((release / "packs.json").read_text(encoding="utf-8"))
+    assert len(stored) == PACK_COUNTS[release]
     assert {name: released.cards_digest(name) for name in stored} == stored

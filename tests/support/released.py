@@ -1,22 +1,57 @@
-"""What the releases' fixtures hold. Released names only, so that the released code can write them too."""
+"""What the releases' fixtures hold. Released names only, so that the released code can write them too.
 
+Every game here names its version, and so does not depend on which one is the default.
+"""
+
+import csv
 import hashlib
 from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
 
 import castle_agents
-from castle_env import dark_castle_private_v0, dark_castle_v0
+from castle_env import dark_castle_private_v0, dark_castle_v0, dark_castle_v1
 from castle_env.packs.loading import dump_pack, load_pack
 
 TESTS = Path(__file__).parents[1]
 FIXTURES = TESTS / "released" / "e23b3ec"
 SECOND_FIXTURES = TESTS / "released" / "dceb474"
-PLAYTHROUGHS = {f"standard_{size}": {"num_players": size, "health": 40} for size in (1, 2, 3, 4)} | {
+THIRD_FIXTURES = TESTS / "released" / "1499dcb"
+RELEASES = [FIXTURES, SECOND_FIXTURES, THIRD_FIXTURES]
+
+_REFERENCE_GAMES = {
     name: {"pack": TESTS / "reference" / f"{name}.yaml", "num_players": size, "health": 12}
     for name, size in {"apothecary": 2, "armoury": 3, "burden": 2, "crossroads": 4, "larder": 1, "vigil": 2}.items()
 }
+_OPEN_GAMES = {f"standard_{size}": {"num_players": size, "health": 40} for size in (1, 2, 3, 4)} | _REFERENCE_GAMES
+_UNDERCROFT_GAMES = {
+    "undercroft_2": {"pack": "undercroft", "num_players": 2, "health": 60},
+    "undercroft_4": {"pack": "undercroft", "num_players": 4, "health": 40},
+}
+_PRIVATE_GAMES = {
+    "private_1": {"num_players": 1, "health": 40, "signals": 0},
+    "private_2": {"num_players": 2, "health": 40, "signals": 8},
+    "private_3": {"num_players": 3, "health": 20},
+    "private_4": {"num_players": 4, "health": 30, "signals": 0},
+    "private_undercroft": {"pack": "undercroft", "health": 40, "signals": 0},
+}
+_MORE_GAMES = {
+    "unseen_3": {"pack": "unseen", "num_players": 3, "health": 40},
+    "long_night": {"pack": "long_night"},
+    "guardroom": {"pack": "guardroom"},
+}
+# The games whose every step is stored: the release, the env's module, and its arguments by the game's name.
+PLAYTHROUGHS = [
+    (FIXTURES, dark_castle_v0, _OPEN_GAMES),
+    (SECOND_FIXTURES, dark_castle_v0, _UNDERCROFT_GAMES),
+    (SECOND_FIXTURES, dark_castle_private_v0, _PRIVATE_GAMES),
+    (THIRD_FIXTURES, dark_castle_v1, _OPEN_GAMES | _UNDERCROFT_GAMES | _MORE_GAMES),
+]
+
+# The series whose outcomes are stored. Each is a policy, a number of games, and the env's arguments.
 SERIES = {
     f"{policy}-{pack}": (policy, games, {"pack": pack, **party})
     for policy in ("heuristic", "pretrained")
@@ -25,17 +60,6 @@ SERIES = {
         ("unseen", 100, {"num_players": [2, 3, 4]}),
         ("long_night", 100, {}),
     )
-}
-
-# From here on, the second release. Each playthrough is an env's module and its arguments.
-SECOND_PLAYTHROUGHS = {
-    "private_1": (dark_castle_private_v0, {"num_players": 1, "health": 40, "signals": 0}),
-    "private_2": (dark_castle_private_v0, {"num_players": 2, "health": 40, "signals": 8}),
-    "private_3": (dark_castle_private_v0, {"num_players": 3, "health": 20}),
-    "private_4": (dark_castle_private_v0, {"num_players": 4, "health": 30, "signals": 0}),
-    "private_undercroft": (dark_castle_private_v0, {"pack": "undercroft", "health": 40, "signals": 0}),
-    "undercroft_2": (dark_castle_v0, {"pack": "undercroft", "num_players": 2, "health": 60}),
-    "undercroft_4": (dark_castle_v0, {"pack": "undercroft", "num_players": 4, "health": 40}),
 }
 UNDERCROFT_SERIES = {
     f"{policy}-undercroft": (policy, 100, {"pack": "undercroft", "num_players": [2, 3, 4]})
@@ -49,17 +73,87 @@ PRIVATE_SERIES = {
     "pretrained-private": ("pretrained", 200, {}),
     "pretrained-private-undercroft": ("pretrained", 100, {"pack": "undercroft"}),
 }
-OWN_CODE = ["own_code:Narrow", "own_code:Quiet"]
-# The env that each stored run's weights play in.
-RUN_GAMES = {
-    "stopped_mappo": (dark_castle_private_v0, {"signals": 2}),
-    "stopped_ippo": (dark_castle_v0, {}),
-    "stopped_own_network": (dark_castle_v0, {}),
+
+
+class StoppedRun(NamedTuple):
+    release: Path
+    name: str
+    module: ModuleType  # of the version that it was trained on
+    game: dict  # in which its weights' play is stored
+    code: tuple[str, ...] = ()  # of the user's, which it names
+    is_explained: bool = True  # whether its probabilities are stored
+
+    @property
+    def id(self):
+        return f"{self.release.name}/{self.name}"
+
+    @property
+    def config(self):
+        """The file and the flags that began it."""
+        if self.release == FIXTURES:
+            return "tiny.yaml", "--set=ppo.optimizer=soap", "--set=network.shared=[4]"
+        return (f"{self.name.removeprefix('stopped_')}.yaml",)
+
+    @property
+    def trust(self):
+        return [f"--trust={name}" for name in self.code]
+
+
+_GUARDROOM = {"pack": "guardroom"}
+_TWO_SYMBOLS = {"pack": "guardroom", "signals": 2}
+_THREE_SEATS = {"num_players": 3, "signals": 4}
+STOPPED_RUNS = [
+    StoppedRun(FIXTURES, "stopped", dark_castle_v0, _GUARDROOM),
+    StoppedRun(SECOND_FIXTURES, "stopped_mappo", dark_castle_private_v0, _TWO_SYMBOLS, is_explained=False),
+    StoppedRun(SECOND_FIXTURES, "stopped_ippo", dark_castle_v0, _GUARDROOM),
+    StoppedRun(
+        SECOND_FIXTURES, "stopped_own_network", dark_castle_v0, _GUARDROOM, ("own_code:Narrow", "own_code:Quiet")
+    ),
+    StoppedRun(THIRD_FIXTURES, "stopped_defaults", dark_castle_v0, {}),
+    StoppedRun(THIRD_FIXTURES, "stopped_variation", dark_castle_v1, {"num_players": 3}),
+    StoppedRun(THIRD_FIXTURES, "stopped_regret", dark_castle_v1, _GUARDROOM),
+    StoppedRun(THIRD_FIXTURES, "stopped_memory", dark_castle_v0, _GUARDROOM),
+    StoppedRun(THIRD_FIXTURES, "stopped_own_parts", dark_castle_v0, _GUARDROOM, ("own_code:Loss", "own_code:Wrapper")),
+    StoppedRun(THIRD_FIXTURES, "stopped_teammates", dark_castle_private_v0, _TWO_SYMBOLS),
+    StoppedRun(THIRD_FIXTURES, "stopped_speaker", dark_castle_private_v0, _TWO_SYMBOLS),
+    StoppedRun(THIRD_FIXTURES, "stopped_imitation", dark_castle_v1, _GUARDROOM),
+    StoppedRun(THIRD_FIXTURES, "stopped_imitation_varied", dark_castle_v1, {}),
+    StoppedRun(THIRD_FIXTURES, "stopped_imitation_team", dark_castle_private_v0, _TWO_SYMBOLS),
+    StoppedRun(THIRD_FIXTURES, "stopped_imitation_seat", dark_castle_private_v0, _THREE_SEATS),
+    StoppedRun(THIRD_FIXTURES, "stopped_own_algorithm", dark_castle_v1, _GUARDROOM, ("own_code:Greedy",)),
+]
+# The columns of progress.csv that follow from a run's settings, and not from what it learns.
+SETTING_COLUMNS = {
+    "steps",
+    "episodes",
+    "learning_rate",
+    "entropy_weight",
+    "cross_entropy_weight",
+    "clip",
+    "progress_weight",
+    "own_weight",
 }
-RUNS_WITHOUT_MEMORY = ["stopped_ippo", "stopped_own_network"]
+
+# The stored benchmarks: the release, the file, and the arguments of `castle benchmark`.
+BENCHMARKS = [
+    (FIXTURES, "results.json", "finished heuristic --pack guardroom --episodes 200"),
+    (
+        SECOND_FIXTURES,
+        "results.json",
+        "heuristic stopped_mappo --env private --signals 2 --pack guardroom --episodes 200 --cross-play",
+    ),
+    (
+        THIRD_FIXTURES,
+        "results.json",
+        "stopped_imitation stopped_regret heuristic --pack guardroom --episodes 200",
+    ),
+]
+# The games of `castle play`, in the third release. NAME_unfinished.json became NAME_finished.json by FIRST_CHOICES.
+PLAYED_GAMES = ["open", "private"]
+FIRST_CHOICES = "1\n" * 1000
 
 
-def seen_along(game, actions, module=dark_castle_v0):
+def seen_along(game, actions, module):
     """Every seat's observation, mask and reward, and the state, before the first action and after each."""
     env = module.env(strict=True, reward="progress", **game)
     env.reset(seed=0)
@@ -75,7 +169,7 @@ def seen_along(game, actions, module=dark_castle_v0):
 
 def outcomes(name, games, game):
     """For each seeded game: whether it was won, its steps, and a checksum of its actions."""
-    policy = castle_agents.load(name)
+    policy = castle_agents.load(name, env=dark_castle_v0.env())
     envs = gymnasium.make_vec("castle_env:DarkCastle-v0", games, autoreset_mode="Disabled", strict=True, **game)
     observations, info = envs.reset(seed=2026)
     going, (won, steps, checksums) = np.ones(games, bool), np.zeros((3, games), np.int64)
@@ -96,23 +190,30 @@ def private_outcomes(name, games, game):
     return team_outcomes([policy], envs)
 
 
-def run_outcomes(name):
-    """As `outcomes`, for the best weights of a stored run in the current folder, loaded once for each seat."""
-    module, game = RUN_GAMES[name]
-    envs = module.vector_env(100, pack="guardroom", strict=True, **game)
-    loaded = [castle_agents.load(name, trust=OWN_CODE) for _ in range(envs.num_players)]
-    seated = [each.for_seat(seat) if hasattr(each, "for_seat") else each for seat, each in enumerate(loaded)]
-    return team_outcomes(seated, envs)
+def seated(run, seats):
+    """The best weights of a stored run in the current folder, loaded once for each seat."""
+    loaded = [castle_agents.load(run.name, trust=run.code) for _ in range(seats)]
+    return [each.for_seat(seat) if hasattr(each, "for_seat") else each for seat, each in enumerate(loaded)]
 
 
-def run_explanations(name):
-    """A stored run's probabilities for each seat of an opening, each row followed by its value. It has no memory."""
-    module, game = RUN_GAMES[name]
-    views, _ = module.vector_env(1, pack="guardroom", **game).reset(seed=0)
-    loaded, rows = castle_agents.load(name, trust=OWN_CODE), []
-    for seat, observation in enumerate(views["observation"][0]):
-        policy = loaded.for_seat(seat) if hasattr(loaded, "for_seat") else loaded
-        rows.append(np.append(*policy.explain(observation[None], np.ones((1, len(module.ACTIONS)), bool))))
+def run_outcomes(run):
+    """As `outcomes`, for a stored run in the current folder."""
+    envs = run.module.vector_env(100, strict=True, **run.game)
+    return team_outcomes(seated(run, envs.num_players), envs)
+
+
+def run_explanations(run):
+    """A stored run's probabilities for each seat of an opening, each row followed by its value if it has one."""
+    envs = run.module.vector_env(1, **run.game)
+    views, _ = envs.reset(seed=0)
+    masks = np.ones((1, len(run.module.ACTIONS)), bool)
+    rows = []
+    for policy, observation in zip(seated(run, envs.num_players), views["observation"][0], strict=True):
+        if hasattr(policy, "reset"):
+            policy.reset(np.ones(1, bool))
+        policy.act(observation[None], masks)  # so that a memory has something in it
+        probabilities, values = policy.explain(observation[None], masks)
+        rows.append(np.append(probabilities, [] if values is None else values))
     return np.array(rows)
 
 
@@ -141,3 +242,7 @@ def team_outcomes(policies, envs):
 
 def cards_digest(name):
     return hashlib.sha256(dump_pack(load_pack(name)).encode()).hexdigest()[:16]
+
+
+def table_of(path):
+    return list(csv.DictReader(Path(path).read_text(encoding="utf-8").splitlines()))

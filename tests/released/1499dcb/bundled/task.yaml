@@ -1,0 +1,81 @@
+format: 1
+seed: 0
+steps: 20000000
+game:
+  version: dark_castle_v0
+  pack: guardroom
+  num_players: null
+  characters: [Smith, Tailor]
+  health: null
+  chapters: null
+  signals: null
+evaluation:
+  every: 4000000
+  episodes: 10000
+  seed: 0
+  judge: auto
+callbacks: []
+checkpoint_seconds: 60.0
+device: cpu
+threads: 2
+precision: auto
+network:
+  module: null
+  seat_encoder:
+    table: 64
+    seat: 48
+  shared: []
+  memory: null
+  policy: []
+  speaker: null
+  value: [64]
+  activation: relu
+start_from: null
+ppo:
+  num_envs: 2048
+  rollout_steps: 8
+  batch_size: 2048
+  epochs: 1
+  learning_rate:
+    start: 0.01
+    end: 0.0
+    after: 0.0
+    until: 1.0
+    shape: linear
+  entropy:
+    start: 0.3
+    end: 0.005
+    after: 0.0
+    until: 1.0
+    shape: geometric
+  clip: 0.2
+  gamma: 1.0
+  gae_lambda: 0.8
+  value_weight: 10.0
+  max_grad_norm: 0.5
+  optimizer: soap
+  value_lambda: 0.9
+  keep: 0.5
+  target_kl: null
+progress_reward:
+  start: 1.0
+  end: 0.0
+  after: 0.0
+  until: 0.25
+  shape: linear
+reward: win
+judge: auto
+losses: {}
+curriculum:
+  extra_health: 0.0
+  chapters: null
+teammates: null
+variation:
+  share: 0.0
+  packs: 2
+  nudge: 0.3
+  invent: 0.0
+  renew_every: 8
+env:
+  kind: vector
+  wrappers: []

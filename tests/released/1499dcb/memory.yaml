@@ -1,0 +1,7 @@
+format: 1
+steps: 1024
+evaluation: {every: 512, episodes: 20, judge: none}
+precision: float32
+game: {version: open, pack: guardroom}
+network: {seat_encoder: {table: 2, seat: 2}, memory: 2, policy: [], value: [], activation: tanh}
+ppo: {num_envs: 32, rollout_steps: 8, batch_size: 128, epochs: 1, learning_rate: {start: 1e-2, end: 0}, optimizer: soap}
