@@ -2,13 +2,17 @@ import numpy as np
 import pytest
 
 from castle_agents.evaluation.statistics import (
-    across_runs,
+    _student_quantile,
     interquartile_mean,
     mean_of,
     paired_difference,
+    pooled_difference,
+    pooled_win_rate,
+    ratio_of,
     share_of,
     wilson,
 )
+from scripts.pages import seed_intervals
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 20), (1, 29), (81, 263), (20, 20)])
@@ -59,11 +63,37 @@ def test_the_interquartile_mean_leaves_out_the_extremes():
     assert interquartile_mean([1, 2, 6]) == 3
 
 
-def test_the_bootstrap_counts_both_the_runs_and_the_dice():
+def test_an_interval_over_runs_counts_both_the_runs_and_the_dice():
     luck = np.random.default_rng(0).random(2000)
-    alike, unlike = (np.array([luck < skill for skill in skills]) for skills in ([0.4] * 3, [0.2, 0.4, 0.6]))
-    assert across_runs(alike)[:3] == pytest.approx(share_of(alike[0])[:3], abs=0.002)
-    assert across_runs(unlike)[:3] == pytest.approx((0.4, 0.2, 0.6), abs=0.04)
-    gain = across_runs(alike, [luck < 0.38])
+    alike, unlike = (np.array([luck < skill for skill in skills]) for skills in ([0.4] * 3, [0.35, 0.4, 0.45]))
+    assert pooled_win_rate(alike) == pytest.approx(share_of(alike[0]))
+    rates = unlike.mean(axis=1)
+    reach = np.hypot(4.303 * rates.std(ddof=1) / np.sqrt(3), 0.02)
+    assert pooled_win_rate(unlike)[:3] == pytest.approx(rates.mean() + np.array([0, -reach, reach]), abs=0.002)
+    gain = pooled_difference(alike, np.array([luck < 0.38]))
     assert 0 < gain.low < gain.value < gain.high < 0.04
-    assert across_runs(alike, unlike).low < -0.15
+    assert pooled_difference(alike, unlike).low < -0.1
+
+
+def test_a_run_is_compared_with_its_own_twin():
+    luck = np.random.default_rng(0).random(2000)
+    before, after = (np.array([luck < skill + gain for skill in (0.2, 0.4, 0.6)]) for gain in (0, 0.05))
+    assert pooled_difference(after, before).low < 0 < pooled_difference(after, before, same_runs=True).low
+
+
+@pytest.mark.parametrize(("freedom", "tabled"), [(1, 12.706), (2, 4.303), (4, 2.776), (29, 2.045), (999, 1.962)])
+def test_students_quantiles_are_those_of_the_tables(freedom, tabled):
+    assert _student_quantile(freedom) == pytest.approx(tabled, abs=1e-3)
+
+
+@pytest.mark.parametrize("runs", [2, 3, 5])
+def test_intervals_over_seeds_cover_the_truth_19_times_in_20(runs):
+    for held in seed_intervals.coverage(runs, spread=0.03, games=2000, trials=400):
+        assert 0.93 < held < 0.99
+
+
+@pytest.mark.parametrize("games", [1, 2, 50])
+def test_no_interval_has_zero_width_for_want_of_data(games):
+    alike = np.zeros((2, games))
+    rates = mean_of(alike), ratio_of(alike[0], alike[0] + 1), pooled_win_rate(alike), pooled_difference(alike, alike)
+    assert all(rate.high - rate.low >= min(1, 3 / games) / 2 for rate in rates)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from castle_agents.benchmark.pairings import Pairing
 from castle_agents.evaluation.figures import Figures, Grid, with_interval
 from castle_agents.evaluation.series import Evaluation
-from castle_agents.evaluation.statistics import across_runs, bounded_mean, mean_of, over_runs, ratio_of
+from castle_agents.evaluation.statistics import bounded_mean, mean_of, over_runs, ratio_of
 from castle_agents.teams.partners import PLAYERS, best_responses
 
 STAGES = ("early", "middle", "late")  # the thirds of the castle
@@ -25,7 +25,7 @@ def ad_hoc_figures(grid: Grid, pairings: Sequence[Pairing]) -> Figures:
     results = np.reshape(adjusted, (len(grid), len(teams), PLAYERS, -1))
     best = np.array([best_responses()[team.name]["win_rate"] for team in teams])
     shares = results / best[:, None, None]
-    score = mean_of(shares) if len(grid) == 1 else across_runs(shares)
+    score = over_runs(mean_of(shares), shares)
     has_code = [bool(pairing.partner and not pairing.partner.silent) for pairing in pairings]
     return {
         "score": score.value,

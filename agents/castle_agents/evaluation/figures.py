@@ -12,7 +12,6 @@ from castle_agents.evaluation.runner import NOBODY
 from castle_agents.evaluation.series import Evaluation, Judgement
 from castle_agents.evaluation.statistics import (
     Rate,
-    across_runs,
     bounded_mean,
     mean_of,
     over_runs,
@@ -103,7 +102,7 @@ def _regret(grid: Grid) -> Figures:
         return {"optimum": optimum, "regret": None}
     given_up = _judged(grid, lambda judgement: judgement.regret)  # run, size, game, kind
     totals = given_up.sum(axis=3)
-    total = mean_of(totals) if len(grid) == 1 else across_runs(totals)
+    total = over_runs(mean_of(totals), totals)
     total = total._replace(low=min(total.value, max(0.0, total.low)))
     by_kind = dict(zip(KINDS, given_up.mean(axis=(0, 1, 2)).tolist(), strict=True))
     return {"optimum": optimum, "regret": {**with_interval(total), "exact": first.exact, "by_kind": by_kind}}

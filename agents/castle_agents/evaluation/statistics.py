@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 CONFIDENCE = 0.95
-RESAMPLES = 10_000
 _UNSEEN_GAMES = 3
-_TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
-_Z = NormalDist().inv_cdf(_TAILS[1])
+_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+_IQM_VARIANCE = 1.2  # of the interquartile mean of normal scores, as a multiple of their mean's
+_ROUNDING = 1e-9
 
 
 class Rate(NamedTuple):
@@ -40,26 +40,33 @@ def wilson(wins: float, games: float) -> Rate:
     """A share with its Wilson score interval."""
     if not games:
         return Rate(0.0, 0.0, 1.0, 0)
-    share, pull = float(wins / games), _Z**2 / games
+    share = float(wins / games)
+    pull = _Z**2 / games
     centre = (share + pull / 2) / (1 + pull)
     reach = _Z * math.sqrt((share * (1 - share) + pull / 4) / games) / (1 + pull)
-    low, high = (centre - reach if share > 0 else 0.0), (centre + reach if share < 1 else 1.0)
+    low = centre - reach if share > 0 else 0.0
+    high = centre + reach if share < 1 else 1.0
     return Rate(share, float(low), float(high), round(games))
 
 
 def share_of(won: ArrayLike) -> Rate:
     """The share of games won. Over several rows, Wilson's interval for as many games as they are worth."""
     by_game = _by_game(won)
-    share, spread = by_game.mean(), by_game.var()
+    share = by_game.mean()
+    spread = by_game.var()
     worth = min(np.size(won), len(by_game) * share * (1 - share) / spread) if spread else len(by_game)
     return wilson(share * worth, worth)._replace(value=float(np.mean(np.asarray(won))), episodes=np.size(won))
 
 
 def mean_of(values: ArrayLike) -> Rate:
-    """A mean with its normal interval."""
+    """A mean with its normal interval. If the games are all alike, it leaves room for 3 that differ by a whole unit."""
     by_game = _by_game(values)
+    games = len(by_game)
     mean = float(by_game.mean())
-    reach = _Z * float(by_game.std(ddof=1 if len(by_game) > 1 else 0)) / math.sqrt(len(by_game))
+    if np.ptp(by_game) > _ROUNDING:
+        reach = _Z * float(by_game.std(ddof=1)) / math.sqrt(games)
+    else:
+        reach = min(1.0, _UNSEEN_GAMES / games)
     return Rate(mean, mean - reach, mean + reach, np.size(values))
 
 
@@ -78,16 +85,20 @@ def bounded_mean(values: ArrayLike, least: float, most: float) -> Rate:
     either bound in 3 games of as many as were played, since one so rare may not have been seen (the rule of three).
     """
     by_game = _by_game(values)
-    games, mean, spread = len(by_game), float(by_game.mean()), float(by_game.std())
+    games = len(by_game)
+    mean = float(by_game.mean())
+    spread = float(by_game.std())
     value = min(max(mean, least), most)
     unseen = min(1.0, _UNSEEN_GAMES / games)
-    low, high = value - unseen * (value - least), value + unseen * (most - value)
+    low = value - unseen * (value - least)
+    high = value + unseen * (most - value)
     if games > _UNSEEN_GAMES and spread:
         lean = float((((by_game - mean) / spread) ** 3).mean()) / (6 * math.sqrt(games))
         student = _Z + (_Z**3 + _Z) / (4 * (games - 1))
         below, above = (each / (1 - lean * each) ** 2 for each in (lean - student, lean + student))
         error = spread / math.sqrt(games - 1)
-        low, high = min(low, mean + below * error), max(high, mean + above * error)
+        low = min(low, mean + below * error)
+        high = max(high, mean + above * error)
     return Rate(value, max(low, least), min(high, most), np.size(values))
 
 
@@ -97,7 +108,8 @@ def paired_difference(won: ArrayLike, baseline_won: ArrayLike) -> Rate:
     The interval adds half a game to each of the four ways that a pair can end, so it never shrinks to a point.
     """
     gains = _by_game(won) - _by_game(baseline_won)
-    games, total = len(gains) + 2, float(gains.sum())
+    games = len(gains) + 2
+    total = float(gains.sum())
     reach = _Z * math.sqrt(float(gains @ gains) + 1 - total**2 / games)
     return Rate(
         float(gains.mean()), max(-1.0, (total - reach) / games), min(1.0, (total + reach) / games), np.size(won)
@@ -111,52 +123,67 @@ def interquartile_mean(scores: ArrayLike) -> NDArray[np.float64]:
     return ordered[..., cut : ordered.shape[-1] - cut].mean(axis=-1)
 
 
-def across_runs(runs: ArrayLike, baseline_runs: ArrayLike | None = None, *, same_runs: bool = False) -> Rate:
-    """The interquartile mean over runs (the first axis) of each one's mean; less the baseline's, if one is given.
-
-    The bootstrap draws runs again with replacement, and the luck of the games from its normal limit, which keeps
-    the correlation between runs that played the same games. With `same_runs`, the baseline is those very runs under
-    other conditions, and each is drawn together with its twin.
-    """
-    own = [_by_game(run) for run in np.asarray(runs)]
-    other = [] if baseline_runs is None else [_by_game(run) for run in np.asarray(baseline_runs)]
-    table = np.array(own + other)
-    means, covariance = table.mean(axis=1), np.atleast_2d(np.cov(table, ddof=0)) / table.shape[1]
-    generator = np.random.default_rng(0)
-    scores = generator.multivariate_normal(means, covariance, RESAMPLES, check_valid="ignore")
-    value, resampled = 0.0, np.zeros(RESAMPLES)
-    places = None
-    for sign, first, stop in ((1, 0, len(own)), (-1, len(own), len(table))):
-        if stop > first:
-            if places is None or not same_runs:
-                places = generator.integers(0, stop - first, (RESAMPLES, stop - first))
-            value += sign * float(interquartile_mean(means[first:stop]))
-            resampled += sign * interquartile_mean(np.take_along_axis(scores, first + places, axis=1))
-    low, high = np.quantile(resampled, _TAILS).tolist()
-    return Rate(value, min(low, value), max(high, value), np.asarray(runs)[0].size)
-
-
 def pooled_win_rate(won: np.ndarray) -> Rate:
     """The win rate of several runs, or one, from whether each game was won, as [run, party size, game]."""
-    return over_runs(share_of(won), won)
+    return over_runs(share_of(won), won, bounds=(0.0, 1.0))
 
 
 def pooled_difference(won: np.ndarray, baseline: np.ndarray, *, same_runs: bool = False) -> Rate:
     """The gain over a baseline's runs on the same games. Both are as for `pooled_win_rate`."""
-    return over_runs(paired_difference(won, baseline), won, baseline, same_runs=same_runs)
+    return over_runs(paired_difference(won, baseline), won, baseline, same_runs=same_runs, bounds=(-1.0, 1.0))
 
 
-def over_runs(pooled: Rate, runs: np.ndarray, baseline: np.ndarray | None = None, *, same_runs: bool = False) -> Rate:
-    """`across_runs`, or with a single run the figure of all its games, which is `pooled`.
+def over_runs(
+    of_games: Rate,
+    runs: np.ndarray,
+    baseline: np.ndarray | None = None,
+    *,
+    same_runs: bool = False,
+    bounds: tuple[float, float] = (-math.inf, math.inf),
+) -> Rate:
+    """The interquartile mean of the runs' means, less the baseline's, with an interval for both seeds and games.
 
-    No bootstrap can vary games that all ended alike, so the interval keeps at least the width that the dice alone give.
+    The two sources of error are independent, so their reaches add as squares.
+
+    Args:
+        of_games: The same figure from all the games together, whose interval shows only the luck of the games.
+        runs: A result for each game, with the runs along the first axis.
+        baseline: The same for the runs that these are compared with.
+        same_runs: Whether the baseline is those very runs under other conditions, so that each has a twin.
+        bounds: What the figure is known to lie between.
     """
-    if len(runs) == 1 and (baseline is None or len(baseline) == 1):
-        return pooled
-    rate, least = across_runs(runs, baseline, same_runs=same_runs), 0.0 if baseline is None else -1.0
-    value = min(max(least, rate.value), 1.0)
-    low, high = min(rate.low, pooled.low + value - pooled.value), max(rate.high, pooled.high + value - pooled.value)
-    return Rate(value, max(least, low), min(1.0, high), rate.episodes)
+    groups = [np.array([_by_game(run) for run in group]) for group in (runs, baseline) if group is not None]
+    if all(len(group) == 1 for group in groups):
+        return of_games
+    own, *other = (float(interquartile_mean(group.mean(axis=1))) for group in groups)
+    least, most = bounds
+    value = min(max(least, own - sum(other)), most)
+    reach = _reach_of_seeds([groups[0] - groups[1]] if same_runs else groups)
+    low = value - math.hypot(reach, of_games.value - of_games.low)
+    high = value + math.hypot(reach, of_games.high - of_games.value)
+    return Rate(value, max(least, low), min(most, high), runs[0].size)
+
+
+def _reach_of_seeds(groups: list[NDArray[np.float64]]) -> float:
+    """Half of Welch's interval over groups of [run, game], less the part that the luck of the games explains."""
+    groups = [group for group in groups if len(group) > 1]
+    runs = np.array([len(group) for group in groups])
+    errors = (
+        np.array([group.mean(axis=1).var(ddof=1) for group in groups]) / runs * np.where(runs < 4, 1, _IQM_VARIANCE)
+    )
+    if not errors.any():
+        return 0.0
+    # Rounded down, since Welch's own figure is too generous for two or three runs.
+    freedom = int(errors.sum() ** 2 / (errors**2 / (runs - 1)).sum() + _ROUNDING)
+    from_luck = sum(group.var(axis=0, ddof=1).mean() / group.size for group in groups)
+    return math.sqrt(max(0.0, _student_quantile(freedom) ** 2 * errors.sum() - _Z**2 * from_luck))
+
+
+def _student_quantile(freedom: int) -> float:
+    """The t that holds CONFIDENCE between -t and t. The angle arctan(t / √freedom) has the density cos^(freedom-1)."""
+    edges = np.linspace(0, np.pi / 2, 10_001)
+    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE, mass / mass[-1], edges[1:]))
 
 
 def _by_game(values: ArrayLike) -> NDArray[np.float64]:
