@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import typer
 
 from castle_agents.commands import app
 
@@ -17,7 +18,8 @@ WRITERS = {
     "print": [
         sys.executable,
         "-c",
-        "from castle_agents import cli; cli.app.command('say')(lambda: print('done')); cli.main(['say'])",
+        "from castle_agents import cli; from castle_agents.commands.app import app; "
+        "app.command('say')(lambda: print('done')); cli.main(['say'])",
     ],
 }
 
@@ -86,3 +88,17 @@ def test_so_does_running_out_inside_a_policy(command):
     assert status == 2
     assert "Greedy, at step 0" in err
     assert "out of memory: lower --episodes" in err
+
+
+@pytest.mark.parametrize("name", app.COMMANDS)
+def test_no_command_drops_a_repeated_option(name, command):
+    options = [each for each in typer.main.get_command(app.app).commands[name].params if each.opts[0].startswith("-")]
+    for option in (each for each in options if not each.multiple):
+        flags = [option.opts[0], (option.secondary_opts or option.opts)[0]]
+        status, _, err = command(name, *(flags if option.is_flag else [f"{flags[0]}=1", f"{flags[0]}=2"]))
+        assert status == 2 and err.startswith(f"error: {flags[0]} ") and "is given 2 times" in err
+
+
+def test_an_option_that_collects_its_values_may_be_repeated(command):
+    status, out, _ = command("prove", "proven", "--pack=tap_code", "--pack=guardroom")
+    assert status == 0 and "tap_code" in out and "guardroom" in out

@@ -20,7 +20,7 @@ _TO_SAVE_MEMORY = {
     "prove": "name a smaller pack",
     "balance": "lower --games",
     "play": "lower a policy's budget, --chapters or --health",
-    "replay": "lower --memory, or add --no-solve",
+    "replay": "lower --memory",
 }
 _TO_SAVE_MEMORY["watch"] = _TO_SAVE_MEMORY["play"]
 _TO_SAVE_MEMORY["sweep"] = _TO_SAVE_MEMORY["train"]
@@ -133,7 +133,8 @@ def _interrupts_kept() -> Iterator[None]:
     if not is_ours or threading.current_thread() is not threading.main_thread():
         yield
         return
-    interrupted, report_unraisable = False, sys.unraisablehook
+    interrupted = False
+    report_unraisable = sys.unraisablehook
 
     def interrupt(*_: object) -> None:
         nonlocal interrupted
