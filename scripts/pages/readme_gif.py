@@ -5,12 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
+import gymnasium
 import typer
 
 from castle_agents.replay.gif import gif_bytes
 from castle_agents.replay.review import review
 from castle_agents.teams.team import Team
-from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError
 from castle_env.files import write_new
 from castle_env.recording import Recording, record
@@ -20,12 +20,14 @@ SEEDS = 1000
 
 
 def first_win(policy: str, players: int) -> Recording:
-    env, team = record(DarkCastleTeamEnv(num_players=players), policy=policy), Team([policy] * players)
+    env = record(gymnasium.make("castle_env:DarkCastle-v1", num_players=players).unwrapped, policy=policy)
+    team = Team([policy] * players)
     for seed in range(SEEDS):
-        _, info = env.reset(seed=seed)
+        env.reset(seed=seed)
         team.reset([True])
-        while "is_success" not in info:
-            *_, info = env.step(team.act(env.batch, [0])[0])
+        terminated = truncated = False
+        while not (terminated or truncated):
+            _, _, terminated, truncated, info = env.step(team.act(env.batch, [0])[0])
         if info["is_success"]:
             return env.recording()
     raise CastleError(f"{policy} won none of {SEEDS} games")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from castle_agents.advice import option
 from castle_agents.networks.weights_file import load_weights
-from castle_agents.policies.loaded import LoadedPolicy
-from castle_agents.teams.loading import path_of, pool_in, split_ending
+from castle_agents.teams.names import RUN_FILES, read_name
 from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.packs.limits import MAX_PLAYERS
@@ -34,10 +33,24 @@ class Game:
     pack_name: str  # a bundled pack's name, or a file's path
     health: int | None  # these two are None where the pack's own hold
     chapters: int | None
+    has_runs: bool  # whether any run told its game
 
     def describe(self) -> str:
         """The line with which a command begins."""
         return self.settings.describe(self.version.name)
+
+
+class GamesDifferError(CastleError):
+    """The runs trained on different games."""
+
+    def __init__(self, part: str, found: str) -> None:
+        super().__init__(part, found)
+        self.part = part  # the option of `resolve_game` that would settle it
+        self.difference = f"the runs trained on different games ({part}: {found})"
+        self._advice = f"say which game is meant with {option(part)}"
+
+    def __str__(self) -> str:
+        return f"{self.difference}; {self._advice}"
 
 
 class _StoredGame(BaseModel):
@@ -81,14 +94,16 @@ def resolve_game(
         seats: How many seats the user has named one by one. The party has that many, unless a run's is larger.
 
     Raises:
-        CastleError: If the runs differ in a part that no option gives. The message asks for that option.
+        GamesDifferError: If the runs differ in a part that no option gives. The message asks for that option.
     """
-    paths = list(_paths_in(policies))
+    names = [each for name in map(read_name, policies) for each in name.pool() or [name]]
+    paths = [name.path for name in names if name.path]
     runs = {path: game for path in paths if (game := _game_of_run(path))}
+    has_runs = bool(runs)
     versions = {path: version for path in paths if (version := runs[path].version if path in runs else _version(path))}
     if env is None:
-        env = _agreed("env", {path: version.turns.name for path, version in versions.items()}) or "open"
-    turns = turns_named(env)
+        env = _agreed("env", {path: version.turns.name for path, version in versions.items()})
+    turns = turns_named(env if env is not None else "private" if any(name.is_private for name in names) else "open")
 
     if pack is None and runs:
         first, *others = runs.values()
@@ -122,29 +137,18 @@ def resolve_game(
     )
     read = {version.name for version in versions.values() if version.turns is turns}
     version = find_version(read.pop()) if len(read) == 1 else default_version(turns, cards)
-    return Game(settings, version, pack_name, health, chapters)
+    return Game(settings, version, pack_name, health, chapters, has_runs)
 
 
-def run_folders(policy: Any) -> list[Path]:
-    """The folders of the runs that a spec or a loaded policy plays."""
-    return [folder for path in _paths_in([policy]) if (folder := _run_folder(path))]
-
-
-def _paths_in(policies: Iterable[Any]) -> Iterator[Path]:
-    for policy in policies:
-        spec = policy.name if isinstance(policy, LoadedPolicy) else policy
-        if isinstance(spec, str | os.PathLike):
-            yield from filter(None, (path_of(split_ending(each)[0]) for each in pool_in(spec) or [spec]))
-
-
-def _run_folder(path: Path) -> Path | None:
+def run_folder(path: Path) -> Path | None:
+    """The run that a folder is, or that a weights file lies in."""
     folder = path.parent if path.suffix == ".safetensors" else path
-    return folder if (folder / "config.yaml").is_file() and (folder / "run.json").is_file() else None
+    return folder if all((folder / name).is_file() for name in RUN_FILES) else None
 
 
 def _game_of_run(path: Path) -> Game | None:
     """Read as plain YAML, since a config that names files which have moved no longer loads, though its weights do."""
-    if not (folder := _run_folder(path)):
+    if not (folder := run_folder(path)):
         return None
     config = folder / "config.yaml"
     try:
@@ -159,7 +163,8 @@ def _game_of_run(path: Path) -> Game | None:
         raise CastleError(f"{config}: does not tell the run's game: {error}") from None
     name = pack.name.lower().replace(" ", "_")
     is_bundled = name in bundled_packs() and load_pack(name) == pack
-    return Game(settings, version, name if is_bundled else str(folder / stored.pack), stored.health, stored.chapters)
+    pack_name = name if is_bundled else str(folder / stored.pack)
+    return Game(settings, version, pack_name, stored.health, stored.chapters, has_runs=True)
 
 
 def _version(weights: Path) -> EnvVersion | None:
@@ -180,9 +185,7 @@ def _agreed(name: str, values: dict[Path, Any]) -> Any:
     paths = {value: path for path, value in reversed(values.items())}
     if len(paths) > 1:
         found = " and ".join(f"{_words(value)} in {path}" for value, path in reversed(paths.items()))
-        raise CastleError(
-            f"the runs trained on different games ({name}: {found}); say which game is meant with {option(name)}"
-        )
+        raise GamesDifferError(name, found)
     return next(iter(paths), None)
 
 
