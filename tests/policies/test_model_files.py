@@ -1,7 +1,6 @@
-"""An ordinary MaskablePPO file plays as its model does, and any other file is refused as what it is."""
+"""An ordinary MaskablePPO file plays as its model does, and any other file is refused and never run."""
 
 import base64
-import gzip
 import json
 import os
 import pickle
@@ -14,9 +13,10 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import DtypeObservation, NormalizeObservation, RescaleObservation
 from safetensors.numpy import save
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
@@ -107,7 +107,9 @@ def with_traps(data):
     description = json.loads(data)
     for field in description.values():
         if isinstance(field, dict) and ":serialized:" in field:
-            field[":serialized:"] = base64.b64encode(pickle.dumps(Trap())).decode()
+            field[":serialized:"] = base64.b64encode(
+                pickle.dumps(Trap()) + base64.b64decode(field[":serialized:"])
+            ).decode()
     return json.dumps(description)
 
 
@@ -124,6 +126,8 @@ def test_the_commands_take_it(command):
     model = saved_model()
 
     class Own:
+        env_version = "dark_castle_v0"
+
         def act(self, observations, masks):
             return model.predict(observations, action_masks=masks, deterministic=True)[0]
 
@@ -151,20 +155,56 @@ def test_a_model_with_code_of_its_own_needs_trust(command):
     assert not Path("sprung").exists()
 
 
-def test_weights_that_hold_code_are_refused_and_not_run():
+@pytest.mark.parametrize("weight", [Trap(), torch.ones(1).expand(10**5, 10**5), 3], ids=["code", "huge", "number"])
+def test_weights_that_are_not_plain_tensors_are_refused_and_not_run(weight):
     saved_model()
-    torch.save({"action_net.weight": Trap()}, "trap.pth")
+    torch.save({"action_net.weight": weight}, "trap.pth")
     rewrite("policy.pth", lambda _: Path("trap.pth").read_bytes())
     with pytest.raises(CastleError, match=r"my\.zip: is a damaged MaskablePPO model: .* more than tensors"):
         castle_agents.load("my.zip")
     assert not Path("sprung").exists()
 
 
-def test_a_model_of_normalised_observations_is_warned_of():
-    env = VecNormalize(DummyVecEnv([lambda: gymnasium.make("castle_env:DarkCastle-v0")]))
-    MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=8, n_epochs=1).learn(8).save("my.zip")
-    with pytest.warns(UserWarning, match="VecNormalize"):
+def under_vec_normalize(**options):
+    return lambda env: VecNormalize(DummyVecEnv([lambda: env]), **options)
+
+
+def save_under(wrap, policy="MlpPolicy", **game):
+    env = wrap(gymnasium.make("castle_env:DarkCastle-v1", **game))
+    MaskablePPO(policy, env, n_steps=8, batch_size=8, n_epochs=1, seed=0).learn(8).save("my.zip")
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        under_vec_normalize(),
+        NormalizeObservation,
+        lambda env: RescaleObservation(env, np.float32(-1), np.float32(1)),
+        lambda env: RescaleObservation(env, np.float32(0), np.float32(1)),
+    ],
+    ids=["VecNormalize", "NormalizeObservation", "from -1 to 1", "from 0 to 1"],
+)
+def test_a_model_of_changed_observations_is_refused(wrap):
+    save_under(wrap)
+    for read in (castle_agents.load, castle_agents.read_weights):
+        with pytest.raises(CastleError, match="normalised or rescaled"):
+            read("my.zip")
+
+
+def test_so_is_one_with_the_mask_in_its_normalised_observation():
+    save_under(under_vec_normalize(norm_obs_keys=["observation"]), "MultiInputPolicy", mask_in_observation=True)
+    with pytest.raises(CastleError, match="normalised or rescaled"):
         castle_agents.load("my.zip")
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [under_vec_normalize(norm_obs=False), lambda env: DtypeObservation(env, np.float64)],
+    ids=["rewards alone", "float64"],
+)
+def test_a_wrapper_that_leaves_the_numbers_alone_is_no_obstacle(wrap):
+    save_under(wrap)
+    assert castle_agents.load("my.zip").version.name == "dark_castle_v1"
 
 
 def stock(algorithm, policy="MlpPolicy", env="castle_env:DarkCastle-v0", **more):
@@ -184,70 +224,44 @@ def cut_model(file):
     copy_of(whole, 0.5)(file)
 
 
-def onnx_model(file):
-    helper = pytest.importorskip("onnx.helper")
-
-    file.write(helper.make_model(helper.make_graph([], "graph", [], [])).SerializeToString())
-
-
 def zipped_run(file):
     copy_of(Path(shutil.make_archive("run", "zip", RELEASED / "finished")))(file)
 
 
+NOT_MASKABLE = "is not a model of MaskablePPO"
+NOT_A_MODEL = "is not a zip that MaskablePPO.save wrote"
+NOT_WEIGHTS = "is not a weights file, which is a whole file of safetensors"
 FILES = {
-    "is a Stable-Baselines3 PPO model; only MaskablePPO's": stock(PPO),
-    "is a Stable-Baselines3 A2C model": stock(A2C),
-    "is a Stable-Baselines3 DQN model": stock(DQN, buffer_size=1),
-    "is a Stable-Baselines3 RecurrentPPO model": stock(RecurrentPPO, "MlpLstmPolicy", "CartPole-v1"),
-    "of another env, or of a wrapped one: it has observations of shape [4]": stock(MaskablePPO, env="CartPole-v1"),
-    "is a zip archive that was cut short": cut_model,
-    "is a zip archive; unpack it": zipped_run,
-    "is an ONNX model": onnx_model,
-    "is a file from torch.save": lambda file: torch.save(Trap(), file),
-    "from torch.save, which could run code": lambda file: torch.save(
-        Trap(), file, _use_new_zipfile_serialization=False
-    ),
-    "is a Python pickle": lambda file: pickle.dump(Trap(), file),
-    "is a NumPy array": lambda file: np.save(file, np.zeros(2)),
-    "is a NumPy archive": lambda file: np.savez(file, np.zeros(2)),
-    "is a compressed archive": holding(gzip.compress(b"weights")),
-    "is a safetensors file that `castle train` did not write": holding(save({"weight": np.zeros(3)})),
-    "is a safetensors file that was cut short": copy_of(PRETRAINED / "best.safetensors", 0.5),
-    "is a safetensors file that was cut": copy_of(PRETRAINED / "best.safetensors", 0.0001),
-    "checkpoint file, not a weights file": copy_of(RELEASED / "stopped/checkpoint.safetensors"),
-    "is a recording of a game": copy_of(RELEASED / "recording.json"),
-    "is the results of a benchmark": copy_of(RELEASED / "results.json"),
-    "is a JSON document": copy_of(RELEASED / "finished/run.json"),
-    "is a training config": copy_of(RELEASED / "finished/config.yaml"),
-    "is a training config; `castle train`": holding(b"\xef\xbb\xbfextends: quick\r\nseed: 1\r\n"),
-    "is a pack of cards": copy_of(ROOT / "castle_env/packs/bundled/standard.yaml"),
-    "is a CSV table": copy_of(RELEASED / "finished/progress.csv"),
-    "is a TensorBoard log": copy_of(RELEASED / "finished/events.out.tfevents.castle"),
-    "is Python source": copy_of(ROOT / "examples/own_policy.py"),
-    "is a picture": copy_of(ROOT / "docs/images/table.png"),
-    "is a web page": holding(b"<!DOCTYPE html>\n<title>Sign in</title>"),
-    "is a Git LFS pointer": holding(b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"),
-    "is empty": holding(b""),
-    "is plain text": holding("Čau".encode()),
-    "is binary data of no kind that is known here, which begins with the bytes 00 01 02": holding(bytes(range(99))),
+    "PPO": (stock(PPO), NOT_MASKABLE),
+    "DQN": (stock(DQN, buffer_size=1), NOT_MASKABLE),
+    "RecurrentPPO": (stock(RecurrentPPO, "MlpLstmPolicy", "CartPole-v1"), NOT_MASKABLE),
+    "another env": (stock(MaskablePPO, env="CartPole-v1"), "of a wrapped one: it has observations of shape [4]"),
+    "half a model": (cut_model, NOT_A_MODEL),
+    "a zipped run": (zipped_run, NOT_A_MODEL),
+    "torch.save": (lambda file: torch.save(Trap(), file), NOT_A_MODEL),
+    "a pickle": (lambda file: pickle.dump(Trap(), file), NOT_WEIGHTS),
+    "other safetensors": (holding(save({"weight": np.zeros(3)})), "that `castle train` did not write"),
+    "half the weights": (copy_of(PRETRAINED / "best.safetensors", 0.5), NOT_WEIGHTS),
+    "a checkpoint": (copy_of(RELEASED / "stopped/checkpoint.safetensors"), "checkpoint file, not a weights file"),
+    "a recording": (copy_of(RELEASED / "recording.json"), NOT_WEIGHTS),
+    "nothing": (holding(b""), NOT_WEIGHTS),
 }
 
 
-@pytest.mark.parametrize("words", FILES)
-def test_a_refusal_says_what_the_file_is_whatever_its_name(words):
+@pytest.mark.parametrize("kind", FILES)
+def test_any_other_file_is_refused_with_what_was_expected(kind):
+    write, words = FILES[kind]
     with Path("my.zip").open("wb") as file:
-        FILES[words](file)
+        write(file)
     with pytest.raises(CastleError, match=r"^my\.zip: ") as refusal:
         castle_agents.load("my.zip")
     assert words in str(refusal.value) and not Path("sprung").exists()
 
 
 @pytest.mark.parametrize("name", ["train", "check", "replay"])
-def test_the_commands_that_read_text_say_so_too(command, name):
-    stock(MaskablePPO)("my.zip")
-    for file, kind in {"my.zip": "a MaskablePPO model", PRETRAINED / "best.safetensors": "a safetensors file"}.items():
-        status, _, err = command(name, file)
-        assert status == 2 and f": it is {kind}" in err
+def test_the_commands_that_read_text_refuse_weights_by_name(command, name):
+    status, _, err = command(name, PRETRAINED / "best.safetensors")
+    assert status == 2 and "best.safetensors" in err
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")

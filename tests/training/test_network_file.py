@@ -55,7 +55,7 @@ def test_damaged_or_foreign_weights_are_refused_by_name(tmp_path, damage):
     path = tmp_path / "best.safetensors"
     save_network(preferring(3), path)
     path.write_bytes(damage(path.read_bytes()))
-    with pytest.raises(CastleError, match=r"best\.safetensors: is (damaged|not a weights file)"):
+    with pytest.raises(CastleError, match=r"best\.safetensors: is (damaged|not a weights file|not a zip)"):
         load_network(tmp_path)
 
 

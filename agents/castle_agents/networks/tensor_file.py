@@ -13,16 +13,18 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from castle_env.errors import CastleError
-from castle_env.file_kinds import OWN_POLICY, refusal_of
 from castle_env.files import write_atomically
 from castle_env.versions import EnvVersion, find_version
 
 FORMAT = 1
+OWN_POLICY = "to play it, wrap it in a policy of your own, and name that as module:name"
 # One key, because safetensors writes several in any order and equal weights should make equal files.
 _METADATA_KEY = "castle"
 
 
 class TensorFile(NamedTuple):
+    """The content of a file that belongs to one version of the env."""
+
     kind: str
     version: EnvVersion
     arrays: dict[str, np.ndarray]
@@ -48,6 +50,7 @@ def tensor_bytes(kind: str, arrays: Mapping[str, np.ndarray], details: Mapping[s
 def write_tensors(
     path: Path, kind: str, version: EnvVersion, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any]
 ) -> None:
+    """Write a file that is whole or not there at all."""
     write_atomically(path, tensor_bytes(kind, arrays, details, env=version.name, layout=version.digest))
 
 
@@ -74,8 +77,8 @@ def _read_checked(path: Path, kind: str, *older_kinds: str) -> tuple[dict[str, A
         raise CastleError(f"{path}: no such file or folder") from None
     except OSError as error:
         raise CastleError(f"{path}: cannot be read: {error.strerror or error}") from None
-    except (SafetensorError, ValueError, TypeError, RecursionError):
-        raise CastleError(f"{path}: {refusal_of(path, kind)}") from None
+    except (SafetensorError, ValueError, TypeError, RecursionError) as error:
+        raise CastleError(f"{path}: is not a {kind} file, which is a whole file of safetensors: {error}") from None
 
     if header.get("format") != FORMAT:
         raise CastleError(f"{path}: has format {header.get('format')}, and this version reads format {FORMAT}")

@@ -1,4 +1,4 @@
-"""A network's weights file: how it is written, and how any release's is read.
+"""A network's weights file: how it is written and read.
 
 Each layer is two arrays, such as `policy.0.weight` and `policy.0.bias`, and a user's module keeps its own under
 `module.`. With a network for each seat, every name begins with that seat's, as in `player_0.`.
@@ -7,6 +7,7 @@ Each layer is two arrays, such as `policy.0.weight` and `policy.0.bias`, and a u
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from itertools import count, takewhile
 from pathlib import Path
@@ -21,6 +22,7 @@ from castle_agents.networks.tensor_file import TensorFile, read_tensors, write_t
 from castle_agents.user_code import Code, require_trust
 from castle_env.documents import document_from_data
 from castle_env.errors import CastleError
+from castle_env.versions import EnvVersion
 
 BEST_WEIGHTS = "best.safetensors"
 LAST_WEIGHTS = "last.safetensors"
@@ -28,9 +30,6 @@ _KIND = "weights"
 _MODULE = "module."
 
 _ARCHITECTURE = "network"
-# Those of earlier releases. Either may follow `own_module+`, and the first files name none.
-_FEEDFORWARD, _MULTI_AGENT, _OWN_MODULE = "feedforward", "multi_agent", "own_module+"
-_MULTI_AGENT_PARTS = {"first": "shared", "gru": "memory"}
 
 
 def save_network(network: Weights, path: str | Path, notes: Mapping[str, Any] | None = None) -> None:
@@ -40,7 +39,8 @@ def save_network(network: Weights, path: str | Path, notes: Mapping[str, Any] | 
 
 def as_file(network: Weights, notes: Mapping[str, Any] | None = None) -> TensorFile:
     """What a weights file holds of a network."""
-    networks, arrays = networks_in(network), dict[str, np.ndarray]()
+    networks = networks_in(network)
+    arrays: dict[str, np.ndarray] = {}
     for prefix, each in zip(_seat_prefixes() if isinstance(network, SeatNetworks) else [""], networks, strict=False):
         for name, layer in each.named_layers().items():
             arrays |= {f"{prefix}{name}.{kind}": np.asarray(a, np.float32) for kind, a in layer._asdict().items()}
@@ -64,7 +64,14 @@ def from_file(file: TensorFile) -> Weights:
 
 
 def read_notes(path: Path) -> dict[str, Any]:
+    """The `notes` that a weights file was saved with."""
     return read_tensors(path, _KIND).details.get("notes", {})
+
+
+def read_version(folder_or_file: Path) -> EnvVersion:
+    """The version that some weights read, also for a MaskablePPO model that is no network of ours."""
+    path = _file_in(folder_or_file)
+    return (MaskablePpoFile.find(path) or read_tensors(path, _KIND)).version
 
 
 def load_network(folder_or_file: str | Path, *, to_play: bool = True) -> NetworkPolicy:
@@ -80,14 +87,12 @@ def load_weights(folder_or_file: str | os.PathLike[str], *, to_play: bool = True
 
     Only `to_play` does it import a user's module, and then only one that is trusted.
     """
-    path = Path(folder_or_file)
-    if path.is_dir():
-        path = _weights_in(path)
+    path = _file_in(Path(folder_or_file))
     if model := MaskablePpoFile.find(path):
         return model.as_network()
     file = read_tensors(path, _KIND)
     try:
-        weights = from_file(file)
+        weights = from_file(_migrated(file))
         for network in networks_in(weights):
             if to_play and network.module:
                 require_trust("its network", [network.module.code.name])
@@ -118,32 +123,44 @@ def _layers_in(arrays: Mapping[str, np.ndarray]) -> dict[str, Layer]:
         }
 
 
+def _migrated(file: TensorFile) -> TensorFile:
+    """A file of any release, as `as_file` would make it."""
+    architecture = str(file.details.get("architecture", "feedforward")).removeprefix("own_module+")
+    if architecture in (_ARCHITECTURE, "feedforward"):
+        return file
+    if architecture != "multi_agent":
+        raise CastleError(f"holds the architecture {architecture!r}, which this release does not read")
+    parts = {"first": "shared", "gru": "memory"}
+    arrays = {
+        re.sub(r"^(player_\d\.|)(first|gru)\b", lambda found: found[1] + parts[found[2]], name): array
+        for name, array in file.arrays.items()
+    }
+    # These files do not say what their critic reads, but no version's state is as wide as its observation.
+    widths = {array.shape[-1:] for name, array in arrays.items() if name.endswith("value.0.weight")}
+    value_input = "observation" if widths == {(file.version.layout.size,)} else "state"
+    return file._replace(arrays=arrays, details=file.details | {"value_input": value_input})
+
+
 def _read_network(file: TensorFile, prefix: str) -> NetworkPolicy:
-    architecture = str(file.details.get("architecture", _FEEDFORWARD)).removeprefix(_OWN_MODULE)
-    if architecture not in (known := (_ARCHITECTURE, _FEEDFORWARD, _MULTI_AGENT)):
-        raise CastleError(f"holds the architecture {architecture!r}; this release reads {', '.join(known)}")
-    arrays, value_input, module = _under(prefix, file.arrays), file.details.get("value_input"), None
+    arrays = _under(prefix, file.arrays)
     layers = _layers_in({name: array for name, array in arrays.items() if not name.startswith(_MODULE)})
-    if architecture == _MULTI_AGENT:
-        split_names = ((*name.partition("."), layer) for name, layer in layers.items())
-        layers = {f"{_MULTI_AGENT_PARTS.get(part, part)}.{index}": layer for part, _, index, layer in split_names}
-        # These files do not say what their critic reads, but no version's state is as wide as its observation.
-        value_input = "observation" if layers["value.0"].weight.shape[-1:] == (file.version.layout.size,) else "state"
+    module = None
     if described := file.details.get("module"):
         code = document_from_data(described["code"], Code, "module")
         module = StoredModule(code, _under(_MODULE, arrays), described["width"], file.version)
     taught_by = file.details.get("notes", {}).get("taught_by")
-    return policy_of(layers, file.details["activation"], file.version, module, value_input, taught_by)
+    return policy_of(
+        layers, file.details["activation"], file.version, module, file.details.get("value_input"), taught_by
+    )
 
 
-def _weights_in(folder: Path) -> Path:
+def _file_in(folder: Path) -> Path:
+    """A run's weights. Anything but a folder is taken to be the file itself."""
+    if not folder.is_dir():
+        return folder
     for name in (BEST_WEIGHTS, LAST_WEIGHTS):
         if (folder / name).exists():
             return folder / name
-    if (folder / "policy.pth").exists():
-        raise CastleError(f"{folder}: is an unpacked Stable-Baselines3 model; name the zip that `model.save` wrote")
-    if (folder / "tokenizer_config.json").exists():
-        raise CastleError(f"{folder}: is a language model; examples/language_model.py benchmarks one")
     inner = min(folder.glob(f"*/{LAST_WEIGHTS}"), default=None)
     hint = f"; name one of the runs inside it, such as {inner.parent}" if inner else ""
     raise CastleError(f"{folder}: holds neither {BEST_WEIGHTS} nor {LAST_WEIGHTS}{hint}")

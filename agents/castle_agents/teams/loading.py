@@ -73,7 +73,7 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
 
 
 def read_weights(spec: Spec, *, env: str = "open") -> StoredWeights:
-    """Read a network's weights. It needs no torch, and imports none of the code that the network may name.
+    """Read a network's weights. It imports none of the code that the network may name.
 
     Args:
         spec: A run's folder, a weights file, or a built-in network's name, such as `pretrained`.
