@@ -8,12 +8,12 @@ import pytest
 import torch
 
 from castle_agents.algorithms.common.config import Network
-from castle_agents.algorithms.common.torch_network import TorchNetwork
-from castle_agents.algorithms.common.warm_start import start_from
 from castle_agents.algorithms.multi_agent.trainer import MultiAgentTrainer
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.experiments.config import load_config
 from castle_agents.networks.network_policy import networks_in
+from castle_agents.networks.torch_network import TorchNetwork
+from castle_agents.networks.warm_start import start_from
 from castle_agents.networks.weights_file import load_weights, save_network
 from castle_agents.runs.checkpoint import read_checkpoint
 from castle_agents.teams.loading import PRETRAINED

@@ -35,7 +35,7 @@ def export(
             raise CastleError(f"{run}: holds a network for each of {len(weights.seats)} seats; pick one with --seat")
         weights = weights.for_seat(seat)
 
-    from castle_agents.algorithms.onnx_export import as_onnx  # torch is slow to import, so mistakes are told first
+    from castle_agents.networks.onnx_export import as_onnx  # torch is slow to import, so mistakes are told first
 
     write_new(onnx, as_onnx(weights))
     print(printable(f"Wrote {onnx}, which plays {weights.version.name}"))

@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from castle_agents.runs.trainer import DivergedError
+from castle_agents.networks.divergence import ILLEGAL_LOGIT, DivergedError
+from castle_agents.networks.divergence import LOGITS_EXPLODED as LOGITS_EXPLODED
 
-ILLEGAL_LOGIT = -1e8
-LOGITS_EXPLODED = "the policy's logits have exploded"  # so far that a mask no longer outweighs them
 STATISTICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from castle_agents.algorithms.common.torch_network import TorchNetwork
+from castle_agents.networks.torch_network import TorchNetwork
 
 _KINDS = ("weight", "bias")
 

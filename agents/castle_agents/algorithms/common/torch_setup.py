@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from castle_agents.algorithms.common.torch_network import TorchNetwork
+from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_env.errors import CastleError
 
@@ -44,7 +44,7 @@ def optimizer_named(name: str) -> tuple[Any, dict[str, Any]]:
     """The class of the optimizer that a config names, and its arguments."""
     if name == "adam":
         return torch.optim.Adam, {"eps": 1e-5, "fused": True}
-    from pytorch_optimizer import SOAP  # slow to import
+    from castle_agents.algorithms.common.soap import SOAP  # slow to import
 
     return SOAP, {"betas": (0.9, 0.99), "weight_decay": 0.01, "precondition_frequency": 20}
 

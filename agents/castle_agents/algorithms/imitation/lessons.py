@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from castle_agents.algorithms.common import objective
-from castle_agents.algorithms.common.torch_network import TorchNetwork
 from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.loss import Terms
+from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.runs.trainer import DivergedError
 
 Array = NDArray[Any]

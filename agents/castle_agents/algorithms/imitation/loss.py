@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from castle_agents.algorithms.common import objective
-from castle_agents.algorithms.common.torch_network import TorchNetwork
 from castle_agents.algorithms.imitation.examples import Examples
+from castle_agents.networks.torch_network import TorchNetwork
 from castle_env.games import PASS
 from castle_env.packs.limits import MAX_PLAYERS
 

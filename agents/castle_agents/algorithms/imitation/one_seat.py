@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from castle_agents.algorithms.common import objective
-from castle_agents.algorithms.common.torch_network import TorchNetwork
 from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.lessons import Array, Lessons, Rollout, halved
 from castle_agents.algorithms.imitation.loss import POINTS, Terms, distribution, staked_cross_entropy
 from castle_agents.algorithms.imitation.seat_examples import NO_SYMBOL, SeatBuffer, SeatExamples
+from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.planning.judges import find_judge
 from castle_agents.planning.step_values import step_values
 from castle_agents.teams.team import Team

@@ -11,14 +11,14 @@ import numpy as np
 import torch
 
 from castle_agents.algorithms.common import objective, torch_setup
-from castle_agents.algorithms.common.torch_network import TorchNetwork
-from castle_agents.algorithms.common.warm_start import start_from
 from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.dealing import Dealer
 from castle_agents.algorithms.imitation.lessons import Lessons
 from castle_agents.algorithms.imitation.one_seat import OneSeatLessons
 from castle_agents.algorithms.imitation.whole_team import WholeTeamLessons
 from castle_agents.networks.network_policy import Weights
+from castle_agents.networks.torch_network import TorchNetwork
+from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import Trainer, Update
 from castle_env.packs.schema import Pack

@@ -11,12 +11,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from castle_agents.algorithms.common.torch_network import TorchNetwork
 from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.dealing import Dealer
 from castle_agents.algorithms.imitation.examples import Decisions, ExampleBuffer, Examples, labelled
 from castle_agents.algorithms.imitation.lessons import DECISIONS_A_TASK, Array, Lessons, Rollout, halved
 from castle_agents.algorithms.imitation.loss import loss_terms
+from castle_agents.networks.torch_network import TorchNetwork
 
 
 class WholeTeamLessons(Lessons):

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from castle_agents.algorithms.common.extra_losses import ExtraLosses
 from castle_agents.algorithms.common.older_checkpoints import names_in_multi_agent_run
-from castle_agents.algorithms.common.torch_network import TorchNetwork
 from castle_agents.algorithms.multi_agent.config import MultiAgentConfig
 from castle_agents.networks.network_policy import NetworkPolicy, SeatNetworks, Weights
+from castle_agents.networks.torch_network import TorchNetwork
 
 _MOMENT_DECAY = 0.99  # for each rollout
 _LEAST_DEVIATION = 0.01

@@ -18,11 +18,11 @@ from castle_agents.algorithms.common import objective, torch_setup
 from castle_agents.algorithms.common.extra_losses import LossBatch
 from castle_agents.algorithms.common.minibatches import Rows, packed_minibatches
 from castle_agents.algorithms.common.rewards import Rewards
-from castle_agents.algorithms.common.torch_network import Outputs, TorchNetwork
-from castle_agents.algorithms.common.warm_start import start_from
 from castle_agents.algorithms.multi_agent.config import MultiAgentConfig
 from castle_agents.algorithms.multi_agent.model import TeamModel
 from castle_agents.networks.network_policy import Weights
+from castle_agents.networks.torch_network import Outputs, TorchNetwork
+from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import DivergedError, Trainer, Update
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv

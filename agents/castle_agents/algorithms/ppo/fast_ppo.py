@@ -17,11 +17,11 @@ from torch import Tensor
 
 from castle_agents.algorithms.common import objective, torch_setup
 from castle_agents.algorithms.common.extra_losses import LossBatch
-from castle_agents.algorithms.common.torch_network import Outputs
 from castle_agents.algorithms.ppo.policy import NetworkAsSB3Policy
 from castle_agents.algorithms.ppo.rollout import Minibatch, Rollout
 from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
 from castle_agents.algorithms.ppo.workers import Workers
+from castle_agents.networks.torch_network import Outputs
 from castle_agents.runs.trainer import DivergedError
 from castle_env.packs.limits import MAX_PLAYERS
 

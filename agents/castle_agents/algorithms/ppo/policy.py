@@ -9,7 +9,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from castle_agents.algorithms.common.extra_losses import ExtraLosses
-from castle_agents.algorithms.common.torch_network import TorchNetwork
+from castle_agents.networks.torch_network import TorchNetwork
 
 
 class _Heads:

@@ -11,13 +11,13 @@ from stable_baselines3.common.utils import ConstantSchedule
 from castle_agents.algorithms.common import torch_setup
 from castle_agents.algorithms.common.extra_losses import ExtraLosses
 from castle_agents.algorithms.common.older_checkpoints import names_in_maskable_policy
-from castle_agents.algorithms.common.torch_network import TorchNetwork
-from castle_agents.algorithms.common.warm_start import start_from
 from castle_agents.algorithms.ppo.config import PPOConfig
 from castle_agents.algorithms.ppo.fast_ppo import FastMaskablePPO
 from castle_agents.algorithms.ppo.policy import NetworkAsSB3Policy
 from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
 from castle_agents.networks.network_policy import NetworkPolicy
+from castle_agents.networks.torch_network import TorchNetwork
+from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import Trainer, Update
 from castle_env.packs.schema import Pack
@@ -86,8 +86,6 @@ def ppo_arguments(config: PPOConfig) -> dict[str, Any]:
     ppo, scheduled = config.ppo, config.scheduled(0)
     kind, settings = torch_setup.optimizer_named(ppo.optimizer)
     network = TorchNetwork(config.architecture, config.seed)
-    if not (network.module or network.encoder or network.memory or network.speaker):
-        network.draw_as_sb3(config.seed)
     losses = ExtraLosses(config, network.policy[-1].in_features) if config.losses else None
     return {
         "policy": NetworkAsSB3Policy,

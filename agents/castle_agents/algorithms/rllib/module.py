@@ -10,7 +10,7 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
-from castle_agents.algorithms.common.torch_network import TorchNetwork
+from castle_agents.networks.torch_network import TorchNetwork
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from castle_agents.algorithms.common.older_checkpoints import names_in_maskable_policy
-from castle_agents.algorithms.common.warm_start import start_from
 from castle_agents.algorithms.rllib.algorithm import SHARED, follow_schedules, module_names, ppo_config
 from castle_agents.algorithms.rllib.config import RLlibConfig
 from castle_agents.algorithms.rllib.env import Report, report
+from castle_agents.networks.warm_start import start_from
 from castle_agents.networks.weights_file import SeatNetworks, Weights
 from castle_agents.runs.checkpoint import Checkpoint, Counters, TrainerState
 from castle_agents.runs.trainer import Update
@@ -27,6 +26,7 @@ _STATISTICS = {
     "entropy": "entropy",
     "explained_variance": "vf_explained_var",
 }
+_STATE_FORMAT = 2
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
@@ -87,7 +87,7 @@ class RLlibTrainer:
         for name, (parameter, optimizer) in self._parameters().items():
             tensors[name] = parameter
             tensors |= {f"{name}/{key}": value for key, value in optimizer.state.get(parameter, {}).items()}
-        details = {"taught_by": next(iter(self.networks.values())).taught_by}
+        details = {"format": _STATE_FORMAT, "taught_by": next(iter(self.networks.values())).taught_by}
         return TrainerState({name: each.numpy(force=True) for name, each in tensors.items()}, details)
 
     @torch.no_grad()
@@ -104,13 +104,12 @@ class RLlibTrainer:
             }
 
     def _parameters(self) -> dict[str, tuple[torch.Tensor, Any]]:
-        """Each parameter of each module with its optimiser, under the name that every release's checkpoints give it."""
-        parameters = {}
-        for module, network in self.networks.items():
-            stored_names, optimizer = names_in_maskable_policy(network), self.learner.get_optimizer(module)
-            for name, parameter in network.named_parameters():
-                parameters[f"{module}/layers.{stored_names.get(name, name)}"] = parameter, optimizer
-        return parameters
+        """Each parameter of each module with its optimiser, under its name in a checkpoint."""
+        return {
+            f"{module}/{name}": (parameter, self.learner.get_optimizer(module))
+            for module, network in self.networks.items()
+            for name, parameter in network.named_parameters()
+        }
 
     def _ask_runners(self, steps_done: int) -> list[Report]:
         ask = partial(report, progress_weight=self.config.scheduled(steps_done)["progress_weight"])

@@ -11,10 +11,10 @@ from importlib.util import find_spec
 import torch
 from torch import Tensor, nn
 
-from castle_agents.algorithms.common.objective import ILLEGAL_LOGIT
-from castle_agents.algorithms.common.torch_network import TorchNetwork
-from castle_agents.algorithms.common.warm_start import copy_weights
+from castle_agents.networks.divergence import ILLEGAL_LOGIT
 from castle_agents.networks.network_policy import NetworkPolicy
+from castle_agents.networks.torch_network import TorchNetwork
+from castle_agents.networks.warm_start import copy_weights
 from castle_agents.user_code import UserCodeError
 from castle_env.errors import CastleError
 
