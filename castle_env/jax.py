@@ -25,6 +25,7 @@ except ModuleNotFoundError as error:
 __all__ = ["make"]
 
 ByAgent = dict[str, Any]
+Transition = tuple[ByAgent, jax.Array, ByAgent, ByAgent, ByAgent]
 
 _WORD_BITS = 32
 
@@ -104,23 +105,48 @@ class DarkCastleJaxEnv:
 
     @partial(jax.jit, static_argnums=0)
     def step(
-        self, key: jax.Array, state: jax.Array, actions: Mapping[str, Any]
-    ) -> tuple[ByAgent, jax.Array, ByAgent, ByAgent, ByAgent]:
+        self, key: jax.Array, state: jax.Array, actions: Mapping[str, Any], reset_state: jax.Array | None = None
+    ) -> Transition:
         """Play one step. A game that ends is dealt again at once, and the observations are then the new game's.
 
         Args:
             key: It changes nothing, because the dice come from the state. See `reseed`.
             state: What `reset` or `step` gave.
             actions: An action's number for each agent.
+            reset_state: The state that takes the place of a game that ends, if not the next game of its series.
 
         Returns:
             The observations, the next state, the rewards, the dones and the info. Each entry of the info has a value
             for each agent.
         """
-        number, mark = jax.ShapeDtypeStruct((), np.float32), jax.ShapeDtypeStruct((), bool)
+        if reset_state is None:
+            return self._step(state, actions, deals_again=True)
+        observations, state, rewards, dones, info = self.step_env(key, state, actions)
+        afresh = self.get_obs(reset_state), reset_state
+        observations, state = jax.tree.map(partial(jnp.where, dones["__all__"]), afresh, (observations, state))
+        return observations, state, rewards, dones, info
+
+    @partial(jax.jit, static_argnums=0)
+    def step_env(self, key: jax.Array, state: jax.Array, actions: Mapping[str, Any]) -> Transition:
+        """Play one step, and deal no new game. A game that has ended stays as it is, and pays nothing more.
+
+        Args:
+            key: It changes nothing, as in `step`.
+            state: What `reset` or `step` gave.
+            actions: An action's number for each agent.
+
+        Returns:
+            What `step` does, but with a game's last observations, from which to bootstrap if it was truncated.
+        """
+        return self._step(state, actions, deals_again=False)
+
+    def _step(self, state: jax.Array, actions: Mapping[str, Any], *, deals_again: bool) -> Transition:
+        number = jax.ShapeDtypeStruct((), np.float32)
+        mark = jax.ShapeDtypeStruct((), bool)
         outcome = {"reward": number, "progress": number, "done": mark, "truncated": mark, "is_success": mark}
         arguments = self._checked_state(state), self._checked_actions(actions)
-        result = _call_host(self._host.step, self._shown_shapes() | outcome, *arguments, renews_state=True)
+        play = partial(self._host.step, deals_again=deals_again)
+        result = _call_host(play, self._shown_shapes() | outcome, *arguments, renews_state=True)
         rewards = dict.fromkeys(self.agents, result["reward"])
         dones = dict.fromkeys([*self.agents, "__all__"], result["done"])
         info = {name: jnp.full(self.num_agents, result[name]) for name in ("is_success", "truncated", "progress")}
@@ -228,8 +254,12 @@ def _call_host(
         # The next state may overwrite the last, which spares a loop one copy. JAX lists a dict's values by sorted key.
         overwrites = {0: sorted(shapes).index("state")} if renews_state else {}
         options = {"vmap_method": "broadcast_all", "input_output_aliases": overwrites}
-        return buffer_callback(lambda _, *buffers: fill(*buffers), dict(shapes), **options)(*arguments)
-    return jax.pure_callback(make_and_fill, dict(shapes), *arguments, vmap_method="broadcast_all")
+        results = buffer_callback(lambda _, *buffers: fill(*buffers), dict(shapes), **options)(*arguments)
+    else:
+        results = jax.pure_callback(make_and_fill, dict(shapes), *arguments, vmap_method="broadcast_all")
+    # Under `shard_map`, a callback's results count as the same on every device, which would give wrong gradients.
+    varying = {axis for argument in arguments for axis in jax.typeof(argument).manual_axis_type.varying}
+    return jax.lax.pcast(results, tuple(sorted(varying, key=str)), to="varying")
 
 
 def _buffers_are_on_the_host() -> bool:

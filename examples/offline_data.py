@@ -16,8 +16,8 @@ TASK, GAMES = "guardroom", 400
 
 
 def collect(spec: str) -> minari.MinariDataset:
-    """Each step's infos hold `action_mask` and `seat`, and a game's last holds `is_success`."""
-    game = gymnasium.make("castle_env:DarkCastle-v0", pack=TASK, constant_info=True)
+    """Each step's infos hold `action_mask`, `seat` and `is_success`."""
+    game = gymnasium.make("castle_env:DarkCastle-v1", pack=TASK)
     env, team = minari.DataCollector(game, record_infos=True), {}
     for seed in range(GAMES):
         (observation, info), over = env.reset(seed=seed), False

@@ -54,7 +54,7 @@ class DarkCastleEnv(Seats, AECEnv):
         self._infos = infos
 
     def _new_info(self, seat: int) -> dict[str, Any]:
-        info = self._info_of(seat)
+        info = self.match.info(seat)
         if self.flat:
             info["action_mask"] = self.match.mask(seat)
         return info
@@ -81,7 +81,7 @@ class DarkCastleEnv(Seats, AECEnv):
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
-            self._info_of(self._seats[agent]) if self._infos is None and not self.flat else dict(self.infos[agent]),
+            self.match.info(self._seats[agent]) if self._infos is None and not self.flat else dict(self.infos[agent]),
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:

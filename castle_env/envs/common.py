@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
+import os
 import traceback
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from enum import Enum
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 
 from castle_env.arguments import one_of
 from castle_env.documents import suggest
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Settings
+from castle_env.packs.schema import Pack
 from castle_env.versions import EnvVersion
 from castle_env.versions.layout import Layout
 
@@ -67,6 +72,38 @@ def observation_space(version: EnvVersion, with_mask: bool, *batch: int) -> spac
     if not with_mask:
         return box
     return spaces.Dict(observation=box, action_mask=spaces.Box(0, 1, (*batch, len(version.actions)), np.int8))
+
+
+class JsonSpec:
+    """Keeps the arguments in a Gymnasium env's `spec` in forms that JSON has, since Minari stores it that way."""
+
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and dataclasses.replace(spec, kwargs=as_in_json(spec.kwargs))
+
+
+def as_in_json(argument: Any) -> Any:
+    """An env's argument as JSON gives it back. The envs take that form too."""
+    match argument:
+        case Pack():
+            return argument.model_dump(mode="json", exclude_none=True)
+        case os.PathLike():
+            return os.path.abspath(argument)  # noqa: PTH100 (a bare name might be taken for a bundled pack's)
+        case Enum():
+            return argument.value
+        case np.generic() | np.ndarray():
+            return argument.tolist()
+        case Mapping():
+            return {str(key): as_in_json(value) for key, value in argument.items()}
+        case Collection() if not isinstance(argument, str):
+            return [as_in_json(each) for each in argument]
+    return argument
 
 
 class Referee:

@@ -12,7 +12,7 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import as_array, whole_number
-from castle_env.envs.common import NOT_RESET, Referee, checked_render_mode, game_settings
+from castle_env.envs.common import NOT_RESET, JsonSpec, Referee, checked_render_mode, game_settings
 from castle_env.envs.rendering import ON_EVERY_STEP, Rendering
 from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed, next_game
 from castle_env.errors import CastleError, IllegalActionError
@@ -30,7 +30,7 @@ Array = NDArray[Any]
 Seeds = int | Sequence[int | None] | None
 
 
-class ManyGames(Rendering, VectorEnv):
+class ManyGames(Rendering, JsonSpec, VectorEnv):
     _python_is_ending = staticmethod(sys.is_finalizing)  # kept here, since a module's own names may be gone by then
 
     def __init__(

@@ -9,11 +9,11 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
-from castle_env.envs.common import FIXED_AGENTS, box_of, flag, new_metadata, observation_space
+from castle_env.envs.common import FIXED_AGENTS, box_of, new_metadata, observation_space
 from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
-from castle_env.games import AllViews
+from castle_env.games import AllStepped, AllViews
 from castle_env.versions import V1
 
 if TYPE_CHECKING:
@@ -39,7 +39,6 @@ class DarkCastleMultiAgentEnv(ManyGames):
         render_mode: str | None = None,
         strict: bool = False,
         version: str | None = None,
-        gymnasium_info: bool = False,
         **game: Any,
     ) -> None:
         """Make the envs. They hold no games until `reset`.
@@ -50,7 +49,6 @@ class DarkCastleMultiAgentEnv(ManyGames):
             render_mode: As for `env`.
             strict: As for `env`.
             version: The name of an env version, in place of the module's own.
-            gymnasium_info: Whether the info has Gymnasium's own form, which its wrappers expect. This is slower.
             **game: `num_players`, `characters`, `pack`, `reward`, `health`, `chapters`, `max_steps` and `signals`, as
                 for `env`.
 
@@ -69,7 +67,6 @@ class DarkCastleMultiAgentEnv(ManyGames):
         self.single_action_space = spaces.MultiDiscrete(np.full(self.num_players, len(played.actions)))
         self.action_space = spaces.MultiDiscrete(np.full(shape, len(played.actions)))
         self.single_state_space = box_of(played.observer.state)
-        self._gymnasium_info = flag("gymnasium_info", gymnasium_info)
         self._illegal_actions = np.zeros(shape, np.int64)
 
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -83,10 +80,10 @@ class DarkCastleMultiAgentEnv(ManyGames):
             The views and the info. The views are a dict with `"observation"` and `"action_mask"`, each of the shape
             (games, seats, n).
         """
-        self._illegal_actions[self._reset(seed, options)] = 0
+        dealt = self._reset(seed, options)
+        self._illegal_actions[dealt] = 0
         shown = self._shown(self.batch.observe_all())
-        info = {"illegal_actions": self._illegal_actions.copy(), "state": self._states}
-        return shown, with_masks(info, self._everywhere) if self._gymnasium_info else info
+        return shown, with_masks({"illegal_actions": self._illegal_actions.copy(), "state": self._states}, dealt)
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Play one step in each game.
@@ -102,40 +99,32 @@ class DarkCastleMultiAgentEnv(ManyGames):
             IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
         """
         stepped = self.batch.step_all(self.checked_actions(actions))
-        info = {
-            "is_success": stepped.success,
-            "progress": stepped.progress,
-            "illegal_actions": self._illegal_actions.copy(),
-            "state": stepped.views.states,
-            "final_obs": {"observation": stepped.final.observations, "action_mask": stepped.final.masks},
-            "final_state": stepped.final.states,
-        }
+        ended = stepped.terminated | stepped.truncated
+        info = with_masks({"is_success": stepped.success}, ended)
         if len(stepped.final.states):
-            self._illegal_actions[stepped.terminated | stepped.truncated] = 0
+            info |= self._endings(stepped, ended)
+            self._illegal_actions[ended] = 0
             self._drawn_seed.deal_again()
-        if self._gymnasium_info:
-            info = self._as_gymnasium_has_it(info, stepped.terminated | stepped.truncated)
+        illegal_actions = self._illegal_actions.copy()
+        entries = {"progress": stepped.progress, "illegal_actions": illegal_actions, "state": stepped.views.states}
+        info |= with_masks(entries, self._everywhere)
         if self.render_mode in ON_EVERY_STEP:
             self.render()
         return self._shown(stepped.views), stepped.rewards, stepped.terminated, stepped.truncated, info
 
-    def _as_gymnasium_has_it(self, info: dict[str, Any], ended: Array) -> dict[str, Any]:
-        """The info of Gymnasium's same-step mode, in which every entry has a row for each env."""
-        ongoing = {
-            "progress": info["progress"],
-            "illegal_actions": self._illegal_actions.copy(),
-            "state": info["state"],
-        }
-        per_env = with_masks(ongoing, self._everywhere) | with_masks({"is_success": info["is_success"]}, ended)
-        if not ended.any():
-            return per_env
-        final_obs, final_states = np.empty(self.num_envs, object), np.zeros_like(info["state"])
-        for place, row in enumerate(np.flatnonzero(ended)):
-            final_obs[row] = {name: values[place] for name, values in info["final_obs"].items()}
-        final_states[ended] = info["final_state"]
-        last = {name: info[name].copy() for name in ("is_success", "progress", "illegal_actions")}
-        finals = {"final_obs": final_obs, "final_state": final_states, "final_info": with_masks(last, ended)}
-        return per_env | with_masks(finals, ended)
+    def _endings(self, stepped: AllStepped, ended: Array) -> dict[str, Any]:
+        """The games that ended, as Gymnasium's same-step mode reports them."""
+        final = stepped.final
+        final_obs = np.empty(self.num_envs, object)
+        final_obs[ended] = [
+            {"observation": observations, "action_mask": masks}
+            for observations, masks in zip(final.observations, final.masks, strict=True)
+        ]
+        final_state = np.zeros(stepped.views.states.shape, np.float32)
+        final_state[ended] = final.states
+        last = {"is_success": stepped.success, "progress": stepped.progress, "illegal_actions": self._illegal_actions}
+        final_info = with_masks({name: values.copy() for name, values in last.items()}, ended)
+        return with_masks({"final_obs": final_obs, "final_state": final_state, "final_info": final_info}, ended)
 
     def state(self) -> Array:
         """Each game's global state, as the single envs give it."""

@@ -29,14 +29,15 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         Returns:
             The observations and the infos, each as a dict by agent.
         """
+        follows_an_ending = seed is None and (self.match.terminated or self.match.truncated)
         self.match.show_every_step_to_all()
         self.match.reset(seed, options)
         self.agents = self.possible_agents[:]
         self._no_flags = dict.fromkeys(self.agents, False)
         observations, infos = self._show()
-        if not self._constant_info:  # SuperSuit writes a reset's info over that of the last game's last step
+        if follows_an_ending:  # SuperSuit writes such a reset's info over that of the last step
             for info in infos.values():
-                del info["illegal_actions"]
+                del info["illegal_actions"], info["is_success"]
         return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
@@ -79,7 +80,7 @@ class DarkCastleParallelEnv(Seats, ParallelEnv):
         match = self.match
         for agent, seat in self._seats.items():
             observation, mask = match.views[seat]
-            infos[agent] = self._info_of(seat)
+            infos[agent] = match.info(seat)
             if self.flat:
                 observations[agent], infos[agent]["action_mask"] = observation.copy(), mask.copy()
             else:

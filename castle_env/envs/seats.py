@@ -18,7 +18,7 @@ from castle_env.envs.common import (
     new_metadata,
     observation_space,
 )
-from castle_env.envs.match import RUNNING, Match, OneGame
+from castle_env.envs.match import Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
 from castle_env.packs.loading import PackSource
@@ -57,7 +57,6 @@ class Seats(OneGame):
         max_steps: int = DEFAULT_MAX_STEPS,
         signals: int | None = None,
         version: str | None = None,
-        constant_info: bool = True,
         render_agent: str | None = None,
         **unknown: Never,
     ) -> None:
@@ -78,7 +77,6 @@ class Seats(OneGame):
             max_steps: The step at which a game is truncated.
             signals: How many symbols the private game has: 0, or 2 to 8. The default is 4.
             version: The name of an env version, in place of the module's own.
-            constant_info: Whether every info has the same keys. If not, only a game's last step has `is_success`.
             render_agent: The agent whose view `render` shows. Without one it shows the whole game.
 
         Raises:
@@ -105,7 +103,6 @@ class Seats(OneGame):
         self.possible_agents = [f"player_{seat}" for seat in range(settings.sizes[0])]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._constant_info = flag("constant_info", constant_info)
         self._rendered_seat = None if render_agent is None else self._seat_of(render_agent)
         self.observation_spaces = {agent: observation_space(shown_by, not flat) for agent in self._seats}
         self.action_spaces = {agent: spaces.Discrete(len(shown_by.actions)) for agent in self._seats}
@@ -124,13 +121,6 @@ class Seats(OneGame):
             return self._seats[agent]
         except (KeyError, TypeError):
             raise UnknownAgentError(f"there is no agent {agent!r}; the agents are {', '.join(self._seats)}") from None
-
-    def _info_of(self, seat: int) -> dict[str, Any]:
-        """A seat's info, but for its mask."""
-        info = self.match.info(seat)
-        if not self._constant_info and self.match.status == RUNNING:
-            del info["is_success"]
-        return info
 
     def state(self) -> NDArray[np.float32]:
         """The global state, for centralised critics. It lies in `state_space`."""

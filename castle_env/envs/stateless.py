@@ -65,10 +65,12 @@ class Host:
         with self._holding(states) as envs:
             results["world_state"][:] = envs.batch.states()
 
-    def step(self, results: Results, states: NDArray[np.uint32], actions: NDArray[np.integer]) -> None:
+    def step(
+        self, results: Results, states: NDArray[np.uint32], actions: NDArray[np.integer], *, deals_again: bool
+    ) -> None:
         """Play an action for each seat, and fill what `show` does and the step's outcome."""
         with self._holding(states) as envs:
-            outcomes = envs.batch.advance_all(envs.checked_actions(actions))
+            outcomes = envs.batch.advance_all(envs.checked_actions(actions), deals_again)
             self._show(results, envs)
             if envs.render_mode in ON_EVERY_STEP:
                 envs.render()

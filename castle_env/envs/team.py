@@ -8,16 +8,16 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.envs.common import checked_render_mode, flag, game_settings, new_metadata, observation_space
-from castle_env.envs.match import RUNNING, Match, OneGame
+from castle_env.envs.common import JsonSpec, checked_render_mode, flag, game_settings, new_metadata, observation_space
+from castle_env.envs.match import Match, OneGame
 from castle_env.envs.rendering import ON_EVERY_STEP
-from castle_env.versions import V1, find_version
+from castle_env.versions import V0, find_version
 
 if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
 
 
-class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
+class DarkCastleTeamEnv(OneGame, JsonSpec, gymnasium.Env[Any, Any]):
     """The Gymnasium env. One policy plays whichever seat is asked, and `info["action_mask"]` has its legal actions.
 
     `gymnasium.make` adds wrappers, so reach the methods that are not Gymnasium's through `env.unwrapped`.
@@ -30,10 +30,9 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         *,
         render_mode: str | None = None,
         strict: bool = False,
-        constant_info: bool = False,
         mask_in_observation: bool = False,
         flat: object = None,
-        version: str = V1.name,
+        version: str = V0.name,
         **game: Any,
     ) -> None:
         """Make an env. It holds no game until `reset`.
@@ -41,10 +40,9 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         Args:
             render_mode: As for `env`.
             strict: As for `env`.
-            constant_info: Whether every info has the same keys. If not, only a game's last step has `is_success`.
             mask_in_observation: Whether an observation is a dict that holds the mask too, as in PettingZoo.
             flat: It changes nothing, and lets one set of arguments serve every env.
-            version: The name of an env version. Each Gymnasium id sets its own.
+            version: The name of an env version. Each Gymnasium id sets its own. A stored spec that names none is v0's.
             **game: `num_players`, `characters`, `pack`, `reward`, `health`, `chapters`, `max_steps` and `signals`, as
                 for `env`. `num_players` may also be a list, from which each episode draws a size.
 
@@ -55,7 +53,6 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         self.match = Match(shown_by, game_settings(shown_by, game, type(self)), strict)
         self.metadata = new_metadata()
         self.render_mode = checked_render_mode(render_mode)
-        self._constant_info = flag("constant_info", constant_info)
         self._mask_in_observation = flag("mask_in_observation", mask_in_observation)
         self.observation_space = observation_space(shown_by, mask_in_observation)
         self.action_space = gymnasium.spaces.Discrete(len(shown_by.actions))
@@ -91,8 +88,6 @@ class DarkCastleTeamEnv(OneGame, gymnasium.Env[Any, Any]):
         match = self.match
         observation, mask = match.observe(match.seat)
         info = {"action_mask": mask, "seat": match.seat, **match.info()}
-        if match.status == RUNNING and not self._constant_info:
-            del info["is_success"]
         if self._mask_in_observation:
             return {"observation": observation, "action_mask": mask.copy()}, info
         return observation, info

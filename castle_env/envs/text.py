@@ -14,6 +14,7 @@ import gymnasium
 from gymnasium import spaces
 
 from castle_env.envs.common import flag, warn
+from castle_env.envs.prompt_space import PromptSpace
 from castle_env.envs.team import DarkCastleTeamEnv
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.versions import V1
@@ -22,14 +23,16 @@ if TYPE_CHECKING:
     from castle_env.render.prompts import Prompt
 
 Info = dict[str, Any]
-_LONGEST_PROMPT, _LONGEST_ANSWER = 1 << 20, 1 << 16  # for the spaces, which need a bound. Nothing is cut or refused.
+# For the spaces, which need a bound. Nothing is cut.
+_LONGEST_PROMPT = 1 << 20
+_LONGEST_ANSWER = 1 << 16
 
 
 class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     """One of the single Gymnasium envs, in words. Its other members, such as `prompt`, are those of the env inside.
 
     An observation is a `Prompt`, which is a string. An action is a string whose last line names a legal action. Each
-    step's info gains `unusable_answer`.
+    info gains `unusable_answer`.
 
     Args:
         env: `gymnasium.make("castle_env:DarkCastle-v1")` or the like, or `castle_agents.WithTeammates`.
@@ -61,7 +64,7 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         self._prompt: Prompt | None = None
         # A prompt's names all stand in its rules.
         letters = "".join(sorted({*string.printable, *rulebook_of(self._game.batch.settings)}))
-        self.observation_space = spaces.Text(_LONGEST_PROMPT, charset=letters)
+        self.observation_space = PromptSpace(_LONGEST_PROMPT, charset=letters)
         self.action_space = spaces.Text(_LONGEST_ANSWER, min_length=0, charset=letters)
 
     def __getattr__(self, name: str) -> Any:
@@ -84,7 +87,7 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             The prompt of the seat that is asked, and the info.
         """
         _, info = self.env.reset(seed=seed, options=options)
-        return self._next_prompt(), info
+        return self._next_prompt(), info | {"unusable_answer": False}
 
     def step(self, action: str) -> tuple[Prompt, Any, bool, bool, Info]:
         """Play the action that an answer names.

@@ -10,13 +10,8 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import whole_number
-from castle_env.envs.common import (
-    GAME_OVER,
-    flag,
-    new_metadata,
-    observation_space,
-)
-from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
+from castle_env.envs.common import GAME_OVER, flag, new_metadata, observation_space
+from castle_env.envs.many_games import Array, ManyGames, Seeds
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
 from castle_env.games import SIT_OUT, Stepped, kernels
@@ -34,7 +29,10 @@ _WHEN_FINISHED = {
 
 
 class DarkCastleVectorEnv(ManyGames):
-    """The Gymnasium vector env. One compiled call steps every game, and every array that it returns is new."""
+    """The Gymnasium vector env. One compiled call steps every game, and every array that it returns is new.
+
+    Its infos are those of Gymnasium's `SyncVectorEnv` over the single env, and also have the step's `progress`.
+    """
 
     metadata = new_metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
 
@@ -46,7 +44,6 @@ class DarkCastleVectorEnv(ManyGames):
         num_threads: int = 1,
         render_mode: str | None = None,
         strict: bool = False,
-        constant_info: bool = False,
         mask_in_observation: bool = False,
         max_episode_steps: int | None = None,
         flat: object = None,
@@ -63,7 +60,6 @@ class DarkCastleVectorEnv(ManyGames):
             num_threads: How many threads share a batch of 64 games or more. They change no result.
             render_mode: As for `env`.
             strict: As for `env`.
-            constant_info: Whether every info has the same keys, `final_info` included. This is slower.
             mask_in_observation: Whether an observation is a dict that holds the mask too, as in PettingZoo.
             max_episode_steps: A time limit that works as Gymnasium's `TimeLimit` does.
             flat: It changes nothing, and lets one set of arguments serve every env.
@@ -75,13 +71,13 @@ class DarkCastleVectorEnv(ManyGames):
             CastleError: For a bad argument or pack.
         """
         super().__init__(num_envs, num_threads, render_mode, strict, version, game)
-        settings, self._time_limit = self.batch.settings, 0
+        settings = self.batch.settings
+        self._time_limit = 0
         if max_episode_steps not in (None, -1):  # Gymnasium's two ways of saying that there is none
             self._time_limit = whole_number("max_episode_steps", max_episode_steps, 1)
             settings.record["max_steps"] = settings.record["max_steps"].clip(max=self._time_limit)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = new_metadata(autoreset_mode=self.autoreset_mode)
-        self._constant_info = flag("constant_info", constant_info)
         self._mask_in_observation = flag("mask_in_observation", mask_in_observation)
         self.single_observation_space = observation_space(self.version, mask_in_observation)
         self.observation_space = observation_space(self.version, mask_in_observation, self.num_envs)
@@ -90,8 +86,6 @@ class DarkCastleVectorEnv(ManyGames):
         self._when_finished = _WHEN_FINISHED[self.autoreset_mode]
         self._deals_at_once = self.autoreset_mode == AutoresetMode.SAME_STEP
         self._waits_for_reset = self.autoreset_mode == AutoresetMode.DISABLED
-        if self._deals_at_once and (constant_info or mask_in_observation or self._time_limit):
-            self._when_finished = kernels.LEAVE_IT  # the kernel's own deal is faster, but loses the last mask and seat
 
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Deal new games.
@@ -104,12 +98,11 @@ class DarkCastleVectorEnv(ManyGames):
         Returns:
             The observations, with a row for each game, and the info.
         """
-        self._reset(seed, options)
+        dealt = self._reset(seed, options)
         observations, masks, seats = self.batch.observe()
-        info = _info(masks, seats, self.batch.episodes["illegal_actions"].copy(), self._everywhere)
-        if self._constant_info:
-            info.update(is_success=self.positions().won, _is_success=self._everywhere.copy())
-            info.update(progress=np.zeros(self.num_envs), _progress=self._everywhere.copy())
+        info = _info(masks, seats, self.batch.episodes["illegal_actions"].copy(), self.positions().won, dealt)
+        info["progress"] = np.zeros(self.num_envs)
+        info["_progress"] = dealt.copy()
         return self._shown(observations, masks), info
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Any, Array, Array, Array, dict]:
@@ -125,14 +118,16 @@ class DarkCastleVectorEnv(ManyGames):
         Raises:
             IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
         """
-        numbers, everywhere = self._checked(actions, where), self._everywhere
+        numbers = self._checked(actions, where)
+        # Gymnasium's TimeLimit also truncates a game that ends on its last step.
+        is_last = self.batch.episodes["steps"] + 1 >= self._time_limit if self._time_limit else None
         stepped = self.batch.step(numbers, self._when_finished)
-        ended, truncated = stepped.ended, stepped.truncated
-        if self._time_limit:  # Gymnasium's TimeLimit also truncates a game that ends on its last step
-            truncated |= ended & (self.batch.episodes["steps"] >= self._time_limit)
-        info = _info(stepped.masks, stepped.seats, stepped.illegal_actions, everywhere)
-        info["progress"], info["_progress"] = stepped.progress, everywhere.copy()
-        info["is_success"], info["_is_success"] = stepped.success, everywhere.copy() if self._constant_info else ended
+        ended = stepped.ended
+        truncated = stepped.truncated if is_last is None else ended & is_last | stepped.truncated
+        won = np.zeros(self.num_envs, bool) if self._deals_at_once else stepped.success
+        info = _info(stepped.masks, stepped.seats, stepped.illegal_actions, won, self._everywhere)
+        info["progress"] = stepped.progress
+        info["_progress"] = self._everywhere.copy()
         if self._deals_at_once and len(rows := ended.nonzero()[0]):
             self._add_endings(info, stepped, rows)
         if self._drawn_seed.is_inherited and not self._waits_for_reset and ended.any():
@@ -143,19 +138,14 @@ class DarkCastleVectorEnv(ManyGames):
 
     def _add_endings(self, info: dict[str, Any], stepped: Stepped, rows: Array) -> None:
         """Report the games that ended, beside the new ones that take their place."""
-        ended, counts, final = stepped.ended, stepped.illegal_actions, np.empty(self.num_envs, object)
-        if self._when_finished == kernels.DEAL_SAME_STEP:
-            last = {"illegal_actions": counts.copy(), "_illegal_actions": ended.copy()}
-            final[rows] = np.fromiter(stepped.final_observations.take(rows, axis=0), object, len(rows))
-        else:
-            last = _info(stepped.masks.copy(), stepped.seats.copy(), counts.copy(), ended)
-            for row in rows:
-                final[row] = self._shown(stepped.observations[row].copy(), stepped.masks[row])
-            self.batch.deal_next(ended)
-            stepped.observations[rows], stepped.masks[rows], stepped.seats[rows] = self.batch.select(rows).observe()
-        last["is_success"], last["_is_success"] = stepped.success.copy(), ended.copy()
-        counts[rows] = 0
-        info |= with_masks({"final_obs": final, "final_info": last}, ended)
+        final = stepped.final
+        last_views = final.views["values"].take(rows, axis=0)
+        shown = map(self._shown, last_views, final.masks[rows]) if self._mask_in_observation else last_views
+        info["final_obs"] = np.empty(self.num_envs, object)
+        info["final_obs"][rows] = np.fromiter(shown, object, len(rows))
+        info["final_info"] = _info(final.masks, final.seats, final.illegal_actions, stepped.success, stepped.ended)
+        info["_final_obs"] = stepped.ended
+        info["_final_info"] = stepped.ended.copy()
 
     def prompts(self) -> list[Prompt]:
         """For each game, the decision of the seat that is asked, in words. A batch keeps no history."""
@@ -182,7 +172,7 @@ class DarkCastleVectorEnv(ManyGames):
         return {"observation": observations, "action_mask": masks.copy()} if self._mask_in_observation else observations
 
 
-def _info(masks: Array, seats: Array, illegal_actions: Array, where: Array) -> dict[str, Any]:
+def _info(masks: Array, seats: Array, illegal_actions: Array, won: Array, where: Array) -> dict[str, Any]:
     # `with_masks`, written out because every step pays for it.
     return {
         "action_mask": masks,
@@ -191,6 +181,8 @@ def _info(masks: Array, seats: Array, illegal_actions: Array, where: Array) -> d
         "_seat": where.copy(),
         "illegal_actions": illegal_actions,
         "_illegal_actions": where.copy(),
+        "is_success": won,
+        "_is_success": where.copy(),
     }
 
 

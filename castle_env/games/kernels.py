@@ -11,7 +11,7 @@ from castle_env.compiler.threads import threaded
 from castle_env.engine.bits import lowest, without_lowest
 from castle_env.engine.episode import SETUP, Episode, Setup, is_finished, is_truncated
 from castle_env.engine.events import LOG
-from castle_env.engine.state import Phase, is_over
+from castle_env.engine.state import PackRecord, Phase, is_over
 from castle_env.games.turn_kernels import SIT_OUT, named_for, turn_kernels
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
@@ -59,8 +59,7 @@ class Shown(NamedTuple):
     views: Array
     masks: Array
     seats: Array
-    illegal_actions: Array
-    final_views: Array  # of games that ended and were dealt again in the same step
+    illegal_actions: Array  # so far in each game
 
 
 @inlined
@@ -130,6 +129,13 @@ def kernels_of(version: EnvVersion) -> Kernels:
             status = WON if episode.game.phase == Phase.WON else LOST
         return status, seat, reward, episode.legal
 
+    @named_for(version.name, inlined)
+    def show(episode: Episode, pack: PackRecord, estimates: Array, shown: Shown, row: int) -> None:
+        shown.seats[row] = seat = next_seat(episode)
+        shown.illegal_actions[row] = episode.illegal_actions
+        observe(episode, pack, estimates, seat, shown.views[row])
+        show_mask(episode.legal, shown.masks[row])
+
     @named_for(version.name, threaded)
     @takes(1, "the vector env")
     def step_games(
@@ -141,8 +147,9 @@ def kernels_of(version: EnvVersion) -> Kernels:
         when_finished: int,
         outcomes: Outcomes,
         shown: Shown,
+        final: Shown,
     ) -> None:
-        """Step the games from `first` up to `stop`."""
+        """Step the games from `first` up to `stop`. One that is dealt again in the same step is shown in `final`."""
         pack, setup, estimates, log = games.packs[0], games.setups[0], games.estimates, games.logs[thread]
         for row in range(first, stop):
             episode = games.episodes[row]
@@ -153,19 +160,15 @@ def kernels_of(version: EnvVersion) -> Kernels:
             if stepped:
                 reward, progress = take_action(episode, pack, setup, log, actions[row])
                 if when_finished == DEAL_SAME_STEP and is_finished(episode, setup):
-                    observe(episode, pack, estimates, next_seat(episode), shown.final_views[row])
+                    show(episode, pack, estimates, final, row)
                     redeal = True
             outcomes.rewards[row], outcomes.progress[row] = reward, progress
             note_ending(outcomes, row, episode, setup, stepped)
-            shown.illegal_actions[row] = episode.illegal_actions if stepped or not redeal else 0
             if redeal:
                 deal_next(episode, pack, setup)
         # A loop of its own is faster: the rules and the observation do not compete for the processor's caches.
         for row in range(first, stop):
-            episode = games.episodes[row]
-            shown.seats[row] = seat = next_seat(episode)
-            observe(episode, pack, estimates, seat, shown.views[row])
-            show_mask(episode.legal, shown.masks[row])
+            show(games.episodes[row], pack, estimates, shown, row)
 
     by_seat: list[Any] = [
         ("shown", version.layout.view, MAX_PLAYERS),

@@ -32,7 +32,7 @@ class Views(NamedTuple):
 
 
 class Stepped(NamedTuple):
-    """What one step of a batch gave. Every array but the last is new."""
+    """What one step of a batch gave. Every array is new, but for the views in `final`."""
 
     observations: NDArray[np.float32]
     masks: NDArray[np.int8]
@@ -44,7 +44,7 @@ class Stepped(NamedTuple):
     ended: NDArray[np.bool_]  # either of those
     success: NDArray[np.bool_]
     illegal_actions: NDArray[np.int64]  # so far in each game
-    final_observations: NDArray[np.float32]  # of games that ended and were dealt again; good until the next step
+    final: Shown  # of games that were dealt again in the same step. Its views are good until the next one.
 
 
 class AllViews(NamedTuple):
@@ -124,14 +124,18 @@ class ObservedBatch(Batch):
 
     def step(self, actions: ArrayLike, when_finished: int = kernels.LEAVE_IT) -> Stepped:
         """As `advance`, and show each game to the seat that is asked next."""
-        version, count = self.version, len(self)
-        views, masks = version.layout.new_views(count), np.empty((count, len(version.actions)), np.int8)
-        final_views = self._final_views if when_finished == kernels.DEAL_SAME_STEP else views
-        shown = Shown(views, masks, np.empty(count, np.int64), np.empty(count, np.int64), final_views)
+        version = self.version
+        count = len(self)
+        views = version.layout.new_views(count)
+        masks = np.empty((count, len(version.actions)), np.int8)
+        shown = final = Shown(views, masks, np.empty(count, np.int64), np.empty(count, np.int64))
+        if when_finished == kernels.DEAL_SAME_STEP:
+            no_masks = np.zeros(masks.shape, np.int8)
+            final = Shown(self._final_views, no_masks, np.zeros(count, np.int64), np.zeros(count, np.int64))
         outcomes = Outcomes.empty(count)
-        arguments = self._games, self._one_each(actions), when_finished, outcomes, shown
+        arguments = self._games, self._one_each(actions), when_finished, outcomes, shown, final
         self._threads.run(kernels_of(version).step_games, arguments, count)
-        return Stepped(views["values"], masks, shown.seats, *outcomes, shown.illegal_actions, final_views["values"])
+        return Stepped(views["values"], masks, shown.seats, *outcomes, shown.illegal_actions, final)
 
     def states(self) -> NDArray[np.float32]:
         """Each game's global state."""
@@ -158,10 +162,11 @@ class ObservedBatch(Batch):
             views, outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
         )
 
-    def advance_all(self, actions: NDArray[np.int64]) -> Outcomes:
-        """As `step_all`, but it shows nothing."""
+    def advance_all(self, actions: NDArray[np.int64], deals_again: bool) -> Outcomes:
+        """As `step_all`, but it shows nothing. Unless it `deals_again`, a finished game stays as it is."""
         outcomes = Outcomes.empty(len(self))
-        self._threads.run(apart_kernels(self.version).advance_all, (self._games, actions, outcomes), len(self))
+        arguments = self._games, actions, deals_again, outcomes
+        self._threads.run(apart_kernels(self.version).advance_all, arguments, len(self))
         return outcomes
 
     def observe_into(self, observations: Sequence[NDArray[np.float32]], states: NDArray[np.float32] | None) -> None:

@@ -12,7 +12,7 @@ from castle_env.compiler.threads import threaded
 from castle_env.compiler.vectors import copy
 from castle_env.engine.episode import is_finished
 from castle_env.games.all_seats import all_seat_kernels
-from castle_env.games.kernels import Games, Outcomes
+from castle_env.games.kernels import Games, Outcomes, note_ending
 from castle_env.games.turn_kernels import named_for, turn_kernels
 from castle_env.versions import EnvVersion
 
@@ -34,11 +34,19 @@ def apart_kernels(version: EnvVersion) -> ApartKernels:
 
     @named_for(version.name, threaded)
     @takes(2, "the JAX env's step")
-    def advance_all(thread: int, first: int, stop: int, games: Games, actions: Array, outcomes: Outcomes) -> None:
+    def advance_all(
+        thread: int, first: int, stop: int, games: Games, actions: Array, deals_again: bool, outcomes: Outcomes
+    ) -> None:
+        setup = games.setups[0]
         for row in range(first, stop):
-            play_step(games, thread, row, actions, outcomes)
-            if is_finished(games.episodes[row], games.setups[0]):
-                deal_next(games.episodes[row], games.packs[0], games.setups[0])
+            episode = games.episodes[row]
+            if is_finished(episode, setup):
+                outcomes.rewards[row] = outcomes.progress[row] = 0.0
+                note_ending(outcomes, row, episode, setup, True)
+            else:
+                play_step(games, thread, row, actions, outcomes)
+            if deals_again and outcomes.ended[row]:
+                deal_next(episode, games.packs[0], setup)
 
     @named_for(version.name, threaded)
     @takes(2, "the JAX env's views")

@@ -14,7 +14,7 @@ from castle_env.engine.episode import ANYONE, SETUP
 from castle_env.errors import CastleError
 from castle_env.packs.encoding import encode_pack
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
-from castle_env.packs.loading import PackSource, find_characters, load_pack
+from castle_env.packs.loading import PackSource, find_characters, load_pack, pack_from_data
 from castle_env.turns import OPEN, Turns
 from castle_env.turns.private.record import DEFAULT_SIGNALS, MAX_SIGNALS
 
@@ -33,7 +33,7 @@ class Settings:
         *,
         num_players: int | Sequence[int] | None = None,
         characters: str | Sequence[str] | None = None,
-        pack: PackSource = "standard",
+        pack: PackSource | dict[str, Any] = "standard",
         reward: str = "win",
         health: Health = None,
         chapters: int | None = None,
@@ -42,7 +42,7 @@ class Settings:
     ) -> None:
         """The arguments after `turns` are those of the envs, described in docs/environment.md."""
         self.turns = turns
-        self.pack = load_pack(pack)
+        self.pack = pack_from_data(pack, "pack") if isinstance(pack, dict) else load_pack(pack)
         self.encoded = encode_pack(self.pack)
         if characters is None and num_players is None:
             characters = self.pack.castle.party or None
@@ -83,7 +83,8 @@ class Settings:
         by_size = dict(self.pack.castle.health)
         if isinstance(health, Mapping):
             for size, value in health.items():
-                by_size[whole_number("a party size in health", size, 1, MAX_PLAYERS)] = value
+                number = int(size) if isinstance(size, str) and size.isdecimal() else size  # JSON's keys are strings
+                by_size[whole_number("a party size in health", number, 1, MAX_PLAYERS)] = value
         elif health is not None:
             by_size = dict.fromkeys(by_size, health)
         healths = [whole_number("health", by_size[size], 1, MAX_AMOUNT) for size in sorted(by_size)]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from castle_env.arguments import real_numbers
+from castle_env.envs.common import as_in_json
 from castle_env.envs.match import Match
 from castle_env.envs.seeding import GameId
 from castle_env.errors import CastleError
@@ -62,10 +63,10 @@ def record_game(
         party=party_of(match.batch),
         outcome=ending_of(match.batch),
         game=RecordedId(seed=seed, index=index, episode=episode),
-        settings=_as_in_json(settings.arguments()),
+        settings=as_in_json(settings.arguments()),
         steps=steps,
         end=snapshot_of(match.batch, 0, match.seat),
-        pack=settings.pack.model_dump(mode="json", exclude_none=True),
+        pack=as_in_json(settings.pack),
     )
 
 
@@ -108,9 +109,3 @@ def _rounded(value: Any) -> float:
     if numbers.size != 1:
         raise CastleError(f"a step's value is one number, not {numbers.size}")
     return round(numbers.item(), _DIGITS)
-
-
-def _as_in_json(arguments: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(health := arguments["health"], dict):
-        return arguments | {"health": {str(size): each for size, each in health.items()}}
-    return arguments

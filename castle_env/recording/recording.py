@@ -158,11 +158,8 @@ class Recording(Part):
     def game_settings(self) -> Settings:
         """The game that was played: its pack, party, difficulty and way of taking turns."""
         pack = pack_from_data(self.pack, f"{self._where}: pack")
-        arguments = self.settings | {"pack": pack}
-        if isinstance(health := arguments.get("health"), dict):  # JSON's keys are strings
-            arguments["health"] = {int(size) if str(size).isdecimal() else size: each for size, each in health.items()}
         try:
-            return game_settings(find_version(self.env), arguments)
+            return game_settings(find_version(self.env), self.settings | {"pack": pack})
         except CastleError as error:
             raise CastleError(f"{self._where}: settings: {error}") from None
 

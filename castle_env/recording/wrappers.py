@@ -106,6 +106,11 @@ class _ParallelWrapper(_OneGameWrapper, BaseParallelWrapper):
 
 
 class _TeamWrapper(_OneGameWrapper, gymnasium.Wrapper):
+    @property
+    def spec(self) -> Any:  # type: ignore[override]
+        """That of the env inside: a recorder changes no game, and an env made from a stored spec must save nothing."""
+        return self.env.spec
+
     def action_masks(self) -> Any:
         return self.env.unwrapped.action_masks()
 

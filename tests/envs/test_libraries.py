@@ -6,7 +6,7 @@ import pytest
 import supersuit
 from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
 
-from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0
+from castle_env import CastleError, dark_castle_private_v0, dark_castle_v1
 
 
 @pytest.mark.slow
@@ -14,7 +14,7 @@ def test_minari_records_infos_and_masks(tmp_path, monkeypatch):
     import minari
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    game = gymnasium.make("castle_env:DarkCastle-v0", pack="guardroom", constant_info=True, mask_in_observation=True)
+    game = gymnasium.make("castle_env:DarkCastle-v1", pack="guardroom", mask_in_observation=True)
     env, wins = minari.DataCollector(game, record_infos=True), []
     for seed in range(20):
         (view, info), over = env.reset(seed=seed), False
@@ -37,7 +37,7 @@ def series_among(env, **reset):
 
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_supersuits_copies_play_games_of_their_own_or_warn():
-    env = dark_castle_v0.parallel_env(flat=True)
+    env = dark_castle_v1.parallel_env(flat=True)
     assert series_among(env) == 8
     env.reset()
     assert series_among(env, seed=0) == 8
@@ -45,17 +45,16 @@ def test_supersuits_copies_play_games_of_their_own_or_warn():
         assert series_among(env) == 1
 
 
-@pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_private_v0])
+@pytest.mark.parametrize("game", [dark_castle_v1, dark_castle_private_v0])
 def test_a_games_last_info_survives_supersuits_reset(game):
-    env = game.parallel_env(flat=True, constant_info=False, chapters=0, health=99)
+    env = game.parallel_env(flat=True, chapters=0, health=99)
     envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 2)
     envs.reset(seed=0)
     wins = 0
     with pytest.warns(UserWarning, match="cannot take action"):
         for _ in range(100):
-            _, rewards, terminated, _, infos = envs.step(np.full(envs.num_envs, 36))
-            assert ["is_success" in info for info in infos] == terminated.astype(bool).tolist()
-            assert [info.get("is_success", False) for info in infos] == (rewards == 1).tolist()
+            _, rewards, _, _, infos = envs.step(np.full(envs.num_envs, 36))
+            assert [info["is_success"] for info in infos] == (rewards == 1).tolist()
             assert all(info["illegal_actions"] > 0 and info["action_mask"].any() for info in infos)
             wins += rewards.sum()
     assert wins > 0

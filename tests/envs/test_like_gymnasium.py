@@ -10,11 +10,11 @@ from scripts.checks.invariants import random_actions
 from support.playing import SIZES
 from support.table import make_pack
 
-ENV_ID = "castle_env:DarkCastle-v0"
+ENV_ID = "castle_env:DarkCastle-v1"
 SEEDS = [5, 2**64 - 1, 5, 0]
 GAME = {"num_players": SIZES, "reward": "progress", "chapters": 2}
 MODES = ["NextStep", "SameStep", "Disabled"]
-OPTIONS = [{}, {"constant_info": True}, {"mask_in_observation": True}, {"max_episode_steps": 20, "constant_info": True}]
+OPTIONS = [{}, {"mask_in_observation": True}, {"max_episode_steps": 20}]
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.* cannot take action")
 
 
@@ -24,16 +24,17 @@ def pair(mode, **arguments):
 
 
 def assert_holds(info, expected):
-    """Every value that `sync` gives is there, under the same flags and with the same type."""
+    """It has the keys that `sync` gives and `progress`, and the same values under the same flags and with one type."""
+    assert info.keys() - {"progress", "_progress"} == expected.keys()
     for key in (key for key in expected if not key.startswith("_")):
         rows = expected[f"_{key}"]
-        if key != "is_success" or "final_info" not in expected:  # the native env repeats that one outside final_info
-            assert np.array_equal(info[f"_{key}"], rows), key
-            if key == "final_info":
-                assert_holds(info[key], expected[key])
-            else:
-                np.testing.assert_equal(list(info[key][rows]), list(expected[key][rows]), key)
-                assert info[key].dtype == expected[key].dtype
+        assert np.array_equal(info[f"_{key}"], rows), key
+        if key == "final_info":
+            np.testing.assert_equal(info[key], expected[key])
+            assert_holds(info[key], expected[key])
+        else:
+            np.testing.assert_equal(list(info[key][rows]), list(expected[key][rows]), key)
+            assert info[key].dtype == expected[key].dtype
 
 
 def arrays_in(value):
@@ -59,13 +60,12 @@ def test_every_step_reports_what_sync_reports(mode, options):
         actions[generator.random(len(SEEDS)) < 0.1] = 11  # seldom legal
         (*arrays, info), (*expected, expected_info) = native.step(actions), sync.step(actions)
         np.testing.assert_equal(arrays, expected)
-        assert ("final_obs" in info) == ("final_obs" in expected_info)
-        if not options and "final_info" in info:  # the fastest path does without these
-            del expected_info["final_info"]["action_mask"], expected_info["final_info"]["seat"]
         assert_holds(info, expected_info)
         endings += arrays[2].sum(), arrays[3].sum()
         if mode == "Disabled" and (ended := arrays[2] | arrays[3]).any():
-            np.testing.assert_equal(*(envs.reset(options={"reset_mask": ended})[0] for envs in (native, sync)))
+            dealt, expected = (envs.reset(options={"reset_mask": ended}) for envs in (native, sync))
+            np.testing.assert_equal(dealt[0], expected[0])
+            assert_holds(dealt[1], expected[1])
     assert endings.min() > 0
 
 
@@ -124,17 +124,16 @@ def test_a_reset_is_rendered(capsys):
     assert printed[0] == printed[1] != ""
 
 
-@pytest.mark.parametrize("constant", [False, True])
 @pytest.mark.parametrize("batched", [False, True])
-def test_the_infos_keys_change_only_by_default(constant, batched):
-    env = (gymnasium.make_vec if batched else gymnasium.make)(ENV_ID, pack=make_pack(""), constant_info=constant)
+def test_every_info_has_the_same_keys(batched):
+    env = (gymnasium.make_vec if batched else gymnasium.make)(ENV_ID, pack=make_pack(""))
     infos = [env.reset(seed=0)[1], *(env.step([1] if batched else 1)[4] for _ in range(2))]
-    assert (infos[0].keys() == infos[1].keys() == infos[2].keys()) == constant
-    assert [bool(np.all(info.get("is_success"))) for info in infos] == [False, False, True]
+    assert infos[0].keys() == infos[1].keys() == infos[2].keys()
+    assert [bool(np.all(info["is_success"])) for info in infos] == [False, False, True]
 
 
 def test_the_mask_can_be_inside_the_observation():
-    env = gymnasium.make(ENV_ID, mask_in_observation=True, constant_info=True)
+    env = gymnasium.make(ENV_ID, mask_in_observation=True)
     check_env(env.unwrapped, skip_render_check=True)
     (view, info), (plain, _) = env.reset(seed=0), gymnasium.make(ENV_ID, flat=False).reset(seed=0)
     np.testing.assert_equal(view, {"observation": plain, "action_mask": info["action_mask"]})

@@ -69,7 +69,7 @@ def test_a_bad_argument_is_named(kind, arguments, message):
     [
         (AEC, {"num_players": [2, 3]}),
         (PARALLEL, {"flat": 1}),
-        (TEAM, {"constant_info": 1}),
+        (TEAM, {"mask_in_observation": 1}),
         (VECTOR, {"mask_in_observation": "yes"}),
         (VECTOR, {"max_episode_steps": 0}),
         (VECTOR, {"num_envs": 0}),

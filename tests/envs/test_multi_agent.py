@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
-from castle_env import CastleError, IllegalActionError, dark_castle_private_v0, dark_castle_v0
+from castle_env import CastleError, IllegalActionError, dark_castle_private_v0, dark_castle_v1
 from support.private import random_actions
 
-GAME = "castle_env:DarkCastle-v0"
-both_games = pytest.mark.parametrize("game", [dark_castle_v0, dark_castle_private_v0])
+GAME = "castle_env:DarkCastle-v1"
+both_games = pytest.mark.parametrize("game", [dark_castle_v1, dark_castle_private_v0])
 
 
 @both_games
@@ -21,8 +21,8 @@ def test_threads_change_nothing_and_no_array_is_written_again(game):
         views, _ = envs.reset(seed=0)
         for _ in range(40):
             views, rewards, terminated, _, info = envs.step(random_actions(views["action_mask"], generator))
-            assert len(info["final_state"]) == terminated.sum() and np.array_equal(rewards, info["is_success"])
-            yield from map(keep, (*views.values(), envs.state(), rewards, info["final_state"]))
+            assert ("final_state" in info) == terminated.any() and np.array_equal(rewards, info["is_success"])
+            yield from map(keep, (*views.values(), envs.state(), rewards, info.get("final_state", 0)))
         assert envs.episodes.max() > 0
 
     assert all(map(np.array_equal, list(trace(1, np.asarray)), list(trace(3, np.copy))))
@@ -39,7 +39,7 @@ def test_it_is_a_gymnasium_vector_env(game):
 
 
 def test_slips_are_named_and_counted_by_seat():
-    envs = dark_castle_v0.vector_env(2)
+    envs = dark_castle_v1.vector_env(2)
     with pytest.raises(CastleError, match="call reset"):
         envs.state()
     envs.reset(seed=0)
@@ -52,30 +52,34 @@ def test_slips_are_named_and_counted_by_seat():
     with pytest.warns(UserWarning, match=r"player_1 of env 0 cannot take action 1 \(turn_card\)"):
         assert envs.step([[0, 1], [2, 0]])[4]["illegal_actions"].tolist() == [[0, 1], [1, 0]]
     with pytest.raises(CastleError, match="num_players must be one number"):
-        dark_castle_v0.vector_env(2, num_players=[2, 3])
+        dark_castle_v1.vector_env(2, num_players=[2, 3])
 
 
 @both_games
-def test_gymnasiums_form_of_info_holds_what_the_compact_one_does(game):
-    compact, generator = game.vector_env(6, chapters=1, health=3), np.random.default_rng(0)
-    listed = DictInfoToList(game.vector_env(6, chapters=1, health=3, gymnasium_info=True))
-    (views, _), (_, infos), endings = compact.reset(seed=0), listed.reset(seed=0), 0
+def test_gymnasium_splits_the_infos_and_a_games_ending_is_the_parallel_envs(game):
+    envs, generator = DictInfoToList(game.vector_env(4, chapters=1, health=3)), np.random.default_rng(0)
+    singles, endings = [game.parallel_env(chapters=1, health=3) for _ in range(4)], 0
+    views, _ = envs.reset(seed=0)
+    for index, env in enumerate(singles):
+        env.reset(seed=0, options={"index": index})
     for _ in range(40):
-        assert np.array_equal([each["state"] for each in infos], compact.state())
         actions = random_actions(views["action_mask"], generator)
-        (views, _, ended, _, info), infos = compact.step(actions), listed.step(actions)[4]
-        assert np.array_equal(info["state"], compact.state())
-        assert [("final_obs" in each, "is_success" in each) for each in infos] == [(each, each) for each in ended]
-        for place, row in enumerate(np.flatnonzero(ended)):
-            assert infos[row]["final_obs"] in listed.single_observation_space
-            assert np.array_equal(infos[row]["final_obs"]["observation"], info["final_obs"]["observation"][place])
-            assert np.array_equal(infos[row]["final_state"], info["final_state"][place])
-            assert infos[row]["final_info"]["is_success"] == info["is_success"][row]
-            endings += 1
+        views, _, ended, _, infos = envs.step(actions)
+        for env, own_actions, has_ended, info in zip(singles, actions, ended, infos, strict=True):
+            seen, *_, expected = env.step(dict(zip(env.agents, own_actions, strict=True)))
+            assert ("final_obs" in info) == ("is_success" in info) == has_ended
+            if has_ended:
+                assert info["final_obs"] in envs.single_observation_space
+                assert np.array_equal(info["final_obs"]["observation"], [view["observation"] for view in seen.values()])
+                assert np.array_equal(info["final_state"], env.state())
+                assert info["final_info"]["is_success"] == info["is_success"] == expected["player_0"]["is_success"]
+                env.reset()
+                endings += 1
+            assert np.array_equal(info["state"], env.state())
     assert endings > 3
 
 
-@pytest.mark.parametrize("make", [dark_castle_v0.vector_env, lambda **options: gymnasium.make_vec(GAME, **options)])
+@pytest.mark.parametrize("make", [dark_castle_v1.vector_env, lambda **options: gymnasium.make_vec(GAME, **options)])
 def test_closing_ends_the_threads(make):
     before, envs = set(threading.enumerate()), make(num_envs=64, num_threads=3)
     views, info = envs.reset(seed=0)

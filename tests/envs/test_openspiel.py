@@ -12,7 +12,7 @@ import yaml
 from open_spiel.python.algorithms import evaluate_bots, get_all_states, mcts, minimax
 from open_spiel.python.bots.uniform_random import UniformRandomBot
 
-from castle_env import CastleError, IllegalActionError, dark_castle_v0
+from castle_env import CastleError, IllegalActionError, dark_castle_v1
 from castle_env.openspiel import load_game
 from support.playing import REFERENCE
 
@@ -87,7 +87,7 @@ def test_the_party_is_dealt_by_chance_and_then_it_is_the_envs_game():
         assert [chance for _, chance in state.chance_outcomes()] == [1 / left] * left
         assert not any(state.observation_tensor(0))
         state.apply_action(state.string_to_action(f"deal {name}"))
-    env = dark_castle_v0.env(characters=["Tailor", "Abbot"], health=5, chapters=3)
+    env = dark_castle_v1.env(characters=["Tailor", "Abbot"], health=5, chapters=3)
     env.reset(seed=0)
     assert state.position == env.position()
     assert [state.action_to_string(action) for action in state.legal_actions()] == ["pass", "turn_card"]

@@ -90,7 +90,10 @@ def test_neighbouring_names_share_no_game():
 
 
 def test_any_game_of_a_batch_can_be_played_again_in_a_single_env():
-    envs, env = DarkCastleVectorEnv(4, num_players=SIZES), DarkCastleTeamEnv(num_players=SIZES)
+    envs, env = (
+        gymnasium.make_vec("DarkCastle-v1", 4, num_players=SIZES),
+        gymnasium.make("DarkCastle-v1", num_players=SIZES),
+    )
     _, info = envs.reset(seed=9)
     while envs.episodes[3] < 2:
         *_, info = envs.step([some_action(mask, 1) for mask in info["action_mask"]])

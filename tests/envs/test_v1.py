@@ -1,12 +1,11 @@
 """dark_castle_v1 is v0's game, with an observation that is enough for the best play."""
 
-import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 import gymnasium
 import numpy as np
+import pettingzoo
 import pettingzoo.test
 import pytest
 import yaml
@@ -18,7 +17,7 @@ from castle_env import dark_castle_v0, dark_castle_v1
 from castle_env.games import ObservedBatch, Settings
 from castle_env.packs.loading import load_pack, pack_from_data
 from castle_env.recording import record
-from castle_env.versions import V0, V1
+from castle_env.versions import V0, V1, game_named
 from scripts.checks.observations import aliasing
 from support.generated import packs, small_packs
 from support.table import make_pack, position
@@ -75,9 +74,11 @@ def test_every_form_of_env_shows_v1():
     assert np.array_equal(first, dark_castle_v1.vector_env(2).reset(seed=0)[0]["observation"][0, 0])
 
 
-def test_a_program_that_never_imports_v1_is_not_told_to_upgrade():
-    program = "import gymnasium; gymnasium.make('castle_env:DarkCastle-v0')"
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stderr == ""
+def test_v1_is_what_you_get_where_no_version_is_named():
+    with pytest.warns(UserWarning, match="latest versioned environment"):
+        envs = [gymnasium.make("castle_env:DarkCastle"), gymnasium.make_vec("castle_env:DarkCastle")]
+    envs += [pettingzoo.make(form, "castle_env/dark_castle") for form in ("aec", "parallel")]
+    assert {env.unwrapped.batch.version.name for env in envs} == {game_named("open").name} == {"dark_castle_v1"}
 
 
 def test_a_recording_is_restored_as_v1():

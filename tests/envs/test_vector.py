@@ -8,7 +8,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 from castle_env import CastleError
-from castle_env.dark_castle_v0 import ACTIONS, decode
+from castle_env.dark_castle_v1 import ACTIONS, decode
 from castle_env.envs.vector import DarkCastleVectorEnv
 from scripts.checks.invariants import random_actions
 from support.playing import SIZES

@@ -141,7 +141,7 @@ def test_record_video(tmp_path):
     env = gymnasium.make("castle_env:DarkCastle-v0", render_mode="rgb_array", max_steps=3)
     env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"))
     _, info = env.reset(seed=0)
-    while "is_success" not in info:
+    while not env.unwrapped.batch.finished[0]:
         *_, info = env.step(info["action_mask"].argmax())
     env.close()
     (video,) = (tmp_path / "videos").glob("*.mp4")

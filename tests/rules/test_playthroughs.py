@@ -43,7 +43,7 @@ def playthrough(game, choose):
     env = DarkCastleTeamEnv(strict=True, **game)
     _, info = env.reset(seed=0)
     yield HEADER
-    while "is_success" not in info:
+    while not env.batch.finished[0]:
         yield summary(env)
         legal = [ACTIONS[action] for action in np.flatnonzero(info["action_mask"])]
         action = choose(legal)

@@ -159,3 +159,16 @@ def test_a_prompt_and_an_env_survive_pickling():
     assert again == prompt and vars(again) == vars(prompt) and "Think. Answer" in again
     assert pickle.loads(pickle.dumps(env)).step("signal_2")[0] == env.step("signal_2")[0]
     assert Prompt("R", "T", {"pass": "P"}, "So. ") == "R\n\nT\npass: P\n\nSo. Answer with the name of one action."
+
+
+@both_games
+def test_async_vector_env_gives_the_prompts_that_sync_does(game):
+    def prompts(kind):
+        envs = kind([game.text_env] * 2)
+        first = envs.reset(seed=0)[0]
+        second = envs.step([last_name(prompt) for prompt in first])[0]
+        envs.close()
+        return first, second
+
+    first, second = prompts(gymnasium.vector.AsyncVectorEnv)
+    assert (first, second) == prompts(gymnasium.vector.SyncVectorEnv) and first != second

@@ -1,5 +1,6 @@
 """Both games under `jit`, `scan` and `vmap`. `make test-trainers` runs these."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -97,6 +98,57 @@ def test_threads_share_a_batch_and_leave_the_states_that_they_were_given(players
     np.testing.assert_equal(*jax.tree.map(np.asarray, results))
 
 
+@pytest.mark.parametrize("name", ["open", "private"])
+def test_step_env_shows_a_games_end_and_stays_there_and_reset_state_replaces_it(name):
+    env = castle_env.jax.make(name, max_steps=1, strict=True)
+    envs = DarkCastleMultiAgentEnv(1, version=env.name, max_steps=1)
+    actions = envs.reset(seed=0)[0]["action_mask"].argmax(axis=2)
+    last_seen = envs.step(actions)[4]["final_obs"][0]["observation"]
+    state, moves = env.reset(KEY)[1], dict(zip(env.agents, actions[0], strict=True))
+    seen, over, _, dones, info = env.step_env(KEY, state, moves)
+    assert np.array_equal(by_seat(env, seen), last_seen) and dones["__all__"] and info["truncated"].all()
+    _, still, _, dones, _ = env.step_env(KEY, over, jax.tree.map(jnp.argmax, env.get_avail_actions(over)))
+    assert np.array_equal(still, over) and dones["__all__"]
+    other = env.reset(jax.random.key(1))
+    np.testing.assert_equal(*jax.tree.map(np.asarray, (env.step(KEY, state, moves, other[1])[:2], other)))
+    longer = castle_env.jax.make(name)
+    going_on = longer.step(KEY, state, moves, reset_state=other[1]), longer.step(KEY, state, moves)
+    np.testing.assert_equal(*jax.tree.map(np.asarray, going_on))
+
+
+ON_TWO_DEVICES = """
+import jax, numpy as np, castle_env.jax
+from jax.sharding import Mesh, PartitionSpec
+
+env, keys = castle_env.jax.make(), jax.random.split(jax.random.key(0), 2)
+
+def seen(key):
+    def step(state, _):
+        observations, state, *_ = env.step(key, state, jax.tree.map(jax.numpy.argmax, env.get_avail_actions(state)))
+        return state, observations["player_0"]
+    return jax.lax.scan(step, env.reset(key)[1], length=3)[1].sum(0)
+
+def gradient(weights, own):
+    return jax.grad(lambda weights: jax.lax.pmean(jax.vmap(seen)(own).mean(0) @ weights, "devices"))(weights)
+
+whole, mesh = PartitionSpec(), Mesh(np.array(jax.devices()), ("devices",))
+rows = np.array([seen(key) for key in keys])
+assert not np.allclose(*rows)
+for on_the_host in (True, False):
+    jax.clear_caches()
+    castle_env.jax._buffers_are_on_the_host = lambda: on_the_host
+    mapped = jax.shard_map(gradient, mesh=mesh, in_specs=(whole, PartitionSpec("devices")), out_specs=whole)
+    first, second = jax.jit(mapped)(np.ones(rows.shape[1], "f"), keys).addressable_shards
+    assert np.allclose(first.data, rows.mean(0)) and np.allclose(second.data, rows.mean(0))
+"""
+
+
+def test_under_shard_map_each_device_gets_the_mean_gradient():
+    variables = os.environ | {"XLA_FLAGS": "--xla_force_host_platform_device_count=2"}
+    done = subprocess.run([sys.executable, "-c", ON_TWO_DEVICES], env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_slips_are_named():
     env = castle_env.jax.make("open", strict=True)
     state, passing = env.reset(KEY)[1], dict.fromkeys(env.agents, 0)
@@ -124,7 +176,7 @@ assert "jax" not in sys.modules
 sys.modules["jaxmarl"] = None
 import castle_env.jax
 env = castle_env.jax.make()
-assert (env.action_space("player_0").n, env.observation_space("player_1").shape) == (37, (340,))
+assert (env.action_space("player_0").n, env.observation_space("player_1").shape) == (37, (448,))
 env.reset(castle_env.jax.jax.random.key(0))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -3,8 +3,10 @@
 import gymnasium
 import pytest
 
+from castle_env import dark_castle_v1
+
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.* cannot take action")]
-ENV_ID = "castle_env:DarkCastle-v0"
+ENV_ID = "castle_env:DarkCastle-v1"
 
 
 @pytest.fixture
@@ -12,7 +14,7 @@ def torchrl():
     return pytest.importorskip("torchrl.envs", reason="needs the `torchrl` extra")
 
 
-@pytest.mark.parametrize("options", [{}, {"mask_in_observation": True, "constant_info": True}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"mask_in_observation": True}], ids=str)
 def test_gymenv_builds_the_env_and_plays_a_game(torchrl, options):
     env = torchrl.GymEnv(ENV_ID, categorical_action_encoding=True, **options)
     torchrl.check_env_specs(env)
@@ -48,3 +50,10 @@ def test_the_native_vector_env_rolls_out_as_sync_does(torchrl, mode):
     assert native["next", "done"].sum() > 2
     for key in ("observation", ("next", "observation"), ("next", "reward"), ("next", "done")):
         assert torch.equal(native[key], sync[key])
+
+
+def test_its_pettingzoo_wrapper_reads_each_games_result(torchrl):
+    game = dark_castle_v1.parallel_env(pack="guardroom", strict=True)
+    env = torchrl.PettingZooWrapper(game, categorical_actions=True, use_mask=True, seed=0)
+    steps = env.rollout(400, break_when_any_done=False)["next", "player"]
+    assert steps["reward"].sum() > 0 and (steps["info", "is_success"].flatten() == steps["reward"].flatten()).all()

@@ -186,9 +186,10 @@ class _Env(EnvBase):
         )
         self._fresh = ended = terminated | truncated
         views, states = {name: each.copy() for name, each in self._views.items()}, self._envs.state().copy()
-        for name, each in views.items():
-            each[ended] = info["final_obs"][name]
-        states[ended] = info["final_state"]
+        for row in np.flatnonzero(ended):
+            states[row] = info["final_state"][row]
+            for name, each in views.items():
+                each[row] = info["final_obs"][row][name]
         packed = self._packed(views, states, terminated, truncated, info["is_success"])
         return packed.set("reward", torch.tensor(self._reward_scale * rewards[:, None], dtype=torch.float32))
 

@@ -55,8 +55,8 @@ class CastleEnv:
             raise CastleError(f"pretrained_wrapper is for EPyMARL's own envs, so it cannot be {pretrained_wrapper!r}")
         episode_limit = _one_limit(episode_limit=episode_limit, time_limit=time_limit, max_steps=max_steps)
         game = {"version": game_named(env).name, "reward": "progress", "render_mode": "human", **game}
-        # EPyMARL asks for observations, masks and the win in its own way, whatever form the arguments name.
-        game |= {"max_steps": episode_limit, "flat": False, "constant_info": True}
+        # EPyMARL asks for observations and masks in its own way, whatever form the arguments name.
+        game |= {"max_steps": episode_limit, "flat": False}
         self._paying_env, self._reward_scale = rewarded(DarkCastleParallelEnv, **game)
         self._env = self._paying_env.unwrapped
         self._agents, self._seed, self._common_reward = self._env.possible_agents, seed, common_reward
