@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
-from castle_env.packs.loading import dump_pack
+from castle_agents.networks.weights_file import load_weights
+from castle_env.packs.loading import dump_pack, load_pack
 from castle_env.recording import load_recording
 from support.showing import REFERENCE, SPELLED_OUT, hostile_pack, own_party
 
@@ -76,7 +78,7 @@ def test_a_whole_game_by_following_hints_and_then_its_replay(spawn, tmp_path):
     assert (recording.outcome, recording.policy) == (outcome, "human + heuristic")
     assert sum(step.position.seat == 0 for step in recording.steps) == answers
 
-    child = spawn("replay", "game.json", "--no-solve")
+    child = spawn("replay", "game.json", "--judge", "none")
     child.expect("verdict .*> ")
     child.sendline("e")
     child.expect(f"(?s)The game is {outcome}.*> ")
@@ -118,12 +120,39 @@ def test_the_whole_table_is_printed_once_for_a_fight(run):
     assert (fight.count("rest this round?") > 1, fight.count("(player_0)")) == (True, 1)
 
 
+@pytest.mark.parametrize("partner", ["heuristic:2413", "heuristic@2413", "heuristic:2143@4231"])
 @pytest.mark.parametrize(("flags", "is_told"), [([], True), (["--secret-code"], False)])
-def test_the_private_game_says_what_symbols_mean_and_when_chance_picked(run, flags, is_told):
-    game = "--env", "private", "--pack", "guardroom", "--policy", "heuristic:2413", "--judge", "none", "--seed", "1"
+def test_the_private_game_says_what_symbols_mean_and_when_chance_picked(run, partner, flags, is_told):
+    game = "--env", "private", "--pack", "guardroom", "--policy", partner, "--judge", "none", "--seed", "1"
     out = run("1\n2\n" * 10, *game, *flags)[1]
-    assert ("2, 4, 1, 3" in out, "2413" in out, "kept secret" in out) == (is_told, is_told, not is_told)
+    assert ("2, 4, 1, 3" in out, partner[-4:] in out, "kept secret" in out) == (is_told, is_told, not is_told)
     assert "and chance picks" in out
+
+
+def test_a_private_game_is_not_replayed_unasked_until_it_is_over(run, command):
+    out = run("1\nq\n", "--env", "private", "--pack", "guardroom", "--seed", "1", "--record", "game.json")[1]
+    assert ("castle play game.json" in out, "castle replay" in out) == (True, False)
+    for flags in (["--print"], ["--summary"], ["--html", "game.html"], ["--gif", "game.gif"]):
+        status, out, err = command("replay", "game.json", *flags)
+        assert (status, out, "would show every hand" in err) == (2, "", True)
+    assert load_recording("game.json")._repr_html_() is None
+    assert command("replay", "game.json", "--judge", "none", "--reveal")[0] == 0
+    assert "castle replay game.json" in run("1\n" * 200, "game.json", "--judge", "none")[1]
+    assert command("replay", "game.json", "--judge", "none")[0] == 0
+
+
+@pytest.mark.parametrize("stored", ["e23b3ec/finished", "dceb474/stopped_mappo"])
+def test_a_run_is_played_and_watched_on_its_own_game_unless_a_flag_says_otherwise(run, command, stored):
+    folder = Path(__file__).parents[1] / "released" / stored
+    trained = yaml.safe_load((folder / "config.yaml").read_bytes())["game"]
+    pack = load_pack(folder / trained["pack"])
+    for name, arguments in {"seat.json": ["human", folder], "rest.json": ["--policy", folder, "--health", 7]}.items():
+        assert run("q\n", *arguments, "--record", name)[0] == 0
+        recording = load_recording(name)
+        assert (recording.env, recording.game_settings().pack) == (load_weights(folder).version.name, pack)
+    assert recording.end.health == [7] * len(recording.party)
+    err = command("watch", folder, "--text", "--fps", 1e6, "--seed", 0)[2]
+    assert f"{recording.env}, pack {pack.name}, {len(recording.party)} prisoners" in err
 
 
 @pytest.mark.parametrize("typed", ["1\n", "1\nq\n1\n"])
@@ -203,6 +232,9 @@ def test_a_recording_that_cannot_go_where_it_should_is_kept_elsewhere(run, monke
         (["--judge", "nobody"], "--judge must be"),
         (["--judge", "solver"], "too large to solve"),
         (["human"] * 5, "5 seats are named, but the party has 4"),
+        (["human", "random", "--policy", "search"], "no seat is left for --policy"),
+        (["--secret-code"], "--secret-code is for a private game"),
+        (["random", "--hints", "random"], "are for people"),
         (["--seed", "-1"], "seed must be"),
         (["--record", "."], "already exists"),
         (["nowhere.json"], "nowhere.json: cannot be read"),

@@ -8,6 +8,8 @@ from castle_agents.play.routine import DEFAULTS
 from castle_agents.play.starting import continued_session
 from castle_env import CastleError, IllegalActionError
 from castle_env.recording import load_recording
+from castle_env.versions import V0
+from support import own_policies
 from support.serving import answer, play_on, session_of
 from support.showing import pack_of, recorded
 
@@ -80,6 +82,15 @@ def test_a_released_recording_goes_on_with_its_seats_and_any_other_is_left_as_it
     assert load_recording(path).play.seats == ["random", "human"]
 
 
+def test_a_policy_that_names_no_version_goes_on_in_the_saved_games(path, monkeypatch):
+    old = session_of(path, "human", "human", pack="guardroom").recording.model_copy(update={"env": V0.name})
+    old.save(path, overwrite=True)
+    monkeypatch.setattr(own_policies, "made", [])
+    session = continued(path, *["support.own_policies:First"] * 2)
+    assert {seen.shape[1] for policy in own_policies.made for seen, _ in policy.calls} == {V0.layout.size}
+    assert session.recording.env == V0.name
+
+
 def test_two_games_never_write_over_each_other(path, capsys):
     first = session_of(path, "human", "human", pack="guardroom")
     answer(continued(path), 0, "pass")
@@ -91,7 +102,9 @@ def test_two_games_never_write_over_each_other(path, capsys):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"seats": ["human", "some_module:make"]}, "--trust some_module:make"),
+        ({"seats": ["human", "some_module:make"]}, "needs some_module:make, and importing"),
+        ({"seats": ["human", "some_module:make@any"]}, "needs some_module:make, and importing"),
+        ({"seats": [" some_module:make:size=2", "human"]}, "needs some_module:make, and importing"),
         ({"seats": ["human"]}, "it names 1 seats, but the party has 2"),
         ({"waiting": [{"seat": 1, "action": "rest", "by": "human", "seconds": 1}]}, "'rest' is not open to seat 1"),
         ({"hints": -1}, "play.hints"),

@@ -33,15 +33,14 @@ def test_printing_shows_each_step_and_mistake(run, blundering):
     assert out.startswith(terminal.verdict_text(blundering))
 
 
-@pytest.mark.parametrize("flags", [["--no-solve"], ["--judge", "none"]])
-def test_a_replay_with_no_judge_marks_nothing(run, flags):
-    out = run("game.json", *flags)[1]
+def test_a_replay_with_no_judge_marks_nothing(run):
+    out = run("game.json", "--judge", "none")[1]
     assert ("Not judged" in out, "MISTAKE" in out, "wins" in out) == (True, False, False)
 
 
 def test_nan_is_called_out(run):
     diverged().save("nan.json")
-    out = run("nan.json", "--no-solve")[1]
+    out = run("nan.json", "--judge", "none")[1]
     assert out.splitlines()[3] == "WARNING: The policy gave NaN or an infinity at 2 steps, first at step 1."
     assert ("policy     NaN" in out, "value: NaN" in out, "value: -inf" in out) == (True, True, True)
 
@@ -69,7 +68,7 @@ def test_the_observation_shows_each_input_with_its_index_and_prisoner(monkeypatc
 def test_markup_and_escapes_stay_text(run):
     pack = hostile_pack()
     recorded(0, pack=pack, characters=own_party(pack, 3)).model_copy(update={"policy": "\x1b[1m"}).save("odd.json")
-    _, out, _ = run("odd.json", "--no-solve")
+    _, out, _ = run("odd.json", "--judge", "none")
     assert "\x1b" not in out
     assert all(f"turns the card: {name}" in out for name in SPELLED_OUT)
 
@@ -120,7 +119,8 @@ def test_the_full_game_goes_to_the_expert_without_a_try_at_solving(run, monkeypa
 
 
 def test_the_page_is_told_its_first_step(run, tmp_path):
-    assert run("game.json", "--html", "game.html", "--step", "3", "--no-solve")[0] == 0
+    status, out, _ = run("game.json", "--html", "game.html", "--step", "3", "--judge", "none", "--print")
+    assert (status, "\nStep 2 " in out, "\nStep 3 " in out) == (0, False, True)
     assert '"firstStep":3' in (tmp_path / "game.html").read_text(encoding="utf-8")
 
 
@@ -131,6 +131,11 @@ def test_the_page_is_told_its_first_step(run, tmp_path):
         (["game.json", "--html", "old.html"], "old.html: already exists"),
         (["game.json", "--html", "game.json", "--force"], "must be different files"),
         (["game.json", "--gif", "a.gif", "--fps", "0"], "--fps must be"),
+        (["game.json", "--fps", "2"], "add --gif"),
+        (["game.json", "--force"], "add --html or --gif"),
+        (["game.json", "--memory", "1GiB", "--judge", "none"], "--memory is for the solver"),
+        (["game.json", "--summary", "--print"], "leave out --print"),
+        (["game.json", "--summary", "--step", "2"], "leave out --step"),
         (["game.json", "--judge", "me"], "--judge must be"),
         (["game.json", "--step", "999"], "--step must be"),
         (["game.json", "--html", "old.html/a.html"], "cannot be written"),

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from castle_agents.planning.solver import Solver
 from castle_agents.play.hints import JudgeAdviser, PolicyAdviser
-from castle_agents.play.starting import new_session, settings_for
+from castle_agents.play.starting import game_for, new_session
 from castle_agents.play.web.server import address_of, listen, server_for
 from castle_agents.play.web.table import WebTable
 from castle_agents.replay.review import judged, review
@@ -18,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 
 def session_of(path, *seats, env="open", seed=1, secret_code=False, **game):
     """A new game that is saved to `path`, played up to the first question for a person."""
-    session, _ = new_session(settings_for(seats, env, len(seats), **game), seats, seed, secret_code, path)
+    session, _ = new_session(game_for(seats, env=env, players=len(seats), **game), seats, seed, secret_code, path)
     session.save()
     return play_on(session)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from castle_agents.commands.options import ENV_HELP, SignalsOption, TrustOption
-from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption
+from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption, refuse_unused
 
 if TYPE_CHECKING:
     from castle_agents.play.game_file import GameFile
@@ -19,21 +19,32 @@ LOOPBACK = "127.0.0.1"
 _HIGHEST_PORT = 65535
 
 # The options that say which game is dealt. `castle watch` has them too.
-GameOption = Annotated[str | None, typer.Option(metavar="open|private", help=f"{ENV_HELP} Default: open.")]
+GameOption = Annotated[
+    str | None, typer.Option(metavar="open|private", help=f"{ENV_HELP} Default: a run's own, or open.")
+]
 PlayersOption = Annotated[
     int | None,
-    typer.Option(help="Prisoners, 1 to 4. Default: the number of seats named, if several; else 2, or 3 if private."),
+    typer.Option(help="Prisoners, 1 to 4. Default: a run's own, or the seats named, or 2 (3 if private)."),
 ]
 CharactersOption = Annotated[
     str | None, typer.Option(metavar="A,B", help="The characters, in seat order, such as Smith,Tailor.")
 ]
-PackOption = Annotated[str | None, typer.Option(help="A bundled pack's name, or a path. Default: standard.")]
+PackOption = Annotated[
+    str | None, typer.Option(help="A bundled pack's name, or a path. Default: a run's own, or standard.")
+]
 HealthOption = Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")]
 ChaptersOption = Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")]
 SeedOption = Annotated[int | None, typer.Option(help="Which castle is dealt. Default: a new one.")]
 
 
+def game_options(context: typer.Context) -> dict[str, Any]:
+    """The values of the options above, but for the seed. One that was not given is None."""
+    names = "env", "signals", "players", "characters", "pack", "health", "chapters"
+    return {name: context.params[name] for name in names}
+
+
 def play(
+    context: typer.Context,
     seats: Annotated[
         list[str] | None,
         typer.Argument(
@@ -78,8 +89,9 @@ def play(
     from castle_agents.play import starting
     from castle_agents.play.hints import Adviser, JudgeAdviser, PolicyAdviser
     from castle_agents.play.routine import kinds_in
-    from castle_agents.play.seating import HUMAN, default_adviser, fill_seats
+    from castle_agents.play.seating import default_adviser, fill_seats
     from castle_agents.play.terminal import Terminal
+    from castle_agents.replay.played import HUMAN
     from castle_agents.replay.review import Review, judged, review
     from castle_agents.replay.terminal import verdict_text
     from castle_agents.user_code import trusting
@@ -94,19 +106,28 @@ def play(
         raise CastleError("--port and --host are for playing in a browser; add --web")
     whole_number("--port", port or 0, 0, _HIGHEST_PORT)
     named = seats or []
-    game: dict[str, Any] = {"env": env, "signals": signals, "players": players, "characters": characters}
-    game |= {"pack": pack, "health": health, "chapters": chapters}
+    options = game_options(context)
 
     with trusting(trust or ()):
         if named and starting.is_recording(named[0]):
-            if given := [f"--{name}" for name, value in (game | {"seed": seed}).items() if value is not None]:
+            if given := [f"--{name}" for name, value in (options | {"seed": seed}).items() if value is not None]:
                 raise CastleError(f"{named[0]} has its own settings, so leave out {', '.join(given)}")
             session, file = starting.continued_session(Path(named[0]), named[1:], policy, secret_code, record)
         else:
-            dealt = starting.settings_for(named, **game)
-            seated = fill_seats(named or [HUMAN], policy or "heuristic", dealt.sizes[0])
-            session, file = starting.new_session(dealt, seated, starting.seed_or_new(seed), bool(secret_code), record)
+            game = starting.game_for(named, policy, hints, **options)
+            seated = fill_seats(named or [HUMAN], policy, game.settings.sizes[0])
+            session, file = starting.new_session(game, seated, starting.seed_or_new(seed), bool(secret_code), record)
         settings = session.settings
+        refuse_unused(
+            {
+                "--secret-code is for a private game with symbols, and this one has none": (
+                    secret_code and not settings.signals
+                ),
+                "--hints and --defaults are for people; give a seat to human": (
+                    (hints or defaults) and not session.people
+                ),
+            }
+        )
         the_judge = cache(lambda: find_judge(settings, judge))
         if judge == "solver":
             the_judge()  # so that a game too large for it is refused before it is played
@@ -131,7 +152,7 @@ def play(
     try:
         terminal.play()
     finally:
-        say(file.advice(session.is_over))
+        say(file.advice(session.recording))
     if session.is_over and judge != NO_JUDGE:
         say(f"\n{verdict_text(reviewed(session.recording), cards=False)}")
 
@@ -148,6 +169,7 @@ def _serve(table: "WebTable", session: "Session", file: "GameFile", host: str, p
             label = f"{owner.name} ({owner.agent}): " if len(table.links) > 1 else ""
             say(label + address_of(link, host, listening.getsockname()[1]))
         opening = "Give each person their own link" if len(table.links) > 1 else "Open that link in a browser"
-        print(f"{opening}. Ctrl-C stops the server.\n{file.advice(False, ' --web')}", file=sys.stderr, flush=True)
+        advice = file.advice(session.recording, " --web")
+        print(f"{opening}. Ctrl-C stops the server.\n{advice}", file=sys.stderr, flush=True)
         serve(table, host, listening)
-    print(f"\n{file.advice(session.is_over, ' --web')}", file=sys.stderr)
+    print(f"\n{file.advice(session.recording, ' --web')}", file=sys.stderr)

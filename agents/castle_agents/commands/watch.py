@@ -1,6 +1,6 @@
 """`castle watch`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -13,12 +13,14 @@ from castle_agents.commands.play import (
     PackOption,
     PlayersOption,
     SeedOption,
+    game_options,
 )
 
 _SLOWEST_FPS = 0.01
 
 
 def watch(
+    context: typer.Context,
     policies: Annotated[
         list[str], typer.Argument(metavar="POLICY...", help="Who takes each seat, in order. The last takes the rest.")
     ],
@@ -37,27 +39,29 @@ def watch(
     trust: TrustOption = None,
 ) -> None:
     """Watch policies play, in a window."""
-    from castle_agents.play.seating import HUMAN, fill_seats
-    from castle_agents.play.starting import seed_or_new, settings_for
+    from castle_agents.play.seating import fill_seats
+    from castle_agents.play.starting import game_for, seed_or_new
     from castle_agents.play.watching import watch_games
+    from castle_agents.replay.played import HUMAN
     from castle_agents.teams.loading import MAX_SEED
     from castle_agents.user_code import trusting
     from castle_env.arguments import whole_number
     from castle_env.errors import CastleError
 
-    game: dict[str, Any] = {"signals": signals, "characters": characters, "pack": pack}
-    settings = settings_for(policies, env, players, health=health, chapters=chapters, **game)
-    seats, first = fill_seats(policies, policies[-1], settings.sizes[0]), seed_or_new(seed)
+    game = game_for(policies, **game_options(context))
+    (size,) = game.settings.sizes
+    seats = fill_seats(policies, policies[-1] if len(policies) < size else None, size)
+    first = seed_or_new(seed)
     if HUMAN in seats:
         raise CastleError("castle watch seats only policies; to take a seat yourself, use castle play")
     if not fps >= _SLOWEST_FPS:
         raise CastleError(f"--fps must be {_SLOWEST_FPS} or more, not {fps}")
     if seat is not None:
-        if not settings.is_private:
+        if not game.settings.is_private:
             raise CastleError(
                 "--seat is for the private game, in which the seats see different things; add --env private"
             )
         whole_number("--seat", seat, 0, len(seats) - 1)
     seeds = range(first, first + whole_number("--games", games, 1, MAX_SEED - first + 1))
     with trusting(trust or ()):
-        watch_games(seats, settings, seeds, fps, seat, as_text=text)
+        watch_games(seats, game, seeds, fps, seat, as_text=text)

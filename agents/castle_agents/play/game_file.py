@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from castle_agents.replay.played import keeps_secrets
 from castle_env.errors import CastleError
 from castle_env.files import write_new
 from castle_env.plain_text import printable, shell_word
@@ -40,11 +41,12 @@ class GameFile:
             write_new(self.path, content)
         self._content = content
 
-    def advice(self, is_over: bool, flags: str = "") -> str:
-        """Where the game is, and the commands that look back at it or go on with it."""
+    def advice(self, recording: Recording, flags: str = "") -> str:
+        """Where the game is, and the commands that go on with it or look back at it."""
         path = shell_word(self.path)
-        go_on = "" if is_over else f"To go on with it: castle play {path}{flags}\n"
-        return printable(f"The game is recorded. {go_on}To look back at it: castle replay {path}", keep_lines=True)
+        go_on = [f"To go on with it: castle play {path}{flags}"] if recording.outcome == "unfinished" else []
+        look_back = [] if keeps_secrets(recording) else [f"To look back at it: castle replay {path}"]
+        return printable("The game is recorded. " + "\n".join(go_on + look_back), keep_lines=True)
 
     def _on_disk(self) -> bytes | None:
         with suppress(OSError):

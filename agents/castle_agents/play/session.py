@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from castle_agents.play.routine import Routine
-from castle_agents.play.seating import HUMAN, shown_name, symbol_notes
+from castle_agents.play.seating import shown_name, symbol_notes
+from castle_agents.replay.played import HUMAN
 from castle_agents.teams.team import Team
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Batch
@@ -242,7 +243,7 @@ class Session:
         return next((each for each in self.play.waiting if each.seat in seats and each.by == HUMAN), None)
 
     def _last_move_of(self, seats: Collection[int]) -> int | None:
-        """A recording from before moves were signed has no `by`."""
+        """A move without `by`, as in a recording that was taken up, counts as its seat's own."""
         steps = reversed(list(enumerate(self._steps)))
         return next(
             (number for number, step in steps if step.position.seat in seats and step.by in (HUMAN, None)), None

@@ -8,32 +8,37 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from castle_agents.evaluation.game import Game, resolve_game
 from castle_agents.play.game_file import GameFile
-from castle_agents.play.seating import HUMAN, fill_seats, team_of, version_for
+from castle_agents.play.seating import fill_seats, team_of
 from castle_agents.play.session import Session
-from castle_agents.teams.loading import MAX_SEED, names_code
-from castle_agents.user_code import read_code, require_trust
+from castle_agents.replay.played import HUMAN, stored_seats
+from castle_agents.teams.loading import MAX_SEED
+from castle_agents.teams.names import code_named, read_name
+from castle_agents.user_code import require_trust
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
 from castle_env.files import refuse_existing
-from castle_env.games import Settings
-from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.plain_text import shell_word
 from castle_env.recording import Recording, load_recording
 from castle_env.recording.format import PlayedGame
 from castle_env.recording.making import record_game
-from castle_env.turns import turns_named
+from castle_env.versions import find_version, versions_for
 
 _RECORDING_BEGINS = b'{"format":'
 _SEEDS_TO_DRAW_FROM = 10**6  # few enough digits to type again
 
 
-def settings_for(seats: Sequence[str], env: str | None, players: int | None, **game: Any) -> Settings:
-    """The game that a command's options describe. Several named `seats` give the party's size, if nothing else does."""
-    if players is None and game.get("characters") is None and len(seats) > 1:
-        players = min(len(seats), MAX_PLAYERS)
-    given = {name: value for name, value in game.items() if value is not None}
-    return Settings(turns_named(env or "open"), num_players=players, **given)
+def game_for(seats: Sequence[str], *unseated: str | None, **options: Any) -> Game:
+    """The game of the runs among these seats and further policies, but for the options that are not None.
+
+    It has one party size. Of a run's several, that is the smallest with a partner in it.
+    """
+    policies = [policy for policy in (*seats, *unseated) if policy and policy != HUMAN]
+    game = resolve_game(policies, seats=len(seats), **options)
+    if len(game.settings.sizes) == 1:
+        return game
+    return resolve_game(policies, **options | {"players": min(size for size in game.settings.sizes if size > 1)})
 
 
 def seed_or_new(seed: int | None) -> int:
@@ -43,20 +48,27 @@ def seed_or_new(seed: int | None) -> int:
 
 def is_recording(argument: str) -> bool:
     """Whether a command's argument names a game to go on with, and not a policy."""
-    with suppress(OSError, ValueError), Path(argument).expanduser().open("rb") as file:
-        if file.read(len(_RECORDING_BEGINS)) == _RECORDING_BEGINS:
-            return True
-    return argument.lower().endswith(".json") and not names_code(argument)
+    name = read_name(argument)
+    is_file = bool(name.path and name.path.is_file())
+    if name.path and is_file:
+        with suppress(OSError), name.path.open("rb") as file:
+            if file.read(len(_RECORDING_BEGINS)) == _RECORDING_BEGINS:
+                return True
+    return argument.lower().endswith(".json") and (is_file or bool(name.problem))
 
 
 def new_session(
-    settings: Settings, seats: Sequence[str], seed: int, secret_code: bool, path: Path | None
+    game: Game, seats: Sequence[str], seed: int, secret_code: bool, path: Path | None
 ) -> tuple[Session, GameFile]:
     """A game as it is dealt, and the file that will hold it. Nothing is written yet."""
     if path:
         refuse_existing(path)
-    team, file = team_of(seats, settings, seed), GameFile(path)
-    dealt = record_game(settings, (seed, 0, 0), [], version=version_for(team, settings))
+    team = team_of(seats, game.settings, seed, game.version)
+    # The newest version that anyone reads, so that the replay shows all that they saw.
+    read = {game.version, *(policy.version for policy in team.policies)}
+    version = [each for each in versions_for(game.settings.turns) if each in read][-1]
+    dealt = record_game(game.settings, (seed, 0, 0), [], version=version)
+    file = GameFile(path)
     return Session(_seated(dealt, PlayedGame(seats=list(seats), secret_code=secret_code)), team, file.save), file
 
 
@@ -72,14 +84,19 @@ def continued_session(
     if recording.outcome != "unfinished":
         advice = f"to look back at it: castle replay {shell_word(source)}"
         raise CastleError(f"{source}: this game is over ({recording.outcome}); {advice}")
-    size, stored = len(recording.party), _stored_seats(recording)
+    size = len(recording.party)
+    stored = stored_seats(recording)
     if stored and len(stored) != size:
         raise CastleError(f"{source}: play.seats: it names {len(stored)} seats, but the party has {size}")
     if named or not stored:
-        seats = fill_seats(named or [HUMAN], others or "heuristic", size)
+        seats = fill_seats(named or [HUMAN], others, size)
+    elif others:
+        if set(stored) == {HUMAN}:
+            raise CastleError(f"{source}: people have every seat, so none is left for --policy; name the seats instead")
+        seats = fill_seats([seat if seat == HUMAN else others for seat in stored], None, size)
     else:
-        seats = [others if others and seat != HUMAN else seat for seat in stored]
-        require_trust(source, [read_code(seat).name for seat in seats if seat != others and names_code(seat)])
+        require_trust(source, code_named(stored))
+        seats = stored
 
     is_in_place = bool(stored) and (path is None or path.expanduser().resolve() == source.expanduser().resolve())
     if path and not is_in_place:
@@ -91,16 +108,8 @@ def continued_session(
         "secret_code": play.secret_code if secret_code is None else secret_code,
         "waiting": play.waiting if seats == play.seats else [],
     }
-    team = team_of(seats, recording.game_settings(), recording.game.seed)
+    team = team_of(seats, recording.game_settings(), recording.game.seed, find_version(recording.env))
     return Session(_seated(recording, play.model_copy(update=changes)), team, file.save), file
-
-
-def _stored_seats(recording: Recording) -> list[str]:
-    """Who played a game of `castle play`. Its earlier recordings say so only in `policy`."""
-    if recording.play:
-        return recording.play.seats
-    seats = recording.policy.split(" + ")
-    return [] if HUMAN not in seats else seats * len(recording.party) if len(seats) == 1 else seats
 
 
 def _seated(recording: Recording, play: PlayedGame) -> Recording:

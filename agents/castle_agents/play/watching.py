@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Iterator, Sequence
 
-from castle_agents.play.seating import version_for
+from castle_agents.evaluation.game import Game
 from castle_agents.teams.team import Team
 from castle_env.envs.match import Match
-from castle_env.games import Settings
 from castle_env.plain_text import printable
 from castle_env.render import scene_of
 from castle_env.render.scene import LegalAction, Scene
@@ -19,16 +19,18 @@ _FRAMES_AT_THE_END = 6  # for how many frames' time a game's last stays up
 
 
 def watch_games(
-    seats: Sequence[str], settings: Settings, seeds: Sequence[int], fps: float, observer: int | None, as_text: bool
+    seats: Sequence[str], game: Game, seeds: Sequence[int], fps: float, observer: int | None, as_text: bool
 ) -> None:
     """Show a game for each seed, in a window or as text, and print how each ends. Closing the window stops it.
 
     `seats` has a policy for each seat. An `observer` limits a private game to what that seat sees.
     """
-    team, window = Team(seats, seeds[0], settings=settings), Window(printable(f"Dark Castle: {' + '.join(seats)}"))
+    team = Team(seats, seeds[0], settings=game.settings, version=game.version)
+    print(printable(game.describe()), file=sys.stderr)
+    window = Window(printable(f"Dark Castle: {' + '.join(seats)}"))
     try:
         for seed in seeds:
-            for scene, taken in _steps(team, settings, seed, observer):
+            for scene, taken in _steps(team, game, seed, observer):
                 if as_text:
                     chosen = f"\n-> {taken.action} {taken.name}" if taken else ""
                     say(f"Step {scene.step}\n{scene_text(scene)}{chosen}\n")
@@ -46,11 +48,10 @@ def watch_games(
         window.close()
 
 
-def _steps(
-    team: Team, settings: Settings, seed: int, observer: int | None
-) -> Iterator[tuple[Scene, LegalAction | None]]:
+def _steps(team: Team, game: Game, seed: int, observer: int | None) -> Iterator[tuple[Scene, LegalAction | None]]:
     """Each table of a game, with the action that is taken at it if the observer may see that."""
-    match, scene = Match(version_for(team, settings), settings, strict=True), None
+    match = Match(game.version, game.settings, strict=True)
+    scene = None
     match.reset(seed)
     team.reset([True])
     while not (scene := scene_of(match.batch, 0, match.log, scene, observer)).outcome:
