@@ -1,6 +1,4 @@
 # A first agent for two prisoners, in a minute or two on two cores.
-format: 1
-seed: 0
 steps: 10_000_000
 threads: 2
 
@@ -16,13 +14,11 @@ network:
 ppo:
   num_envs: 4096
   rollout_steps: 8
-  keep: 0.5
   batch_size: 2048
-  epochs: 1
-  optimizer: soap
   learning_rate: {start: 5e-3, end: 0}
   entropy: {start: 0.03, end: 0.003, shape: geometric}
   gae_lambda: 0.8
+  value_lambda: 0.8
   value_weight: 5
 
 evaluation:

@@ -1,11 +1,8 @@
 # PPO for two prisoners, paid minus the expert's regret in place of the escape. Taught by a judge.
-format: 1
-seed: 0
 steps: 1_100_000
 threads: 2
 
 game:
-  version: dark_castle_v1
   pack: standard
   num_players: 2
 
@@ -19,13 +16,11 @@ network:
 ppo:
   num_envs: 2048
   rollout_steps: 4
-  keep: 0.5
   batch_size: 1024
-  epochs: 1
-  optimizer: soap
   learning_rate: {start: 8e-3, end: 0}
   entropy: {start: 0.05, end: 0.003, shape: geometric}
   gamma: 0    # the judge has looked ahead already, so each decision answers for its own regret alone
+  gae_lambda: 0.9
   value_weight: 1
 
 evaluation:

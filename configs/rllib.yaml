@@ -1,6 +1,4 @@
 # Ray RLlib on the smallest solved task, in about 2 minutes. Needs the `ray` extra; docs/cluster.md has the rest.
-format: 1
-seed: 0
 steps: 120_000
 
 rllib:

@@ -1,6 +1,4 @@
 # For any solved task: `castle train task --set game.pack=spoils`. The pack's own party plays.
-format: 1
-seed: 0
 steps: 20_000_000
 threads: 2
 
@@ -15,10 +13,7 @@ network:
 ppo:
   num_envs: 2048
   rollout_steps: 8
-  keep: 0.5
   batch_size: 2048
-  epochs: 1
-  optimizer: soap
   learning_rate: {start: 1e-2, end: 0}
   entropy: {start: 0.3, end: 0.005, shape: geometric}
   gae_lambda: 0.8

@@ -1,4 +1,3 @@
-format: 1
 steps: 500_000
 game: {pack: guardroom}
 network:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from castle_agents.benchmark.proof import prove
     from castle_agents.experiments.launch import train
     from castle_agents.planning.judges import action_values
-    from castle_agents.planning.solver import solve
+    from castle_agents.planning.solver import TooLargeError, solve
     from castle_agents.runs.checkpoint import TrainerState
     from castle_agents.runs.trainer import Trainer, Update
     from castle_agents.teams.loading import load
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from castle_agents.wrappers.with_regret import WithRegret
 
 __all__ = [
+    "TooLargeError",
     "Trainer",
     "TrainerState",
     "TrainingSetup",
@@ -35,6 +36,7 @@ __all__ = [
 
 # Imported on first use, so that `castle --help` does not wait for NumPy and Numba.
 _HOMES = {
+    "TooLargeError": "castle_agents.planning.solver",
     "Trainer": "castle_agents.runs.trainer",
     "TrainerState": "castle_agents.runs.checkpoint",
     "TrainingSetup": "castle_agents.algorithms.own_algorithm.setup",

@@ -16,18 +16,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from castle_env.documents import Model
-from castle_env.documents.annotations import Shorthand
-from castle_env.documents.nodes import Mapping, Node, Scalar
-from castle_env.documents.overrides import typed_value
-from castle_env.documents.reading import read_model
+from castle_env.documents import Model, Untyped, document_from_data
+from castle_env.documents.syntax import Origin, parse_value, repeated
 from castle_env.documents.words import quote, suggest
 from castle_env.errors import CastleError
 
 # A call of sys.exit in a user's code must not pass for a finished benchmark.
 USER_FAULTS = (Exception, SystemExit)
 NAME = r"\w+(?:\.\w+)*:\w+(?:\.\w+)*"
-NAME_KEY = "name"
 _LIBRARIES = r"[/\\](site-packages|castle_env|castle_agents)[/\\]"
 _ENCLOSED = r""""[^"]*"|'[^']*'|\[[^\]]*\]|\{[^}]*\}"""
 _trusted: ContextVar[frozenset[str]] = ContextVar("trusted", default=frozenset())
@@ -50,7 +46,12 @@ class Code(Model):
     """A class or function of your own, and the keyword arguments to call it with."""
 
     name: CodeName
-    arguments: dict[str, Any] = Field(default_factory=dict)
+    arguments: Untyped = Field(default_factory=dict)
+
+    @classmethod
+    def in_full(cls, data: Any) -> Any:
+        """Code that takes no arguments may be given by its name alone."""
+        return {"name": data} if isinstance(data, str) else data
 
     def call(self, *first: Any, place: str = "") -> Any:
         """Import it, and call it with `first` and then its own arguments. A fault's message begins with `place`."""
@@ -64,16 +65,6 @@ class Code(Model):
             given = [type(each).__name__ for each in first] + [f"{k}={v!r}" for k, v in self.arguments.items()]
             called = f"called with {', '.join(given) or 'no arguments'}"
             raise UserCodeError(f"{place}{self.name}: {called}, it raised {describe_fault(error)}") from error
-
-
-def code_in_full(node: Node) -> Node:
-    """`{name: module:name}`, for code that a document gives by its name alone."""
-    is_name = isinstance(node, Scalar) and not node.null and node.text.lower() != "none"
-    return Mapping([(Scalar(NAME_KEY, node.origin), node)], node.origin) if is_name else node
-
-
-NAME_ALONE = Shorthand(code_in_full)
-NamedCode = Annotated[Code, NAME_ALONE]
 
 
 def code_within(value: object) -> Iterator[Code]:
@@ -95,14 +86,15 @@ def split_outside_values(text: str, mark: str) -> list[str]:
 def read_code(spec: str) -> Code:
     """From `module:name` or `module:name:key=value,key=value`. Values are read as YAML, and never evaluated."""
     module, name, *rest = spec.split(":", 2)
-    entries = []
+    arguments: dict[str, Any] = {}
     for argument in split_outside_values("".join(rest), ","):
         key, equals, text = (part.strip() for part in argument.partition("="))
         if not equals or not key.isidentifier():
             raise CastleError(f"{spec}: {quote(argument)} is not KEY=VALUE; put a list in brackets, as in sizes=[1,2]")
-        entries.append((Scalar(key, None), typed_value(text, spec, None)))
-    whole: dict[str, Node] = {"name": Scalar(f"{module}:{name}", None), "arguments": Mapping(entries, None)}
-    return read_model(Mapping([(Scalar(key, None), node) for key, node in whole.items()], None), Code, spec)
+        if key in arguments:
+            raise CastleError(f"{spec}: {repeated(key, None)}")
+        arguments[key] = parse_value(text, Origin(spec), spec)
+    return document_from_data({"name": f"{module}:{name}", "arguments": arguments}, Code, spec)
 
 
 @contextmanager

@@ -8,11 +8,20 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from castle_env.documents.scalars import NUMBER
+from castle_env.documents.fields import NUMBER
+
+# After a validator, pydantic writes a limit under its own name, or as if it were a text's.
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+_LENGTHS = {"minLength": "minItems", "maxLength": "maxItems"}
 
 
 class _ForEditors(GenerateJsonSchema):
     """Adds the common short forms, which an editor would otherwise underline."""
+
+    def generate_inner(self, schema: Any) -> JsonSchemaValue:
+        written = super().generate_inner(schema)
+        names = _BOUNDS | (_LENGTHS if "anyOf" in written else {})
+        return {names.get(key, key): value for key, value in written.items()}
 
     def int_schema(self, schema: Any) -> JsonSchemaValue:
         return _or_typed_number(super().int_schema(schema))
@@ -23,6 +32,10 @@ class _ForEditors(GenerateJsonSchema):
     def tuple_schema(self, schema: Any) -> JsonSchemaValue:
         listed = super().tuple_schema(schema)
         return {"anyOf": [listed, listed["items"]]} if listed.get("items") else listed
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        """A config's defaults depend on its algorithm and its game, so the manual gives them."""
+        return self.generate_inner(schema["schema"])
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import math
+import json
 import os
 import re
 from pathlib import Path
 
-from charset_normalizer import CharsetMatch, from_bytes
+from bs4 import UnicodeDammit
 
 from castle_env.errors import CastleError
-from castle_env.file_kinds import refuse_binary
 
 MAX_FILE_BYTES = 1024 * 1024
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_WINDOWS = "windows-1252"
 _UTF8_LETTER = re.compile(rb"[\xc3-\xc5][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
@@ -29,33 +28,11 @@ def read_text(path: str | os.PathLike[str]) -> str:
     except (OSError, ValueError, RuntimeError) as error:
         cause = "it is a folder" if os.path.isdir(where) else getattr(error, "strerror", error)  # noqa: PTH112
         raise CastleError(f"{where}: cannot be read: {cause}") from None
-    refuse_binary(where, content, "YAML text")
-    refuse_oversize(len(content), where)
-    return _decode(content, where)
-
-
-def refuse_oversize(size: int, where: str) -> None:
-    if size > MAX_FILE_BYTES:
+    if len(content) > MAX_FILE_BYTES:
         raise CastleError(f"{where}: the file is larger than the limit of 1 MB")
-
-
-def _decode(content: bytes, where: str) -> str:
-    # Card text may be in any language or none, so a reading is judged by whether it is YAML and not by its prose.
-    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    best = max(readings, key=_likeness_to_yaml, default=None)
-    # Damaged UTF-8 is refused, because reading it as Windows-1252 would garble its accents.
-    if best is None or not (b"\0" in content or best.encoding.startswith(("utf_8", "ascii")) or _is_ansi(best)):
-        line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
-        raise CastleError(
-            f"{where}:{line}: this is not text in one encoding (UTF-8, UTF-16 or Windows-1252); save it as UTF-8"
-        )
-    return str(best)
-
-
-def _likeness_to_yaml(reading: CharsetMatch) -> tuple[bool, int, bool]:
-    text = str(reading)
-    return "\0" not in text, len(re.findall(r":\s", text)), reading.encoding == "utf_8"
-
-
-def _is_ansi(reading: CharsetMatch) -> bool:
-    return reading.encoding == "cp1252" and not _UTF8_LETTER.search(reading.raw)
+    # The encodings are tried in order. A guess from statistics takes short UTF-8, such as "€5", for Windows-1252.
+    decoded = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), _WINDOWS])
+    if decoded.original_encoding == _WINDOWS and b"\0" not in content and (mixed := _UTF8_LETTER.search(content)):
+        line = content.count(b"\n", 0, mixed.start()) + 1
+        raise CastleError(f"{where}:{line}: this line is UTF-8, but others are not; save it as UTF-8")
+    return decoded.unicode_markup or ""

@@ -1,8 +1,4 @@
-"""The rules that span a card or a pack, and would otherwise show only in the middle of a game.
-
-They also run on packs with other faults, whose unreadable fields are missing. Hence `getattr` with a default:
-one broken card must not hide what is wrong with the next.
-"""
+"""The rules that span a card or a pack, and would otherwise show only in the middle of a game."""
 
 from __future__ import annotations
 
@@ -13,24 +9,23 @@ from castle_env.documents import Problems
 from castle_env.documents.problems import Place
 from castle_env.documents.words import fold_name, quote, suggest_or_list
 from castle_env.packs import limits
+from castle_env.packs.codes import TRAITS
 
-# The models of `schema`, or as much of them as could be read.
+# The models of `schema`, which imports this file.
 Card = Any
 Character = Any
 Pack = Any
 Step = Any
 
 _DECK_LIMITS = {"chapters": limits.MAX_CHAPTERS, "bosses": limits.MAX_BOSSES, "items": limits.MAX_ITEMS}
-_TRAITS = ("might", "cunning", "wisdom")
 
 
 def _deck(pack: Pack, key: str) -> Iterator[tuple[Place, Any]]:
-    return (((key, index), card) for index, card in enumerate(getattr(pack, key, ())))
+    return (((key, index), card) for index, card in enumerate(getattr(pack, key)))
 
 
 def _cards(pack: Pack) -> list[tuple[Place, Card]]:
-    start = getattr(pack, "start", None)
-    return [*([(("start",), start)] if start else []), *_deck(pack, "chapters"), *_deck(pack, "bosses")]
+    return [*([(("start",), pack.start)] if pack.start else []), *_deck(pack, "chapters"), *_deck(pack, "bosses")]
 
 
 def _walk(owner: object, key: str, place: Place, level: int = 1) -> Iterator[tuple[Place, Step, int]]:
@@ -40,8 +35,8 @@ def _walk(owner: object, key: str, place: Place, level: int = 1) -> Iterator[tup
         yield here, step, level
         for kind in ("test", "tally"):
             for outcome in ("shortfall", "success", "failure"):
-                yield from _walk(getattr(step, kind, None), outcome, (*here, kind), level + 1)
-        for number, option in enumerate(getattr(step, "choice", None) or ()):
+                yield from _walk(getattr(step, kind), outcome, (*here, kind), level + 1)
+        for number, option in enumerate(step.choice or ()):
             yield from _walk(option, "steps", (*here, "choice", number), level + 1)
 
 
@@ -74,7 +69,7 @@ def nesting_is_within_limit(card: Card) -> Problems:
 
 def decks_are_within_limits(pack: Pack) -> Problems:
     for key, limit in _DECK_LIMITS.items():
-        count = sum(getattr(card, "copies", 1) for _, card in _deck(pack, key))
+        count = sum(card.copies for _, card in _deck(pack, key))
         if count > limit:
             yield key, f"{count} {key}, copies counted, is over the limit of {limit}"
 
@@ -105,15 +100,14 @@ def names_are_unique(pack: Pack, standard: tuple[Character, ...]) -> Problems:
     )
     for noun, taken, members in groups:
         for place, member in members:
-            if name := fold_name(getattr(member, "name", "")):
-                if name in taken:
-                    hint = "" if noun == "character" else ", or use copies"
-                    yield (*place, "name"), f"another {noun} is already named {quote(member.name)}; rename one{hint}"
-                taken.add(name)
+            if (name := fold_name(member.name)) in taken:
+                hint = "" if noun == "character" else ", or use copies"
+                yield (*place, "name"), f"another {noun} is already named {quote(member.name)}; rename one{hint}"
+            taken.add(name)
 
 
 def party_is_known(pack: Pack, standard: tuple[Character, ...]) -> Problems:
-    known = [getattr(character, "name", "") for character in (*standard, *getattr(pack, "characters", ()))]
+    known = [character.name for character in (*standard, *pack.characters)]
     party = [fold_name(name) for name in pack.castle.party]
     for seat, name in enumerate(pack.castle.party):
         if party[seat] not in map(fold_name, known):
@@ -125,16 +119,13 @@ def party_is_known(pack: Pack, standard: tuple[Character, ...]) -> Problems:
 def fights_can_end(pack: Pack) -> Problems:
     """Anyone may play alone, so every die must show every trait that an enemy can have."""
     first_fight: dict[str, str] = {}
-    transmutes = any(getattr(item, "effect", "") == "transmute" for item in getattr(pack, "items", ()))
+    transmutes = any(item.effect == "transmute" for item in pack.items)
     for place, card in _cards(pack):
-        for _, step, _ in _walk(card, "steps", place):
-            fight = getattr(step, "fight", None)
-            any_trait = getattr(fight, "per_player", 0) or (fight and transmutes)
-            revived = filter(None, [getattr(fight, "revive", None)])
-            for trait in _TRAITS if any_trait else (*getattr(fight, "dice", ()), *revived):
-                first_fight.setdefault(trait, getattr(card, "name", "?"))
+        for fight in (step.fight for _, step, _ in _walk(card, "steps", place) if step.fight):
+            for trait in TRAITS if fight.per_player or transmutes else filter(None, (*fight.dice, fight.revive)):
+                first_fight.setdefault(trait, card.name)
     for place, character in _deck(pack, "characters"):
-        shown = {face.split()[-1] for face in getattr(character, "die", _TRAITS)}
+        shown = {face.split()[-1] for face in character.die}
         for trait, card_name in first_fight.items():
             if trait not in shown:
                 yield (

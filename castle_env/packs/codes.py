@@ -1,18 +1,20 @@
-"""The numbers that stand for a pack's keywords in the engine's tables."""
+"""A pack's keywords, and the numbers that stand for them in the engine's tables."""
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import get_args
+from typing import Literal, Self, get_args
 
-from castle_env.packs import schema
+Trait = Literal["might", "cunning", "wisdom"]
+Need = Literal["might", "cunning", "wisdom", "double"]
+Face = Literal["might", "cunning", "wisdom", "double might", "double cunning", "double wisdom"]
 
-TRAITS: tuple[str, ...] = get_args(schema.Trait)
+TRAITS: tuple[str, ...] = get_args(Trait)
 TRAIT_COUNT = len(TRAITS)
-NEEDS: tuple[str, ...] = get_args(schema.Need)
+NEEDS: tuple[str, ...] = get_args(Need)
 DIE_SIDES = 6
 
 # A face is its place in this list, so that 0 can mean a die that is not on the table.
-FACES: tuple[str, ...] = ("", *get_args(schema.Face))
+FACES: tuple[str, ...] = ("", *get_args(Face))
 NO_FACE = 0
 NO_ITEM = 0
 NO_CARD = -1
@@ -47,16 +49,36 @@ class Who(IntEnum):
 
 
 class Effect(IntEnum):
-    HEAL = 0
+    """What an item can do: its number, and the key that a pack gives with it, if any."""
+
+    takes: str | None
+
+    HEAL = 0, "amount"
     WARD = 1
-    STRIKE = 2
+    STRIKE = 2, "trait"
     REROLL = 3
     TRANSMUTE = 4
-    ARMOUR = 5
+    ARMOUR = 5, "amount"
     EXTRA_DIE = 6
     ECHO = 7
-    SECOND_CHANCE = 8
-    MEND = 9
+    SECOND_CHANCE = 8, "trait"
+    MEND = 9, "amount"
+
+    def __new__(cls, number: int, takes: str | None = None) -> Self:
+        effect = int.__new__(cls, number)
+        effect._value_ = number
+        effect.takes = takes
+        return effect
+
+    @property
+    def word(self) -> str:
+        """What a pack calls it."""
+        return self.name.lower()
+
+
+def effects_taking(key: str) -> tuple[str, ...]:
+    """The effects with which an item has this key, `trait` or `amount`."""
+    return tuple(effect.word for effect in Effect if effect.takes == key)
 
 
 SUCCESS, FAILURE, SHORTFALL = 0, 1, 2  # the branches of a tally; a test has the first two

@@ -3,30 +3,37 @@
 from __future__ import annotations
 
 import unicodedata
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, SerializerFunctionWrapHandler, WithJsonSchema, model_serializer
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    model_serializer,
+)
 
-from castle_env.documents import Model, Problems, check
-from castle_env.documents.annotations import Shorthand
-from castle_env.documents.nodes import Mapping, Node, Scalar, Sequence
+from castle_env.documents import Integer, Keyword, Model, Problems, Several, Switch, ValueOrMapping, check
+from castle_env.documents.syntax import is_null
 from castle_env.documents.words import fold_keyword, fold_name
-from castle_env.packs import checks, limits
+from castle_env.packs import checks, codes, limits
+from castle_env.packs.codes import DIE_SIDES, TRAITS, Face, Need, Trait, effects_taking
 
-Trait = Literal["might", "cunning", "wisdom"]
-Need = Literal["might", "cunning", "wisdom", "double"]
-Face = Literal["might", "cunning", "wisdom", "double might", "double cunning", "double wisdom"]
 Who = Literal["you", "all", "others", "chosen", "roller", "bystanders"]
 Fighters = Literal[Who, "champion"]
-Effect = Literal[
-    "heal", "ward", "strike", "reroll", "transmute", "armour", "extra_die", "echo", "second_chance", "mend"
-]
+if TYPE_CHECKING:
+    Effect = str
+else:
+    Effect = Literal[tuple(effect.word for effect in codes.Effect)]
 
 FORMAT = 1
 _STANDARD_HEALTH = {1: 18, 2: 18, 3: 14, 4: 12}
-_DIE_FACES = 6
-_WITH_TRAIT = ("strike", "second_chance")
-_WITH_AMOUNT = ("heal", "armour", "mend")
+_WITH_TRAIT = effects_taking("trait")
+_WITH_AMOUNT = effects_taking("amount")
 
 
 def _compose_accents(text: str) -> str:
@@ -49,42 +56,42 @@ def _health_table(given: int | dict[int, int]) -> dict[int, int]:
     return _STANDARD_HEALTH | given if isinstance(given, dict) else dict.fromkeys(_STANDARD_HEALTH, given)
 
 
-def _bare_discard(node: Node) -> Node:
-    """`discard` is the one step that needs no keys, so `- discard` and `- discard:` are whole steps."""
-    key, value = node.entries[0] if isinstance(node, Mapping) and len(node.entries) == 1 else (node, Scalar("", None))
-    if isinstance(key, Scalar) and fold_keyword(key.text) == "discard" and isinstance(value, Scalar) and value.null:
-        return Mapping([(key, Mapping([], key.origin))], node.origin)
-    return node
-
-
-def _out_of_its_list(node: Node) -> Node:
+def _out_of_its_list(need: Any) -> Any:
     """A test's `need` is a list, and people will type a tally's alike."""
-    return node.items[0] if isinstance(node, Sequence) and len(node.items) == 1 else node
+    return need[0] if isinstance(need, list | tuple) and len(need) == 1 else need
+
+
+def _each_size_once(health: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    by_size = read(health)
+    if len(by_size) < len(health):
+        raise ValueError("a party size is repeated; keep one")
+    return by_size
 
 
 Name = Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH), AfterValidator(_tidy_name)]
 Text = Annotated[str, Field(max_length=limits.MAX_TEXT_LENGTH), AfterValidator(_compose_accents)]
-Amount = Annotated[int, Field(ge=1, le=limits.MAX_AMOUNT)]
-Steps = Annotated[tuple[Annotated["Step", Shorthand(_bare_discard)], ...], Field(max_length=limits.MAX_LIST_STEPS)]
+Amount = Annotated[Integer, Field(ge=1, le=limits.MAX_AMOUNT)]
+Steps = Annotated[Several["Step"], Field(max_length=limits.MAX_LIST_STEPS)]
 
 if TYPE_CHECKING:
     Health = dict[int, int]  # what it always is, once read
 else:
-    _PartySize = Annotated[int, Field(ge=1, le=limits.MAX_PLAYERS)]
-    Health = Annotated[Amount | dict[_PartySize, Amount], AfterValidator(_health_table)]
+    _PartySize = Annotated[Integer, Field(ge=1, le=limits.MAX_PLAYERS)]
+    _BySize = Annotated[dict[_PartySize, Amount], WrapValidator(_each_size_once)]
+    Health = Annotated[ValueOrMapping[Amount, _BySize], AfterValidator(_health_table)]
 
 
 class Character(Model):
     """Someone who can be in the party."""
 
     name: Name
-    die: tuple[Face, ...] = Field(json_schema_extra={"minItems": _DIE_FACES, "maxItems": _DIE_FACES})
+    die: Several[Keyword[Face]] = Field(json_schema_extra={"minItems": DIE_SIDES, "maxItems": DIE_SIDES})
     """The six faces."""
 
     @check
     def _six_faces(self) -> Problems:
-        if len(self.die) != _DIE_FACES:
-            yield "die", f"a die has exactly {_DIE_FACES} faces, not {len(self.die)}"
+        if len(self.die) != DIE_SIDES:
+            yield "die", f"a die has exactly {DIE_SIDES} faces, not {len(self.die)}"
 
     @check
     def _can_be_listed(self) -> Problems:
@@ -111,11 +118,11 @@ class Item(Model):
     """A card of the item deck."""
 
     name: Name
-    effect: Effect
+    effect: Keyword[Effect]
     text: Text = ""
-    copies: int = Field(default=1, ge=1, le=limits.MAX_ITEMS)
-    hands: int = Field(default=1, ge=1, le=2)
-    trait: Trait | None = None
+    copies: Integer = Field(default=1, ge=1, le=limits.MAX_ITEMS)
+    hands: Integer = Field(default=1, ge=1, le=2)
+    trait: Keyword[Trait] | None = None
     """For `strike` and `second_chance`."""
     amount: Amount = 1
     """For `heal`, `armour` and `mend`."""
@@ -123,7 +130,7 @@ class Item(Model):
     @check
     def _trait_fits_effect(self) -> Problems:
         if self.effect in _WITH_TRAIT and self.trait is None:
-            yield "", f"the effect {self.effect} needs a trait ({', '.join(get_args(Trait))})"
+            yield "", f"the effect {self.effect} needs a trait ({', '.join(TRAITS)})"
         if self.effect not in _WITH_TRAIT and self.trait is not None:
             yield "trait", f"the effect {self.effect} takes no trait; only {' and '.join(_WITH_TRAIT)} do"
 
@@ -141,23 +148,23 @@ class Item(Model):
 class Fight(Model):
     """Rounds against a row of chapter dice, then loot."""
 
-    dice: tuple[Trait, ...] = ()
+    dice: Several[Keyword[Trait]] = ()
     """The dice printed on the card."""
-    per_player: int = Field(default=0, ge=0)
+    per_player: Integer = Field(default=0, ge=0)
     """How many more are rolled for each prisoner in the party."""
     attack: Amount
     """The health that each unshielded fighter loses in a round."""
-    who: Fighters = "all"
+    who: Keyword[Fighters] = "all"
     """With `champion`, one prisoner fights each round: YOU first, and then whoever the team picks."""
-    loot: int = Field(default=1, ge=0, le=limits.MAX_DRAW)
+    loot: Integer = Field(default=1, ge=0, le=limits.MAX_DRAW)
     """How many items are drawn afterwards."""
-    rest: bool = True
+    rest: Switch = True
     """Whether a prisoner may sit a round out."""
-    shields: bool = True
+    shields: Switch = True
     """Whether doubles shield."""
-    target: Literal["all", "weakest"] = "all"
+    target: Keyword[Literal["all", "weakest"]] = "all"
     """Which of a round's attackers the enemy strikes."""
-    revive: Trait | None = None
+    revive: Keyword[Trait] | None = None
     """Dice that fall are rolled, and each that shows this trait stands again."""
 
     @property
@@ -176,15 +183,15 @@ class Fight(Model):
 class HealthChange(Model):
     """Health that each of `who` loses or gains."""
 
-    who: Who = "you"
+    who: Keyword[Who] = "you"
     amount: Amount
 
 
 class Discard(Model):
     """Each of `who` gives up an item."""
 
-    who: Who = "you"
-    random: bool = False
+    who: Keyword[Who] = "you"
+    random: Switch = False
     """Whether chance picks the item."""
     penalty: Amount | None = None
     """The blow to one who holds nothing."""
@@ -193,10 +200,10 @@ class Discard(Model):
 class Test(Model):
     """Each of `who` rolls for something in `need`."""
 
-    who: Who = "you"
-    need: tuple[Need, ...] = Field(min_length=1)
+    who: Keyword[Who] = "you"
+    need: Several[Keyword[Need]] = Field(min_length=1)
     """Any one of these passes. A trait counts single or double; `double` is any double."""
-    attempts: int = Field(default=1, ge=1, le=limits.MAX_ATTEMPTS)
+    attempts: Integer = Field(default=1, ge=1, le=limits.MAX_ATTEMPTS)
     success: Steps = ()
     failure: Steps = ()
 
@@ -204,13 +211,13 @@ class Test(Model):
 class Tally(Model):
     """All of `who` roll together, and add up one trait over their attempts."""
 
-    who: Who = "all"
-    need: Annotated[Trait, Shorthand(_out_of_its_list)]
-    count: int = Field(default=0, ge=0)
+    who: Keyword[Who] = "all"
+    need: Annotated[Keyword[Trait], BeforeValidator(_out_of_its_list)]
+    count: Integer = Field(default=0, ge=0)
     """The target, before `per_player`."""
-    per_player: int = Field(default=0, ge=0)
+    per_player: Integer = Field(default=0, ge=0)
     """How much each prisoner in the party adds to the target."""
-    attempts: int = Field(default=1, ge=1, le=limits.MAX_ATTEMPTS)
+    attempts: Integer = Field(default=1, ge=1, le=limits.MAX_ATTEMPTS)
     shortfall: Steps = ()
     """After every attempt that leaves the total short, the last one included."""
     success: Steps = ()
@@ -229,7 +236,7 @@ class Option(Model):
     """One way through a choice."""
 
     label: Name
-    pay: bool = False
+    pay: Switch = False
     """Whether someone must give up an item first."""
     steps: Steps = ()
 
@@ -242,12 +249,18 @@ class Step(Model):
     fight: Fight | None = None
     damage: HealthChange | None = None
     heal: HealthChange | None = None
-    draw: Annotated[int, Field(ge=1, le=limits.MAX_DRAW)] | None = None
+    draw: Annotated[Integer, Field(ge=1, le=limits.MAX_DRAW)] | None = None
     """How many items are drawn."""
     discard: Discard | None = None
     test: Test | None = None
     tally: Tally | None = None
-    choice: Annotated[tuple[Option, ...], Field(min_length=1, max_length=limits.MAX_OPTIONS)] | None = None
+    choice: Annotated[Several[Option], Field(min_length=1, max_length=limits.MAX_OPTIONS)] | None = None
+
+    @classmethod
+    def in_full(cls, data: Any) -> Any:
+        """`discard` is the one step that needs no keys, so `- discard` and `- discard:` are whole steps."""
+        key, value = next(iter(data.items())) if isinstance(data, dict) and len(data) == 1 else (data, None)
+        return {key: {}} if isinstance(key, str) and fold_keyword(key) == "discard" and is_null(value) else data
 
     @check
     def _one_kind(self) -> Problems:
@@ -269,7 +282,7 @@ class Card(Model):
 
     name: Name
     text: Text = ""
-    copies: int = Field(default=1, ge=1, le=limits.MAX_CHAPTERS)
+    copies: Integer = Field(default=1, ge=1, le=limits.MAX_CHAPTERS)
     steps: Steps = ()
 
     _rollers = check(checks.rollers_are_in_tests)
@@ -280,29 +293,29 @@ class Card(Model):
 class Castle(Model):
     """How a game is set up."""
 
-    chapters: int = Field(default=15, ge=0, le=limits.MAX_DEALT)
+    chapters: Integer = Field(default=15, ge=0, le=limits.MAX_DEALT)
     """How many are dealt."""
-    shuffle: bool = True
+    shuffle: Switch = True
     """False deals them in the order listed."""
     health: Health = _STANDARD_HEALTH
     """Each prisoner's health: one number, or one for each party size."""
-    party: tuple[Name, ...] = Field(default=(), max_length=limits.MAX_PLAYERS)
+    party: Several[Name] = Field(default=(), max_length=limits.MAX_PLAYERS)
     """The characters who play, in seat order, when the user asks for no party and no party size."""
 
 
 class Pack(Model):
     """A whole box of cards."""
 
-    format: Annotated[int, AfterValidator(_known_format), WithJsonSchema({"const": FORMAT})]
+    format: Annotated[Integer, AfterValidator(_known_format), WithJsonSchema({"const": FORMAT})]
     name: Name
     castle: Castle = Castle()
-    characters: tuple[Character, ...] = Field(default=(), max_length=limits.MAX_CHARACTERS)
+    characters: Several[Character] = Field(default=(), max_length=limits.MAX_CHARACTERS)
     """More characters, beside the standard six."""
-    items: tuple[Item, ...] = ()
+    items: Several[Item] = ()
     start: Card | None = None
     """The card that is turned first."""
-    chapters: tuple[Card, ...] = ()
-    bosses: tuple[Card, ...] = Field(min_length=1)
+    chapters: Several[Card] = ()
+    bosses: Several[Card] = Field(min_length=1)
 
     _decks = check(checks.decks_are_within_limits)
     _dealt = check(checks.enough_chapters)

@@ -1,6 +1,4 @@
 # Three prisoners with four symbols, taught as a team by the expert, in a few minutes on two cores.
-format: 1
-seed: 0
 steps: 2_000_000
 threads: 2
 

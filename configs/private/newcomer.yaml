@@ -1,6 +1,4 @@
 # One seat with memory, taught by the expert beside the training set of partners. It makes the built-in `newcomer`.
-format: 1
-seed: 0
 steps: 4_000_000
 threads: 2
 start_from: apprentice

@@ -1,6 +1,4 @@
 # Recurrent MAPPO with four symbols, paid minus the expert's regret in place of the escape. Taught by a judge.
-format: 1
-seed: 0
 steps: 3_000_000
 
 game: {version: private, num_players: 3, signals: 4}

@@ -1,6 +1,4 @@
 # MAPPO on a team task, paid the game's own reward. It has the steps and the policy network of `private/task_imitate`.
-format: 1
-seed: 0
 steps: 400_000
 threads: 1
 

@@ -1,6 +1,4 @@
 # Imitates the solver on a team task. Set `game.pack` and `game.signals` for another one.
-format: 1
-seed: 0
 steps: 400_000
 threads: 1
 

@@ -133,7 +133,7 @@ PAGES = {
                 "castle_agents.planning.solver.solution.Solution",
                 "win_probability states characters action_values win_probability_at_random",
             ),
-            _imported("castle_agents.solver.TooLargeError"),
+            _imported("castle_agents.TooLargeError"),
             _imported("castle_agents.prove"),
             _handed_out(
                 "castle_agents.benchmark.proof.Proof",

@@ -20,7 +20,7 @@ FILES = {
     "merges": (laughs("{x: 1}", "{{<<: [{}]}}"), "limit of 500,000 values"),
     "long text": (f"a: &a {'x' * 500_000}\nb: [{'*a,' * 100_000}]", "limit of 500,000 values"),
     "commas": (f"a: &a {'1,' * 1000}\nb: [{'*a,' * 5000}]", "limit of 500,000 values"),
-    "circle": ("a: &a [*a]", "inside its own anchor"),
+    "circle": ("a: &a [*a]", "limit of 48 levels"),
     "brackets": ("[" * 1_000_000, "limit of 48 levels"),
     "braces": ("{a: " * 200_000, "limit of 48 levels"),
     "dashes": ("- " * 400_000, "limit of 48 levels"),
@@ -63,7 +63,8 @@ def test_blow_ups_are_refused_under_a_cap(tmp_path):
 
 
 def test_circular_data_is_refused():
-    data = {}
-    data["bosses"] = [data]
-    with pytest.raises(CastleError, match=r"game\.json: over the limit"):
+    step = {"test": {"need": "might"}}
+    step["test"]["success"] = [step]
+    data = {"format": 1, "name": "P", "bosses": [{"name": "B", "steps": [step]}]}
+    with pytest.raises(CastleError, match=r"(?s)game\.json.*nested without end"):
         pack_from_data(data, "game.json")

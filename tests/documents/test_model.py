@@ -1,24 +1,35 @@
 """What the author of a model can count on."""
 
-from typing import Any
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from castle_env.documents import Model, check, dump_document, parse_document, suggest
+from castle_agents.experiments.config_files import overridden
+from castle_env.documents import (
+    Integer,
+    Model,
+    Number,
+    Several,
+    Untyped,
+    check,
+    document_from_data,
+    dump_document,
+    parse_document,
+    suggest,
+)
+from castle_env.documents.syntax import parse_yaml
 from castle_env.errors import CastleError
 
 
 class Settings(Model):
-    steps: int = 64
-    batch: int = 32
+    steps: Integer = 64
+    batch: Integer = 32
     title: str = ""
-    limit: float | None = 0.5
-    one: tuple[int, ...] = ()
-    other: tuple[int, ...] = ()
-    kwargs: dict[str, Any] | None = None
+    limit: Number | None = 0.5
+    one: Several[Integer] = ()
+    other: Several[Integer] = ()
+    kwargs: Untyped | None = None
 
     @check
     def _batch_fits(self):
@@ -27,17 +38,22 @@ class Settings(Model):
 
 
 def parse(text, *overrides):
-    return parse_document(text, Settings, "s.yaml", overrides)
+    data = parse_yaml(text, "s.yaml")
+    for override in overrides:
+        data = overridden(data, override, "s.yaml")
+    return document_from_data(data, Settings, "s.yaml")
 
 
-def test_checks_are_reported_beside_broken_fields():
+def test_each_broken_field_is_reported_with_its_line():
     with pytest.raises(CastleError) as refusal:
-        parse("limit: x\nbatch: 65")
+        parse("limit: x\nbatch: 6.5")
     assert str(refusal.value).splitlines() == [
         "s.yaml has 2 problems:",
         "  s.yaml:1: limit: 'x' is not a number",
-        "  s.yaml:2: batch: too big",
+        "  s.yaml:2: batch: '6.5' is not a whole number",
     ]
+    with pytest.raises(CastleError, match=r"^s.yaml:2: batch: too big$"):
+        parse("limit: 1\nbatch: 65")
 
 
 @pytest.mark.parametrize("line", ["steps: many", "stesp: 100"])

@@ -175,7 +175,7 @@ def test_a_name_stays_as_written(load, tmp_path, name):
         ("pack", "Gaoler", "!!python/name:os.getcwd ''", 11, "tag .* is not allowed"),
         ("pack", "Gaoler", "Gao\0ler", 11, "control character"),
         ("pack", "bosses:", "---\nbosses:", 17, "a second document"),
-        ("pack", FIGHT, "*nowhere", 14, "has no anchor"),
+        ("pack", FIGHT, "*nowhere", 14, "undefined alias"),
         ("config", "0.0003", "0,5", 11, "comma in a number is ambiguous"),
         ("config", "0.5", "0,5", 12, "comma in a number is ambiguous"),
         ("config", "1000000", "1,000", 2, "comma in a number is ambiguous"),
@@ -238,4 +238,4 @@ def test_set_is_like_editing_the_file(load, override, old, new):
 def test_a_bad_set_is_named(load, override, cause):
     with pytest.raises(CastleError, match=cause) as refusal:
         load("config", None, override)
-    assert f"--set {override!r}" in str(refusal.value)
+    assert f"(the override {override!r})" in str(refusal.value)

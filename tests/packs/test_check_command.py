@@ -38,25 +38,28 @@ def test_every_problem_of_a_pack_at_once(run):
     status, out, err = run("p.yml", PACK)
     assert (status, out) == (2, "")
     assert err.splitlines() == [
-        "error: p.yml has 7 problems:",
-        "  p.yml:3: castle.chapters: 3 chapters are dealt, but the pack has only 1; "
-        "add some, or set castle: {chapters: 1}",
+        "error: p.yml has 5 problems:",
         "  p.yml:5: items 'Rag', effect: unknown word 'haal' (did you mean 'heal'?)",
         "  p.yml:9: chapters 'Gaoler', steps #1, fight.dice #1: unknown word 'mihgt' (did you mean 'might'?)",
         "  p.yml:9: chapters 'Gaoler', steps #1, fight: unknown key 'atack' (did you mean 'attack'?)",
         "  p.yml:10: chapters 'Gaoler', steps #2, damage.amount: 100 is over the limit of 99",
-        "  p.yml:10: chapters 'Gaoler', steps #2, damage.who: "
-        "'roller' only means someone under a test's success or failure",
         "  p.yml:14: bosses 'Toll', steps #1, choice: no option is free, so a party without items would be stuck; "
         "remove 'pay' from one",
     ]
 
 
+def test_the_rules_that_span_a_card_or_a_pack_follow_once_their_parts_are_right(run):
+    mended = PACK.replace("haal", "heal").replace("[mihgt], atack", "[might], attack").replace("100", "1")
+    assert "p.yml:10: chapters 'Gaoler', steps #2, damage.who: 'roller' only means" in run("p.yml", mended)[2]
+    mended = mended.replace("roller", "you").replace(", pay: true", "")
+    assert "p.yml:3: castle.chapters: 3 chapters are dealt, but the pack has only 1" in run("p.yml", mended)[2]
+
+
 def test_every_problem_of_a_config_at_once(run):
-    status, _, err = run("c.yml", "format: 1\nstesp: 5\ngame: {characters: Smiht}\nppo: {epochs: 0}\n")
+    status, _, err = run("c.yml", "format: 1\nstesp: 5\ngame: {health: 100}\nppo: {epochs: 0}\n")
     lines = err.splitlines()
     assert (status, len(lines)) == (2, 4)
-    for number, cause in enumerate(["did you mean 'steps'", "did you mean 'Smith'", "at least 1"], 2):
+    for number, cause in enumerate(["did you mean 'steps'", "over the limit", "at least 1"], 2):
         assert f"c.yml:{number}: " in lines[number - 1]
         assert cause in lines[number - 1]
 

@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import castle_agents
-from castle_agents.cli import app
+from castle_agents.commands.app import app
 from castle_env import dark_castle_private_v0, dark_castle_v0
 from castle_env.recording import record
 
@@ -39,7 +39,7 @@ NAMES = {
     "castle_env.recording:Recording.restore": "step kind render_mode",
     "castle_agents:load": "spec env seed",
     "castle_agents:solve": "pack characters health chapters memory progress",
-    "castle_agents.solver:TooLargeError": "",
+    "castle_agents:TooLargeError": "",
     "castle_agents.cli:main": "arguments",
     "castle_agents.benchmark.evaluate:Rate.episodes": "",
     "castle_agents.benchmark.evaluate:win_rate": "policy pack num_players characters health chapters episodes seed",
@@ -69,20 +69,19 @@ SECOND_NAMES = {
     "castle_agents.adapters.epymarl:CastleEnv": "env episode_limit seed common_reward reward_scalarisation key "
     "map_name",
 }
-BUNDLED_CONFIGS = "quick ppo task rllib private/ippo private/mappo private/rmappo private/rmappo_signals"
 COMMANDS = [
     "train quick --out d --set a=1 --set b=2 --seeds 0,1 --resume",
     "benchmark a b --pack p --players 2,3 --characters A,B --episodes 9 --seed 1 --health 5 --chapters 2 --baseline a",
-    "benchmark a --cross-play --regret --no-regret --memory 1GiB --details --json --csv --markdown --out d --record d",
+    "benchmark a --cross-play --regret --memory 1GiB --details --json --csv --markdown --out d --record d",
     "solve p --characters A,B --health 5 --chapters 2 --memory 1GiB --skills --json",
     "check p",
     "balance p --players 2 --characters A,B --games 1000 --seed 1 --all --json --csv --out d",
     "play human a --policy a --players 3 --characters A,B --pack p --health 5 --chapters 2 --seed 1 --hints a",
     "play --record f",
-    "replay f --html h --gif g --fps 2.5 --step 3 --print --solve --no-solve --memory 1GiB --force",
+    "replay f --html h --gif g --fps 2.5 --step 3 --print --memory 1GiB --force",
     "train d --resume --trust a:b",
     "sweep quick --grid a=1,2 --grid b=3 --seeds 0,1 --out d --set a=1 --episodes 9 --trust a:b --resume",
-    "benchmark a --env private --signals 0 --judge expert --keep 1 --only-worse --trust a:b",
+    "benchmark a --no-regret --env private --signals 0 --judge expert --keep 1 --only-worse --trust a:b",
     "play --env private --signals 0 --judge none --trust a:b",
     "replay f --summary --judge expert",
 ]
@@ -128,7 +127,7 @@ def test_objects_have_their_members():
 def test_the_second_releases_objects_have_their_members():
     env, game = dark_castle_private_v0.env(pack="guardroom"), "castle_env:DarkCastle-v0"
     env.reset(seed=0)
-    options = {"constant_info": True, "mask_in_observation": True, "version": dark_castle_private_v0.ENV_NAME}
+    options = {"mask_in_observation": True, "version": dark_castle_private_v0.ENV_NAME}
     vector = gymnasium.make_vec(game, 2, max_episode_steps=9, **options)
     vector.reset(seed=0)
     results = castle_agents.evaluate(["random"], pack="guardroom", episodes=2, regret=False)
@@ -150,14 +149,7 @@ def test_the_second_releases_objects_have_their_members():
 
 @pytest.mark.parametrize("game", ["dark_castle-v0", "dark_castle_private-v0"])
 def test_a_game_is_in_pettingzoos_registry(game):
-    if not hasattr(pettingzoo, "make"):
-        pytest.skip("this PettingZoo has no registry")
     assert pettingzoo.make("aec", f"castle_env/{game}").unwrapped.metadata["name"] == game.replace("-", "_")
-
-
-@pytest.mark.parametrize("name", BUNDLED_CONFIGS.split())
-def test_a_bundled_config_is_there(name, command):
-    assert command("check", name)[0] == 0
 
 
 @pytest.mark.parametrize("spec", ["random", "heuristic", "search", "search:200", "optimal", "pretrained"])

@@ -93,8 +93,8 @@ def test_each_path_is_from_the_file_that_gives_it_and_the_runs_config_stands_alo
         ("format: 1\nppo: [", r"^mine.yaml:2: extends: base.yaml:\d: not valid YAML"),
         ("- a list", r"^mine.yaml:2: extends: base.yaml: is not a config"),
         ("extends: quik", r"^mine.yaml \(base.yaml:1\): extends: quik: no such file .*did you mean 'quick'"),
-        ("extends: [quick, ppo]", r"\(base.yaml:1\): extends: give it once, with one"),
-        ("extends: quick\nextends: ppo", r"\(base.yaml:1\): extends: give it once, with one"),
+        ("extends: [quick, ppo]", r"\(base.yaml:1\): extends: give one bundled"),
+        ("extends: quick\nextends: ppo", r"extends: base.yaml:2: the key 'extends' is repeated"),
         ("extends: ./mine.yaml", r"\(base.yaml:1\): extends: .* cycle: mine.yaml -> base.yaml -> mine.yaml$"),
         ("extends: base.yaml", r"cycle: mine.yaml -> base.yaml -> base.yaml$"),
         ("extend: quick\nformat: 1", r"\(base.yaml:1\): unknown key 'extend': `extends`"),
@@ -108,8 +108,8 @@ def test_a_fault_in_the_base_is_named_with_that_file_and_line(write, command, ba
 
 
 def test_a_fault_in_the_file_itself_keeps_its_own_line(write):
-    with pytest.raises(CastleError, match=r"(?s)mine.yaml:3: ppo.epochs.*mine.yaml:5: the key 'steps' is repeated"):
-        load_config(write("mine.yaml", "extends: quick\nppo:\n  epochs: 0\nsteps: 1\nsteps: 2"))
+    with pytest.raises(CastleError, match=r"(?s)mine.yaml:3: ppo.epochs.*mine.yaml:5: the key 'Steps' is repeated"):
+        load_config(write("mine.yaml", "extends: quick\nppo:\n  epochs: 0\nsteps: 1\nSteps: 2"))
     with pytest.raises(CastleError, match="`extends` belongs in the file"):
         load_config("quick", ["extends=ppo"])
 
@@ -121,7 +121,7 @@ def test_a_chain_has_a_limit(write):
         load_config("0.yaml")
 
 
-def test_an_editor_lets_a_file_inherit_what_is_otherwise_required():
+def test_an_editor_needs_no_key_and_refuses_an_unknown_one():
     validator = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_bytes()))
     assert validator.is_valid({"extends": "quick", "ppo": {"keep": 0.5}})
-    assert not validator.is_valid({"ppo": {"keep": 0.5}}) and not validator.is_valid({"extends": "quick", "pop": 1})
+    assert validator.is_valid({"ppo": {"keep": 0.5}}) and not validator.is_valid({"extends": "quick", "pop": 1})

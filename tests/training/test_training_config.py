@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from castle_agents.algorithms.registry import ALGORITHMS, keys_of
-from castle_agents.experiments import key_hints
+from castle_agents.algorithms.registry import ALGORITHMS
+from castle_agents.experiments import config_keys
 from castle_agents.experiments.config import bundled_configs, load_config
 from castle_agents.runs.schedule import Schedule
 from castle_env.documents import dump_document
@@ -66,7 +66,7 @@ def test_overrides_are_read_like_the_file(tmp_path):
         ("ppo.learning_rate={start: 1e-3, end: -1}", "between 0 and 1"),
         ("ppo.entropy={start: 1, end: 0, shape: geometric}", "above 0"),
         ("ppo.clip={start: 1, end: 0, after: 0.5, until: 0.5}", "more than `after`"),
-        ("format=2", "format"),
+        ("format=3", "format"),
         ("steps=1e13", "limit"),
         ("ppo.num_envs=1e6", "limit"),
         ("ppo.rollout_steps=1e6", "limit"),
@@ -91,8 +91,8 @@ def test_a_bad_setting_is_refused_by_name(tiny, override, message):
 
 
 def test_every_problem_comes_at_once_with_its_line(tmp_path):
-    path = written(tmp_path, "format: 1\nsteps: 0\ngame:\n  characters: [Smiht]\nppo:\n  gama: 1\n")
-    with pytest.raises(CastleError, match=r"(?s)3 problems.*yaml:2: steps.*yaml:4: .*Smith.*yaml:6: .*gamma"):
+    path = written(tmp_path, "format: 1\nsteps: 0\ngame:\n  health: x\nppo:\n  gama: 1\n")
+    with pytest.raises(CastleError, match=r"(?s)3 problems.*yaml:2: steps.*yaml:4: game.health.*yaml:6: .*gamma"):
         load_config(path)
 
 
@@ -181,5 +181,5 @@ def test_an_rl_zoo_file_is_checked_as_a_config(tmp_path, command):
 
 
 def test_every_hint_names_a_key_that_exists():
-    keys = {".".join(place) for each in ALGORITHMS for place in keys_of(each.config)}
-    assert {key for named in key_hints._OTHER_NAMES for key in named.split()} <= keys
+    keys = {".".join(place) for each in ALGORITHMS for place in config_keys.keys_of(each.config)}
+    assert {key for named in config_keys._OTHER_NAMES for key in named.split()} <= keys

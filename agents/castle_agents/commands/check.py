@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from castle_env.plain_text import printable
+
 
 def check(
     source: Annotated[
@@ -14,8 +16,6 @@ def check(
     ],
 ) -> None:
     """Report every problem in a card pack or a training config."""
-    from castle_env.plain_text import printable
-
     summary = _check_config(source) if _is_config(source) else _check_pack(source)
     typer.echo(printable(f"{source}: {summary}"))
 
@@ -23,8 +23,7 @@ def check(
 def _is_config(source: str) -> bool:
     """A file is whichever it shares more keys with, misspelt, misplaced and other libraries' ones included."""
     from castle_agents.experiments.config import bundled_configs
-    from castle_agents.experiments.key_hints import known_names
-    from castle_env.documents.nodes import Mapping
+    from castle_agents.experiments.config_keys import known_names
     from castle_env.documents.syntax import parse_yaml
     from castle_env.documents.text import read_text
     from castle_env.documents.words import closest, fold_keyword, suggest_or_list
@@ -40,12 +39,13 @@ def _is_config(source: str) -> bool:
             return False
         raise CastleError(f"{source}: no such file, bundled pack or config{suggest_or_list(source, packs + configs)}")
     root = parse_yaml(read_text(source), source)
-    of_pack, votes = Pack.model_fields.keys(), 0
-    for key, value in root.entries[:50] if isinstance(root, Mapping) else []:
-        meant = closest(key.text, of_pack | known_names())
-        inner = value.entries[:50] if isinstance(value, Mapping) and key.text not in of_pack else []
+    of_pack = Pack.model_fields.keys()
+    votes = 0
+    for key, value in list(root.items())[:50] if isinstance(root, dict) else []:
+        meant = closest(key, of_pack | known_names())
+        inner = list(value)[:50] if isinstance(value, dict) and key not in of_pack else []
         # RL Zoo keeps its keys under the env's name, which looks like a slip for `castle`.
-        if any(fold_keyword(name.text) in known_names() for name, _ in inner):
+        if any(fold_keyword(name) in known_names() for name in inner):
             votes += 1
         elif meant and meant != "format":
             votes += -1 if meant in of_pack else 1
@@ -53,10 +53,13 @@ def _is_config(source: str) -> bool:
 
 
 def _check_config(source: str) -> str:
+    from castle_agents.algorithms.registry import algorithm_of
     from castle_agents.experiments.config import load_config
+    from castle_env.packs.loading import load_pack
 
     config = load_config(source)
-    return f"a valid training config: {config.steps:,} steps on the pack {config.game.pack}"
+    typer.echo(printable(config.game.settings(load_pack(config.game.pack)).describe(config.game.version)))
+    return f"a valid training config: {config.steps:,} steps of {algorithm_of(config).run}"
 
 
 def _check_pack(source: str) -> str:

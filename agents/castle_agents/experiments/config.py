@@ -1,38 +1,38 @@
-"""Reads a training config as its algorithm's. Imports no torch, and none of the code that it names."""
+"""Reads a training config as its algorithm's. Imports no torch, and none of the code that it names.
+
+From the bottom up, a config is its algorithm's recipe, the files that it extends, its own keys, and `--set`.
+"""
 
 from __future__ import annotations
 
-import json
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from castle_agents.algorithms.registry import ALGORITHMS, DEFAULT, Algorithm, keys_of
-from castle_agents.experiments.config_files import ConfigSource, bundled_configs, entry_of, read_tree
-from castle_agents.experiments.key_hints import hint_for
-from castle_agents.runs.config import GameConfig, RunConfig, changed
-from castle_env.documents import Model, Problems, check
-from castle_env.documents.nodes import Mapping, Node, Scalar
-from castle_env.documents.overrides import apply_override
-from castle_env.documents.problems import Place
-from castle_env.documents.reading import read_model
-from castle_env.documents.words import fold_keyword
+from castle_agents.algorithms.registry import algorithm_for, algorithm_named_in
+from castle_agents.experiments.config_files import (
+    ConfigFile,
+    ConfigSource,
+    bundled_configs,
+    laid_over,
+    overridden,
+    read_chain,
+    read_file,
+)
+from castle_agents.experiments.config_keys import hint_for, only_keys_of, without_idle_keys
+from castle_agents.runs.config import Given, RunConfig, changed
+from castle_agents.runs.folder import CONFIG_FILE, holds_run
+from castle_env.documents import document_from_data
+from castle_env.documents.problems import Problem, place_of, report
+from castle_env.documents.syntax import Scalar, entry, is_null, key_in
 from castle_env.errors import CastleError
 from castle_env.packs.loading import bundled_packs, load_pack
+from castle_env.versions import V0
 
 __all__ = ["bundled_base", "bundled_configs", "load_config", "load_run_config"]
-
-
-def bundled_base(source: ConfigSource) -> str | None:
-    """The name of the bundled config that this one is, or builds on."""
-    return read_tree(source).bundled
-
-
-def load_run_config(folder: Path, overrides: Iterable[str] = ()) -> RunConfig:
-    """A stored run's config, with the settings that it began with."""
-    return load_config(folder / "config.yaml", overrides)
 
 
 def load_config(
@@ -41,88 +41,113 @@ def load_config(
     *,
     kept_pack: Path | None = None,
     kept_config: Path | None = None,
-) -> Any:
+) -> RunConfig:
     """Read and check a config.
 
     Args:
         source: A bundled config's name, a path, or a dict.
         overrides: `--set` arguments.
-        kept_pack: A run's own copy of the pack, which stands in for the original.
-        kept_config: A run's own config, which stands in for the bundled one that `source` is or extends.
+        kept_pack: A run's own copy of the pack. That run's packs stand in for the originals.
+        kept_config: A run's own config. It stands in for the recipe, and for any bundled config in the chain.
 
     Returns:
-        The `RunConfig` of the algorithm that it chooses, with absolute paths.
+        The config of the algorithm that it chooses, with absolute paths.
     """
-    tree = read_tree(source, overrides, kept_config=kept_config)
-    root, path, locate = tree.root, tree.path, tree.absolute
-
-    def pack_of(game: GameConfig) -> str:
-        if kept_pack:
-            return str(kept_pack.absolute())
-        is_bundled = fold_keyword(game.pack) in map(fold_keyword, bundled_packs())
-        return game.pack if is_bundled else str(locate(game.pack, "game.pack"))
-
-    with suppress(CastleError):  # reported below, beside all the other problems
-        game = read_model(_entry(root, "game") or Mapping([], None), GameConfig, "")
-        if not (game.characters or game.num_players) and (party := load_pack(pack_of(game)).castle.party):
-            root = apply_override(root, f"game.characters={json.dumps(party, ensure_ascii=False)}", str(path))
-    algorithm = next((each for each in ALGORITHMS if each.section and _entry(root, each.section)), DEFAULT)
-    own_config: Any = algorithm.config
-
-    # As a check, a fault is reported with its line.
-    class WithFiles(own_config):
-        @check
-        def _fits_its_pack(self) -> Problems:
-            try:
-                pack = load_pack(pack_of(self.game))
-            except CastleError as error:
-                yield from (("game.pack", line.strip()) for line in str(error).splitlines())
-            else:
-                yield from self.problems_with_pack(pack)
-
-        @check
-        def _paths_exist(self) -> Problems:
-            return self.problems_with_paths(locate)
-
-    config = read_model(_without_idle_keys(root, algorithm), WithFiles, str(path), partial(hint_for, algorithm))
-    values = dict(config, game=changed(config.game, pack=pack_of(config.game)))
-    if (pack := config.evaluation.pack) and fold_keyword(pack) not in map(fold_keyword, bundled_packs()):
-        values["evaluation"] = changed(config.evaluation, pack=str(locate(pack, "evaluation.pack")))
-    return own_config.model_construct(**values).with_paths(locate)
+    chain = read_chain(source)
+    where = str(chain[0].path)
+    if kept_config:
+        chain = _on_a_runs_settings(chain, read_file(str(kept_config.absolute())))
+    return _load(chain, overrides, where, kept_pack)
 
 
-def _is_null(node: Node) -> bool:
-    return isinstance(node, Scalar) and (node.null or fold_keyword(node.text) == "none")
+def load_run_config(folder: Path, overrides: Iterable[str] = ()) -> RunConfig:
+    """A stored run's config. The teammates that it names need not be there any more."""
+    path = folder / CONFIG_FILE
+    return _load(read_chain(path), overrides, str(path), check_paths=False)
 
 
-def _entry(root: Node, key: str) -> Node | None:
-    """A top-level key's value, unless it is missing or null."""
-    value = entry_of(root, key)
-    return None if value is None or _is_null(value) else value
+def bundled_base(source: ConfigSource) -> str | None:
+    """The name of the bundled config that this one is, or builds on."""
+    return next((file.bundled for file in read_chain(source) if file.bundled), None)
 
 
-def _without_idle_keys(node: Node, algorithm: Algorithm, place: Place = ()) -> Node:
-    """Drops other algorithms' keys that are at their defaults. The first runs' configs list every key."""
-    if not isinstance(node, Mapping):
-        return node
-    declared = (pair for each in reversed(ALGORITHMS) for pair in keys_of(each.config).items())
-    owners = {here: owner for here, owner in declared if here[:-1] == place}
-    places = {fold_keyword(str(here[-1])): here for here in owners}
-    entries = []
-    for key, value in node.entries:
-        here = places.get(fold_keyword(key.text))
-        if here is None:
-            entries.append((key, value))
-        elif here in keys_of(algorithm.config):
-            entries.append((key, _without_idle_keys(value, algorithm, here)))
-        elif not _is_default(owners[here], str(here[-1]), value):
-            entries.append((key, value))
-    return Mapping(entries, node.origin, node.in_braces)
+def _load(
+    chain: list[ConfigFile],
+    overrides: Iterable[str],
+    where: str,
+    kept_pack: Path | None = None,
+    *,
+    check_paths: bool = True,
+) -> RunConfig:
+    # A run lists every key of its day, and what it does not list was then as the plain default is now.
+    is_stored = chain[-1].path.name == CONFIG_FILE and holds_run(chain[-1].path.parent)
+    data: Any = {"game": {"version": V0.name}} if is_stored else {}
+    for file in reversed(chain):
+        data = _extended(data, file.data)
+    for override in overrides:
+        data = overridden(data, override, where)
+
+    locate = partial(_locate, data)
+    packs = _find_packs(data, kept_pack)
+    data = _with_party_of(packs["game"], data)
+    algorithm = algorithm_for(data)
+    data = without_idle_keys(algorithm, data)
+    if not is_stored:
+        data = laid_over(algorithm.config.recipe(Given(data)), data)
+    config = document_from_data(data, algorithm.config, where, partial(hint_for, algorithm))
+    config = changed(config, **{name: changed(getattr(config, name), pack=pack) for name, pack in packs.items()})
+
+    problems = [*config.problems_with_packs(), *(config.problems_with_paths(locate) if check_paths else ())]
+    if problems:
+        raise report((Problem(place_of(place), message) for place, message in problems), data, where)
+    return config.with_paths(locate)
 
 
-def _is_default(section: type[Model], name: str, value: Node) -> bool:
-    required = [(Scalar("format", None), Scalar("1", None))] if issubclass(section, RunConfig) else []
-    with suppress(CastleError):
-        read = read_model(Mapping([*required, (Scalar(name, None), value)], None), section, "")
-        return bool(getattr(read, name) == section.model_fields[name].default)
-    return _is_null(value)
+def _on_a_runs_settings(chain: list[ConfigFile], kept: ConfigFile) -> list[ConfigFile]:
+    """The user's own files, over a run's config in place of all that a later release may have changed."""
+    kept.data.pop("callbacks", None)  # these are no settings, and the user may have taken them out
+    own = [file for file in chain if not file.bundled]
+    for file in own:
+        if Given(file.data).says("game.version", "open") and not Given(kept.data).is_private:
+            game = entry(file.data, "game")
+            del game[key_in(game, "version")]
+    return [*own, kept]
+
+
+def _extended(base: Any, own: Any) -> Any:
+    """A file that chooses another algorithm than its base does inherits only the keys that its own takes."""
+    algorithm = algorithm_named_in(own) or algorithm_for(laid_over(base, own))
+    return laid_over(base if algorithm is algorithm_for(base) else only_keys_of(algorithm, base), own)
+
+
+def _locate(data: Any, path: str, key: str) -> Path:
+    """A path that stands under a dotted key, from the folder of the file that gave it, or else the current one."""
+    typed = entry(data, key)
+    if isinstance(typed, list):
+        typed = next((member for member in typed if isinstance(member, str) and path in member), None)
+    folder = Path(typed.origin.source).parent if isinstance(typed, Scalar) and typed.origin.line else Path()
+    return Path(os.path.abspath(folder / os.path.expanduser(path)))  # noqa: PTH100, PTH111 (these never raise)
+
+
+def _find_packs(data: Any, kept_pack: Path | None) -> dict[str, str]:
+    """The name or absolute path of the pack in `game`, and of that in `evaluation` if there is one."""
+    packs = {"game": "standard"}
+    for section in ("game", "evaluation"):
+        if isinstance(typed := entry(data, f"{section}.pack"), str) and not is_null(typed):
+            name = typed.strip()
+            is_bundled = key_in(dict.fromkeys(bundled_packs()), name)
+            packs[section] = name if is_bundled else str(_locate(data, name, f"{section}.pack"))
+    if kept_pack:
+        packs["game"] = str(kept_pack.absolute())
+        if "evaluation" in packs and (kept := kept_pack.absolute().with_name("evaluation_pack.yaml")).exists():
+            packs["evaluation"] = str(kept)
+    return packs
+
+
+def _with_party_of(pack: str, data: Any) -> Any:
+    """A pack's own party plays unless the config names another. The checks need to know its size."""
+    game = Given(data).game
+    with suppress(CastleError):  # reported later, with its line
+        if game and not (game.characters or game.num_players) and (party := load_pack(pack).castle.party):
+            return laid_over(data, {"game": {"characters": list(party)}})
+    return data

@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
-from castle_agents.user_code import NamedCode, code_within
-from castle_env.documents import Model, Problems, check
+from castle_agents.user_code import Code, code_within
+from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, check
+from castle_env.documents.model import is_none
+from castle_env.documents.syntax import entry
 from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
 from castle_env.games.settings import Settings, checked_signals, default_players
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
-from castle_env.packs.loading import find_characters
+from castle_env.packs.loading import find_characters, load_pack
 from castle_env.packs.schema import Pack
 from castle_env.versions import GAMES, EnvVersion, find_version, versions_for
 
+FORMAT = 2
 MAX_STEPS = 10**12
 
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-PartySize = Annotated[int, Field(ge=1, le=MAX_PLAYERS)]
+Seed = Annotated[Integer, Field(ge=0, lt=2**32)]
+PartySize = Annotated[Integer, Field(ge=1, le=MAX_PLAYERS)]
 Locate = Callable[[str, str], Path]
 """Makes absolute the path that a dotted key holds: `locate(path, key)`."""
 _Section = TypeVar("_Section", bound=Model)
@@ -49,17 +54,24 @@ def _full_name(version: str) -> str:
     return (spelled.get(fold_keyword(version)) or find_version(version)).name
 
 
+def _current_format(number: int) -> int:
+    """Each format only adds keys to the one before."""
+    if not 1 <= number <= FORMAT:
+        raise ValueError(f"this version reads configs up to format {FORMAT}, not {number}")
+    return FORMAT
+
+
 class GameConfig(Model):
     """The game that is trained for and evaluated on."""
 
-    version: Annotated[str, AfterValidator(_full_name)] = "dark_castle_v0"
-    """An env version's name, such as `dark_castle_v1`. `open` and `private` are each game's v0."""
+    version: Annotated[str, AfterValidator(_full_name)] = GAMES["open"].name
+    """An env version's name, such as `dark_castle_v1`. `open` and `private` are each game's latest."""
     pack: str = "standard"
-    num_players: Annotated[tuple[PartySize, ...], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
-    characters: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
-    health: Annotated[int, Field(ge=1, le=MAX_AMOUNT)] | None = None
-    chapters: Annotated[int, Field(ge=0, le=MAX_DEALT)] | None = None
-    signals: int | None = None
+    num_players: Annotated[Several[PartySize], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
+    characters: Annotated[Several[str], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
+    health: Annotated[Integer, Field(ge=1, le=MAX_AMOUNT)] | None = None
+    chapters: Annotated[Integer, Field(ge=0, le=MAX_DEALT)] | None = None
+    signals: Integer | None = None
 
     @property
     def party_sizes(self) -> tuple[int, ...]:
@@ -71,12 +83,12 @@ class GameConfig(Model):
         """The argument that gives a Gymnasium env this party."""
         return {"characters": list(self.characters)} if self.characters else {"num_players": list(self.party_sizes)}
 
-    def arguments(self, pack: Pack, size: int) -> dict[str, Any]:
-        """What an env takes to play this game with one party size."""
-        return dict(self, pack=pack, num_players=size)
+    def arguments(self, pack: Pack, size: int | tuple[int, ...] | None = None) -> dict[str, Any]:
+        """What an env takes to play this game with these party sizes, or else with all of its own."""
+        return dict(self, pack=pack, num_players=size or list(self.party_sizes))
 
-    def settings(self, pack: Pack, size: int) -> Settings:
-        """This game with one party size, apart from the version that shows it."""
+    def settings(self, pack: Pack, size: int | tuple[int, ...] | None = None) -> Settings:
+        """The same game apart from the version that shows it."""
         arguments = self.arguments(pack, size)
         return Settings(find_version(arguments.pop("version")).turns, **arguments)
 
@@ -94,30 +106,70 @@ class GameConfig(Model):
 
 
 class Evaluation(Model):
-    every: int = Field(default=1_000_000, ge=1, le=MAX_STEPS)
-    episodes: int = Field(default=2000, ge=1, le=1_000_000)
+    every: Integer = Field(default=1_000_000, ge=1, le=MAX_STEPS)
+    episodes: Integer = Field(default=2000, ge=1, le=1_000_000)
     seed: Seed = 0
     pack: str | None = None
     """Another pack to evaluate on than the one that is trained on."""
-    judge: Literal["auto", "none", "solver", "expert"] = "auto"
+    judge: Keyword[Literal["auto", "none", "solver", "expert"]] = "auto"
     """Who takes the luck out of the win rate. `auto` is the solver where that takes seconds, and otherwise none."""
 
 
-class RunConfig(Model):
-    """One training run."""
+class Given:
+    """What a user typed in a config, before it is checked. What is wrong with it is reported later."""
 
-    format: Literal[1]
+    def __init__(self, data: Any) -> None:
+        self._data = data
+
+    def has(self, key: str) -> bool:
+        """Whether a dotted key has a value."""
+        return not is_none(entry(self._data, key))
+
+    def switches_off(self, key: str) -> bool:
+        """Whether a dotted key is there, and null."""
+        return entry(self._data, key) is not None and not self.has(key)
+
+    def says(self, key: str, word: str) -> bool:
+        """Whether a dotted key has this keyword."""
+        return fold_keyword(str(entry(self._data, key))) == fold_keyword(word)
+
+    def count(self, key: str) -> int:
+        """The whole number under a dotted key, or 0."""
+        with suppress(ValidationError):
+            return TypeAdapter(Integer).validate_python(entry(self._data, key))
+        return 0
+
+    @cached_property
+    def game(self) -> GameConfig | None:
+        with suppress(ValidationError):
+            return GameConfig.model_validate(entry(self._data, "game") or {})
+        return None
+
+    @property
+    def is_private(self) -> bool:
+        with suppress(CastleError):
+            return find_version(_full_name(str(entry(self._data, "game.version")))).is_private
+        return False
+
+
+class RunConfig(Model):
+    """One training run.
+
+    A field's own default is plain, and is what a run that was stored without the key had. So it never changes.
+    """
+
+    format: Annotated[Integer, AfterValidator(_current_format)] = FORMAT
     seed: Seed = 0
-    steps: int = Field(default=10_000_000, ge=1, le=MAX_STEPS)
+    steps: Integer = Field(default=10_000_000, ge=1, le=MAX_STEPS)
     """How many decisions to learn from."""
     game: GameConfig = GameConfig()
     evaluation: Evaluation = Evaluation()
-    callbacks: Annotated[tuple[NamedCode, ...], Field(max_length=16)] = ()
-    checkpoint_seconds: float = Field(default=60.0, ge=0, le=1e6)
+    callbacks: Annotated[Several[Code], Field(max_length=16)] = ()
+    checkpoint_seconds: Number = Field(default=60.0, ge=0, le=1e6)
     device: str = "cpu"
     """Passed to torch."""
-    threads: int = Field(default=1, ge=1, le=256)
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    threads: Integer = Field(default=1, ge=1, le=256)
+    precision: Keyword[Literal["auto", "float32", "bfloat16"]] = "auto"
     """`auto` takes bfloat16 on a CPU that has instructions for it."""
 
     # These say how a run is carried out, not what it is, so they may change when it resumes.
@@ -125,6 +177,11 @@ class RunConfig(Model):
     # What a message tells the user to lower.
     costs_memory: ClassVar[str]
     causes_divergence: ClassVar[str]
+
+    @classmethod
+    def recipe(cls, given: Given) -> dict[str, Any]:
+        """The best settings known for this algorithm, to suit what is given. They hold wherever a config is silent."""
+        return {}
 
     @property
     def version(self) -> EnvVersion:
@@ -136,14 +193,13 @@ class RunConfig(Model):
         return changed(self.game, pack=self.evaluation.pack or self.game.pack)
 
     @property
-    def own_code(self) -> list[str]:
-        """The names that a stored run may import only on the user's word."""
+    def imported_code(self) -> list[str]:
+        """Each `module:name` that training imports. A stored run may do so only on the user's word."""
         return [code.name for code in code_within(self)]
 
     @property
-    def imported_code(self) -> list[str]:
-        """All that training imports: `own_code`, and the names that a stored run need only announce."""
-        return self.own_code
+    def own_code(self) -> list[str]:
+        return self.imported_code
 
     @property
     def uses_global_generators(self) -> bool:
@@ -165,6 +221,19 @@ class RunConfig(Model):
     def problems_with_paths(self, locate: Locate) -> Problems:
         """The algorithm's own paths that lead nowhere."""
         yield from ()
+
+    def problems_with_packs(self) -> Problems:
+        """Why a pack cannot be read, or else the settings that it cannot meet."""
+        for key, name in {"game.pack": self.game.pack, "evaluation.pack": self.evaluation.pack}.items():
+            try:
+                pack = None if name is None else load_pack(name)
+            except CastleError as error:
+                yield from ((key, line.strip()) for line in str(error).splitlines())
+                continue
+            if pack and key == "game.pack":
+                yield from self.problems_with_pack(pack)
+            elif pack:
+                yield from ((key, cause) for _, cause in RunConfig.problems_with_pack(self, pack))
 
     def problems_with_pack(self, pack: Pack) -> Problems:
         """The settings that this pack cannot meet."""

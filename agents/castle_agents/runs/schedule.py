@@ -7,19 +7,19 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from castle_env.documents import Model, Problems, check
+from castle_env.documents import Keyword, Model, Number, Problems, ValueOrMapping, check
 
-Share = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[Number, Field(ge=0, le=1)]
 
 
 class Schedule(Model):
     """Goes from `start` to `end` between the shares `after` and `until` of the run, and is flat outside them."""
 
-    start: float
-    end: float
+    start: Number
+    end: Number
     after: Share = 0.0
     until: Share = 1.0
-    shape: Literal["linear", "cosine", "geometric"] = "linear"
+    shape: Keyword[Literal["linear", "cosine", "geometric"]] = "linear"
 
     @check
     def _has_time_to_change(self) -> Problems:
@@ -39,6 +39,10 @@ class Schedule(Model):
         if self.shape == "cosine":
             along = (1 - math.cos(math.pi * along)) / 2
         return self.start + (self.end - self.start) * along
+
+
+Scheduled = ValueOrMapping[Number, Schedule]
+"""A setting that is either a constant or a schedule."""
 
 
 def value_at(setting: float | Schedule, done: float) -> float:

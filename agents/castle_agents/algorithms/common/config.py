@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from castle_agents.networks.architecture import Architecture, ValueInput
 from castle_agents.networks.seat_encoder import EncoderWidths
-from castle_agents.runs.config import MAX_STEPS, Locate, RunConfig, changed, too_many_chapters
-from castle_agents.runs.schedule import Schedule, Share, ends_of, value_at, within
-from castle_agents.teams.loading import NETWORKS, built_in_name, network_folder, path_of
-from castle_agents.user_code import NAME_ALONE, Code, NamedCode
-from castle_env.documents import Model, Problems, check
+from castle_agents.runs.config import MAX_STEPS, Given, Locate, RunConfig, changed, too_many_chapters
+from castle_agents.runs.schedule import Scheduled, Share, ends_of, value_at, within
+from castle_agents.teams.loading import NETWORKS, network_folder
+from castle_agents.teams.names import read_name
+from castle_agents.user_code import Code
+from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, check
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT
 from castle_env.packs.schema import Pack
 from castle_env.versions import EnvVersion
@@ -24,30 +25,30 @@ MAX_LAYERS = 8
 MAX_LOSSES = 16
 _TAKEN_LABELS = "policy", "value", "entropy", "progress"  # the logs have a loss or a weight by each of these names
 
-Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_WIDTH)], ...], Field(max_length=MAX_LAYERS)]
+Widths = Annotated[Several[Annotated[Integer, Field(ge=1, le=MAX_WIDTH)]], Field(max_length=MAX_LAYERS)]
 
 
 class SeatEncoder(Model):
     """The widths of a first stage that reads every seat with the same weights."""
 
-    table: int = Field(default=128, ge=1, le=MAX_WIDTH)
-    seat: int = Field(default=64, ge=1, le=MAX_WIDTH)
+    table: Integer = Field(default=128, ge=1, le=MAX_WIDTH)
+    seat: Integer = Field(default=64, ge=1, le=MAX_WIDTH)
 
 
 class Network(Model):
     """A first stage, shared layers, a memory, and the heads. Each list gives the widths of hidden layers."""
 
-    module: NamedCode | None = None
+    module: Code | None = None
     """A torch module of your own, as the first stage."""
     seat_encoder: SeatEncoder | None = None
     shared: Widths = ()
-    memory: Annotated[int, Field(ge=1, le=MAX_WIDTH)] | None = None
+    memory: Annotated[Integer, Field(ge=1, le=MAX_WIDTH)] | None = None
     """The size of a GRU after the shared layers. Without any, it follows the seat encoder or the first layer."""
     policy: Widths = (128, 128)
     speaker: Widths | None = None
     """In the private game, a separate head that picks a seat's symbol without hearing any."""
     value: Widths = (128, 128)
-    activation: Literal["relu", "tanh"] = "relu"
+    activation: Keyword[Literal["relu", "tanh"]] = "relu"
 
     def architecture(self, version: EnvVersion, value_input: ValueInput | None = "features") -> Architecture:
         """This network for an env version. With a `value_input` of None it has no value head."""
@@ -81,17 +82,17 @@ class Network(Model):
 class Hyperparameters(Model):
     """The `ppo` section, as far as every implementation of PPO takes it."""
 
-    num_envs: int = Field(default=512, ge=1, le=MAX_ENVS)
-    rollout_steps: int = Field(default=64, ge=1, le=MAX_ROLLOUT)
-    batch_size: int = Field(default=2048, ge=2, le=65_536)
-    epochs: int = Field(default=2, ge=1, le=100)
-    learning_rate: Annotated[float | Schedule, within(0, 1)] = 1e-3
-    entropy: Annotated[float | Schedule, within(0, 10)] = 0.01
-    clip: Annotated[float | Schedule, within(0, 1)] = 0.2
+    num_envs: Integer = Field(default=512, ge=1, le=MAX_ENVS)
+    rollout_steps: Integer = Field(default=64, ge=1, le=MAX_ROLLOUT)
+    batch_size: Integer = Field(default=2048, ge=2, le=65_536)
+    epochs: Integer = Field(default=2, ge=1, le=100)
+    learning_rate: Annotated[Scheduled, within(0, 1)] = 1e-3
+    entropy: Annotated[Scheduled, within(0, 10)] = 0.01
+    clip: Annotated[Scheduled, within(0, 1)] = 0.2
     gamma: Share = 1.0
     gae_lambda: Share = 0.9
-    value_weight: float = Field(default=0.5, ge=0, le=1000)
-    max_grad_norm: float = Field(default=0.5, gt=0, le=1e6)
+    value_weight: Number = Field(default=0.5, ge=0, le=1000)
+    max_grad_norm: Number = Field(default=0.5, gt=0, le=1e6)
 
     @property
     def rollout_size(self) -> int:
@@ -109,7 +110,7 @@ class Hyperparameters(Model):
 class BatchedHyperparameters(Hyperparameters):
     """The `ppo` section, with what both trainers on the batched envs add to it."""
 
-    optimizer: Literal["adam", "soap"] = "adam"
+    optimizer: Keyword[Literal["adam", "soap"]] = "adam"
     value_lambda: Share | None = None
     """The lambda of the value's targets, where it is to differ from that of the advantages."""
 
@@ -117,14 +118,14 @@ class BatchedHyperparameters(Hyperparameters):
 class ExtraLoss(Code):
     """A loss of your own, which is added to PPO's."""
 
-    weight: Annotated[float | Schedule, within(0, 1000)] = 1.0
+    weight: Annotated[Scheduled, within(0, 1000)] = 1.0
 
 
 class Curriculum(Model):
     """Easier games for training. Evaluation never uses them."""
 
-    extra_health: Annotated[float | Schedule, within(-MAX_AMOUNT, MAX_AMOUNT)] = 0
-    chapters: Annotated[float | Schedule, within(0, MAX_DEALT)] | None = None
+    extra_health: Annotated[Scheduled, within(-MAX_AMOUNT, MAX_AMOUNT)] = 0
+    chapters: Annotated[Scheduled, within(0, MAX_DEALT)] | None = None
 
 
 class Difficulty(NamedTuple):
@@ -136,11 +137,38 @@ class Variation(Model):
     """A share of the envs plays altered copies of the pack, so that the policy has to read the cards."""
 
     share: Share = 0.0
-    packs: int = Field(default=2, ge=1, le=64)
+    packs: Integer = Field(default=2, ge=1, le=64)
     nudge: Share = 0.3
     invent: Share = 0.0
     """The chance that a card or an item gives way to one made at random."""
-    renew_every: int = Field(default=8, ge=1, le=MAX_STEPS)
+    renew_every: Integer = Field(default=8, ge=1, le=MAX_STEPS)
+
+
+def unless_layers_are_given(given: Given, network: dict[str, Any]) -> dict[str, Any]:
+    """A recipe's `network` section. A config that lays out the policy's layers itself gets just those."""
+    has_layers = any(given.has(f"network.{key}") for key in ("module", "seat_encoder", "shared", "policy"))
+    return {} if has_layers or given.switches_off("network.seat_encoder") else network
+
+
+def rollout_shape(given: Given, num_envs: int, rollout_steps: int) -> dict[str, int]:
+    """A recipe's rollout. Where a config gives one of its two sides, the other keeps its size."""
+    size = num_envs * rollout_steps
+    if (envs := given.count("ppo.num_envs")) > 0:
+        return {"rollout_steps": max(size // envs, rollout_steps)}
+    if (steps := given.count("ppo.rollout_steps")) > 0:
+        return {"num_envs": min(max(size // steps, 1), num_envs)}
+    return {"num_envs": num_envs, "rollout_steps": rollout_steps}
+
+
+def paid_in_regret(recipe: dict[str, Any], given: Given) -> dict[str, Any]:
+    """A PPO recipe, changed for `reward: regret` if that is given."""
+    if not given.says("reward", "regret"):
+        return recipe
+    # The judge has looked ahead already. A symbol still needs credit for the decision after it.
+    horizon = {"gamma": 0.6, "gae_lambda": 0.5} if given.is_private else {"gamma": 0}
+    ppo = recipe["ppo"] | horizon | {"value_lambda": None, "value_weight": 1, "batch_size": 1024}
+    # Clearing a card is mostly luck, so paying for it would bring back what regret takes out.
+    return recipe | {"steps": 3_000_000, "ppo": ppo, "progress_reward": 0}
 
 
 class NetworkRunConfig(RunConfig):
@@ -160,8 +188,8 @@ class NetworkRunConfig(RunConfig):
     def with_paths(self, locate: Locate) -> Self:
         if not self.start_from:
             return self
-        path, name = locate(self.start_from, "start_from"), built_in_name(self.start_from)
-        return changed(self, start_from=name if name in NETWORKS and not path_of(path) else str(path))
+        name = read_name(self.start_from).built_in
+        return changed(self, start_from=name if name in NETWORKS else str(locate(self.start_from, "start_from")))
 
     @check
     def _speaker_has_signals(self) -> Problems:
@@ -173,7 +201,7 @@ class ActorCriticConfig(NetworkRunConfig):
     """A run in which some PPO trains the built-in network."""
 
     ppo: Hyperparameters = Hyperparameters()
-    progress_reward: Annotated[float | Schedule, within(0, 100)] = 1.0
+    progress_reward: Annotated[Scheduled, within(0, 100)] = 1.0
     """What clearing the whole castle earns, card by card, on top of 1 for the escape."""
 
     costs_memory = "ppo.num_envs, ppo.rollout_steps, ppo.batch_size or the widths under `network`"
@@ -197,21 +225,13 @@ class ActorCriticConfig(NetworkRunConfig):
 class BatchedRunConfig(ActorCriticConfig):
     """A run with either of the PPO trainers that play a batched env."""
 
-    reward: Literal["win", "regret"] = "win"
+    reward: Keyword[Literal["win", "regret"]] = "win"
     """`regret` pays minus the win probability that each decision gave up, in place of 1 for the escape."""
-    judge: Literal["auto", "solver", "expert"] = "auto"
+    judge: Keyword[Literal["auto", "solver", "expert"]] = "auto"
     """Who prices that regret. `auto` is the solver where it takes seconds, and otherwise the expert."""
-    losses: Annotated[dict[str, Annotated[ExtraLoss, NAME_ALONE]], Field(max_length=MAX_LOSSES)] = Field(
-        default_factory=dict
-    )
+    losses: Annotated[dict[str, ExtraLoss], Field(max_length=MAX_LOSSES)] = Field(default_factory=dict)
     """Your own losses, each under a label that names it in the logs."""
     curriculum: Curriculum = Curriculum()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _regret_needs_no_progress(cls, data: Any) -> Any:
-        """Clearing a card is mostly luck, so paying for it by default would bring back what regret takes out."""
-        return {"progress_reward": 0.0, **data} if isinstance(data, dict) and data.get("reward") == "regret" else data
 
     @check
     def _judge_has_work(self) -> Problems:

@@ -8,20 +8,9 @@ from pydantic import Field
 
 from castle_agents.algorithms.common.config import NetworkRunConfig
 from castle_agents.runs.config import Locate, changed
-from castle_agents.teams import partners
-from castle_agents.teams.loading import (
-    BUILT_IN,
-    built_in_name,
-    names_code,
-    partner_named,
-    path_of,
-    pool_in,
-    split_ending,
-)
-from castle_agents.user_code import read_code
+from castle_agents.teams.names import PolicyName, code_named, read_name
 from castle_agents.wrappers.teammates import Draw, seated
-from castle_env.documents import Model, Problems, check
-from castle_env.documents.words import quote, suggest_or_list
+from castle_env.documents import Integer, Keyword, Model, Problems, Several, check
 from castle_env.packs.limits import MAX_PLAYERS
 
 MAX_TEAMMATES = 256
@@ -30,36 +19,22 @@ MAX_TEAMMATES = 256
 class Teammates(Model):
     """Train one seat only. A folder of runs or a set of partners among the policies gives one of them for each game."""
 
-    policies: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_TEAMMATES)]
-    seat: Annotated[int, Field(ge=0, lt=MAX_PLAYERS)] | Literal["any"] = 0
+    policies: Annotated[Several[str], Field(min_length=1, max_length=MAX_TEAMMATES)]
+    seat: Annotated[Integer, Field(ge=0, lt=MAX_PLAYERS)] | Keyword[Literal["any"]] = 0
     """The learner's seat. With `any`, each game draws it."""
-    draw: Draw = "none"
+    draw: Keyword[Draw] = "none"
     """Fill the other seats in order; or draw a policy in each game for the whole `team`, or for `each` seat."""
 
     @property
     def fixed_seat(self) -> int | None:
         return None if self.seat == "any" else self.seat
 
-    @property
-    def without_endings(self) -> list[str]:
-        """The policies, less any code that follows an @."""
-        return [str(split_ending(spec)[0]) for spec in self.policies]
-
     def by_seat(self, party_size: int, learner: Any = None) -> list[Any]:
         return seated(self.policies, self.draw, party_size, self.seat, learner)
 
-    def located(self, locate: Locate) -> Self:
-        """A copy in which the paths are absolute."""
-
-        def found(spec: str) -> str | None:
-            path = not built_in_name(spec) and path_of(locate(spec, "teammates.policies"))
-            return str(path) if path else None
-
-        def absolute(spec: str) -> str:
-            base, ending = split_ending(spec)
-            return found(spec) or (f"{path}@{ending}" if ending and (path := found(str(base))) else spec)
-
-        return changed(self, policies=tuple(map(absolute, self.policies)))
+    def names(self, locate: Locate) -> list[PolicyName]:
+        """What the policies stand for, with absolute paths."""
+        return [read_name(spec, lambda path: locate(path, "teammates.policies")) for spec in self.policies]
 
 
 class TeammatesConfig(NetworkRunConfig):
@@ -68,27 +43,23 @@ class TeammatesConfig(NetworkRunConfig):
     teammates: Teammates | None = None
 
     @property
-    def own_code(self) -> list[str]:
-        specs = self.teammates.without_endings if self.teammates else ()
-        return super().own_code + [read_code(spec).name for spec in specs if names_code(spec) and spec.count(":") > 1]
-
-    @property
     def imported_code(self) -> list[str]:
-        specs = self.teammates.without_endings if self.teammates else ()
-        return [*super().imported_code, *(read_code(spec).name for spec in specs if names_code(spec))]
+        return [*super().imported_code, *code_named(self.teammates.policies if self.teammates else ())]
 
     def team(self, size: int, learner: Any) -> list[Any]:
         return self.teammates.by_seat(size, learner) if self.teammates else super().team(size, learner)
 
     def with_paths(self, locate: Locate) -> Self:
-        return changed(super().with_paths(locate), teammates=self.teammates and self.teammates.located(locate))
+        config = super().with_paths(locate)
+        if not self.teammates:
+            return config
+        policies = tuple(name.located for name in self.teammates.names(locate))
+        return changed(config, teammates=changed(self.teammates, policies=policies))
 
     def problems_with_paths(self, locate: Locate) -> Problems:
-        for spec in self.teammates.located(locate).without_endings if self.teammates else ():
-            if not (built_in_name(spec) or path_of(spec) or names_code(spec) or partner_named(spec) or pool_in(spec)):
-                suite = [partners.PREFIX + name for name in (*partners.SETS, *partners.suite())]
-                known = suite if spec.lower().startswith("partner") else BUILT_IN
-                yield "teammates.policies", f"there is no policy or run {quote(spec)}{suggest_or_list(spec, known)}"
+        for name in self.teammates.names(locate) if self.teammates else ():
+            if name.problem:
+                yield "teammates.policies", name.problem
 
     @check
     def _learner_has_a_seat(self) -> Problems:

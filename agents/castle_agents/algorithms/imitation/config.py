@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from castle_agents.algorithms.common.config import MAX_ENVS, MAX_ROLLOUT
+from castle_agents.algorithms.common.config import MAX_ENVS, MAX_ROLLOUT, unless_layers_are_given
 from castle_agents.algorithms.common.teammates import TeammatesConfig
 from castle_agents.networks.architecture import Architecture
-from castle_agents.runs.config import MAX_STEPS, several_party_sizes
-from castle_agents.runs.schedule import Schedule, Share, value_at, within
-from castle_env.documents import Model, Problems, check
+from castle_agents.runs.config import MAX_STEPS, Given, several_party_sizes
+from castle_agents.runs.schedule import Schedule, Scheduled, Share, value_at, within
+from castle_env.documents import Integer, Keyword, Model, Number, Problems, check
 from castle_env.games.settings import checked_signals
 
 MAX_EXAMPLES = 2**22
@@ -22,45 +22,45 @@ class VariedCards(Model):
     """Altered copies of the pack that some of the games are dealt from, so that the network learns to read cards."""
 
     share: Share = 0.5
-    packs: int = Field(default=8, ge=1, le=MAX_VARIED_PACKS)
+    packs: Integer = Field(default=8, ge=1, le=MAX_VARIED_PACKS)
     """How many are in play at a time."""
     nudge: Share = 0.3
     """The chance that an attack, an amount or a number of attempts moves by one."""
     invent: Share = 0.7
     """The chance that a card or an item gives way to one made at random."""
-    renew_every: int = Field(default=100_000, ge=1, le=MAX_STEPS)
+    renew_every: Integer = Field(default=100_000, ge=1, le=MAX_STEPS)
     """The steps after which the oldest copy gives way to a new one."""
-    fitting_rounds: int = Field(default=0, ge=0, le=1000)
+    fitting_rounds: Integer = Field(default=0, ge=0, le=1000)
     """How long the expert fits itself to each copy. With 0 it goes by the standard cards that are most alike."""
 
 
 class Imitation(Model):
     """The learner plays, a judge prices every legal action, and the network minimises its expected cost."""
 
-    judge: Literal["auto", "solver", "expert"] = "auto"
+    judge: Keyword[Literal["auto", "solver", "expert"]] = "auto"
     """`auto` is the solver where that takes seconds, and otherwise the expert."""
-    num_envs: int = Field(default=1024, ge=1, le=MAX_ENVS)
-    rollout_steps: int = Field(default=8, ge=1, le=MAX_ROLLOUT)
+    num_envs: Integer = Field(default=1024, ge=1, le=MAX_ENVS)
+    rollout_steps: Integer = Field(default=8, ge=1, le=MAX_ROLLOUT)
     explore: Share = 0.3
     """The share of actions that are sampled from the policy. The rest are its likeliest."""
-    label_confident: Annotated[float, Field(gt=0, le=1)] = 0.25
+    label_confident: Annotated[Number, Field(gt=0, le=1)] = 0.25
     """The share of decisions that are labelled where the network is sure. Those stand in for the rest."""
-    buffer_size: int = Field(default=400_000, ge=1, le=MAX_EXAMPLES)
+    buffer_size: Integer = Field(default=400_000, ge=1, le=MAX_EXAMPLES)
     """How many of the latest examples are kept."""
-    reuse: float = Field(default=3.0, gt=0, le=1000)
+    reuse: Number = Field(default=3.0, gt=0, le=1000)
     """How often an example is learnt from, on average."""
-    batch_size: int = Field(default=1024, ge=1, le=65_536)
-    optimizer: Literal["adam", "soap"] = "soap"
-    learning_rate: Annotated[float | Schedule, within(0, 1)] = Schedule(start=8e-3, end=0, after=0.1)
-    entropy: Annotated[float | Schedule, within(0, 1)] = Schedule(start=3e-3, end=3e-4, shape="geometric")
+    batch_size: Integer = Field(default=1024, ge=1, le=65_536)
+    optimizer: Keyword[Literal["adam", "soap"]] = "soap"
+    learning_rate: Annotated[Scheduled, within(0, 1)] = Schedule(start=8e-3, end=0, after=0.1)
+    entropy: Annotated[Scheduled, within(0, 1)] = Schedule(start=3e-3, end=3e-4, shape="geometric")
     """The weight of the policy's entropy, in win probability."""
-    cross_entropy: Annotated[float | Schedule, within(0, 100)] = Schedule(start=1.0, end=0.3)
+    cross_entropy: Annotated[Scheduled, within(0, 100)] = Schedule(start=1.0, end=0.3)
     """The weight of a pull towards the judge's choice, which keeps the gradient alive where the policy is wrong."""
-    copy_symbols: float = Field(default=0.003, ge=0, le=1)
+    copy_symbols: Number = Field(default=0.003, ge=0, le=1)
     """Beside teammates, the weight of a pull towards the symbol that a teammate would show in the learner's place."""
-    guess_health: float = Field(default=0.003, ge=0, le=1)
+    guess_health: Number = Field(default=0.003, ge=0, le=1)
     """Beside teammates, the weight of the error in guessing their health, which teaches the network to listen."""
-    max_grad_norm: float = Field(default=1.0, gt=0, le=1e6)
+    max_grad_norm: Number = Field(default=1.0, gt=0, le=1e6)
     varied_cards: VariedCards | None = None
 
     @check
@@ -76,6 +76,17 @@ class ImitationConfig(TeammatesConfig):
 
     costs_memory = "imitation.buffer_size, imitation.num_envs, imitation.batch_size or the widths under `network`"
     causes_divergence = "imitation.learning_rate, or the number of layers under `network`"
+
+    @classmethod
+    def recipe(cls, given: Given) -> dict[str, Any]:
+        network = unless_layers_are_given(given, {"seat_encoder": {"table": 96, "seat": 48}, "policy": []})
+        if not given.is_private:
+            return {"steps": 1_500_000, "threads": 2, "network": network}
+        if not (given.has("teammates") or given.says("game.signals", "0")):
+            network = network | {"speaker": [64]}
+        # The judge's choice hangs on what a seat cannot see, so only the expected cost is left at the end.
+        imitation = {"cross_entropy": {"start": 0.5, "end": 0, "until": 0.7}}
+        return {"steps": 2_000_000, "threads": 2, "network": network, "imitation": imitation}
 
     @property
     def architecture(self) -> Architecture:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from castle_agents.algorithms.common.config import NetworkRunConfig
-from castle_agents.user_code import NamedCode
+from castle_agents.user_code import Code
 
 
 class OwnAlgorithmConfig(NetworkRunConfig):
     """A run with an algorithm of your own."""
 
-    algorithm: NamedCode
+    algorithm: Code
     """A class or function that takes a `TrainingSetup` and these arguments, and gives a `Trainer`."""
 
     costs_memory = "the sizes under `algorithm.arguments`, or the widths under `network`"

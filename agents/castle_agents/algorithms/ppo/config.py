@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from castle_agents.algorithms.common.config import BatchedHyperparameters, BatchedRunConfig, Variation
+from castle_agents.algorithms.common.config import (
+    BatchedHyperparameters,
+    BatchedRunConfig,
+    Variation,
+    paid_in_regret,
+    rollout_shape,
+    unless_layers_are_given,
+)
 from castle_agents.algorithms.common.teammates import TeammatesConfig
 from castle_agents.algorithms.common.variation import common_traits
+from castle_agents.runs.config import Given
 from castle_agents.user_code import CodeName
-from castle_env.documents import Model, Problems, check
+from castle_env.documents import Keyword, Model, Number, Problems, Several, check
 from castle_env.packs.codes import TRAITS
 from castle_env.packs.schema import Pack
 
@@ -18,16 +26,16 @@ from castle_env.packs.schema import Pack
 class MaskableHyperparameters(BatchedHyperparameters):
     """The `ppo` section, with what only the MaskablePPO trainer takes."""
 
-    keep: float = Field(default=1.0, ge=0.01, le=1)
+    keep: Number = Field(default=1.0, ge=0.01, le=1)
     """The share of a rollout that an epoch learns from. The decisions that teach most are likeliest to be in it."""
-    target_kl: Annotated[float, Field(gt=0, le=1000)] | None = None
+    target_kl: Annotated[Number, Field(gt=0, le=1000)] | None = None
 
 
 class Env(Model):
     """What plays the games: the compiled batch, or PettingZoo AEC envs inside the user's `module:name` wrappers."""
 
-    kind: Literal["vector", "pettingzoo"] = "vector"
-    wrappers: Annotated[tuple[CodeName, ...], Field(max_length=16)] = ()
+    kind: Keyword[Literal["vector", "pettingzoo"]] = "vector"
+    wrappers: Annotated[Several[CodeName], Field(max_length=16)] = ()
 
     @check
     def _wrappers_have_an_env(self) -> Problems:
@@ -42,6 +50,33 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
     variation: Variation = Variation()
     env: Env = Env()
 
+    @classmethod
+    def recipe(cls, given: Given) -> dict[str, Any]:
+        # Each PettingZoo env is an object of its own, so fewer of them play for longer.
+        shape = (512, 64) if given.says("env.kind", "pettingzoo") else (4096, 8)
+        network = {"seat_encoder": {"table": 96, "seat": 48}, "policy": [], "value": [64]}
+        recipe = {
+            "steps": 20_000_000,
+            "threads": 2,
+            "network": unless_layers_are_given(given, network),
+            "ppo": {
+                **rollout_shape(given, *shape),
+                "keep": 1 if given.has("network.memory") else 0.5,
+                "batch_size": 8192,
+                "epochs": 1,
+                "optimizer": "soap",
+                "learning_rate": {"start": 8e-3, "end": 0},
+                "entropy": {"start": 0.03, "end": 0.003, "shape": "geometric"},
+                "gae_lambda": 0.7,
+                "value_lambda": 0.85,
+                "value_weight": 30,
+            },
+            # Cleared cards show the way at first, and in the end only the escape counts.
+            "progress_reward": {"start": 2, "end": 0, "until": 0.6},
+            "evaluation": {"every": 2_000_000},
+        }
+        return paid_in_regret(recipe, given)
+
     @property
     def imported_code(self) -> list[str]:
         return [*super().imported_code, *self.env.wrappers]
@@ -51,11 +86,6 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
         if self.variation.invent and (lacking := [trait for trait in TRAITS if trait not in common_traits(pack)]):
             cause = f"invented fights can have any trait, but a die in the pack never shows {lacking[0]}"
             yield "variation.invent", cause
-
-    @check
-    def _private_seats_learn_apart(self) -> Problems:
-        if self.version.is_private and not self.teammates:
-            yield "game.version", "a whole private team needs a `multi_agent` section; or give one seat `teammates`"
 
     @check
     def _memory_meets_whole_games(self) -> Problems:

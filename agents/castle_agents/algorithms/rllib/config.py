@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from castle_agents.algorithms.common.config import ActorCriticConfig
 from castle_agents.algorithms.ray_session import checked_address
 from castle_agents.runs.config import several_party_sizes
-from castle_env.documents import Model, Problems, check
+from castle_env.documents import Integer, Keyword, Model, Problems, check
 
 MAX_RUNNERS = 1024
 
@@ -17,8 +17,8 @@ MAX_RUNNERS = 1024
 class RLlib(Model):
     """Train with Ray RLlib."""
 
-    policies: Literal["shared", "per_seat"] = "shared"
-    runners: int = Field(default=1, ge=1, le=MAX_RUNNERS)
+    policies: Keyword[Literal["shared", "per_seat"]] = "shared"
+    runners: Integer = Field(default=1, ge=1, le=MAX_RUNNERS)
     """Processes that play the games. Each takes one CPU and an even share of `ppo.num_envs`."""
     address: Annotated[str, AfterValidator(checked_address)] | None = None
     """The cluster to join. Without one, a local Ray is started."""
@@ -27,7 +27,7 @@ class RLlib(Model):
 class RunnersEnv(Model):
     """RLlib plays the PettingZoo AEC env."""
 
-    kind: Literal["pettingzoo"] = "pettingzoo"
+    kind: Keyword[Literal["pettingzoo"]] = "pettingzoo"
 
 
 class RLlibConfig(ActorCriticConfig):

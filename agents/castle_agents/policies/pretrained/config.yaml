@@ -2,6 +2,7 @@ format: 1
 seed: 3
 steps: 300000000
 game:
+  version: dark_castle_v0
   pack: standard
   num_players: [1, 2, 3, 4]
   characters: null

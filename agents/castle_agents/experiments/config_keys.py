@@ -1,13 +1,21 @@
-"""Says where an unknown key of a config belongs: in another section, to another algorithm, or under another name."""
+"""Keys that a config's algorithm does not take: those that are passed over, and advice on the rest."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from functools import cache
+from types import NoneType
+from typing import Any, get_args
 
-from castle_agents.algorithms.registry import ALGORITHMS, DEFAULT, Algorithm, keys_of
+from pydantic import TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from castle_agents.algorithms.registry import ALGORITHMS, Algorithm
 from castle_agents.experiments.config_files import EXTENDS
-from castle_env.documents.nodes import Mapping, Node
+from castle_env.documents import Model
+from castle_env.documents.model import is_none
 from castle_env.documents.problems import Place
+from castle_env.documents.syntax import is_null
 from castle_env.documents.words import closest, fold_keyword, quote
 
 # What SB3, RL Zoo, CleanRL, RLlib and TorchRL call each key.
@@ -63,19 +71,85 @@ _ADVICE["steps"] = "use `steps` at the top level for the whole run, or `ppo.roll
 
 
 @cache
+def keys_of(section: type[Model]) -> dict[tuple[str, ...], FieldInfo]:
+    """The place of every key, those in sections too."""
+    keys = {}
+    for name, field in section.model_fields.items():
+        keys[(name,)] = field
+        for inner in _sections_in(field):
+            keys |= {(name, *place): inner_field for place, inner_field in keys_of(inner).items()}
+    return keys
+
+
+def _sections_in(field: FieldInfo) -> Iterator[type[Model]]:
+    forms = get_args(field.annotation) if _is_optional(field) else [field.annotation]
+    return (form for form in forms if isinstance(form, type) and issubclass(form, Model))
+
+
+def _is_optional(field: FieldInfo) -> bool:
+    return NoneType in get_args(field.annotation)
+
+
+@cache
+def _all_keys() -> dict[tuple[str, ...], FieldInfo]:
+    return {place: field for each in reversed(ALGORITHMS) for place, field in keys_of(each.config).items()}
+
+
+@cache
+def _spellings() -> dict[Place, tuple[str, ...]]:
+    return {(*place[:-1], fold_keyword(place[-1])): place for place in _all_keys()}
+
+
+def _place_of(section: Place, key: str) -> tuple[str, ...] | None:
+    """The key of any algorithm that this spells."""
+    return _spellings().get((*section, fold_keyword(key)))
+
+
+def _without(is_dropped: Callable[[Any, Any], bool], data: Any, section: Place = ()) -> Any:
+    if not isinstance(data, dict):
+        return data
+    kept = {}
+    for key, value in data.items():
+        if not (place := _place_of(section, key)):
+            kept[key] = value
+        elif not is_dropped(place, value):
+            kept[key] = _without(is_dropped, value, place)
+    return kept
+
+
+def only_keys_of(algorithm: Algorithm, data: Any) -> Any:
+    """A config's data without the keys of other algorithms."""
+    return _without(lambda place, _: place not in keys_of(algorithm.config), data)
+
+
+def without_idle_keys(algorithm: Algorithm, data: Any) -> Any:
+    """A config's data without the nulls that ask for a default, or the keys of other algorithms that are at theirs."""
+
+    def is_idle(place: tuple[str, ...], value: Any) -> bool:
+        if own := keys_of(algorithm.config).get(place):
+            return is_null(value) and not (_is_optional(own) or own.is_required())
+        field = _all_keys()[place]
+        try:
+            typed = TypeAdapter(field.rebuild_annotation()).validate_python(value)
+        except ValidationError:
+            return is_none(value)
+        return typed == field.default and place[0] not in (each.section for each in ALGORITHMS)
+
+    return _without(is_idle, data)
+
+
+@cache
 def known_names() -> frozenset[str]:
     """Every key of every section of a config, here or in another library, folded."""
-    return frozenset({fold_keyword(str(place[-1])) for place in _places()} | _ADVICE.keys() | {EXTENDS})
+    return frozenset({fold_keyword(place[-1]) for place in _all_keys()} | _ADVICE.keys() | {EXTENDS})
 
 
-def hint_for(algorithm: Algorithm, place: Place, key: str, value: Node) -> str:
+def hint_for(algorithm: Algorithm, place: Place, key: str, value: Any) -> str:
     """The end of the message about an unknown key at `place`, or nothing where the keys beside it say most."""
     own = keys_of(algorithm.config)
-    for other in ALGORITHMS:
-        there = (each for each in keys_of(other.config) if each[:-1] == place)
-        if any(fold_keyword(str(each[-1])) == fold_keyword(key) for each in there):
-            mend = f"remove `{algorithm.section}`" if other is DEFAULT else f"add `{other.section}`"
-            return f": only {other.run} takes it, and this is {algorithm.run}; remove it, or {mend}"
+    if foreign := _place_of(place, key):
+        other = next(each for each in ALGORITHMS if foreign in keys_of(each.config))
+        return f": {other.run} takes it, but this is {algorithm.run}; set it to null"
     if "." in key and tuple(key.split(".")) in own:
         return ": dots are for --set; in a file, indent the key under its section"
     if (*place, "arguments") in own and not closest(key, ("name", "arguments")):
@@ -84,21 +158,17 @@ def hint_for(algorithm: Algorithm, place: Place, key: str, value: Node) -> str:
         return ""
     if advice := _advice(key.rpartition(".")[2]):
         return f": {advice}"
-    if closest(key, (str(each[-1]) for each in own if each[:-1] == place)):
+    if closest(key, (each[-1] for each in own if each[:-1] == place)):
         return ""
-    entries = value.entries[:50] if isinstance(value, Mapping) else []
-    if inner := [f"for {quote(name.text)}, {advice}" for name, _ in entries if (advice := _advice(name.text))]:
+    names = list(value)[:50] if isinstance(value, dict) else []
+    if inner := [f"for {quote(name)}, {advice}" for name in names if (advice := _advice(name))]:
         return f": there is no such section; {'; '.join(inner)}"
     meant = closest(key, (name for name in sorted(known_names()) if abs(len(name) - len(fold_keyword(key))) <= 1))
     return f": if that is a slip, {_advice(meant)}" if meant else ""
 
 
-def _places() -> list[Place]:
-    return list({place: None for each in ALGORITHMS for place in keys_of(each.config)})
-
-
 def _advice(key: str) -> str:
     name = fold_keyword(key)
-    homes = [".".join(map(str, place)) for place in _places() if fold_keyword(str(place[-1])) == name]
+    homes = [".".join(place) for place in _all_keys() if fold_keyword(place[-1]) == name]
     said = [f"`{home}`" if "." in home else f"`{home}` at the top level" for home in homes]
     return _ADVICE.get(name) or (f"use {' or '.join(said)}" if said else "")

@@ -1,0 +1,71 @@
+"""What a config gets for the keys that it leaves out."""
+
+import pytest
+
+from castle_agents.experiments.config import load_config
+from castle_agents.runs.schedule import Schedule
+from castle_env.errors import CastleError
+
+PRIVATE = {"game": {"version": "private"}}
+
+
+def test_a_config_that_names_only_its_party_gets_v1_and_the_best_recipe():
+    config, best = load_config({"game": {"num_players": 3}}), load_config("ppo")
+    assert (config.game.version, config.game.party_sizes) == ("dark_castle_v1", (3,))
+    assert (config.network, config.ppo, config.progress_reward) == (best.network, best.ppo, best.progress_reward)
+    assert config.ppo.optimizer == "soap" and config.network.seat_encoder
+    assert load_config({"format": 1, "game": {"num_players": 3, "version": "open"}}) == config
+
+
+def test_a_private_team_gets_mappo_and_one_seat_beside_teammates_gets_ppo():
+    assert load_config(PRIVATE).multi_agent.critic == "state"
+    assert load_config(PRIVATE).ppo == load_config("private/mappo").ppo
+    assert not hasattr(load_config(PRIVATE | {"teammates": {"policies": "heuristic"}}), "multi_agent")
+
+
+def test_imitation_gets_a_speaker_only_where_it_learns_symbols():
+    imitation = {"imitation": {}}
+    assert load_config(PRIVATE | imitation).network.speaker
+    assert load_config(PRIVATE | imitation, ["game.signals=0"]).network.speaker is None
+    assert load_config(PRIVATE | imitation, ["teammates.policies=heuristic"]).network.speaker is None
+    assert load_config(imitation).network.speaker is None
+
+
+@pytest.mark.parametrize("network", ["policy=[64]", "module=a:B", "shared=32", "seat_encoder=null"])
+def test_layers_that_are_given_are_not_mixed_with_the_recipes(network):
+    given = load_config({}, [f"network.{network}"]).network
+    assert given.seat_encoder is None and given.policy and given.value == (128, 128)
+
+
+def test_the_recipe_gives_way_to_what_is_given():
+    assert load_config({}, ["network.memory=8"]).ppo.keep == 1
+    assert load_config({}, ["reward=regret"]).progress_reward == load_config("quick", ["reward=regret"]).progress_reward
+    assert load_config({}, ["reward=regret"]).progress_reward == 0
+    assert load_config({}, ["ppo.learning_rate.start=1e-3"]).ppo.learning_rate == Schedule(start=1e-3, end=0)
+    assert load_config({}, ["ppo.epochs=null", "ppo.optimizer="]) == load_config({})
+    for side in ("ppo.num_envs=64", "ppo.rollout_steps=2048", "env.kind=pettingzoo"):
+        assert load_config({}, [side]).ppo.rollout_size == load_config({}).ppo.rollout_size
+
+
+def test_a_config_may_extend_one_of_another_algorithm():
+    own = load_config({"extends": "private/rmappo", "algorithm": "mine:Learner"})
+    assert (own.algorithm.name, own.game, own.steps) == ("mine:Learner", load_config("private/rmappo").game, 9_000_000)
+    assert load_config({"extends": "ppo", "game": {"version": "private", "num_players": 3}}).multi_agent
+
+
+def test_the_advice_on_another_algorithms_key_can_be_followed():
+    with pytest.raises(CastleError, match=r"'algorithm': .* but this is a multi-agent run; set it to null$"):
+        load_config("private/mappo", ["algorithm=mine:Learner"])
+    assert load_config("private/mappo", ["algorithm=mine:Learner", "multi_agent=null"]).algorithm
+    with pytest.raises(CastleError, match=r"'variation': a PPO run takes it.*set it to null$"):
+        load_config("ppo", ["multi_agent={}", "game.num_players=2"])
+    assert load_config("ppo", ["multi_agent={}", "game.num_players=2", "variation=null"]).multi_agent
+
+
+def test_a_run_may_evaluate_on_another_pack_if_that_suits_its_game():
+    config = load_config({"evaluation": {"pack": "unseen"}})
+    assert (config.game.pack, config.evaluation_game.pack) == ("standard", "unseen")
+    with pytest.raises(CastleError, match=r"evaluation\.pack: .*gone\.yaml: no such file"):
+        load_config({"evaluation": {"pack": "gone.yaml"}})
+    with pytest.raises(CastleError, match=r"evaluation\.pack: 15 chapters are dealt"):
+        load_config({"game": {"chapters": 15}, "evaluation": {"pack": "guardroom"}})
