@@ -56,7 +56,7 @@ class Model(BaseModel):
         for number, (key, value) in enumerate(data.items()):
             name = names.get(fold_keyword(str(key)))
             if name is None or name in keys:
-                values[str(number)] = StrayKey(key, value, list(names.values()), keys.get(name))
+                values[str(number)] = StrayKey(key, value, names.values(), keys.get(name))
                 continue
             keys[name] = key
             field = cls.model_fields[name]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from pydantic_core import ErrorDetails
@@ -52,7 +52,7 @@ class StrayKey(NamedTuple):
 
     key: Any
     value: Any
-    fields: list[str]
+    fields: Collection[str]
     first: Any = None  # the earlier key that it repeats
 
     def explain(self, section: Place, hint: Hint | None) -> str:

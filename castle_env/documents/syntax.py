@@ -99,6 +99,7 @@ class _Parser:
         self._where = where
         self._fixed_origin = origin
         self._size = 0
+        self._scalars: dict[yaml.Node, Scalar] = {}  # an alias shares its anchor's
 
     def parse(self, text: str) -> Any:
         if found := yaml.reader.Reader.NON_PRINTABLE.search(text):
@@ -146,7 +147,9 @@ class _Parser:
         if depth > MAX_DEPTH:
             raise self._refusal(node.start_mark.line, _TOO_DEEP)
         if isinstance(node, yaml.ScalarNode):
-            return Scalar.at(self._origin(node.start_mark.line), text, plain=not node.style)
+            if node not in self._scalars:
+                self._scalars[node] = Scalar.at(self._origin(node.start_mark.line), text, plain=not node.style)
+            return self._scalars[node]
         if isinstance(node, yaml.SequenceNode):
             return [self._data(item, depth + 1) for item in node.value]
         return self._mapping(node, depth + 1)
@@ -161,7 +164,9 @@ class _Parser:
                 raise self._refusal(key_node.start_mark.line, repeated(key, key_in(mapping, key)))
             mapping[key] = self._data(value_node, depth)
         merge_key = next((key for key in mapping if key.plain and key == "<<"), None)
-        merged = mapping.pop(merge_key) if merge_key else []
+        if merge_key is None:
+            return mapping
+        merged = mapping.pop(merge_key)
         taken = set(map(fold_keyword, mapping))
         for source in merged if isinstance(merged, list) else [merged]:
             if not isinstance(source, dict):
