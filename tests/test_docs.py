@@ -6,7 +6,7 @@ import shlex
 import pytest
 import typer
 
-from castle_agents.cli import app
+from castle_agents.commands.app import app
 from support.manual import PAGES, ROOT, blocks
 from support.table import make_pack
 

@@ -1,5 +1,6 @@
 """Follows the manual's steps for a new item effect in a copy of the source, and then uses it everywhere."""
 
+import ast
 import json
 import os
 import shutil
@@ -9,29 +10,34 @@ from pathlib import Path
 
 import pytest
 
+from castle_env.packs.codes import Effect
+
 ROOT = Path(__file__).parents[1]
-# For each file: a line that is there, and what takes its place.
+# What is added at the end of each module. A function of the same name takes the place of the one above it.
 THORNS = {
-    "packs/schema.py": ('"second_chance", "mend"\n]', '"second_chance", "mend", "thorns"\n]'),
-    "packs/codes.py": ("    MEND = 9\n", "    MEND = 9\n    THORNS = 10\n"),
-    "engine/health.py": (
-        "    elif action == actions.PASS:\n",
-        "    elif action == actions.PASS:\n"
-        "        if game.fighters and game.enemy[0] and holds(game, pack, seat, Effect.THORNS):\n"
-        "            game.enemy[0] -= 1\n",
-    ),
-    "engine/rules.py": (
-        "    elif phase == Phase.BLOW and game.fighters:\n",
-        "    elif phase == Phase.BLOW and game.fighters and not fight.standing(game):\n"
-        "        ask(game, Phase.MEND, 0)\n"
-        "    elif phase == Phase.BLOW and game.fighters:\n",
-    ),
-    "render/words/cards.py": ("_EFFECTS = {\n", '_EFFECTS = {\n    "thorns": "a blow in a fight fells a might die",\n'),
-    "versions/__init__.py": (
-        "\nGAMES = ",
-        '\nV2 = EnvVersion("dark_castle_v2", V1.turns, V1.actions, V1.layout, V1.observer, [*V1.effects, "thorns"])'
-        "\nGAMES = ",
-    ),
+    "engine/health.py": """
+_meet_blow_without_thorns = meet_blow
+
+@compiled
+def meet_blow(game, pack, log, seat, action):
+    if action == actions.PASS and game.fighters and game.enemy[0] and holds(game, pack, seat, Effect.THORNS):
+        game.enemy[0] -= 1
+    _meet_blow_without_thorns(game, pack, log, seat, action)
+""",
+    "engine/rules.py": """
+_next_phase_without_thorns = _next_phase
+
+@inlined
+def _next_phase(game, pack, log):
+    if game.phase == Phase.BLOW and game.fighters and not fight.standing(game):
+        ask(game, Phase.MEND, 0)
+    else:
+        _next_phase_without_thorns(game, pack, log)
+""",
+    "render/words/cards.py": '_EFFECTS["thorns"] = "a blow in a fight fells a might die"',
+    "versions/__init__.py": """
+V2 = EnvVersion("dark_castle_v2", V1.turns, V1.actions, V1.layout, V1.observer, [*V1.effects, "thorns"])
+""",
 }
 PACK = """
 format: 1
@@ -50,15 +56,22 @@ evaluation: {episodes: 20}
 """
 
 
+def declare_effect(path, member):
+    module = ast.parse(path.read_text(encoding="utf-8"))
+    (effects,) = (node for node in module.body if isinstance(node, ast.ClassDef) and node.name == Effect.__name__)
+    effects.body += ast.parse(member).body
+    path.write_text(ast.unparse(module), encoding="utf-8")
+
+
 @pytest.fixture
 def castle(tmp_path):
     """Runs the command from the changed copy, and gives its exit status and its output."""
     for package in (ROOT / "castle_env", ROOT / "agents" / "castle_agents"):
         shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name, (old, new) in THORNS.items():
-        source = (path := tmp_path / "castle_env" / name).read_text(encoding="utf-8")
-        assert source.count(old) == 1, name
-        path.write_text(source.replace(old, new), encoding="utf-8")
+    declare_effect(tmp_path / "castle_env/packs/codes.py", f"THORNS = {len(Effect)}")
+    for name, addition in THORNS.items():
+        with (tmp_path / "castle_env" / name).open("a", encoding="utf-8") as module:
+            module.write(addition)
     files = {"thorns.yaml": PACK % "thorns", "idle.yaml": PACK % "strike, trait: wisdom", "tiny.yaml": CONFIG}
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")

@@ -16,6 +16,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from castle_agents.advice import IN_COMMAND
 from castle_env.documents import Model, Untyped, document_from_data
 from castle_env.documents.syntax import Origin, parse_value, repeated
 from castle_env.documents.words import quote, suggest
@@ -119,10 +120,9 @@ def trusted_names() -> frozenset[str]:
 def require_trust(source: object, names: Iterable[str]) -> None:
     """Each name must be trusted whole: any module leads on to others, through its imports."""
     if lacking := sorted(set(names) - _trusted.get()):
-        flags = " ".join(f"--trust {name}" for name in lacking)
+        mend = " ".join(f"--trust {name}" for name in lacking) if IN_COMMAND.get() else f"trust={lacking}"
         raise CastleError(
-            f"{source} needs {' and '.join(lacking)}, and importing that runs its code; "
-            f"if you trust it, add {flags} (in Python, trust={lacking})"
+            f"{source} needs {' and '.join(lacking)}, and importing that runs its code; if you trust it, add {mend}"
         )
 
 

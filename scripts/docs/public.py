@@ -52,7 +52,7 @@ def _in_each_version(names: str, source: str = "", members: str = "") -> Entry:
 
 
 def _registered(title: str, instance: str, source: str, members: str) -> Entry:
-    return Entry(title, source, (), tuple(members.split()), '"castle_env.dark_castle_v1:DarkCastle-v1"', instance)
+    return Entry(title, source, (), tuple(members.split()), '"castle_env:DarkCastle-v1"', instance)
 
 
 _ONE_GAME = "state render render_for prompt position clone close"
@@ -66,7 +66,7 @@ PAGES = {
         "open game, `dark_castle_v0` is its older observation, and `dark_castle_private_v0` is the private game. "
         "Each form of env also has all that PettingZoo's or Gymnasium's interface defines. "
         "[The environment](../environment.md) shows them in use.\n\n"
-        "The Gymnasium ids are `castle_env.dark_castle_v1:DarkCastle-v1` and `castle_env:DarkCastle-v0`. PettingZoo's "
+        "The Gymnasium ids are `castle_env:DarkCastle-v1` and `castle_env:DarkCastle-v0`. PettingZoo's "
         "registry has `castle_env/dark_castle-v1`, `castle_env/dark_castle-v0` and "
         "`castle_env/dark_castle_private-v0`. In each module, `raw_env` is another name for `env`.",
         (
@@ -142,7 +142,7 @@ PAGES = {
             _imported("castle_agents.WithRegret", "judge"),
             _imported("castle_agents.WithTeammates", "action_masks prompt"),
             _imported("castle_agents.read_weights"),
-            _handed_out("castle_agents.teams.stored_weights.StoredWeights", "arrays env save"),
+            _handed_out("castle_agents.networks.stored_weights.StoredWeights", "arrays env save"),
             _imported("castle_agents.cli.main"),
         ),
     ),
@@ -160,10 +160,10 @@ PAGES = {
                 "make_env make_multi_agent_env make_network state_of restore",
             ),
             _handed_out(
-                "castle_agents.algorithms.common.torch_network.TorchNetwork",
+                "castle_agents.networks.torch_network.TorchNetwork",
                 "masked_logits forward values export refuse_divergence",
             ),
-            _handed_out("castle_agents.algorithms.common.torch_network.Outputs", "logits features last_hidden memory"),
+            _handed_out("castle_agents.networks.torch_network.Outputs", "logits features last_hidden memory"),
             _handed_out(
                 "castle_agents.algorithms.common.extra_losses.LossSetup",
                 "feature_size observation_names state_names actions",
@@ -224,7 +224,7 @@ PAGES = {
             _imported("castle_env.jax.make"),
             _handed_out(
                 "castle_env.jax.DarkCastleJaxEnv",
-                "reset step get_avail_actions get_obs get_world_state reseed observation_space action_space",
+                "reset step step_env get_avail_actions get_obs get_world_state reseed observation_space action_space",
                 "JaxEnv",
             ),
             _imported("castle_env.openspiel.load_game"),
