@@ -24,7 +24,7 @@ class Greedy:
 
 def train(seed: int = 0) -> Greedy:
     # MaskablePPO finds the env's `action_masks()` by itself, so no wrapper is needed.
-    envs = make_vec_env(lambda: gymnasium.make("castle_env:DarkCastle-v0", pack=TASK, reward="progress"), ENVS)
+    envs = make_vec_env(lambda: gymnasium.make("castle_env:DarkCastle-v1", pack=TASK, reward="progress"), ENVS)
     model = MaskablePPO(
         "MlpPolicy", envs, n_steps=64, batch_size=256, n_epochs=4, learning_rate=1e-3, gamma=1, gae_lambda=0.9,
         ent_coef=0.01, seed=seed, device="cpu",

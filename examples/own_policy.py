@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from castle_env.dark_castle_v0 import ACTIONS, decode
+from castle_env.dark_castle_v1 import ACTIONS, decode
 
 
 class Cautious:

@@ -1,4 +1,5 @@
 import copy
+import pickle
 import subprocess
 import sys
 
@@ -145,3 +146,29 @@ def test_a_mask_that_allows_nothing_is_refused(spec):
             method([seen] * 3, [mask, 0 * mask, mask])
         with pytest.raises(CastleError, match="allows no action"):
             method(seen, 0 * mask)
+
+
+@pytest.mark.parametrize(
+    ("spec", "is_private"),
+    [
+        *((name, False) for name in ("random", "heuristic", "optimal", "pretrained", "apprentice")),
+        *(pytest.param(name, False, marks=pytest.mark.slow) for name in ("search:2", "expert")),
+        *((name, True) for name in ("heuristic", "pretrained", "apprentice", "newcomer", "proven", "optimal")),
+        *((name, True) for name in ("pretrained@any", "partners/taught-careless", "support.own_policies:Remembers")),
+    ],
+)
+def test_a_loaded_policy_survives_pickling_with_its_env_in_the_middle_of_a_game(spec, is_private):
+    def actions_to_the_end(env, policy, most=10**4):
+        actions = []
+        while len(actions) < most and not env.terminations[env.agent_selection]:
+            actions.append(policy.act(*env.last()[0].values()))
+            env.step(actions[-1])
+        return actions
+
+    env = dark_castle_private_v0.env(pack="tap_code") if is_private else dark_castle_v1.env(pack="guardroom")
+    env.reset(seed=0)
+    policy = castle_agents.load(spec, env=env)
+    policy.reset([True])
+    actions_to_the_end(env, policy, most=2)
+    twins = pickle.loads(pickle.dumps((env, policy)))
+    assert actions_to_the_end(*twins) == actions_to_the_end(env, policy) != []

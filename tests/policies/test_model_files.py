@@ -76,7 +76,8 @@ def saved_model(policy="MlpPolicy", game=None, network=None):
 def check_plays_alike(model, game, **options):
     games, generator = gymnasium.make_vec("castle_env:DarkCastle-v0", 64, **game), np.random.default_rng(0)
     generators = torch.random.get_rng_state(), random.getstate()
-    policy, chosen = castle_agents.load("my.zip", **options), set()
+    policy = pickle.loads(pickle.dumps(castle_agents.load("my.zip", **options)))
+    chosen = set()
     assert torch.equal(torch.random.get_rng_state(), generators[0]) and random.getstate() == generators[1]
     seen, _ = games.reset(seed=0)
     for _ in range(30):

@@ -82,7 +82,7 @@ def with_every_part():
     import torch
 
     from castle_agents.algorithms.common.config import Network
-    from castle_agents.algorithms.common.torch_network import TorchNetwork
+    from castle_agents.networks.torch_network import TorchNetwork
 
     section = Network(seat_encoder={"table": 8, "seat": 4}, memory=4, policy=[8, 8], speaker=[4], activation="tanh")
     network, generator = TorchNetwork(section.architecture(PRIVATE_V0)), torch.Generator().manual_seed(0)

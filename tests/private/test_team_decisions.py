@@ -125,7 +125,7 @@ def test_the_three_forms_play_the_same_games_and_no_answer_shows_early(game, pla
             views, reward, terminated, truncated, info = batched.step(actions)
             assert rewards == aec.rewards == dict.fromkeys(seen, reward[0])
             assert (terminations["player_0"], truncations["player_0"]) == (terminated[0], truncated[0])
-        assert np.array_equal(info["final_obs"]["observation"][0], [view["observation"] for view in seen.values()])
+        assert np.array_equal(info["final_obs"][0]["observation"], [view["observation"] for view in seen.values()])
         assert np.array_equal(info["final_state"], [parallel.state()])
 
 

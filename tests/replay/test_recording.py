@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 import torch
 
-from castle_env import CastleError, dark_castle_v0
+from castle_env import CastleError, dark_castle_v1
 from castle_env.games import Settings
 from castle_env.recording import DivergenceError, load_recording, record
 from castle_env.recording.making import record_game
 from support.showing import REFERENCE, crowded_pack, random_game, recorded
 
-ENV_ID = "castle_env:DarkCastle-v0"
-ACTIONS = dark_castle_v0.ACTIONS
+ENV_ID = "castle_env:DarkCastle-v1"
+ACTIONS = dark_castle_v1.ACTIONS
 SMALL = {"pack": REFERENCE / "armoury.yaml"}
 
 
@@ -24,9 +24,10 @@ def last_legal(masks):
 
 def finish(env):
     """Play a Gymnasium env on to the end. Returns what it observed."""
-    seen, info = [], {}
-    while "is_success" not in info:
-        observation, *_, info = env.step(last_legal(env.action_masks()))
+    seen = []
+    over = False
+    while not over:
+        observation, _, over, *_ = env.step(last_legal(env.action_masks()))
         seen.append(observation.tolist())
     return seen
 
@@ -36,12 +37,12 @@ def replayed(recording):
 
 
 def test_every_env_records_the_same_file(tmp_path):
-    aec = record(dark_castle_v0.env(**SMALL), tmp_path / "aec")
+    aec = record(dark_castle_v1.env(**SMALL), tmp_path / "aec")
     aec.reset(seed=5)
     for _ in aec.agent_iter():
         observation, _, over, _, _ = aec.last()
         aec.step(None if over else last_legal(observation["action_mask"]))
-    parallel = record(dark_castle_v0.parallel_env(**SMALL), tmp_path / "parallel")
+    parallel = record(dark_castle_v1.parallel_env(**SMALL), tmp_path / "parallel")
     observations, _ = parallel.reset(seed=5)
     while parallel.agents:
         observations, *_ = parallel.step({name: last_legal(each["action_mask"]) for name, each in observations.items()})
@@ -65,7 +66,7 @@ def test_a_vector_env_is_followed_through_resets_and_a_curriculum(tmp_path, mode
     for step in range(80):
         envs.note(value=np.arange(3))
         *_, over, _, info = envs.step(last_legal(envs.action_masks()), np.array([True, True, step % 2 == 0]))
-        wins += info["is_success"][over].tolist()
+        wins += info.get("final_info", info)["is_success"][over].tolist()
     recordings = list(map(load_recording, envs.saved))
     assert len(wins) > 3
     assert [each.outcome == "won" for each in recordings] == wins
@@ -108,12 +109,12 @@ def test_a_clone_is_recorded_with_its_own_chance(tmp_path):
     assert replayed(load_recording(twin.saved[0]))[5:] == seen_by_twin
 
 
-@pytest.mark.parametrize("make", [dark_castle_v0.env, dark_castle_v0.parallel_env])
+@pytest.mark.parametrize("make", [dark_castle_v1.env, dark_castle_v1.parallel_env])
 def test_a_pettingzoo_recorder_clones_without_sharing_its_recorder(make):
     env = record(make())
     env.reset(seed=0)
     twin = env.clone()
-    twin.step(0 if make is dark_castle_v0.env else {"player_0": 0})
+    twin.step(0 if make is dark_castle_v1.env else {"player_0": 0})
     assert (len(env.recording().steps), [step.chance is None for step in twin.recording().steps]) == (0, [False])
 
 
@@ -156,7 +157,7 @@ def test_a_game_that_a_time_limit_cuts_short_is_saved(tmp_path):
 
 
 def test_a_wrapper_may_end_a_recorded_aec_game():
-    env = record(dark_castle_v0.env())
+    env = record(dark_castle_v1.env())
     env.reset(seed=0)
     env.step(0)
     env.truncations.update(dict.fromkeys(env.agents, True))
@@ -172,7 +173,7 @@ def test_a_game_whose_start_was_not_seen_is_refused():
 
 
 def test_an_illegal_action_is_recorded_as_the_one_that_was_played():
-    env = record(dark_castle_v0.env())
+    env = record(dark_castle_v1.env())
     env.reset(seed=0)
     with pytest.warns(UserWarning, match="cannot take"):
         env.step(ACTIONS.index("ward"))
@@ -180,7 +181,7 @@ def test_an_illegal_action_is_recorded_as_the_one_that_was_played():
 
 
 def test_keep_filters_and_no_file_is_replaced(tmp_path):
-    env = record(dark_castle_v0.env(**SMALL), tmp_path, keep=lambda recording: recording.game.seed == 1)
+    env = record(dark_castle_v1.env(**SMALL), tmp_path, keep=lambda recording: recording.game.seed == 1)
     for seed in (0, 1, 1):
         list(random_game(env, seed))
     assert sorted(tmp_path.iterdir()) == sorted(env.saved)

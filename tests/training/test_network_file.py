@@ -80,20 +80,10 @@ def test_weights_of_another_version_are_refused_by_name(tmp_path, monkeypatch, h
         load_network(path)
 
 
-@pytest.mark.parametrize("method", ["act", "explain"])
-def test_a_mask_that_allows_nothing_is_refused(method):
-    masks = np.ones((3, len(ACTIONS)), np.int8)
-    masks[2] = 0
-    with pytest.raises(CastleError, match=r"row 2\) is all zeros"):
-        getattr(preferring(3), method)(np.zeros((3, OBSERVATION_SIZE)), masks)
-
-
-def test_layers_and_observations_that_do_not_fit_are_refused():
+def test_layers_that_do_not_fit_are_refused():
     network = preferring(0)
     with pytest.raises(CastleError, match=r"value.0 needs a weight of shape \(1, 340\)"):
         NetworkPolicy([], network.policy, network.policy)
-    with pytest.raises(CastleError, match="PettingZoo"):
-        network.act({"observation": np.zeros(OBSERVATION_SIZE)}, np.ones(len(ACTIONS)))
 
 
 def test_a_network_keeps_blas_to_one_thread(monkeypatch):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from castle_agents.commands.options import ENV_HELP, SignalsOption, TrustOption
-from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption, refuse_unused
+from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption
 
 if TYPE_CHECKING:
     from castle_agents.play.game_file import GameFile
@@ -118,16 +118,10 @@ def play(
             seated = fill_seats(named or [HUMAN], policy, game.settings.sizes[0])
             session, file = starting.new_session(game, seated, starting.seed_or_new(seed), bool(secret_code), record)
         settings = session.settings
-        refuse_unused(
-            {
-                "--secret-code is for a private game with symbols, and this one has none": (
-                    secret_code and not settings.signals
-                ),
-                "--hints and --defaults are for people; give a seat to human": (
-                    (hints or defaults) and not session.people
-                ),
-            }
-        )
+        if secret_code and not settings.signals:
+            raise CastleError("--secret-code is for a private game with symbols, and this one has none")
+        if (hints or defaults) and not session.people:
+            raise CastleError("--hints and --defaults are for people; give a seat to human")
         the_judge = cache(lambda: find_judge(settings, judge))
         if judge == "solver":
             the_judge()  # so that a game too large for it is refused before it is played

@@ -17,15 +17,6 @@ JudgeOption = Annotated[
 ]
 
 
-def refuse_unused(refusals: dict[str, object]) -> None:
-    """Raise the first message whose value is true: each is about an option that would otherwise have no effect."""
-    from castle_env.errors import CastleError
-
-    for message, is_unused in refusals.items():
-        if is_unused:
-            raise CastleError(message)
-
-
 def replay(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A recorded game, as from benchmark --record.")],
     html: Annotated[
@@ -73,15 +64,14 @@ def replay(
     outputs = [path for path in (html, gif) if path]
     # A GIF shows no figures, so it alone does not wait for a judge.
     is_judged = judge != NO_JUDGE and bool(judge or html or summary or everything or not gif)
-    refuse_unused(
-        {
-            "--fps is for a GIF; add --gif": fps and not gif,
-            "--force is for a page or a GIF; add --html or --gif": force and not outputs,
-            "--memory is for the solver; add --judge solver": memory and (not is_judged or judge == "expert"),
-            "--summary shows no steps, so leave out --print": summary and everything,
-            "--summary shows no steps, so leave out --step": summary and step and not outputs,
-        }
-    )
+    if fps and not gif:
+        raise CastleError("--fps is for a GIF; add --gif")
+    if force and not outputs:
+        raise CastleError("--force is for a page or a GIF; add --html or --gif")
+    if memory and (not is_judged or judge == "expert"):
+        raise CastleError("--memory is for the solver; leave it out, or use --judge solver")
+    if summary and (everything or (step and not outputs)):
+        raise CastleError(f"--summary shows no steps, so leave out {'--print' if everything else '--step'}")
     if len({path.expanduser().resolve() for path in (file, *outputs)}) <= len(outputs):
         raise CastleError("the recording, --html and --gif must be different files")
     for path in [] if force else outputs:

@@ -81,12 +81,13 @@ class NetworkPolicy:
         def widths(layers: Sequence[Layer]) -> tuple[int, ...]:
             return tuple(layer.bias.size for layer in layers)
 
-        encoder_widths = self.encoder_widths
+        names = seat_encoder.EncoderWidths._fields
+        encoder = [self.encoder[name].bias.size for name in names] if set(names) <= set(self.encoder) else None
         return Architecture(
             version=self.version,
             activation=self.activation,
             module=self.module.code if self.module else None,
-            seat_encoder=seat_encoder.EncoderWidths(**encoder_widths) if encoder_widths else None,
+            seat_encoder=seat_encoder.EncoderWidths(*encoder) if encoder else None,
             shared=widths(self.shared),
             memory=self.memory[0].bias.size // 3 if self.memory else 0,
             policy=widths(self.policy[:-1]),
@@ -94,12 +95,6 @@ class NetworkPolicy:
             value=widths(self.value[:-1]),
             value_input=self.value_input if self.value else None,
         )
-
-    @property
-    def encoder_widths(self) -> dict[str, int] | None:
-        """As under `network.seat_encoder` in a config."""
-        names = seat_encoder.EncoderWidths._fields
-        return {name: self.encoder[name].bias.size for name in names} if set(names) <= set(self.encoder) else None
 
     @property
     def thread_safe(self) -> bool:
@@ -134,19 +129,9 @@ class NetworkPolicy:
         return observations[:, :0]
 
     def _as_rows(self, observations: ArrayLike, masks: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        shape, size, actions = np.shape(observations), self.version.layout.size, len(self.version.actions)
-        if shape[-1:] != (size,):
-            raise CastleError(
-                f"an observation is an array of {size} numbers, but these have shape "
-                f'{shape}; from a PettingZoo env, pass observation["observation"]'
-            )
-        if np.shape(masks) != (wanted := (*shape[:-1], actions)):
-            raise CastleError(f"these observations need masks of shape {wanted}, not {np.shape(masks)}")
-        allowed = np.asarray(masks, bool).reshape(-1, actions)
-        if not (allows_any := allowed.any(axis=1)).all():
-            row = f" (row {allows_any.argmin()})" if len(shape) > 1 else ""
-            raise CastleError(f"a mask must allow at least one action, but this one{row} is all zeros")
-        return np.asarray(observations, np.float32).reshape(-1, size), allowed
+        """A user's input has been checked by `LoadedPolicy`."""
+        rows = np.asarray(observations, np.float32).reshape(-1, self.version.layout.size)
+        return rows, np.asarray(masks, bool).reshape(len(rows), len(self.version.actions))
 
     def _predict(
         self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray, *, with_values: bool = False

@@ -1,4 +1,4 @@
-"""The door: whatever is handed in as a policy is looked at here, once, and leaves as a `Policy`.
+"""Whatever is handed in as a policy is looked at here, once, and leaves as a `Policy`.
 
 docs/own-policy.md lists the methods and attributes that a user's object may have.
 """

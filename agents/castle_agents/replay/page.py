@@ -7,12 +7,10 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from castle_agents.replay.drawing import ASSETS, base_style, filled_page, right_to_left_names, scene_data
+from castle_agents.replay.drawing import ASSETS, filled_page, right_to_left_names, scene_data
 from castle_agents.replay.observations import last_decisions, place_of, seat_names
 from castle_agents.replay.review import Moment, Review
 from castle_agents.replay.verdict import mistake, news_heading, provenance, remark, verdict
-
-__all__ = ["base_style", "page_html"]
 
 _SCRIPTS = ("moments.js", "decision.js", "observation.js", "verdict.js", "timeline.js", "address.js", "controls.js")
 

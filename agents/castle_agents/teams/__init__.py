@@ -1,1 +1,1 @@
-"""Finds policies by name, and seats them at games."""
+"""Turns what a user gives for each seat, a name or an object, into a team that plays."""

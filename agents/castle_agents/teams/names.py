@@ -29,6 +29,7 @@ RUN_FILES = "run.json", "config.yaml"  # a folder with both holds a run, trained
 _BUILT_IN = re.compile(rf"({'|'.join(BUILT_IN)})|(search|expert|heuristic):([-+\d][^@]*|)")
 _CODE = re.compile(rf"{NAME}(:.*)?", re.DOTALL)
 _CODE_WITH_ARGUMENTS = re.compile(rf"\s*{NAME}:\s*\w+\s*=")
+_MOST_PLUSES = 64  # in a team, whose paths and arguments may hold some too
 
 Spec = str | os.PathLike[str]
 Locate = Callable[[str], Spec]
@@ -137,15 +138,11 @@ def read_team(text: str) -> tuple[str | None, list[PolicyName]]:
 
 def read_seats(text: str) -> list[PolicyName]:
     """The policies of `POLICY[+POLICY...]`. A + in a path that exists, or in an argument's value, joins nothing."""
-    seats: list[PolicyName] = []
-    rest = text
-    while len(seats) <= 2 * MAX_PLAYERS:  # a label may hold a few too
-        first = _first_seat(rest)
-        seats.append(read_name(first if path_of(first) else first.strip()))
-        if first == rest:
-            return seats
-        rest = rest[len(first) + 1 :]
-    raise CastleError(f"{quote(text)}: a team has at most {MAX_PLAYERS} seats")
+    if text.count("+") > _MOST_PLUSES:
+        raise CastleError(f"{quote(text)}: a team has at most {MAX_PLAYERS} seats")
+    first = _first_seat(text)
+    seat = read_name(first if path_of(first) else first.strip())
+    return [seat] if first == text else [seat, *read_seats(text[len(first) + 1 :])]
 
 
 def code_named(policies: Iterable[Any]) -> list[str]:
