@@ -69,3 +69,9 @@ def test_a_run_may_evaluate_on_another_pack_if_that_suits_its_game():
         load_config({"evaluation": {"pack": "gone.yaml"}})
     with pytest.raises(CastleError, match=r"evaluation\.pack: 15 chapters are dealt"):
         load_config({"game": {"chapters": 15}, "evaluation": {"pack": "guardroom"}})
+
+
+def test_an_empty_file_is_more_likely_a_failed_save_than_a_wish_for_every_default(tmp_path):
+    (tmp_path / "my.yaml").touch()
+    with pytest.raises(CastleError, match="the file is empty"):
+        load_config(tmp_path / "my.yaml")

@@ -66,6 +66,8 @@ def _parse(path: Path) -> dict[Any, Any]:
     data = parse_yaml(read_text(path), str(path))
     if not isinstance(data, dict):
         raise CastleError(f"{path}: is not a config of 'key: value' pairs")
+    if not data:
+        raise CastleError(f"{path}: the file is empty")
     return data
 
 
