@@ -1,36 +1,29 @@
-"""Time this checkout against another, such as one made by `git worktree add ../before COMMIT`.
-
-It uses the public API alone, and runs itself in a process for each checkout.
-"""
+"""Time one thing against another, in turns. It needs a quiet machine."""
 
 from __future__ import annotations
 
-import csv
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from statistics import median, quantiles
-from typing import Annotated, Any
+from statistics import median
+from typing import Annotated, Any, NamedTuple
 
 import typer
+from typer import Argument, Option
+
+from castle_agents.evaluation.threads import usable_cores
+from scripts.speed import paired_loops
 
 HERE = Path(__file__).resolve().parents[2]
-ROUNDS, SECONDS = 41, 0.1
-LOOPS = (
-    "AEC",
-    "Parallel",
-    "clone",
-    "Vector 1,024",
-    "Vector 1,024, 2 threads",
-    "Vector 16,384, 2 threads",
-    "Multi-agent 1,024, private",
-)
+STEPPING_ROUNDS = 41
+BENCHMARK = "heuristic --env open --episodes 20000"
+CONFIGS = {"quick": "open", "private/mappo": "private"}
 FIRST_USES = (
     "benchmark heuristic random --episodes 10 --record {folder}",
     "benchmark search:2 --episodes 1",
@@ -40,126 +33,141 @@ FIRST_USES = (
     "balance guardroom --games 1000",
 )
 
-
-def _variables(tree: Path, **more: str) -> dict[str, str]:
-    return os.environ | {"PYTHONPATH": os.pathsep.join([str(tree), str(tree / "agents")]), **more}
-
-
-def run_castle(tree: Path, command: str, **variables: str) -> subprocess.CompletedProcess[str]:
-    """Run a `castle` command with one checkout's code, and these environment variables."""
-    words = [sys.executable, "-m", "castle_agents", *command.split()]
-    return subprocess.run(words, cwd=tree, env=_variables(tree, **variables), input="", capture_output=True, text=True)
+app = typer.Typer(help=__doc__, add_completion=False)
+Rounds = Annotated[int, Option(min=1, help="How often each side judges or benchmarks.")]
 
 
-def _loop(name: str) -> Callable[[], Any]:
-    import gymnasium
-    import numpy as np
+class Side(NamedTuple):
+    """A checkout's code, and the env version that its loops step."""
 
-    from castle_env import dark_castle_private_v0, dark_castle_v0
+    tree: Path
+    version: str = "dark_castle_v1"
 
-    if name.startswith("Multi-agent"):
-        teams = dark_castle_private_v0.vector_env(1024)
-        generator, views, answers = np.random.default_rng(0), teams.reset(seed=0)[0], []
-        for _ in range(60):
-            answers.append((views["action_mask"] * (1 + generator.random(views["action_mask"].shape))).argmax(axis=2))
-            views = teams.step(answers[-1])[0]
-        return lambda: (teams.reset(seed=0), [teams.step(each) and None for each in answers])
-    if name.startswith("Vector"):
-        games, threads = (16_384 if "16" in name else 1024), 1 + ("threads" in name)
-        envs = gymnasium.make_vec("castle_env:DarkCastle-v0", games, num_threads=threads, autoreset_mode="SameStep")
-        # The actions are picked beforehand, so that only the env is timed.
-        generator, masks, actions = np.random.default_rng(0), envs.reset(seed=0)[1]["action_mask"], []
-        for _ in range(100_000 // games + 30):
-            actions.append((masks * (1 + generator.random(masks.shape))).argmax(axis=1))
-            masks = envs.step(actions[-1])[4]["action_mask"]
-        return lambda: (envs.reset(seed=0), [envs.step(each) and None for each in actions])
-    env: Any = dark_castle_v0.parallel_env() if name == "Parallel" else dark_castle_v0.env()
-    env.reset(seed=0)
+    def variables(self, **more: str) -> dict[str, str]:
+        """The environment in which Python imports this side's code."""
+        return os.environ | {"PYTHONPATH": os.pathsep.join([str(self.tree), str(self.tree / "agents")]), **more}
 
-    def play() -> None:
-        views = env.reset(seed=0)
-        while env.agents:
-            if name == "Parallel":
-                views = env.step({agent: seen["action_mask"].argmax() for agent, seen in views[0].items()})
-            else:
-                seen, _, over, *_ = env.last()
-                env.step(None if over else seen["action_mask"].argmax())
-
-    return env.clone if name == "clone" else play
+    def castle(self, command: str, **variables: str) -> tuple[float, str]:
+        """Run a `castle` command. Returns its seconds, start-up included, and its output."""
+        words = [sys.executable, "-m", "castle_agents", *command.split()]
+        began = time.perf_counter()
+        done = subprocess.run(words, env=self.variables(**variables), cwd=self.tree, input=b"", capture_output=True)
+        if done.returncode:
+            raise SystemExit(f"{self.tree}: castle {command}: {done.stderr.decode()}")
+        return time.perf_counter() - began, done.stdout.decode()
 
 
-def _serve() -> None:
-    """Answer each loop's name with its rate."""
-    loops: dict[str, Callable[[], Any]] = {}
-    for name in map(str.strip, sys.stdin):
-        if name not in loops:
-            loops[name] = _loop(name)
-        loops[name]()
-        calls, began = 0, time.perf_counter()
-        while time.perf_counter() - began < SECONDS:
-            loops[name]()
-            calls += 1
-        print(calls / (time.perf_counter() - began), flush=True)
+def _say(name: str, rates: list[list[float]], unit: str) -> None:
+    """`rates` has a row for each round: the first side's, and the second's."""
+    ratios = [first / second for first, second in rates]
+    first, second = map(median, zip(*rates, strict=True))
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f}, {len(ratios)} rounds"
+    print(f"{name}: {median(ratios):.2f} times as fast ({spread}); {first:,.1f} and {second:,.1f} {unit}", flush=True)
 
 
-def compare_steps(trees: tuple[Path, Path]) -> None:
-    command, pipe = [sys.executable, "-P", __file__, "--serve"], subprocess.PIPE
-    servers: list[Any] = [
-        subprocess.Popen(command, env=_variables(t), stdin=pipe, stdout=pipe, text=True) for t in trees
-    ]
+def compare_loops(sides: list[Side], names: Iterable[str], rounds: int) -> None:
+    """Each side keeps one process, and they take turns."""
+    command = [sys.executable, "-P", paired_loops.__file__]
 
-    def rate(server: Any, name: str) -> float:
-        print(name, file=server.stdin, flush=True)
+    def rate(server: Any, name: str, version: str) -> float:
+        print(name, version, sep="\t", file=server.stdin, flush=True)
         return float(server.stdout.readline())
 
-    for name in LOOPS:
-        low, middle, high = quantiles(rate(servers[0], name) / rate(servers[1], name) for _ in range(ROUNDS))
-        print(f"{name}: {middle:.2f} times as fast (quartiles {low:.2f} to {high:.2f}, {ROUNDS} rounds)", flush=True)
-    for server in servers:
-        server.communicate()
+    with ExitStack() as stack:
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        servers = {
+            side: stack.enter_context(subprocess.Popen(command, env=side.variables(), **pipes)) for side in sides
+        }
+        for name in names:
+            rates = [[rate(servers[side], name, side.version) for side in sides] for _ in range(rounds)]
+            _say(name, rates, "steps a second")
 
 
-def time_first_uses(tree: Path) -> None:
+def compare_benchmarks(commands: list[tuple[Side, str]], rounds: int) -> None:
+    """Whole commands, after one run of each that compiles. Both must win the same share of their games."""
+    reports = [json.loads(side.castle(f"benchmark {arguments} --json")[1]) for side, arguments in commands]
+    first, second = ([row["win_rate"] for row in report["policies"]] for report in reports)
+    if first != second:
+        raise SystemExit(f"the two benchmarks played different games: their win rates are {first} and {second}")
+    rates = [[60 / side.castle(f"benchmark {arguments}")[0] for side, arguments in commands] for _ in range(rounds)]
+    _say(f"castle benchmark {commands[0][1]}", rates, "commands a minute")
+
+
+def compare_training(sides: list[Side], config: str, seeds: int, steps: int | None) -> None:
+    """Each side trains its own config of that name, on the same env version, and benchmarks what it trained."""
+    game = CONFIGS[config]
+    version = sides[0].version if game == "open" else game
+    rates = []
+    for side in sides:
+        with tempfile.TemporaryDirectory() as run:  # compiles
+            side.castle(f"train {config} --out {run} --set game.version={version} --set steps=70000")
+    for seed in range(seeds):
+        rates.append([])
+        for side in sides:
+            keys = f"--set game.version={version} --set seed={seed}" + (f" --set steps={steps}" if steps else "")
+            with tempfile.TemporaryDirectory() as run:
+                seconds, _ = side.castle(f"train {config} --out {run} {keys}")
+                silent = "--signals 0" if game == "private" else ""
+                _, table = side.castle(f"benchmark {run} --env {game} {silent} --episodes 10000 --no-regret --json")
+            (row,) = json.loads(table)["policies"]
+            won = f"{row['win_rate']:.1%} ({row['ci_low']:.1%} to {row['ci_high']:.1%}) of 10,000 games"
+            print(f"{side.tree}: {config}, seed {seed}, takes {seconds:.0f} s and wins {won}", flush=True)
+            rates[-1].append(3600 / seconds)
+    _say(f"castle train {config}", rates, "runs an hour")
+
+
+def time_first_uses(side: Side) -> None:
+    """Each command once, from an empty cache of compiled code."""
+    seconds = 0.0
     with tempfile.TemporaryDirectory() as folder:
-        began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         for use in FIRST_USES:
             command = use.format(folder=folder, recording=min(Path(folder).glob("*.json"), default=""))
-            if run_castle(tree, command, NUMBA_CACHE_DIR=f"{folder}/cache").returncode:
-                print(f"{tree}: cannot {use}")
-        print(f"{tree}: first uses take {sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - began:.0f} s of CPU")
+            seconds += side.castle(command, NUMBA_CACHE_DIR=f"{folder}/cache")[0]
+    print(f"{side.tree}: the first uses take {seconds:.0f} s")
 
 
-def time_training(tree: Path) -> None:
-    """`quick`'s seconds to its first evaluation at the heuristic's rate, and where it ends."""
-    crossings = []
-    for seed in range(3):
-        with tempfile.TemporaryDirectory() as folder:
-            often = "--set evaluation.every=1000000 --set evaluation.episodes=4000"
-            run_castle(tree, f"train quick --out {folder}/run --set seed={seed} {often}").check_returncode()
-            report = run_castle(tree, f"benchmark heuristic {folder}/run --episodes 20000 --json").stdout
-            heuristic, agent = json.loads(report)["policies"]
-            rows = list(csv.DictReader(Path(folder, "run", "progress.csv").read_text("utf-8").splitlines()))
-        reached = (float(row["seconds"]) for row in rows if float(row["win_rate"]) >= heuristic["win_rate"])
-        crossings.append(next(reached, float("inf")))
-        ended = (
-            f"ends after {float(rows[-1]['seconds']):.0f} s, {agent['difference']} from the heuristic in 20,000 games"
-        )
-        print(f"{tree}, seed {seed}: reaches it after {crossings[-1]:.0f} s; {ended}", flush=True)
-    print(f"{tree}: median {median(crossings):.0f} s")
-
-
-def main(
-    other: Annotated[Path, typer.Argument(exists=True, file_okay=False, resolve_path=True)],
-    steps: Annotated[bool, typer.Option(help="Time the envs, in turn.")] = True,
-    compiling: Annotated[bool, typer.Option("--compiling", help="Time each command from an empty cache.")] = False,
-    training: Annotated[bool, typer.Option("--training", help="Train `quick` with three seeds.")] = False,
+@app.command()
+def checkout(
+    other: Annotated[Path, Argument(exists=True, file_okay=False, resolve_path=True)],
+    stepping: Annotated[bool, Option(help="Time the envs.")] = True,
+    judging: Annotated[bool, Option(help="Time the expert, and a whole benchmark.")] = True,
+    training: Annotated[bool, Option(help="Train `quick` and `private/mappo`.")] = False,
+    compiling: Annotated[bool, Option(help="Time each command from an empty cache.")] = False,
+    rounds: Rounds = 3,
+    seeds: Annotated[int, Option(min=1, help="How many runs of each config.")] = 1,
+    steps: Annotated[int | None, Option(min=1, help="A run's length, in place of its config's.")] = None,
 ) -> None:
-    if steps:
-        compare_steps((HERE, other))
-    for measure in [time_first_uses] * compiling + [time_training] * training:
-        for tree in (HERE, other):
-            measure(tree)
+    """This checkout against another, such as one made by `git worktree add ../before COMMIT`."""
+    if other == HERE or not (other / "castle_env").is_dir():
+        raise typer.BadParameter(f"{other} is not another checkout of this project")
+    sides = [Side(HERE), Side(other)]
+    if stepping:
+        compare_loops(sides, paired_loops.STEPPING, STEPPING_ROUNDS)
+    if judging:
+        compare_loops(sides, paired_loops.JUDGING, rounds)
+        compare_benchmarks([(side, BENCHMARK) for side in sides], rounds)
+    if training:
+        for config in CONFIGS:
+            compare_training(sides, config, seeds, steps)
+    if compiling:
+        for side in sides:
+            time_first_uses(side)
+
+
+@app.command()
+def versions() -> None:
+    """dark_castle_v1 against dark_castle_v0."""
+    compare_loops([Side(HERE), Side(HERE, "dark_castle_v0")], ["AEC", "Vector 1,024"], STEPPING_ROUNDS)
+
+
+@app.command()
+def threads(
+    arguments: Annotated[str, Argument(help="Those of `castle benchmark`.")] = "expert --episodes 2000",
+    rounds: Rounds = 3,
+) -> None:
+    """A benchmark with a thread for each core, against one thread."""
+    compare_benchmarks([(Side(HERE), f"{arguments} --threads {count}") for count in (usable_cores(), 1)], rounds)
 
 
 if __name__ == "__main__":
-    _serve() if sys.argv[1:] == ["--serve"] else typer.run(main)
+    app()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from castle_env.packs.loading import load_pack
-from scripts.speed import loops, report, timing
+from scripts.speed import loops, paired_loops, report, timing
 
 
 def test_loops_take_turns_and_a_rate_is_steps_over_seconds():
@@ -44,3 +44,10 @@ def test_a_peer_that_is_missing_is_named_and_left_out(monkeypatch, capsys):
     assert f"| {report.AEC} | {report.TICTACTOE} |" in text
     assert report.HANABI not in text
     assert "OpenSpiel Hanabi is left out" in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("error")  # an action that is illegal when it is played again would warn
+@pytest.mark.parametrize("name", [name for name in paired_loops.STEPPING if "threads" not in name])
+def test_a_paired_loop_does_the_same_work_at_each_call(name):
+    loop = paired_loops.STEPPING[name]("dark_castle_v1")
+    assert loop() == loop() > 0

@@ -1,0 +1,143 @@
+"""Answers each line `LOOP<tab>VERSION` with that loop's rate. `against.py` runs one of these for each of its sides.
+
+It uses only names that every release has, since it is run with another checkout's code.
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+Loop = Callable[[], int]  # does the same work at each call, and returns how many steps that was
+
+SECONDS = 0.1
+_JUDGED_GAMES = 128
+
+
+def _module(version: str) -> Any:
+    return import_module(f"castle_env.{version}")
+
+
+def _gymnasium_envs(version: str, games: int, **arguments: Any) -> Any:
+    return gymnasium.make_vec("castle_env.dark_castle_v1:DarkCastle-v1", games, version=version, **arguments)
+
+
+def aec(version: str) -> Loop:
+    env = _module(version).env()
+
+    def play() -> int:
+        env.reset(seed=0)
+        while env.agents:
+            seen, _, over, *_ = env.last()
+            env.step(None if over else seen["action_mask"].argmax())
+        return int(env.batch.episodes["steps"][0])
+
+    return play
+
+
+def parallel(version: str) -> Loop:
+    env = _module(version).parallel_env()
+
+    def play() -> int:
+        views, _ = env.reset(seed=0)
+        while env.agents:
+            views = env.step({agent: seen["action_mask"].argmax() for agent, seen in views.items()})[0]
+        return int(env.batch.episodes["steps"][0])
+
+    return play
+
+
+def clones(version: str) -> Loop:
+    env = _module(version).env()
+    env.reset(seed=0)
+    return lambda: len([env.clone() for _ in range(10)])
+
+
+def vector(version: str, games: int, threads: int = 1) -> Loop:
+    envs = _gymnasium_envs(version, games, num_threads=threads, autoreset_mode="SameStep")
+    return _replayed(envs, 100_000 // games + 30, lambda result: result[-1]["action_mask"])
+
+
+def multi_agent(version: str) -> Loop:
+    return _replayed(_module("dark_castle_private_v0").vector_env(1024), 60, lambda result: result[0]["action_mask"])
+
+
+def _replayed(envs: Any, steps: int, masks_in: Callable[[Any], Any]) -> Loop:
+    """The actions are picked beforehand, so that only the env is timed."""
+    generator = np.random.default_rng(0)
+    result = envs.reset(seed=0)
+    actions = []
+    for _ in range(steps):
+        masks = masks_in(result)
+        actions.append((masks * (1 + generator.random(masks.shape))).argmax(axis=-1))
+        result = envs.step(actions[-1])
+
+    def play() -> int:
+        envs.reset(seed=0)
+        for each in actions:
+            envs.step(each)
+        return steps * envs.num_envs
+
+    return play
+
+
+def expert(version: str, players: int) -> Loop:
+    """Prices every decision of games of `pretrained`, a step of the whole batch at a time, as a teacher would."""
+    import castle_agents
+    from castle_agents.planning.expert import Expert
+
+    envs = _gymnasium_envs("dark_castle_v0", _JUDGED_GAMES, num_players=players)
+    policy = castle_agents.load("pretrained", env=envs)
+    observations, info = envs.reset(seed=24)
+    is_live = np.ones(_JUDGED_GAMES, bool)
+    batches = []
+    while is_live.any():
+        batches.append(envs.positions()[is_live])
+        observations, _, terminated, truncated, info = envs.step(policy.act(observations, info["action_mask"]))
+        is_live &= ~(terminated | truncated)
+
+    def price() -> int:
+        judge = Expert()  # a new one remembers nothing of the call before
+        return sum(len(judge.action_values(batch)) for batch in batches)
+
+    return price
+
+
+STEPPING: dict[str, Callable[[str], Loop]] = {
+    "AEC": aec,
+    "Parallel": parallel,
+    "clone": clones,
+    "Vector 1,024": partial(vector, games=1024),
+    "Vector 1,024, 2 threads": partial(vector, games=1024, threads=2),
+    "Vector 16,384, 2 threads": partial(vector, games=16_384, threads=2),
+    "Multi-agent 1,024, private": multi_agent,
+}
+JUDGING = {f"Expert, {players} prisoners": partial(expert, players=players) for players in (2, 3, 4)}
+
+
+@cache
+def _warm_loop(name: str, version: str) -> Loop:
+    loop = (STEPPING | JUDGING)[name](version)
+    loop()
+    return loop
+
+
+def main() -> None:
+    for line in sys.stdin:
+        loop = _warm_loop(*line.strip().split("\t"))
+        steps = 0
+        began = time.perf_counter()
+        while time.perf_counter() - began < SECONDS:
+            steps += loop()
+        print(steps / (time.perf_counter() - began), flush=True)
+
+
+if __name__ == "__main__":
+    main()
