@@ -1,7 +1,7 @@
 """Tune the heuristic's weights, and write them to the file that it reads.
 
-The score is the win rate on the standard pack, less the mean regret on the solved tasks. The method is an evolution
-strategy with mirrored samples, each pair on the same games. `--rounds 0` only shows the regret by kind of decision.
+The score is the win rate on the standard pack, less the mean regret on the solved tasks. `--rounds 0` only shows
+the regret by kind of decision.
 """
 
 from typing import Annotated
@@ -18,6 +18,7 @@ from castle_agents.planning.solver.tasks import TASKS
 from castle_agents.policies.heuristic import HeuristicPolicy, weights
 from castle_env.games import ObservedBatch, Settings
 from castle_env.versions import V0
+from scripts.tuning.evolution import evolve
 
 PAIRS, STANDARD_GAMES, TASK_GAMES = 12, 2400, 120
 SPREAD, STEP = 0.35, 0.12  # in units of each weight's own size
@@ -53,22 +54,12 @@ def main(rounds: Annotated[int, typer.Option(min=0)] = 40, seed: int = 0) -> Non
             for (name, value), offset in zip(start.items(), offsets, strict=True)
         }
 
-    def score(trial: dict[str, float], games_seed: int) -> float:
+    def score(offsets: NDArray[np.float64], games_seed: int) -> float:
+        trial = moved(offsets)
         wins = play_out(dealt(standard, STANDARD_GAMES, games_seed), weights=trial).mean()
         return wins - np.mean([regret_by_kind(trial, dealt(t, TASK_GAMES, games_seed), solver).sum() for t in tasks])
 
-    centre = np.zeros(len(start))
-    for number in range(rounds):
-        noise, seeds = random.standard_normal((PAIRS, len(start))), random.integers(2**32, size=PAIRS).tolist()
-        scores = np.array(
-            [
-                [score(moved(centre + sign * SPREAD * row), s) for sign in (1, -1)]
-                for row, s in zip(noise, seeds, strict=True)
-            ]
-        )
-        slopes = scores[:, 0] - scores[:, 1]
-        centre += STEP * (1 - 0.7 * number / rounds) * slopes @ noise / np.linalg.norm(slopes)
-        print(f"round {number + 1}: {scores.mean():.4f}", flush=True)
+    centre = evolve(score, len(start), random, rounds=rounds, pairs=PAIRS, spread=SPREAD, step=STEP)
     if rounds:
         text = yaml.safe_dump({"format": 1, "weights": moved(centre)}, sort_keys=False)
         weights.FILE.write_text(text, encoding="utf-8")

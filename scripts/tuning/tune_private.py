@@ -1,8 +1,9 @@
 """Tune the guesses of the private game's scripted team, in silence and with signals alike, and write them to its file.
 
-The method is an evolution strategy with mirrored samples, each pair on the same games of three prisoners.
+The games are of three prisoners.
 """
 
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -11,15 +12,17 @@ import yaml
 
 from castle_agents.policies.heuristic import private
 from castle_env import dark_castle_private_v0
+from scripts.tuning.evolution import evolve
 
-PAIRS, GAMES, SPREAD, STEP = 6, 1500, 0.4, 0.45
+PAIRS, GAMES, SPREAD, STEP = 6, 1500, 0.4, 0.225
 SIGNALS = {"silence": 0, "signals": 4}
 ADDED = {"shift_to_rest": 2.0, "shift_to_turn": 2.0, "likeness": 0.5, "self_trust": 0.5}  # in these units; others scale
 DAMPED = {"usual_at_end": 0.4, "usual_fall": 0.4, "rest_gain": 0.5, "hands_held": 0.7, "giving_margin": 2.0}
 
 
-def score(mode: str, guesses: private.Guesses, seed: int) -> float:
+def score(mode: str, start: private.Guesses, offsets: np.ndarray, seed: int) -> float:
     """Wins, and the share of the castle cleared, which is less noisy."""
+    guesses = moved(start, offsets)
     envs = dark_castle_private_v0.vector_env(GAMES, signals=SIGNALS[mode], reward="progress")
     policy, (views, _) = private.PrivateHeuristic(guesses={mode: guesses}), envs.reset(seed=seed)
     playing, total = np.ones(GAMES, bool), 0.0
@@ -46,16 +49,9 @@ def moved(guesses: private.Guesses, offsets: np.ndarray) -> private.Guesses:
 def main(rounds: Annotated[int, typer.Option(min=1)] = 10, seed: int = 0) -> None:
     random, tuned = np.random.default_rng(seed), dict(private.tuned_guesses())
     for mode, start in private.tuned_guesses().items():
-        centre = np.zeros(len(start))
-        for number in range(rounds):
-            noise, seeds = random.standard_normal((PAIRS, len(start))), random.integers(2**32, size=PAIRS).tolist()
-            pairs = zip(noise, seeds, strict=True)
-            scores = np.array(
-                [[score(mode, moved(start, centre + s * row), n) for s in (SPREAD, -SPREAD)] for row, n in pairs]
-            )
-            slopes = scores[:, 0] - scores[:, 1]
-            centre += STEP * (1 - 0.7 * number / rounds) * slopes @ noise / np.linalg.norm(slopes) / 2
-            print(f"{mode}, round {number + 1}: {scores.mean():.4f}", flush=True)
+        print(f"In {mode}:")
+        trial = partial(score, mode, start)
+        centre = evolve(trial, len(start), random, rounds=rounds, pairs=PAIRS, spread=SPREAD, step=STEP)
         tuned[mode] = moved(start, centre)
         private.FILE.write_text(yaml.safe_dump({"format": 1, "guesses": tuned}, sort_keys=False), encoding="utf-8")
 
