@@ -8,8 +8,9 @@ import subprocess
 import tempfile
 import tomllib
 import venv
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,10 +21,24 @@ USES = (
     "benchmark pretrained run --episodes 200 --record games",
     "solve guardroom",
 )
+# The other extras need later releases of some dependencies than the package itself does.
+OLDEST_EXTRAS = ("onnx", "openspiel")
 
 
-def main(source: Literal["wheel", "git", "oldest"]) -> None:
-    with tempfile.TemporaryDirectory() as name:
+def oldest_requirements() -> list[str]:
+    """The dependencies and some extras at their lower bounds, and the libraries that the tests use."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    bounded = [*project["dependencies"], *(need for name in OLDEST_EXTRAS for need in extras[name])]
+    tools = [need for need in (*extras["test"], *extras["dev"], *extras["docs"]) if project["name"] not in need]
+    return [*(need.replace(">=", "==") for need in bounded), *tools]
+
+
+def main(
+    source: Literal["wheel", "git", "oldest"],
+    keep: Annotated[Path | None, typer.Option(resolve_path=True, help="Work in this folder, and leave it.")] = None,
+) -> None:
+    with nullcontext(str(keep)) if keep else tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         builder = venv.EnvBuilder(with_pip=True)
         builder.create(folder / "venv")
@@ -34,15 +49,7 @@ def main(source: Literal["wheel", "git", "oldest"]) -> None:
             subprocess.run([programs / program, *arguments], cwd=cwd, check=True)
 
         if source == "oldest":
-            project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-            run(
-                "pip",
-                "install",
-                "-q",
-                "-e",
-                f"{ROOT}[dev]",
-                *(need.replace(">=", "==") for need in project["dependencies"]),
-            )
+            run("pip", "install", "-q", "--no-compile", "-e", ROOT, *oldest_requirements())
             run("python", "-m", "pytest", "-q", cwd=ROOT)
             return
         if source == "wheel":
@@ -53,9 +60,8 @@ def main(source: Literal["wheel", "git", "oldest"]) -> None:
             run("castle", *use.split())
         run("castle", "replay", min(folder.glob("games/**/*.json")), "--html", "game.html")
         typed = {marker.parent.name for marker in folder.glob("venv/**/castle_*/py.typed")}
-        if typed != {"castle_env", "castle_agents"} or "<html" not in (folder / "game.html").read_text(
-            encoding="utf-8"
-        ):
+        page = (folder / "game.html").read_text(encoding="utf-8")
+        if typed != {"castle_env", "castle_agents"} or "<html" not in page:
             raise SystemExit("the installed package lacks py.typed, or wrote no replay page")
 
 
