@@ -4,7 +4,7 @@ import torch
 from gymnasium.spaces import Box
 from torch import nn
 
-from castle_env.dark_castle_v0 import OBSERVATION_NAMES
+from castle_env.dark_castle_v1 import OBSERVATION_NAMES
 
 SEATS = 4
 OF_SEATS = [place for place, name in enumerate(OBSERVATION_NAMES) if name.startswith("seats[")]

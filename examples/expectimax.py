@@ -6,7 +6,7 @@ castle benchmark examples.expectimax:Expectimax heuristic --pack guardroom
 import math
 from functools import lru_cache
 
-from castle_env.dark_castle_v0 import decode
+from castle_env.dark_castle_v1 import decode
 from castle_env.games import Position, Positions
 
 DEPTH = 3  # moves to look ahead. Rolls count too, since a fight can go on for ever without a decision

@@ -71,7 +71,7 @@ def train(seed: int = 0) -> Agent:
     torch.manual_seed(seed)
     # A finished game is dealt again in the same step, so every row of every step is a real decision.
     envs = gymnasium.make_vec(
-        "castle_env:DarkCastle-v0", ENVS, pack=TASK, reward="progress", autoreset_mode=AutoresetMode.SAME_STEP
+        "castle_env:DarkCastle-v1", ENVS, pack=TASK, reward="progress", autoreset_mode=AutoresetMode.SAME_STEP
     )
     seen = torch.from_numpy(envs.reset(seed=seed)[0])
     agent = Agent(seen.shape[1], envs.single_action_space.n)

@@ -10,7 +10,7 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
 from torchrl.objectives.multiagent import MAPPOLoss
 
 import castle_agents
-from castle_env import dark_castle_v0
+from castle_env import dark_castle_v1
 
 TASK = "guardroom"
 STEPS = 32_768
@@ -40,9 +40,9 @@ class CentralCritic(nn.Module):
 
 def train(seed: int = 0) -> Actor:
     torch.manual_seed(seed)
-    game = dark_castle_v0.parallel_env(pack=TASK, reward="progress", flat=True)
+    game = dark_castle_v1.parallel_env(pack=TASK, reward="progress", flat=True)
     env = PettingZooWrapper(game, return_state=True, seed=seed)
-    network = Actor(game.observation_space("player_0").shape[0], len(dark_castle_v0.ACTIONS), num_cells=[64, 64])
+    network = Actor(game.observation_space("player_0").shape[0], len(dark_castle_v1.ACTIONS), num_cells=[64, 64])
     # A seat that is not asked has `pass` alone in its mask, so it adds nothing to the policy's gradient.
     actor = ProbabilisticActor(
         TensorDictModule(network, [(SEATS, "observation")], [(SEATS, "logits")]),

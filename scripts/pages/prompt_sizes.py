@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 import castle_agents
-from castle_env import dark_castle_private_v0, dark_castle_v0
+from castle_env import dark_castle_private_v0, dark_castle_v1
 from scripts.pages.parts import DOCS, rewrite, table
 
-GAMES = {"open": dark_castle_v0, "private": dark_castle_private_v0}
+GAMES = {"open": dark_castle_v1, "private": dark_castle_private_v0}
 SEEDS = range(20)
 COLUMNS = "Game", "History", "Prompts", "Rules", "Rest", "Whole", "Without cards", "Rules cached", "Prefix cached"
 
