@@ -145,5 +145,5 @@ def _party_sizes(num_players: Any, party: tuple[int, ...] | None, default: int) 
     listed = isinstance(num_players, list | tuple | range) and len(num_players) > 0
     sizes = {whole_number("num_players", size, 1, MAX_PLAYERS) for size in (num_players if listed else [num_players])}
     if party and sizes != {len(party)}:
-        raise CastleError(f"num_players is {num_players!r}, but characters names {len(party)}; leave num_players out")
+        raise CastleError(f"the party's size is {num_players!r}, but characters names {len(party)}; give just those")
     return tuple(sorted(sizes))

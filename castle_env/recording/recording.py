@@ -80,8 +80,8 @@ class Recording(Part):
 
     __str__ = __repr__
 
-    def _repr_html_(self) -> str:
-        """What a notebook shows: the replay."""
+    def _repr_html_(self) -> str | None:
+        """What a notebook shows: the replay, unless that would give away a game that people may yet continue."""
         # Found by name, since the page and its judges belong to castle_agents, which this package does not import.
         return resolve_name("castle_agents.replay.notebook:recording_html")(self)
 

@@ -6,7 +6,7 @@ from castle_env.turns import Turns
 from castle_env.versions.private_v0.version import PRIVATE_V0
 from castle_env.versions.v0.version import V0
 from castle_env.versions.v1.version import V1
-from castle_env.versions.version import EnvVersion, Observer, find_version, oldest_version, versions_for
+from castle_env.versions.version import EnvVersion, Observer, find_version, versions_for
 
 __all__ = [
     "GAMES",
@@ -18,7 +18,6 @@ __all__ = [
     "default_version",
     "find_version",
     "game_named",
-    "oldest_version",
     "versions_for",
 ]
 

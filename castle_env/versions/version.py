@@ -106,14 +106,6 @@ def versions_for(turns: Turns) -> list[EnvVersion]:
     return [version for version in _VERSIONS.values() if version.turns is turns]
 
 
-def oldest_version(turns: Turns, pack: Pack) -> EnvVersion:
-    """The oldest version that can show a game: what is used where nobody has named one. Raises if there is none."""
-    versions = versions_for(turns)
-    version = next((each for each in versions if each.can_show(pack)), versions[-1])
-    version.check_pack(pack)
-    return version
-
-
 def find_version(name: object) -> EnvVersion:
     """The version of this name. Raises a CastleError that lists the known ones."""
     if not isinstance(name, str) or name not in _VERSIONS:

@@ -13,8 +13,9 @@ import typer
 
 from castle_agents.play.hints import PolicyAdviser
 from castle_agents.play.routine import kinds_in
-from castle_agents.play.seating import HUMAN, fill_seats, team_of
+from castle_agents.play.seating import fill_seats, team_of
 from castle_agents.play.session import Session
+from castle_agents.replay.played import HUMAN
 from castle_env.games import Settings
 from castle_env.recording.format import PlayedGame
 from castle_env.recording.making import record_game

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -28,7 +27,7 @@ bosses: [{name: Boss}]
 
 @pytest.fixture
 def balance(command):
-    return partial(command, "balance", "--games", "5000")
+    return lambda *words: command("balance", *words, *([] if "--games" in words else ["--games", 5000]))
 
 
 def test_names_stay_text_in_tables_csv_and_plot(balance, tmp_path):
@@ -67,7 +66,9 @@ def test_all_shows_the_rows_that_were_left_out(balance):
     [
         (["standart"], "standard"),
         ([DRAFT, "--games", 5], "games must be a whole number from 1000"),
-        ([DRAFT, "--players", 5], "from 1 to 4"),
+        ([DRAFT, "--players", 5], "--players"),
+        ([DRAFT, "--players", 3, "--characters", "Cook"], "size is 3, but characters names 1"),
+        ([DRAFT, "--players", 2, "--players", 3], "--players"),
         ([DRAFT, "--seed", -1], "seed must be"),
         ([DRAFT, "--characters", "Cok"], "Cook"),
         ([DRAFT, "--json", "--csv"], "one of --json and --csv"),

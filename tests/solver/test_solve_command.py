@@ -6,8 +6,10 @@ from functools import partial
 import pytest
 
 from castle_agents import progress, solve
+from castle_agents.planning.judges import find_judge
 from castle_agents.planning.solver import TooLargeError, budget
 from castle_agents.planning.solver.kinds import KINDS
+from castle_env.games import Settings
 
 
 @pytest.fixture
@@ -42,7 +44,14 @@ def test_a_long_solve_reports_to_a_pipe(run, monkeypatch):
 def test_the_standard_pack_is_refused_with_what_to_shrink(run):
     status, out, err = run("standard", "--characters", "Smith,Tailor")
     assert (status, out) == (2, "")
-    for words in ("too large to solve in 4 GiB", "kinds of item", "shuffle: false", "--chapters", "--health"):
+    for words in (
+        "too large to solve in 4 GiB",
+        "kinds of item",
+        "shuffle: false",
+        "--chapters",
+        "--health",
+        "--memory",
+    ):
         assert words in err
 
 
@@ -53,8 +62,15 @@ def test_a_pack_with_no_party_needs_characters(run):
 
 
 def test_a_small_budget_is_refused_from_the_sample():
-    with pytest.raises(TooLargeError, match="games show it to have more than"):
+    with pytest.raises(TooLargeError, match="games show it to have more than") as refusal:
         solve("pest_house", memory="1MiB")
+    assert "memory=" in str(refusal.value) and "--" not in str(refusal.value)
+
+
+def test_the_solver_as_a_judge_names_no_flag_since_any_command_may_show_its_refusal():
+    with pytest.raises(TooLargeError, match="shrink") as refusal:
+        find_judge(Settings(pack="pest_house"), "solver", "1MiB")
+    assert "--" not in str(refusal.value) and "memory=" not in str(refusal.value)
 
 
 def test_a_pack_that_passes_the_sample_is_refused_when_it_fills_the_budget(monkeypatch):

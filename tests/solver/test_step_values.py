@@ -186,8 +186,12 @@ def test_action_values_are_the_asked_seats_own_in_the_private_game():
 def test_the_expert_names_the_asked_seats_legal_actions_in_the_private_game():
     env, random = dark_castle_private_v0.env(), np.random.default_rng(0)
     env.reset(seed=1)
+    signal_steps = 0
     for _ in range(60):
         legal, values = np.flatnonzero(env.last()[0]["action_mask"]), castle_agents.action_values(env)
         assert set(values) == {dark_castle_private_v0.ACTIONS[action] for action in legal}
-        assert "signal_1" not in values or len(set(values.values())) == 1
+        if "signal_1" in values:
+            signal_steps += 1
+            assert len(set(values.values())) == 1
         env.step(random.choice(legal))
+    assert 0 < signal_steps < 60

@@ -1,5 +1,6 @@
 """A prompt's history is what its seat saw, in every place where a prompt is made."""
 
+import copy
 import pickle
 import sys
 from collections import defaultdict
@@ -24,7 +25,7 @@ class Reader:
         self.prompts = []
 
     def for_seat(self, seat):
-        return self
+        return copy.copy(self)  # which shares the list
 
     def act_on_text(self, prompts):
         self.prompts += prompts

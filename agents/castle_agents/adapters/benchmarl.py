@@ -111,7 +111,7 @@ class _NewGamesOnResuming(Transform):
         return tensordict_reset
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *_: Any) -> None:
-        """torch's hook for reading a module's own part of a checkpoint. The first releases wrote none."""
+        """torch's hook for reading a module's own part of a checkpoint. Some stored ones have no such part."""
         self.resumptions.fill_(int(state.get(f"{prefix}resumptions", 0)) + 1)
         first_step = self.parent.base_env.skip_to(int(self.resumptions) * _EPISODES_BETWEEN_RESUMPTIONS)
         # The collector resets before it is restored and never again, so the tensors that it holds are written over.

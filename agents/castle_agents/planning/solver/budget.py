@@ -53,12 +53,13 @@ class Budget:
                 [f"the {chapters} chapters, or deal them in order (shuffle: false)"]
                 * (pack.castle.shuffle and chapters > 1)
             ),
-            *([f"the {arguments['chapters']} chapters dealt (--chapters)"] if arguments["chapters"] else []),
+            *([f"the {arguments['chapters']} chapters dealt"] if arguments["chapters"] else []),
             *([f"the party of {arguments['num_players']}"] if arguments["num_players"] > 1 else []),
-            f"the health of {arguments['health']} (--health)",
+            f"the health of {arguments['health']}",
         ]
-        lines = [f"the pack {pack.name!r} is too large to solve in {self._memory / 2**30:.3g} GiB: {evidence}."]
-        return TooLargeError("\n  - ".join([lines[0] + " Raise --memory, or shrink:", *remedies]))
+        # It names no flag or key, since every command that judges or trains with the solver may show it.
+        cause = f"the pack {pack.name!r} is too large to solve in {self._memory / 2**30:.3g} GiB: {evidence}."
+        return TooLargeError("\n  - ".join([f"{cause} To make it fit, shrink:", *remedies]))
 
 
 def least_positions(settings: Settings) -> float:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.planning.solver.budget import DEFAULT_MEMORY, Budget, parse_memory
+from castle_agents.advice import option
+from castle_agents.planning.solver.budget import DEFAULT_MEMORY, Budget, TooLargeError, parse_memory
 from castle_agents.planning.solver.graph import ROOT, Graph
 from castle_agents.planning.solver.keys import EMPTY
 from castle_agents.planning.solver.kinds import KINDS, PHASES_OF_KIND
@@ -167,4 +168,8 @@ def solve(
         CastleError: For bad input, or if neither the pack nor `characters` names a party.
     """
     settings = Settings(pack=pack, characters=characters, health=health, chapters=chapters)
-    return Solution(settings, parse_memory(memory), progress)
+    try:
+        return Solution(settings, parse_memory(memory), progress)
+    except TooLargeError as error:
+        advice = f"{option('health')} and {option('chapters')} shrink the game, and {option('memory')} allows more."
+        raise TooLargeError(f"{error}\n{advice}") from None

@@ -102,15 +102,19 @@ def proven_team(settings: Settings, solver: Solver | None = None) -> TableTeam:
     Raises:
         CastleError: If no such team is found.
     """
-    game = f"{settings.pack.name!r} {f'with {settings.signals} symbols' if settings.signals else 'in silence'}"
     if settings.party is not None:
         team, solver = TableTeam({}) if settings.signals else RememberingTableTeam({}), solver or Solver()
         solver.solution(settings)  # a game that is too large to solve is refused as such
         with suppress(_LookAlikeError, TooLargeError):
             _fill(team, settings, solver)
             return team
-    known = ", ".join(f"{task} with --signals {symbols}" for task, symbols in TEAM_TASKS.items())
+    game = _in_words(repr(settings.pack.name), settings.signals)
+    known = ", ".join(_in_words(task, symbols) for task, symbols in TEAM_TASKS.items())
     raise CastleError(f"proven: no private team is known to play {game} perfectly; there is one for {known}")
+
+
+def _in_words(pack: str, symbols: int) -> str:
+    return f"{pack} with {symbols} symbols" if symbols else f"{pack} in silence"
 
 
 def _fill(team: TableTeam, settings: Settings, solver: Solver) -> None:
