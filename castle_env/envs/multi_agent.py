@@ -101,9 +101,9 @@ class DarkCastleMultiAgentEnv(ManyGames):
         stepped = self.batch.step_all(self.checked_actions(actions))
         ended = stepped.terminated | stepped.truncated
         info = with_masks({"is_success": stepped.success}, ended)
-        if len(stepped.final.states):
-            info |= self._endings(stepped, ended)
-            self._illegal_actions[ended] = 0
+        if len(rows := ended.nonzero()[0]):
+            info |= self._endings(stepped, ended, rows)
+            self._illegal_actions[rows] = 0
             self._drawn_seed.deal_again()
         illegal_actions = self._illegal_actions.copy()
         entries = {"progress": stepped.progress, "illegal_actions": illegal_actions, "state": stepped.views.states}
@@ -112,16 +112,15 @@ class DarkCastleMultiAgentEnv(ManyGames):
             self.render()
         return self._shown(stepped.views), stepped.rewards, stepped.terminated, stepped.truncated, info
 
-    def _endings(self, stepped: AllStepped, ended: Array) -> dict[str, Any]:
+    def _endings(self, stepped: AllStepped, ended: Array, rows: Array) -> dict[str, Any]:
         """The games that ended, as Gymnasium's same-step mode reports them."""
         final = stepped.final
         final_obs = np.empty(self.num_envs, object)
-        final_obs[ended] = [
-            {"observation": observations, "action_mask": masks}
-            for observations, masks in zip(final.observations, final.masks, strict=True)
+        final_obs[rows] = [
+            {"observation": final.observations[place], "action_mask": final.masks[place]} for place in range(len(rows))
         ]
-        final_state = np.zeros(stepped.views.states.shape, np.float32)
-        final_state[ended] = final.states
+        final_state = np.empty(self.num_envs, object)
+        final_state[rows] = np.fromiter(final.states, object, len(rows))
         last = {"is_success": stepped.success, "progress": stepped.progress, "illegal_actions": self._illegal_actions}
         final_info = with_masks({name: values.copy() for name, values in last.items()}, ended)
         return with_masks({"final_obs": final_obs, "final_state": final_state, "final_info": final_info}, ended)

@@ -157,7 +157,9 @@ class ObservedBatch(Batch):
         (views, shown), outcomes = self._room_for_all(), Outcomes.empty(len(self))
         arguments = self._games, actions, outcomes, shown, self._final_games
         self._threads.run(all_seat_kernels(self.version).step_all, arguments, len(self))
-        final = self.holding(self._final_games.compress(outcomes.ended)).observe_all()
+        # As bytes, which NumPy picks out several times as fast as records.
+        finished = self._final_games.view(np.uint8).reshape(len(self), -1).compress(outcomes.ended, axis=0)
+        final = self.holding(np.frombuffer(finished.ravel(), self.episodes.dtype)).observe_all()
         return AllStepped(
             views, outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
         )

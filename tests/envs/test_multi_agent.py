@@ -22,7 +22,7 @@ def test_threads_change_nothing_and_no_array_is_written_again(game):
         for _ in range(40):
             views, rewards, terminated, _, info = envs.step(random_actions(views["action_mask"], generator))
             assert ("final_state" in info) == terminated.any() and np.array_equal(rewards, info["is_success"])
-            yield from map(keep, (*views.values(), envs.state(), rewards, info.get("final_state", 0)))
+            yield from map(keep, (*views.values(), envs.state(), rewards, *info.get("final_state", [])))
         assert envs.episodes.max() > 0
 
     assert all(map(np.array_equal, list(trace(1, np.asarray)), list(trace(3, np.copy))))
