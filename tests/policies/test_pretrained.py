@@ -14,7 +14,7 @@ def test_it_is_small_and_comes_with_the_configs_that_made_it():
     first, second = (load_config(PRETRAINED / name) for name in ("first_stage.yaml", "config.yaml"))
     assert first.start_from is None and Path(second.start_from).name == "first_stage"
     for config in (first, second):
-        assert dict(config.network.seat_encoder) == castle_agents.load("pretrained").encoder_widths
+        assert dict(config.network.seat_encoder) == castle_agents.load("pretrained").architecture.seat_encoder._asdict()
         assert config.game.pack == "standard" and config.teammates is None
 
 

@@ -38,7 +38,8 @@ def game_for(seats: Sequence[str], *unseated: str | None, **options: Any) -> Gam
     game = resolve_game(policies, seats=len(seats), **options)
     if len(game.settings.sizes) == 1:
         return game
-    return resolve_game(policies, **options | {"players": min(size for size in game.settings.sizes if size > 1)})
+    options["players"] = min(size for size in game.settings.sizes if size > 1)
+    return resolve_game(policies, **options)
 
 
 def seed_or_new(seed: int | None) -> int:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from castle_agents.advice import option
 from castle_agents.policies.random_policy import game_hashes, mix_arrays, uniform_draws
 from castle_env.arguments import one_of
 from castle_env.errors import CastleError
@@ -36,7 +37,8 @@ def checked_channel(name: str | None, settings: Settings) -> str | None:
         return None
     name = one_of("channel", name, CHANNELS)
     if not settings.signals or settings.sizes[0] < 2:
-        raise CastleError(f"a {name} channel needs symbols to carry: use --env private, with signals and a party")
+        advice = f"use {option('env', 'private')}, with signals and a party"
+        raise CastleError(f"a {name} channel needs symbols to carry: {advice}")
     return name
 
 
