@@ -9,7 +9,8 @@ import castle_agents
 from castle_agents.planning.solver.tasks import TASKS
 from castle_env import CastleError, IllegalActionError, dark_castle_v0
 from castle_env import dark_castle_private_v0 as private
-from castle_env.games.laps import open_actions
+from castle_env.games import SIT_OUT
+from castle_env.games.laps import NO_ACTION, played_last
 from support.private import Party, random_actions
 
 FIGHT = "fight: {dice: [might, might, might, might, cunning, cunning, cunning, cunning], attack: 1}"
@@ -126,7 +127,20 @@ def test_the_three_forms_play_the_same_games_and_no_answer_shows_early(game, pla
             assert rewards == aec.rewards == dict.fromkeys(seen, reward[0])
             assert (terminations["player_0"], truncations["player_0"]) == (terminated[0], truncated[0])
         assert np.array_equal(info["final_obs"][0]["observation"], [view["observation"] for view in seen.values()])
-        assert np.array_equal(info["final_state"], [parallel.state()])
+        assert np.array_equal(info["final_state"][0], parallel.state())
+
+
+def open_actions(dealt, games):
+    """For private games as they were dealt and the actions taken in each: those that play them in the open game."""
+    batch = dealt.select(np.arange(len(dealt)))
+    taken = np.full((max(map(len, games)), len(batch)), SIT_OUT)
+    for row, game in enumerate(games):
+        taken[: len(game), row] = game
+    played = []
+    for step in taken:
+        batch.advance(step)
+        played.append(np.where(step[:, None] == SIT_OUT, NO_ACTION, played_last(batch)))
+    return [game[game != NO_ACTION] for game in np.concatenate(played, axis=1)]
 
 
 def test_a_seed_deals_the_open_games_castle_and_dice():
