@@ -12,7 +12,9 @@ class Reinforce:
     def __init__(
         self, setup: TrainingSetup, num_envs: int = 256, learning_rate: float = 3e-3, entropy: float = 0.01
     ) -> None:
-        self.setup, self.learning_rate, self.entropy = setup, learning_rate, entropy
+        self.setup = setup
+        self.learning_rate = learning_rate
+        self.entropy = entropy
         self.network = setup.make_network()
         self.optimizer = torch.optim.Adam(self.network.parameters())
         setup.restore(self.network, self.optimizer)
@@ -21,8 +23,11 @@ class Reinforce:
 
     def update(self, steps_done: int) -> Update:
         observations, info = self.envs.reset()
-        playing, returns, wins = np.ones(self.envs.num_envs, bool), np.zeros(self.envs.num_envs), 0
-        log_probs, entropies, steps = [], [], 0
+        playing = np.ones(self.envs.num_envs, bool)
+        returns = np.zeros(self.envs.num_envs)
+        log_probs = []
+        entropies = []
+        steps = wins = 0
         while playing.any():
             masks = self.tensor(info["action_mask"]).bool()
             policy = torch.distributions.Categorical(
@@ -33,7 +38,9 @@ class Reinforce:
             entropies.append(policy.entropy()[self.tensor(playing)])
             observations, rewards, terminated, truncated, info = self.envs.step(actions.numpy(force=True))
             returns += rewards * playing
-            steps, wins = steps + playing.sum(), wins + (info["is_success"] & playing).sum()
+            steps += playing.sum()
+            if "final_info" in info:
+                wins += (info["final_info"]["is_success"] & playing).sum()
             playing = playing & ~(terminated | truncated)
 
         advantages = self.tensor((returns - returns.mean()) / (returns.std() + 1e-8))

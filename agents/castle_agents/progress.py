@@ -20,16 +20,20 @@ _SECONDS_BETWEEN_LOOKS = 1.0
 class Progress:
     """`with Progress("Fitting", total) as bar: bar.update(completed)`. Short work leaves no trace."""
 
-    def __init__(self, description: str, total: float, *, shown: bool = True) -> None:
-        self.description, self.completed, self._note = description, 0.0, ""
-        self._total, console = total, Console(stderr=True)
-        self._in_lines = shown and not console.is_terminal
+    def __init__(self, description: str, total: float, *, shown: bool = True, in_lines: bool = True) -> None:
+        self.description = description
+        self.completed = 0.0
+        self._note = ""
+        self._total = total
+        console = Console(stderr=True)
+        self._in_lines = shown and in_lines and not console.is_terminal
         self._bar = rich.Progress(
             rich.TextColumn("{task.description}", markup=False),
             rich.BarColumn(),
             rich.TaskProgressColumn(),
             rich.TextColumn("{task.fields[note]}", markup=False),
             rich.TimeElapsedColumn(),
+            rich.TimeRemainingColumn(),
             console=console,
             transient=True,
             redirect_stdout=False,  # the streams belong to the whole process
@@ -42,7 +46,8 @@ class Progress:
         self._talker = threading.Thread(target=self._keep_talking, daemon=True)
 
     def __enter__(self) -> Self:
-        self._bar.start()
+        if not self._bar.disable:
+            self._bar.start()
         if self._in_lines:
             self._talker.start()
         return self
@@ -56,7 +61,8 @@ class Progress:
 
     def update(self, completed: float, note: str = "") -> None:
         """Cheap enough to call on every step."""
-        self.completed, self._note = completed, note
+        self.completed = completed
+        self._note = note
         if not self._bar.disable:
             self._bar.update(
                 self._task, completed=completed, description=printable(self.description), note=printable(note)
@@ -66,6 +72,10 @@ class Progress:
 
     def advance(self, amount: float, note: str = "") -> None:
         self.update(self.completed + amount, note)
+
+    def say(self, line: str) -> None:
+        """Print a line that stays, above the bar."""
+        self._bar.console.print(printable(line), markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def _keep_talking(self) -> None:
         """One compiled call can last for minutes, with no update."""

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from castle_agents.networks.weights_file import read_notes
 from castle_agents.runs.checkpoint import read_checkpoint
@@ -22,8 +22,7 @@ def rows(folder=RUN):
 
 
 def scalars(tag, folder=RUN):
-    events = LegacyEventFileLoader(str(folder / "events.out.tfevents.castle")).Load()
-    return [(event.step, each.simple_value) for event in events for each in event.summary.value if each.tag == tag]
+    return [(each.step, each.value) for each in EventAccumulator(str(folder)).Reload().Scalars(tag)]
 
 
 def counters(folder=RUN):

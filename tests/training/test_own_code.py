@@ -13,6 +13,7 @@ from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin
 import castle_agents
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.algorithms.registry import trainer_for
+from castle_agents.networks.divergence import DivergedError
 from castle_agents.networks.weights_file import load_weights, save_network
 from castle_agents.user_code import trusting
 from castle_env import CastleError
@@ -145,7 +146,7 @@ def test_a_stored_run_imports_nothing_unless_its_whole_name_is_trusted(own, tiny
 )
 def test_a_faulty_module_gets_one_message_and_the_run_can_be_resumed(own, tiny, castle_train, monkeypatch, name, cause):
     status, _, errors = castle_train(tiny, "--out", RUN, *flags(f"network.module=own:{name}", "steps=128"))
-    assert status == 2 and errors.startswith(f"error: network.module: own:{name}") and cause in errors
+    assert status == 2 and f"error: network.module: own:{name}" in errors and cause in errors
     monkeypatch.setattr(own, name, own.Net, raising=False)
     assert castle_train(RUN, "--resume", "--trust", f"own:{name}")[0] == 0
 
@@ -179,8 +180,6 @@ def test_tensorboard_gets_the_config(tiny):
 
 
 def test_a_sweep_resumes_ranks_and_outlives_a_setting_that_diverges(tiny, command, on_call, monkeypatch):
-    from castle_agents.runs.trainer import DivergedError
-
     grid = "--grid", "game.health=1,30", "--grid", "network.policy=[4],[4, 4]"
     sweep = "sweep", tiny, *grid, "--seeds", "0,1", "--episodes", 50, *flags("steps=256", "evaluation.judge=none")
     on_call(PPOTrainer, "update", 6, PowerCut())

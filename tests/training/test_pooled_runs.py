@@ -9,9 +9,9 @@ import pytest
 
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.evaluation.statistics import wilson
-from castle_agents.experiments import config_files, plans
+from castle_agents.experiments import config_files
 from castle_agents.experiments.config import load_config
-from castle_agents.experiments.sweep import Setting, ranking_csv
+from castle_agents.experiments.ranking import Setting, as_csv
 from support.runs import RUN, PowerCut, counters
 
 SHORT = "--set=steps=128", "--set=evaluation.judge=none"
@@ -28,8 +28,7 @@ def sweep(tiny, command):
 @pytest.fixture
 def bundled(tiny, monkeypatch):
     """Bundles the tiny config as `small` and `other`, and gives a function that changes it as a release might."""
-    for module in (config_files, plans):
-        monkeypatch.setattr(module, "bundled_configs", lambda: {"small": tiny, "other": tiny})
+    monkeypatch.setattr(config_files, "bundled_configs", lambda: {"small": tiny, "other": tiny})
     return lambda: edit(tiny, "policy: [8]", "policy: [4]")
 
 
@@ -109,9 +108,9 @@ def test_a_grid_of_packs_gives_each_setting_its_own(tiny, sweep):
     ("grid", "slip", "cause"),
     [
         ("ppo.epochs=1,2", "ppo.clip=0.1", "ppo.clip is 0.2 in the run, not 0.1"),
-        ("device=cpu,abacus", "seed=0", "device=abacus: device: torch cannot use"),
-        ("start_from=null,nowhere", "seed=0", "nowhere: no such file"),
-        ("network.module=null,nowhere:Net", "seed=0", "there is no module 'nowhere'"),
+        ("device=cpu,abacus", "threads=1", "device=abacus: device: torch cannot use"),
+        ("start_from=null,nowhere", "threads=1", "nowhere: no such file"),
+        ("network.module=null,nowhere:Net", "threads=1", "there is no module 'nowhere'"),
     ],
 )
 def test_a_slip_in_a_later_setting_is_refused_before_anything_is_written(sweep, grid, slip, cause):
@@ -138,7 +137,7 @@ def test_new_seeds_must_match_the_folders_others(tiny, castle_train, resume):
 @pytest.mark.parametrize("seeds", [1, 3])
 def test_a_sweeps_intervals_keep_their_width_when_every_game_ends_alike(seeds):
     settings = [Setting({"key": str(won)}, Path("out"), [np.full((1, 50), won)] * seeds) for won in (True, False)]
-    best, worst = csv.DictReader(ranking_csv(settings).splitlines())
+    best, worst = csv.DictReader(as_csv(settings).splitlines())
     assert float(best["ci_low"]) == pytest.approx(wilson(50, 50).low)
     assert float(worst["ci_high"]) == pytest.approx(wilson(0, 50).high)
     assert float(worst["difference"]) == -1 < float(worst["difference_high"])

@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing import event_accumulator, plugin_event
 
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.runs import loop
-from castle_agents.runs.logs import EventLog, ProgressTable
+from castle_agents.runs.logs import EventLog, ProgressTable, migrate_events
 from castle_env.errors import CastleError
 from support.released import FIXTURES
 from support.runs import RUN, PowerCut, assert_finished, contents, rows, scalars
@@ -104,8 +104,9 @@ def test_a_table_that_was_saved_again_resumes_whole(stopped, castle_train):
 
 
 def test_a_table_that_cannot_be_read_is_refused(stopped, assert_refused):
-    (RUN / "progress.csv").write_text("steps,win_rate\nmany,0.5\n")
-    assert_refused("progress.csv: is not a table")
+    for text in ("steps,win_rate\nmany,0.5\n", "steps;win_rate\n256;0,5\n"):
+        (RUN / "progress.csv").write_text(text)
+        assert_refused("progress.csv: is not a table with commas")
 
 
 TABLE = "steps,win_rate,format\n10,0.5,1\n20,0.25,1\n"
@@ -114,8 +115,6 @@ SAVED = {
     "no last newline": TABLE.strip(),
     "CRLF and a byte-order mark": "\ufeff" + TABLE.replace("\n", "\r\n"),
     "quoted": '"steps","win_rate","format"\n"10","0.5","1"\n"20","0.25","1"\n',
-    "semicolons and decimal commas": TABLE.replace(",", ";").replace(".", ","),
-    "tabs": TABLE.replace(",", "\t"),
     "empty rows": TABLE + ",,\n\n",
     "sorted": "steps,win_rate,format\n20,0.25,1\n10,0.5,1\n",
     "past the checkpoint": TABLE + "30,0.9,1\n40,0.9,1\n",
@@ -125,14 +124,14 @@ SAVED = {
 
 
 @pytest.mark.parametrize("form", SAVED)
-def test_a_table_goes_on_from_the_checkpoint_with_its_own_columns(tmp_path, form):
+def test_a_table_goes_on_from_the_checkpoint_and_gains_a_late_column(tmp_path, form):
     path = tmp_path / "progress.csv"
     path.write_bytes(SAVED[form].encode())
     table = ProgressTable(path)
     table.cut_back(25)
     for steps in (20, 30, 40):
-        table.add({"steps": steps, "a_later_column": 7, "win_rate": 0.75})
-    assert path.read_text() == TABLE + "30,0.75,1\n40,0.75,1\n"
+        table.add({"steps": steps, "late": 7, "win_rate": 0.75})
+    assert path.read_text() == "steps,win_rate,format,late\n10,0.5,1,\n20,0.25,1,\n30,0.75,1,7\n40,0.75,1,7\n"
 
 
 def test_a_table_that_is_saved_while_the_run_goes_on_loses_no_row(tmp_path):
@@ -150,16 +149,27 @@ def test_a_table_that_is_a_folder_is_named(tmp_path):
 
 @pytest.mark.parametrize("torn", [b"", b"\x40\0\0", bytes(40)])
 def test_tensorboard_forgets_the_dropped_steps_even_if_it_was_left_open(tmp_path, torn):
-    path = tmp_path / "events.out.tfevents.castle"
     scripts, board = (each.EventAccumulator(str(tmp_path)) for each in (event_accumulator, plugin_event_accumulator))
     for checkpoint, trained, value in ((0, (1, 2, 3, 4), 0), (1, (2, 3), -1), (2, (3,), 1)):
-        log = EventLog(path, checkpoint, {})
+        log = EventLog(tmp_path, checkpoint, {})
         for step in trained:
             log.add_scalars("train", step, {"x": value})
+        log.close()
         scripts.Reload()
         board.Reload()
+        path = max(tmp_path.iterdir())
         path.write_bytes(path.read_bytes() + torn)
     kept = [(1, 0), (2, -1), (3, 1)]
     assert [(each.step, each.value) for each in scripts.Scalars("train/x")] == kept
     assert [(each.step, each.tensor_proto.float_val[0]) for each in board.Tensors("train/x")] == kept
     assert scalars("train/x", tmp_path) == kept
+
+
+def test_tensorboard_forgets_the_dropped_steps_of_a_released_run(tmp_path):
+    shutil.copy(FIXTURES / "finished" / "events.out.tfevents.castle", tmp_path)
+    migrate_events(tmp_path)
+    log = EventLog(tmp_path, 4096, {})
+    log.add_scalars("train", 5000, {"entropy": 1})
+    log.close()
+    board = plugin_event_accumulator.EventAccumulator(str(tmp_path)).Reload()
+    assert [each.step for each in board.Tensors("train/entropy")] == [2048, 4096, 5000]

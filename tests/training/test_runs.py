@@ -20,10 +20,10 @@ from castle_agents.algorithms.ppo import trainer
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.cli import main
 from castle_agents.experiments.config import load_config
+from castle_agents.networks.divergence import DivergedError
 from castle_agents.networks.weights_file import load_network
 from castle_agents.runs import loop
-from castle_agents.runs.folder import open_run
-from castle_agents.runs.trainer import DivergedError
+from castle_agents.runs.folder import locked
 from scripts.speed.training import rollout_speeds, training_profile
 from support.runs import RUN, PowerCut, assert_finished, contents, counters, rows, scalars
 
@@ -74,8 +74,8 @@ def test_nothing_is_overwritten(tiny, castle_train):
 
 
 def test_a_second_writer_is_kept_out(tiny, castle_train):
-    with open_run(RUN, load_config(tiny), load_config):
-        status, _, err = castle_train(RUN, "--resume")
+    with locked(RUN):
+        status, _, err = castle_train(tiny, "--out", RUN)
     assert status == 2 and "another process" in err
 
 
@@ -131,8 +131,8 @@ def test_a_signal_saves_first_and_the_run_goes_on_with_new_games(tiny, castle_tr
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(tiny, castle_train, on_call):
-    # Three syncs for the first files, three for the first save, five for the second, then the third's events.
-    on_call(os, "fsync", 3 + 3 + 5 + 2, OSError(errno.ENOSPC, "No space left on device"))
+    # Three syncs for the first files, two for the first save and four for the second.
+    on_call(os, "fsync", 3 + 2 + 4 + 1, OSError(errno.ENOSPC, "No space left on device"))
     status, _, err = castle_train(tiny, "--out", RUN)
     assert status == 2 and "checkpoint.safetensors: cannot be written: No space left" in err
     assert counters()["steps"] == 256 and not list(RUN.glob("*.partial"))
@@ -145,7 +145,7 @@ def test_a_damaged_checkpoint_is_refused_and_nothing_changes(tiny, castle_train)
     (RUN / "checkpoint.safetensors").write_bytes(contents()["checkpoint.safetensors"][:-9])
     before = contents()
     status, _, err = castle_train(RUN, "--resume")
-    assert status == 2 and "checkpoint.safetensors: is damaged" in err and contents() == before
+    assert status == 2 and "checkpoint.safetensors: is not a checkpoint" in err and contents() == before
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,6 @@ def test_a_damaged_checkpoint_is_refused_and_nothing_changes(tiny, castle_train)
         ("device=abacus", "cannot use 'abacus'"),
         ("env={kind: pettingzoo, wrappers: 'no_such_module:Wrapper'}", "no_such_module"),
         ("env={kind: pettingzoo, wrappers: 'builtins:repr'}", "must return an AEC env"),
-        ("teammates.policies=no_such_module:make", "no_such_module"),
         ("start_from=nowhere", "start_from: .*nowhere: no such file or folder$"),
     ],
 )

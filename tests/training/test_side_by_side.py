@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from castle_agents.experiments.launch import train_plan, train_plans
 from castle_agents.experiments.plans import plan_runs
-from castle_agents.experiments.side_by_side.scheduling import train_side_by_side
 from castle_agents.experiments.side_by_side.workers import Interrupted, Workers, do_job
 from castle_agents.runs.loop import TrainingFailedError
 from castle_env import CastleError
@@ -25,12 +25,9 @@ class Scripted(Workers):
         super().__init__(1)
         self.outcomes, self.asked = list(outcomes), []
 
-    def check(self, config):
-        pass
-
     def train(self, job):
-        self.asked.append(job.folder.name)
-        return self.outcomes.pop(0) if self.outcomes else do_job(job, job.folder)
+        self.asked.append(job.run.folder.name)
+        return self.outcomes.pop(0) if self.outcomes else do_job(job, job.run.folder)
 
 
 @pytest.fixture
@@ -40,10 +37,10 @@ def plan(tiny):
 
 def test_a_run_whose_worker_dies_is_taken_up_again_and_a_finished_one_needs_none(plan, capsys):
     workers = Scripted(Interrupted("a power cut"), Interrupted("another"))
-    (runs,) = train_side_by_side([plan()], workers)
+    runs = list(train_plan(plan(), workers))
     assert [run.best["steps"] for run in runs] == [128, 128] and workers.asked == ["seed-1"] * 3 + ["seed-2"]
     assert "its worker died (a power cut), so another goes on from step 0" in capsys.readouterr().err
-    assert train_side_by_side([plan()], idle := Scripted()) == [runs] and not idle.asked
+    assert list(train_plan(plan(), idle := Scripted())) == runs and not idle.asked
 
 
 @pytest.mark.parametrize(
@@ -53,13 +50,13 @@ def test_a_run_whose_worker_dies_is_taken_up_again_and_a_finished_one_needs_none
 def test_an_error_or_a_run_that_kills_every_worker_stops_the_rest(plan, outcomes, cause):
     workers = Scripted(*outcomes)
     with pytest.raises(CastleError, match=cause):
-        train_side_by_side([plan()], workers)
+        list(train_plan(plan(), workers))
     assert set(workers.asked) == {"seed-1"} and not list(RUN.iterdir())
 
 
 def test_a_setting_that_cannot_be_trained_costs_only_itself(plan):
     workers = Scripted(failure := TrainingFailedError("it diverged"))
-    failed, runs = train_side_by_side([plan("bad"), plan("good")], workers)
+    failed, *runs = (outcome for _, outcome in train_plans([plan("bad"), plan("good")], workers))
     assert failed is failure and len(runs) == 2 and workers.asked == ["seed-1", "seed-1", "seed-2"]
 
 

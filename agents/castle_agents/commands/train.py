@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from castle_agents.commands.options import OverridesOption, TrustOption, seeds_in, stopping_with
-from castle_agents.commands.side_by_side import JobsOption, RayOption
+from castle_agents.commands.options import OverridesOption, TrustOption
+from castle_agents.commands.side_by_side import JobsOption, RayOption, seeds_in, training
 
 
 def train(
@@ -23,30 +22,28 @@ def train(
     ] = None,
     overrides: OverridesOption = None,
     seeds: Annotated[
-        str, typer.Option(metavar="A,B", help="Train once for each seed, into DIR/seed-A and so on.")
-    ] = "",
+        str | None, typer.Option(metavar="A,B", help="Train once for each seed, into DIR/seed-A and so on.")
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue from the last checkpoint, if there is one.")
+    ] = False,
+    accept_changes: Annotated[
+        bool,
+        typer.Option("--accept-changes", help="Go on though your code or a teammate's weights have changed since."),
     ] = False,
     jobs: JobsOption = None,
     ray: RayOption = None,
     trust: TrustOption = None,
 ) -> None:
     """Train an agent from a YAML config."""
+    from castle_agents.experiments.launch import train_plan
     from castle_agents.experiments.plans import plan_runs
-    from castle_agents.experiments.side_by_side.scheduling import train_plan, workers_for
-    from castle_agents.runs.progress_bar import describe_rate
-    from castle_agents.user_code import trusting
+    from castle_agents.runs.loop import describe_rate
     from castle_env.plain_text import printable
 
-    # What a user's code prints is progress, and must not mix with the results.
     results = sys.stdout
-    with (
-        stopping_with("Continue with --resume."),
-        trusting(trust or ()),
-        redirect_stdout(sys.stderr),
-        workers_for(jobs, ray) as workers,
-    ):
-        for run in train_plan(plan_runs(config, out, overrides or (), seeds_in(seeds), resume=resume), workers):
-            rate, steps = describe_rate(run.best), run.best["steps"]
-            print(printable(f"{run.folder}: best win rate {rate}, at step {steps:,.0f}"), file=results, flush=True)
+    with training(jobs, ray, trust, "Continue with --resume.") as workers:
+        plan = plan_runs(config, out, overrides or (), seeds_in(seeds), resume=resume, accept_changes=accept_changes)
+        for run in train_plan(plan, workers):
+            line = f"{run.folder}: best win rate {describe_rate(run.best)}, at step {run.best['steps']:,.0f}"
+            print(printable(line), file=results, flush=True)

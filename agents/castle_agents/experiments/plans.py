@@ -2,67 +2,75 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from castle_agents.experiments.config import load_config
-from castle_agents.experiments.config_files import PYTHON_CONFIG, ConfigSource, bundled_configs, read_tree
-from castle_agents.runs.config import RunConfig, changed
-from castle_agents.runs.folder import (
-    CONFIG_FILE,
-    PACK_FILE,
-    began_from,
+from castle_agents.advice import option
+from castle_agents.experiments.config import bundled_base, load_config, load_run_config
+from castle_agents.experiments.config_files import ConfigSource
+from castle_agents.experiments.precedent import (
+    SEED_FOLDER,
+    Precedent,
+    another_out,
     differences,
-    fresh_folder,
-    has_trained,
-    holds_run,
-    refuse_if_taken,
-    take_up,
+    edited_packs,
+    packs_of,
+    precedent_in,
+    runs_under,
+    trained_runs_under,
 )
+from castle_agents.experiments.provenance import changes_since, digests_of, new_record, stored_run
+from castle_agents.runs.config import RunConfig, changed
+from castle_agents.runs.folder import CONFIG_FILE, Run, fresh_folder, has_trained, holds_run, refuse_if_taken
+from castle_agents.runs.record import RunRecord
 from castle_agents.runs.resuming import standing_of
-from castle_agents.user_code import require_trust, trusting
+from castle_agents.user_code import require_trust, trusted_names, trusting
+from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
-from castle_env.packs.loading import load_pack
-from castle_env.plain_text import printable
 
 MAX_SEEDS = 100
-_SEED_FOLDER = "seed-{}"
-_DIFFERENCES_SHOWN = 5
 
 
-class Plan(NamedTuple):
-    """One config's runs: a single one, or one for each seed."""
+@dataclass
+class Plan:
+    """One config's runs: a single one, or one for each seed. Making it changes no run."""
 
-    configs: dict[Path, RunConfig]  # by folder
-    resume: bool
-    afresh: bool  # whether untrained runs give way to these settings
-    own_folder: bool = False  # one that the user named
-    has_seeds: bool = False
-    is_new: bool = False  # whether none of them has been started
-    bundled: str | None = None  # the bundled config that they begin from
-    vouched: tuple[str, ...] = ()  # the code that the user has named, in a config or with --set
+    folder: Path
+    trusted: frozenset[str]  # the code that the user has trusted, or has named in a config or an override
+    is_named: bool = True  # whether the user chose the folder
+    is_new: bool = False  # whether none of the runs has been started
+    runs: list[Run] = field(default_factory=list)
+    unstarted: set[Path] = field(default_factory=set)  # any run that these folders hold has nothing to lose
+    unfinished: set[Path] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
 
+    def start(self, folder: Path, config: RunConfig, record: RunRecord) -> None:
+        """Add a run that begins afresh."""
+        self.runs.append(Run(folder, config, record))
+        self.unstarted.add(folder)
+        self.unfinished.add(folder)
 
-class Precedent(NamedTuple):
-    """A run that has trained. Those that will be pooled or ranked with it must play its game, whatever was edited."""
-
-    run: Path
-    outlived_its_config: bool  # whether the bundled config has changed since, so that the run's own stands in for it
+    def take_up(self, stored: Run, config: RunConfig) -> None:
+        """Add a run that has trained, which must have these settings."""
+        if found := differences(stored, config):
+            raise CastleError(f"{stored.folder}: cannot resume with other settings: {'; '.join(found)}")
+        run = replace(stored, config=config).within(stored.folder)
+        self.runs.append(run)
+        if not standing_of(run).is_finished:
+            self.unfinished.add(run.folder)
 
 
 def plan_runs(
     source: ConfigSource,
     out: Path | None,
-    overrides: Sequence[str],
-    seeds: Sequence[int],
+    overrides: Sequence[str] = (),
+    seeds: Sequence[int] = (),
     *,
-    resume: bool,
-    precedent: Precedent | None = None,
+    resume: bool = False,
+    accept_changes: bool = False,
 ) -> Plan:
-    """Check the arguments of `castle train` against the runs that exist, and change none of those.
+    """Check the arguments of `castle train` against the runs that exist.
 
     Args:
         source: A config; or, with `resume` and no `out`, the folder of a run or of several seeds' runs.
@@ -70,167 +78,126 @@ def plan_runs(
         overrides: `--set` arguments.
         seeds: One for each run, or none for a single run with the config's own.
         resume: Whether runs that exist go on.
-        precedent: A run of the same sweep. By default, one that `out` holds.
+        accept_changes: Whether they do so even if the user's code or a teammate's weights have changed.
     """
     if resume and out is None:
-        return _plan_stored_runs(path_of_config(source), overrides, seeds)
-    _check_arguments(source, out, seeds)
-    if out and not precedent and (resume or seeds):
-        precedent = precedent_in(out, source, overrides)
-        if precedent:
-            say_what_is_kept(precedent, source, overrides)
-    config, vouched = _config_beside(precedent, source, overrides)
-    folder = out or fresh_folder(path_of_config(source).stem)
-    configs = {folder / _SEED_FOLDER.format(seed): changed(config, seed=seed) for seed in seeds} or {folder: config}
-    # Runs that were killed before their first update hold nothing to lose, so other settings may take their place.
-    afresh = not any(map(has_trained, configs))
-    plan = Plan(
-        configs,
-        resume,
-        afresh,
-        own_folder=out is not None,
-        has_seeds=bool(seeds),
-        is_new=not any(map(holds_run, configs)),
-        bundled=read_tree(source).bundled,
-        vouched=vouched,
-    )
-    unfinished = _check_folders(plan)
-    if seeds:
-        _check_other_seeds(folder, plan, config)
-    if unfinished:
-        with trusting(vouched):
-            require_trust(folder, config.imported_code)
-    if any(map(has_trained, unfinished)):
-        _say_what_is_imported(folder, config.imported_code)
+        plan = _plan_stored_runs(_path_of(source), overrides, seeds)
+    elif holds_run(path := _path_of(source)):
+        raise CastleError(
+            f"{path}: is a run; continue it with {option('resume')} and no {option('out')}, "
+            f"or repeat it from {path / CONFIG_FILE}"
+        )
+    else:
+        precedent = precedent_in(out, source, overrides) if out and (resume or seeds) else None
+        plan = plan_from_config(source, out, overrides, seeds, resume=resume, precedent=precedent)
+    if plan.unfinished and not accept_changes:
+        refuse_changes(plan, f"or go on with {option('accept_changes')}; runs that differ so are never pooled")
+    for index, run in enumerate(plan.runs):
+        if run.folder in plan.unfinished - plan.unstarted and changes_since(run):
+            record = run.record.model_copy(update={"digests": digests_of(run.config), "was_changed": True})
+            plan.runs[index] = replace(run, record=record)
     return plan
 
 
-def precedent_in(out: Path, source: ConfigSource, overrides: Sequence[str]) -> Precedent | None:
-    """The first run under `out` that has trained, if there is one."""
-    if not (trained := trained_runs_under(out)):
-        return None
-    run, bundled = trained[0], read_tree(source).bundled
-    if bundled is None or began_from(run, bundled_configs()) not in (None, bundled):
-        return Precedent(run, outlived_its_config=False)
-    return Precedent(run, outlived_its_config=_changes_since(run, source, overrides) != [])
+def plan_from_config(
+    source: ConfigSource,
+    out: Path | None,
+    overrides: Sequence[str],
+    seeds: Sequence[int],
+    *,
+    resume: bool,
+    precedent: Precedent | None,
+) -> Plan:
+    """The same for a config, with no look at changed code. The runs keep to `precedent`, if there is one."""
+    _check_seeds(out, overrides, seeds)
+    config = precedent.config_beside(source, overrides) if precedent else load_config(source, overrides)
+    # What a stored run's settings bring with them is not the user's word.
+    named = precedent.config_today(source, overrides) if precedent and precedent.keeps_its_settings else config
+    record = new_record(config, bundled_base(source))
+    folder = out or fresh_folder(_path_of(source).stem)
+    configs = {folder / SEED_FOLDER.format(seed): changed(config, seed=seed) for seed in seeds} or {folder: config}
+    trusted = trusted_names().union(named.imported_code if named else ())
+    plan = Plan(folder, trusted, is_named=out is not None, is_new=not any(map(holds_run, configs)))
+    if precedent:
+        plan.notes += precedent.notes
+        record = record.model_copy(update=precedent.run.record.model_dump(include={"pack", "evaluation_pack"}))
+    for each, own in configs.items():
+        refuse_if_taken(each, resume=resume)
+        if has_trained(each):
+            plan.take_up(stored_run(each), own)
+        else:
+            plan.start(each, own, RunRecord(**record.model_dump(exclude={"id"})))
+    if plan.unstarted:
+        _check_other_seeds(folder, config)
+    return _with_trust_checked(plan)
 
 
-def say_what_is_kept(precedent: Precedent, source: ConfigSource, overrides: Sequence[str]) -> None:
-    """Note on stderr where the runs will not follow the files as those are now."""
-    run = precedent.run
-    with suppress(CastleError):  # the original pack may be gone
-        if load_pack(original := load_config(source, overrides).game.pack) != load_pack(run / PACK_FILE):
-            _note(f"{run} keeps to its own pack, and any run that joins it does too; {original} differs")
-    if precedent.outlived_its_config:
-        config, _ = _config_beside(precedent, source, overrides)
-        with suppress(CastleError):  # and --set may no longer fit the bundled config
-            if found := _differences_at(run, config, load_config(source, overrides, kept_pack=run / PACK_FILE)):
-                listed = "; ".join(found[:_DIFFERENCES_SHOWN]) + "; and more" * (len(found) > _DIFFERENCES_SHOWN)
-                _note(f"{run} keeps to its own settings, and any run that joins it does too: {listed}")
+def refuse_changes(plan: Plan, or_else: str) -> None:
+    """A folder's seeds are pooled, so none may go on or join with other code or teammates than the others had."""
+    for folder in trained_runs_under(plan.folder):
+        if found := changes_since(stored_run(folder)):
+            raise CastleError(f"{folder}: {' and '.join(found)} changed since it trained; put that back, {or_else}")
 
 
-def trained_runs_under(folder: Path) -> list[Path]:
-    """The run that a folder holds, or its seeds' runs, if they have come as far as a checkpoint."""
-    return [run for run in _runs_under(folder) if has_trained(run)]
-
-
-def path_of_config(source: ConfigSource) -> Path:
-    """What messages and new folders call a config."""
-    return Path(PYTHON_CONFIG if isinstance(source, dict) else source)
-
-
-def _runs_under(folder: Path) -> list[Path]:
-    found = [folder] if holds_run(folder) else filter(holds_run, folder.glob(_SEED_FOLDER.format("*")))
-    return sorted(found, key=lambda each: (len(each.name), each.name))
+def _names_a_seed(overrides: Iterable[str]) -> bool:
+    return any(fold_keyword(each.partition("=")[0]) == "seed" for each in overrides)
 
 
 def _plan_stored_runs(folder: Path, overrides: Sequence[str], seeds: Sequence[int]) -> Plan:
-    if not (folders := _runs_under(folder)):
-        raise CastleError(f"{folder}: holds no run to resume; give a run's folder, or a config with --out")
-    if seeds:
-        raise CastleError("--seeds: a folder resumes with the seeds that it has; to add some, give a config with --out")
-    configs = {each: load_config(each / CONFIG_FILE, overrides) for each in folders}
-    afresh = bool(overrides) and not any(map(has_trained, configs))
-    plan = Plan(configs, resume=True, afresh=afresh)
-    if overrides and not afresh:
-        say_what_is_kept(Precedent(folders[0], outlived_its_config=False), folders[0] / CONFIG_FILE, overrides)
-    unfinished = [configs[each] for each in _check_folders(plan)]
-    require_trust(folder, (name for config in unfinished for name in config.own_code))
-    _say_what_is_imported(folder, [name for config in unfinished for name in config.imported_code])
+    if not (folders := runs_under(folder)):
+        raise CastleError(f"{folder}: holds no run to resume; give a run's folder, or a config with {option('out')}")
+    if seeds or (folders != [folder] and _names_a_seed(overrides)):
+        raise CastleError(
+            f"{folder}: resumes with the seeds that it has; for others, give a config with {option('out')}"
+        )
+    plan = Plan(folder, trusted_names())
+    for each in folders:
+        refuse_if_taken(each, resume=True)
+        stored = stored_run(each)
+        config = load_run_config(each, overrides)
+        plan.trusted |= set(config.imported_code) - set(stored.config.imported_code)  # an override has named it
+        if has_trained(each):
+            plan.notes += edited_packs(stored, config)
+            plan.take_up(stored, config)
+            continue
+        record = new_record(config, stored.record.bundled_config)
+        if packs_of(config) == packs_of(stored.config):
+            record = record.model_copy(update=stored.record.model_dump(include={"pack", "evaluation_pack"}))
+        plan.start(each, config, record)
+    return _with_trust_checked(plan)
+
+
+def _with_trust_checked(plan: Plan) -> Plan:
+    """A finished run imports nothing, so it needs no trust."""
+    names = [name for run in plan.runs if run.folder in plan.unfinished for name in run.config.imported_code]
+    with trusting(plan.trusted):
+        require_trust(plan.folder, names)
+    if names and plan.unfinished - plan.unstarted:
+        plan.notes.append(f"resuming {plan.folder} imports and runs {', '.join(dict.fromkeys(names))}")
     return plan
 
 
-def _check_arguments(source: ConfigSource, out: Path | None, seeds: Sequence[int]) -> None:
-    if holds_run(path := path_of_config(source)):
-        raise CastleError(
-            f"{path}: is a run; continue it with --resume and no --out, or repeat it from {path / CONFIG_FILE}"
-        )
+def _check_seeds(out: Path | None, overrides: Sequence[str], seeds: Sequence[int]) -> None:
     if len(set(seeds)) != len(seeds) or len(seeds) > MAX_SEEDS or not all(0 <= seed < 2**32 for seed in seeds):
         raise CastleError(f"--seeds: takes at most {MAX_SEEDS} different numbers from 0 to {2**32 - 1}")
+    if seeds and _names_a_seed(overrides):
+        raise CastleError("--set seed: each run takes its seed from --seeds, so give it there")
     if seeds and out and holds_run(out):
         raise CastleError(f"{out}: already holds a run of one seed; choose another --out")
 
 
-def _changes_since(run: Path, source: ConfigSource, overrides: Sequence[str]) -> list[str] | None:
-    """How the config differs from a run's own, or None if it can no longer be read with these overrides."""
-    own = load_config(run / CONFIG_FILE)
-    try:
-        config = load_config(source, overrides, kept_pack=run / PACK_FILE)
-    except CastleError:
-        return None
-    return _differences_at(run, own, config)
-
-
-def _differences_at(run: Path, own: RunConfig, config: RunConfig) -> list[str]:
-    """One seed's run takes its seed from --seeds, and not from the config."""
-    return differences(own, changed(config, seed=own.seed) if run.match(_SEED_FOLDER.format("*")) else config)
-
-
-def _config_beside(
-    precedent: Precedent | None, source: ConfigSource, overrides: Sequence[str]
-) -> tuple[RunConfig, tuple[str, ...]]:
-    """The config to train, and the code that it names on the user's word and not on a stored run's."""
-    kept_pack = precedent.run / PACK_FILE if precedent else None
-    if not (precedent and precedent.outlived_its_config):
-        config = load_config(source, overrides, kept_pack=kept_pack)
-        return config, tuple(config.imported_code)
-    config = load_config(source, overrides, kept_pack=kept_pack, kept_config=precedent.run / CONFIG_FILE)
-    try:
-        return config, tuple(load_config(source, overrides, kept_pack=kept_pack).imported_code)
-    except CastleError:
-        return config, ()
-
-
-def _check_folders(plan: Plan) -> list[Path]:
-    """Refuse a folder that cannot start or resume. Returns those that have training left."""
-    for folder in plan.configs:
-        refuse_if_taken(folder, resume=plan.resume)
-    unfinished = []
-    for folder, config in plan.configs.items():
-        is_taken_up = holds_run(folder) and plan.resume and not plan.afresh
-        run = take_up(folder, load_config(folder / CONFIG_FILE), config) if is_taken_up else None
-        if not (run and standing_of(run).is_finished):
-            unfinished.append(folder)
-    return unfinished
-
-
-def _check_other_seeds(folder: Path, plan: Plan, config: RunConfig) -> None:
+def _check_other_seeds(folder: Path, config: RunConfig) -> None:
     """A folder's seeds are pooled, so a new one must differ from each of the others in its seed alone."""
-    if all(map(holds_run, plan.configs)):
-        return
-    for run in trained_runs_under(folder):
-        own = load_config(run / CONFIG_FILE)
-        found = _differences_at(run, own, config)
-        if load_pack(own.game.pack) != load_pack(config.game.pack):
+    for run in map(stored_run, trained_runs_under(folder)):
+        found = differences(run, changed(config, seed=run.config.seed))
+        if not found and packs_of(run.config) != packs_of(config):
             found.append(f"its pack is not that of {Path(config.game.pack).parent}")
         if found:
-            raise CastleError(f"{run}: new seeds would be pooled with it, but {'; '.join(found)}; choose another --out")
+            raise CastleError(
+                f"{run.folder}: new seeds would be pooled with it, but {'; '.join(found)}; {another_out()}"
+            )
 
 
-def _say_what_is_imported(folder: Path, names: Sequence[str]) -> None:
-    if names:
-        _note(f"resuming {folder} imports and runs {', '.join(dict.fromkeys(names))}")
-
-
-def _note(text: str) -> None:
-    print(printable(f"note: {text}"), file=sys.stderr, flush=True)
+def _path_of(source: ConfigSource) -> Path:
+    """What messages and new folders call a config."""
+    return Path("config" if isinstance(source, dict) else source)

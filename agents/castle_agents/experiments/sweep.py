@@ -6,67 +6,26 @@ import hashlib
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 from pathlib import Path
 
-import numpy as np
-
-from castle_agents.evaluation.statistics import Rate, pooled_difference, pooled_win_rate
-from castle_agents.experiments.launch import train_planned
-from castle_agents.experiments.plans import (
-    Plan,
-    Precedent,
-    plan_runs,
-    precedent_in,
-    say_what_is_kept,
-    trained_runs_under,
-)
-from castle_agents.experiments.side_by_side.scheduling import train_side_by_side
+from castle_agents.experiments.launch import train_plans
+from castle_agents.experiments.plans import Plan, plan_from_config, refuse_changes
+from castle_agents.experiments.precedent import Precedent, packs_of, precedent_in
+from castle_agents.experiments.ranking import Setting
 from castle_agents.experiments.side_by_side.workers import Workers
 from castle_agents.networks.weights_file import load_weights
-from castle_agents.reports.tables import Cell, Table, csv_text, percent, points
 from castle_agents.runs.evaluation import fresh_wins
-from castle_agents.runs.folder import PACK_FILE
 from castle_agents.runs.loop import TrainingFailedError
-from castle_agents.runs.trained_run import TrainedRun
 from castle_agents.user_code import find_factory, require_trust, split_outside_values, trusting
 from castle_env.documents.words import fold_keyword, quote
 from castle_env.errors import CastleError
-from castle_env.packs.loading import load_pack
 from castle_env.plain_text import printable
 
-FORMAT = 1
-RANKING_FILE = "sweep.csv"
 MAX_RUNS = 1000
 _LONGEST_NAME = 120
-
-
-@dataclass
-class Setting:
-    """One point of the grid."""
-
-    values: dict[str, str]  # by dotted key, as they were typed
-    folder: Path
-    wins: list[np.ndarray] = field(default_factory=list)  # for each seed that finished, by party size and game
-
-    @property
-    def has_failed(self) -> bool:
-        return not self.wins
-
-    @property
-    def overrides(self) -> list[str]:
-        return [f"{key}={value}" for key, value in self.values.items()]
-
-    @property
-    def pack_choice(self) -> tuple[str, ...]:
-        """The same for settings that play the same pack."""
-        return tuple(value for key, value in self.values.items() if fold_keyword(key) in ("game", "game.pack"))
-
-    @property
-    def win_rate(self) -> Rate:
-        return pooled_win_rate(np.array(self.wins))
+_PACK_KEYS = ("game", "game.pack", "evaluation", "evaluation.pack")
 
 
 def sweep(
@@ -92,68 +51,60 @@ def sweep(
     Returns:
         The settings, the best first.
     """
-    axes = _read_grid(grid)
+    axes = _read_grid(grid, overrides)
     if (count := prod(map(len, axes.values())) * len(seeds)) > MAX_RUNS:
         raise CastleError(f"--grid: makes {count:,} runs, over the limit of {MAX_RUNS:,}")
-    points_ = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    settings = [Setting(values, out / _folder_name(values)) for values in points_]
-    plans = _plan(settings, source, overrides, seeds)
-    outcomes = train_side_by_side(plans, workers) if workers else map(_train_here, plans)
-    for setting, plan, runs in zip(settings, plans, outcomes, strict=True):
-        if isinstance(runs, TrainingFailedError):  # finding that out is part of a sweep
-            print(printable(f"note: {setting.folder}: {runs}"), file=sys.stderr)
-            continue
-        for run in runs:
-            with trusting(run.trusted):
-                setting.wins.append(fresh_wins(plan.configs[run.folder], run.folder, load_weights(run), episodes))
+    points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    settings = [Setting(values, out / _folder_name(values)) for values in points]
+    by_folder = {setting.folder: setting for setting in settings}
+    for plan, run in train_plans(_plan(settings, source, overrides, seeds), workers):
+        setting = by_folder[plan.folder]
+        if isinstance(run, TrainingFailedError):  # finding that out is part of a sweep
+            print(printable(f"note: {setting.folder}: {run}"), file=sys.stderr)
+            setting.wins.clear()
+        else:
+            with trusting(plan.trusted):
+                setting.wins.append(fresh_wins(plan.runs[0].config, load_weights(run), episodes))
     return sorted(settings, key=lambda each: 1 if each.has_failed else -each.win_rate.value)
-
-
-def _train_here(plan: Plan) -> list[TrainedRun] | TrainingFailedError:
-    try:
-        return list(train_planned(plan))
-    except TrainingFailedError as error:
-        return error
 
 
 def _plan(settings: Sequence[Setting], source: str, overrides: Sequence[str], seeds: Sequence[int]) -> list[Plan]:
     """A plan for each setting, such that all of their runs differ only by the grid and their seeds."""
-    precedents: dict[tuple[str, ...], Precedent] = {}
+    arguments = {setting.folder: [*overrides, *setting.overrides] for setting in settings}
+    own = {folder: precedent_in(folder, source, given) for folder, given in arguments.items()}
+    by_pack: dict[tuple[str, ...], Precedent] = {}
     for setting in settings:
-        arguments = [*overrides, *setting.overrides]
-        if setting.pack_choice not in precedents and (found := precedent_in(setting.folder, source, arguments)):
-            precedents[setting.pack_choice] = found
-            say_what_is_kept(found, source, arguments)
-    outlived = next((each.run for each in precedents.values() if each.outlived_its_config), None)
+        if precedent := own[setting.folder]:
+            first = by_pack.setdefault(_pack_choice(setting), precedent).run
+            if packs_of(precedent.run.config) != packs_of(first.config):
+                raise CastleError(
+                    f"{precedent.run.folder} and {first.folder} played different packs, so they cannot be ranked "
+                    "together; move one setting's runs away, or choose another --out"
+                )
+    outlived = next((each.run.folder for each in by_pack.values() if each.keeps_its_settings), None)
     plans = []
     for setting in settings:
-        precedent = precedents.get(setting.pack_choice)
+        precedent = by_pack.get(_pack_choice(setting))
         if outlived and not precedent:
             raise CastleError(f"{outlived}: has other settings than {source} now has; give a new pack a new --out")
-        if precedent:
-            _check_same_pack(setting.folder, precedent.run)
-        arguments = [*overrides, *setting.overrides]
-        plans.append(plan_runs(source, setting.folder, arguments, seeds, resume=True, precedent=precedent))
-    for setting, plan in zip(settings, plans, strict=True):
-        _check_what_it_names(setting, plan)
+        folder = setting.folder
+        plans.append(plan_from_config(source, folder, arguments[folder], seeds, resume=True, precedent=precedent))
+        _check_what_it_names(setting, plans[-1])
     return plans
 
 
-def _check_same_pack(folder: Path, precedent: Path) -> None:
-    for run in trained_runs_under(folder):
-        if load_pack(run / PACK_FILE) != load_pack(precedent / PACK_FILE):
-            raise CastleError(
-                f"{run} and {precedent} played different packs, so they cannot be ranked together; "
-                "move one setting's runs away, or choose another --out"
-            )
+def _pack_choice(setting: Setting) -> tuple[str, ...]:
+    """The same for settings that play the same packs."""
+    return tuple(value for key, value in setting.values.items() if fold_keyword(key) in _PACK_KEYS)
 
 
 def _check_what_it_names(setting: Setting, plan: Plan) -> None:
     """Otherwise a slip in a name would show only when the setting's turn came."""
-    config = next(iter(plan.configs.values()))
-    with trusting(plan.vouched):
+    config = plan.runs[0].config
+    with trusting(plan.trusted):
         require_trust(setting.folder, config.imported_code)  # even a finished run must play, to be ranked
-    if not trained_runs_under(setting.folder):
+    refuse_changes(plan, "move its folder away, or choose another --out")
+    if plan.unstarted:
         try:
             for name in config.imported_code:
                 find_factory(name)
@@ -167,38 +118,7 @@ def _check_what_it_names(setting: Setting, plan: Plan) -> None:
             raise CastleError(f"{', '.join(setting.overrides)}: {error}") from error.__cause__
 
 
-def ranking(settings: Sequence[Setting]) -> Table:
-    """The table of settings that `sweep` has ranked."""
-    rows: list[list[Cell]] = []
-    for setting in settings:
-        figures: list[Cell] = ["failed", None, None, None]
-        if not setting.has_failed:
-            rate, gap = _rates(setting, settings[0])
-            seeds = ", ".join(f"{each.mean():.1%}" for each in setting.wins)
-            figures = [percent(*rate[:3]), points(*gap[:3]) if gap else None, seeds, f"{rate.episodes:,}"]
-        rows.append([*setting.values.values(), *figures])
-    keys = list(settings[0].values)
-    columns = [*keys, "win rate", "from the best", "each seed", "games a seed"]
-    legend = {"from the best": "the win rate minus the first row's on the same games, in percentage points."}
-    return Table("Each run's best weights on fresh games, with 95% intervals", columns, rows, len(keys), legend)
-
-
-def ranking_csv(settings: Sequence[Setting]) -> str:
-    """The same, as the text of sweep.csv."""
-    lines: list[Sequence[Cell]] = []
-    for setting in settings:
-        rate, gap = (None, None) if setting.has_failed else _rates(setting, settings[0])
-        figures = *(rate or [None] * 4), *(gap[:3] if gap else [None] * 3)
-        lines.append([*setting.values.values(), *figures, len(setting.wins), setting.folder.name, FORMAT])
-    header = "win_rate ci_low ci_high episodes difference difference_low difference_high seeds folder format"
-    return csv_text([[*settings[0].values, *header.split()], *lines])
-
-
-def _rates(setting: Setting, best: Setting) -> tuple[Rate, Rate | None]:
-    return setting.win_rate, None if setting is best else pooled_difference(np.array(setting.wins), np.array(best.wins))
-
-
-def _read_grid(grid: Sequence[str]) -> dict[str, list[str]]:
+def _read_grid(grid: Sequence[str], overrides: Sequence[str]) -> dict[str, list[str]]:
     axes: dict[str, list[str]] = {}
     for axis in grid:
         key, _, text = (part.strip() for part in axis.partition("="))
@@ -209,6 +129,8 @@ def _read_grid(grid: Sequence[str]) -> dict[str, list[str]]:
             raise CastleError(f"--grid {quote(axis)}: seeds are pooled, so give them with --seeds")
         if fold_keyword(key) in map(fold_keyword, axes) or len(set(values)) < len(values):
             raise CastleError(f"--grid {quote(axis)}: give each key once, and each of its values once")
+        if fold_keyword(key) in (fold_keyword(each.partition("=")[0]) for each in overrides):
+            raise CastleError(f"--grid {quote(axis)}: --set gives {key} too; leave one of them out")
         axes[key] = values
     return axes
 

@@ -25,7 +25,8 @@ class CurveFile:
     """Draws at the first evaluation and at the end. In between it skips any that would slow the run."""
 
     def __init__(self, path: Path, budget: int) -> None:
-        self._path, self._budget = path, budget
+        self._path = path
+        self._budget = budget
         self._not_before = 0.0
 
     @property

@@ -1,10 +1,9 @@
-"""Scores weights on held-out games of the config's plain game."""
+"""Scores weights on games that training never deals: the config's plain game, with `evaluation.pack` if given."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 
@@ -13,23 +12,30 @@ from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate, p
 from castle_agents.networks.weights_file import Weights
 from castle_agents.planning.judges import Judge, cheap_judge, find_judge
 from castle_agents.runs.config import RunConfig
-from castle_agents.runs.folder import PACK_FILE
 from castle_agents.runs.logs import ADJUSTED_RATE, PLAIN_RATE
 from castle_agents.teams.team import Team
 from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.packs.loading import load_pack
-from castle_env.packs.schema import Pack
 
 _MOST_GAMES_OF_THE_HEURISTIC = 2000
+
+
+def describe_games(config: RunConfig) -> list[str]:
+    """A line for the game that a run trains on, and one for that of its evaluations if it has another pack."""
+    line = config.game.settings(load_pack(config.game.pack)).describe(config.version.name)
+    if config.evaluation.pack is None:
+        return [line]
+    return [line, f"Evaluations play the pack {load_pack(config.evaluation.pack).name}, and choose the best weights."]
 
 
 class Evaluator:
     """Plays the same games at each of a run's evaluations."""
 
-    def __init__(self, config: RunConfig, pack: Pack) -> None:
-        self._config, name = config, config.evaluation.judge
-        self._settings = _settings_by_size(config, pack)
+    def __init__(self, config: RunConfig) -> None:
+        self._config = config
+        self._settings = _settings_by_size(config)
+        name = config.evaluation.judge
         largest = self._settings[max(self._settings)]
         self._judge = None if name == "none" else cheap_judge(largest) if name == "auto" else find_judge(largest, name)
 
@@ -45,10 +51,10 @@ class Evaluator:
             return {}
 
     def _scores(self, learner: Weights | str, episodes: int, judge: Judge | None) -> dict[str, float]:
-        config, seed = self._config, self._config.evaluation.seed
+        seed = self._config.evaluation.seed
         played = {
             size: evaluate_team(
-                Team(config.team(size, learner), seed, settings=settings),
+                _team(self._config, learner, size, settings, seed),
                 settings,
                 math.ceil(episodes / len(self._settings)),
                 seed,
@@ -71,14 +77,20 @@ class Evaluator:
         return not best or row[figure] >= best[figure]
 
 
-def fresh_wins(config: RunConfig, folder: Path, weights: Weights, episodes: int) -> np.ndarray:
+def fresh_wins(config: RunConfig, weights: Weights, episodes: int) -> np.ndarray:
     """By party size and game. These games did not pick the weights, and the benchmark does not play them."""
-    seed, wins = 2**32 + config.evaluation.seed, []
-    for size, settings in _settings_by_size(config, load_pack(folder / PACK_FILE)).items():
-        team = Team(config.team(size, weights), seed, settings=settings)
-        wins.append(play_games(team, settings, episodes, seed, index=VALIDATION_INDEX)["won"])
-    return np.array(wins)
+    seed = 2**32 + config.evaluation.seed
+    wins = [
+        play_games(_team(config, weights, size, settings, seed), settings, episodes, seed, index=VALIDATION_INDEX)
+        for size, settings in _settings_by_size(config).items()
+    ]
+    return np.array([each["won"] for each in wins])
 
 
-def _settings_by_size(config: RunConfig, pack: Pack) -> dict[int, Settings]:
-    return {size: config.game.settings(pack, size) for size in config.game.party_sizes}
+def _team(config: RunConfig, learner: Weights | str, size: int, settings: Settings, seed: int) -> Team:
+    return Team(config.team(size, learner), seed, settings=settings, version=config.version)
+
+
+def _settings_by_size(config: RunConfig) -> dict[int, Settings]:
+    game = config.evaluation_game
+    return {size: game.settings(load_pack(game.pack), size) for size in game.party_sizes}

@@ -5,22 +5,12 @@ from __future__ import annotations
 import csv
 import io
 import math
-import os
 import re
-import struct
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from google.protobuf.message import DecodeError
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.compat.tensorflow_stub.pywrap_tensorflow import masked_crc32c
-from tensorboard.plugins.hparams.summary_v2 import hparams_pb
-from tensorboard.summary.writer.record_writer import RecordWriter
 
 from castle_env.errors import CastleError
 from castle_env.files import WriteRefusedError, write_atomically, writing
@@ -31,8 +21,6 @@ FORMAT = 1
 PLAIN_RATE = "win_rate", "ci_low", "ci_high"
 ADJUSTED_RATE = "luck_adjusted", "luck_adjusted_low", "luck_adjusted_high"
 _COUNTS = "steps", "seconds", "episodes", "games", "steps_per_second", "format"
-_EVENTS_VERSION = "brain.Event:2"
-_HEAD, _TAIL = struct.Struct("<QI"), struct.Struct("<I")  # round an event: its length with a checksum, and a checksum
 
 
 def is_a_runs_own_column(name: str) -> bool:
@@ -41,18 +29,17 @@ def is_a_runs_own_column(name: str) -> bool:
 
 
 class ProgressTable:
-    """progress.csv. It keeps the columns that it has, and may have been saved by an editor or a spreadsheet."""
+    """progress.csv, which is replaced whole. It has a column for each figure that any of its rows has."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._written_size: int | None = None
         self._is_behind = False
         try:
-            self._columns, self._rows = _read_table(path) if path.exists() else ([], [])
-            self._rows.sort(key=lambda row: float(row["steps"]))
+            self._rows = sorted(_read_rows(path), key=lambda row: float(row["steps"])) if path.exists() else []
         except (OSError, ValueError, KeyError, csv.Error) as error:
             raise CastleError(
-                f"{path}: is not a table with a number under `steps` in each row ({error}); mend it or move it away"
+                f"{path}: is not a table with commas between its cells and a number under `steps` in each row "
+                f"({error}); mend it or move it away"
             ) from None
 
     def evaluations(self) -> list[dict[str, float]]:
@@ -68,18 +55,17 @@ class ProgressTable:
         """Drop the evaluations after `steps`."""
         if len(kept := self._up_to(steps)) < len(self._rows):
             self._rows = kept
-            self._write_whole()
+            self._write()
 
     def add(self, row: Mapping[str, float]) -> None:
         """Add a row, unless the table has come that far, and write any that the file lacks."""
         if not self._rows or float(self._rows[-1]["steps"]) < row["steps"]:
             cells = {name: str(value) if isinstance(value, int) else f"{value:.6g}" for name, value in row.items()}
             self._rows.append(cells | {"format": str(FORMAT)})
-            self._columns = self._columns or list(self._rows[-1])
         elif not self._is_behind:
             return
         try:
-            self._write_latest()
+            self._write()
             self._is_behind = False
         except WriteRefusedError as error:  # a spreadsheet on Windows locks it, which is no reason to stop training
             if not self._is_behind:
@@ -87,25 +73,16 @@ class ProgressTable:
                 print(printable(f"note: {error}. Is it open in another program? {advice}"), file=sys.stderr)
             self._is_behind = True
 
-    def _write_latest(self) -> None:
-        with writing(self.path):
-            if not self._is_behind and self.path.exists() and self.path.stat().st_size == self._written_size:
-                self._written_size = _append(self.path, self._lines(self._rows[-1:]), sync=True)
-            else:  # it lacks several rows, or someone else has saved it in a form of their own
-                self._write_whole()
-
     def _up_to(self, steps: int) -> list[dict[str, str]]:
         return [row for row in self._rows if float(row["steps"]) <= steps]
 
-    def _write_whole(self) -> None:
-        content = self._lines([{name: name for name in self._columns}, *self._rows])
-        write_atomically(self.path, content)
-        self._written_size = len(content)
-
-    def _lines(self, rows: list[dict[str, str]]) -> bytes:
+    def _write(self) -> None:
+        columns = dict.fromkeys(name for row in self._rows for name in row)
         text = io.StringIO()
-        csv.DictWriter(text, self._columns, extrasaction="ignore", lineterminator="\n").writerows(rows)
-        return text.getvalue().encode(errors="surrogateescape")
+        writer = csv.DictWriter(text, list(columns), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self._rows)
+        write_atomically(self.path, text.getvalue().encode(errors="surrogateescape"))
 
 
 def _numbers_in(row: Mapping[str, str]) -> Iterator[tuple[str, float]]:
@@ -115,84 +92,47 @@ def _numbers_in(row: Mapping[str, str]) -> Iterator[tuple[str, float]]:
                 yield name, number
 
 
-def _read_table(path: Path) -> tuple[list[str], list[dict[str, str]]]:
-    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape").rstrip("\0")  # a power cut can leave zeros
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    lines = [cells for cells in csv.reader(io.StringIO(text), delimiter=delimiter) if any(cells)]
-    if lines and not text.endswith("\n") and (len(lines) == 1 or len(lines[-1]) < len(lines[0])):
-        lines.pop()  # it was being written when the run was killed
-    if delimiter != ",":  # then the comma may be the decimal mark
-        lines = [[re.sub(r"^(-?\d+),(\d+([eE][-+]?\d+)?)$", r"\1.\2", cell) for cell in cells] for cells in lines]
-    columns, *rows = lines or [[]]
-    return columns, [dict(zip(columns, cells, strict=False)) for cells in rows]
+def _read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        columns, *lines = [cells for cells in csv.reader(file) if any(cells)] or [[]]
+    if lines and len(lines[-1]) < len(columns):  # torn by a kill; the checkpoint has that row too
+        lines.pop()
+    return [dict(zip(columns, cells, strict=False)) for cells in lines]
 
 
 class EventLog:
-    """Opening it drops what was logged after `steps`, since those steps are about to be trained again."""
+    """A new events file. TensorBoard forgets what others hold after `steps`, which are about to be trained again."""
 
-    def __init__(self, path: Path, steps: int, settings: Mapping[str, Any]) -> None:
-        self.path = path
-        with writing(path):
-            path.touch()
-            content = path.read_bytes()
-            events = list(_whole_events(content))
-            end = events[-1][1].stop if events else 0
-            dropped = [(event, place) for event, place in events if event.HasField("summary") and event.step > steps]
-            # A TensorBoard that is open reads on from where it stood, so the file must not shrink: a dropped event
-            # gives way to a blank one of its own length.
-            with path.open("r+b") as file:
-                for event, place in dropped:
-                    event.file_version = _EVENTS_VERSION.ljust(event.summary.ByteSize())
-                    file.seek(place.start)
-                    file.write(_record(event))
-                if end < len(content):
-                    file.truncate(end)
-        if not events:
-            self._add(Event(file_version=_EVENTS_VERSION))
-        if not steps:  # a run that never trained may have had other settings
-            self._add(Event(summary=hparams_pb(settings)))
-        # This makes it forget what it has read from that step on. It takes a run's first START for no restart.
-        for _ in range(2 if dropped else 0):
-            self._add(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))
+    def __init__(self, folder: Path, steps: int, settings: Mapping[str, Any]) -> None:
+        from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+        from torch.utils.tensorboard import SummaryWriter  # slow to import, and a finished run never needs it
+
+        self._folder = folder
+        with writing(folder):
+            self._writer: Any = SummaryWriter(str(folder.absolute()), purge_step=steps + 1)
+            if not steps:
+                self._writer.file_writer.add_summary(hparams_pb(settings))
 
     def add_scalars(self, group: str, steps: int, scalars: Mapping[str, float]) -> None:
-        values = [Summary.Value(tag=f"{group}/{name}", simple_value=value) for name, value in scalars.items()]
-        self._add(Event(step=steps, summary=Summary(value=values)))
+        """Log each under the tag GROUP/NAME."""
+        with writing(self._folder):
+            for name, value in scalars.items():
+                self._writer.add_scalar(f"{group}/{name}", value, steps)
 
-    def sync(self) -> None:
-        _append(self.path, b"", sync=True)
+    def flush(self) -> None:
+        """Wait until all that was logged is in the file."""
+        with writing(self._folder):
+            self._writer.flush()
 
-    def _add(self, event: Event) -> None:
-        event.wall_time = time.time()
-        _append(self.path, _record(event))
-
-
-def _record(event: Event) -> bytes:
-    record = io.BytesIO()
-    RecordWriter(record).write(event.SerializeToString())
-    return record.getvalue()
-
-
-def _whole_events(content: bytes) -> Iterator[tuple[Event, range]]:
-    """Each event with its bytes' place, up to the first that is torn. TensorBoard reads no further either."""
-    start = 0
-    while start + _HEAD.size <= len(content):
-        length, checksum = _HEAD.unpack_from(content, start)
-        stop = start + _HEAD.size + length + _TAIL.size
-        if stop > len(content) or checksum != masked_crc32c(content[start : start + _HEAD.size - _TAIL.size]):
-            return
-        try:
-            yield Event.FromString(content[start + _HEAD.size : stop - _TAIL.size]), range(start, stop)
-        except DecodeError:
-            return
-        start = stop
+    def close(self) -> None:
+        """End the writer's thread. Each save has flushed what the run keeps, so a failure here loses nothing."""
+        with suppress(OSError):
+            self._writer.close()
 
 
-def _append(path: Path, content: bytes, *, sync: bool = False) -> int:
-    """Gives the file's new size."""
-    with writing(path), path.open("ab") as file:
-        file.write(content)
-        if sync:
-            file.flush()
-            os.fsync(file.fileno())
-        return file.tell()
+def migrate_events(folder: Path) -> None:
+    """Put the single events file of a format 1 run before any others, since TensorBoard reads them by name."""
+    if (single := folder / "events.out.tfevents.castle").exists():
+        with writing(single):
+            single.rename(folder / "events.out.tfevents.0000000000.castle")
+        EventLog(folder, sys.maxsize - 1, {}).close()  # TensorBoard ignores a run's first purge, and that file has none

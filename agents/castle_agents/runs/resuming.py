@@ -45,7 +45,7 @@ def _checkpoint_of(run: Run, table: ProgressTable) -> Checkpoint | None:
         return None
     saved = read_checkpoint(path)
     counters = saved.counters
-    if counters.run not in (None, run.identity):
+    if counters.run not in (None, run.record.id):
         raise CastleError(f"{path}: belongs to another run; put this run's own back")
     # One that does not name its run is known by its last evaluation, which was logged before it was written.
     if counters.run is None and table.path.exists() and not table.ends_with(counters.latest, counters.steps):

@@ -18,8 +18,12 @@ class RunStopped(Exception):
     """A signal ended the run, which saved first."""
 
     def __init__(self, signal_number: int, saved: str) -> None:
-        super().__init__(f"Stopped, and saved {saved}.")
-        self.signal_number, self.exit_status = signal_number, 128 + signal_number
+        super().__init__(signal_number, saved)
+        self.signal_number = signal_number
+        self.exit_status = 128 + signal_number
+
+    def __str__(self) -> str:
+        return f"Stopped, and saved {self.args[1]}."
 
     def pass_on(self) -> NoReturn:
         """Let a handler of the caller's own hear the signal, and then end the caller's loop over runs too."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
+from castle_agents.networks.divergence import DivergedError as DivergedError
 from castle_agents.networks.weights_file import Weights
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_env.packs.schema import Pack
@@ -58,7 +59,3 @@ class Trainer(Protocol):
 
 StartTrainer = Callable[[Any, Pack, Checkpoint | None], AbstractContextManager[Trainer]]
 """Takes the algorithm's own config, the run's pack, and the checkpoint to go on from, if there is one."""
-
-
-class DivergedError(Exception):
-    """Raised by a trainer, with the sign of it. The run adds the step, and what to lower."""

@@ -9,9 +9,9 @@ import torch
 from gymnasium.vector import AutoresetMode
 
 from castle_agents.algorithms.common import torch_setup
-from castle_agents.algorithms.common.torch_network import TorchNetwork
-from castle_agents.algorithms.common.warm_start import start_from
 from castle_agents.algorithms.own_algorithm.config import OwnAlgorithmConfig
+from castle_agents.networks.torch_network import TorchNetwork
+from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
@@ -28,20 +28,28 @@ class TrainingSetup:
         steps_done: Where it starts from: 0, unless it resumes.
         device: The config's, as torch takes it.
         generator: A NumPy generator from the seed, which `state_of` and `restore` keep.
-        saved: What `Trainer.state()` gave for the checkpoint that the run resumes from, or None.
         reset_arguments: For an env's first `reset`, so that a resumed run deals games that it has not played.
     """
 
     def __init__(self, config: OwnAlgorithmConfig, pack: Pack, checkpoint: Checkpoint | None) -> None:
-        self._config, self._pack, self._checkpoint = config, pack, checkpoint
+        self._config = config
+        self._pack = pack
+        self._checkpoint = checkpoint
         self._networks_made = 0
-        self.seed, self.steps = config.seed, config.steps
+        self.has_read_its_checkpoint = False
+        self.seed = config.seed
+        self.steps = config.steps
         self.steps_done = checkpoint.counters.steps if checkpoint else 0
         self.device = torch_setup.device_named(config.device)
         self.generator = np.random.default_rng((config.seed, self.steps_done))
-        self.saved = checkpoint.state if checkpoint else None
         first_episode = checkpoint.counters.next_episode if checkpoint else 0
         self.reset_arguments: dict[str, Any] = {"seed": config.seed, "options": {"episode": first_episode}}
+
+    @property
+    def saved(self) -> TrainerState | None:
+        """What `Trainer.state()` gave for the checkpoint that the run resumes from, or None."""
+        self.has_read_its_checkpoint = True
+        return self._checkpoint.state if self._checkpoint else None
 
     @property
     def has_made_a_network(self) -> bool:
@@ -119,5 +127,6 @@ class TrainingSetup:
         Raises:
             CastleError: If the checkpoint does not fit them.
         """
+        self.has_read_its_checkpoint = True
         if self._checkpoint:
             torch_setup.restore(self._checkpoint, module, optimizer, self.generator)

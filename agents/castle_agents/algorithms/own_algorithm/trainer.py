@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from castle_agents.advice import option
 from castle_agents.algorithms.common.config import Network
 from castle_agents.algorithms.common.torch_setup import using_threads
 from castle_agents.algorithms.own_algorithm.config import OwnAlgorithmConfig
 from castle_agents.algorithms.own_algorithm.setup import TrainingSetup
+from castle_agents.networks.divergence import DivergedError
 from castle_agents.networks.weights_file import Weights
 from castle_agents.runs.checkpoint import COUNTERS_KEY, Checkpoint, TrainerState
 from castle_agents.runs.logs import is_a_runs_own_column
 from castle_agents.runs.loop import ran_out_of_memory
-from castle_agents.runs.trainer import DivergedError, Trainer, Update
+from castle_agents.runs.trainer import Trainer, Update
 from castle_agents.user_code import USER_FAULTS, UserCodeError, describe_fault
 from castle_env.errors import CastleError
 from castle_env.packs.schema import Pack
@@ -39,13 +41,20 @@ def start(config: OwnAlgorithmConfig, pack: Pack, saved: Checkpoint | None) -> I
         if (config.start_from or config.network != Network()) and not setup.has_made_a_network:
             key = "start_from" if config.start_from else "network"
             raise CastleError(f"{key}: has no effect, since {config.algorithm.name} never calls setup.make_network()")
+        if saved and not setup.has_read_its_checkpoint:
+            raise UserCodeError(
+                f"{_PLACE}{config.algorithm.name}: would go on from fresh weights, since it neither calls "
+                f"setup.restore(network, optimizer) nor reads setup.saved when it is made; add that line, and resume "
+                f"with {option('accept_changes')}"
+            )
         trainer.weights()  # so that a fault shows now, and not after the first hour
         yield trainer
 
 
 class _CheckedTrainer:
     def __init__(self, config: OwnAlgorithmConfig, algorithm: Any) -> None:
-        self._config, self._algorithm = config, algorithm
+        self._config = config
+        self._algorithm = algorithm
         if lacking := [name for name in _METHODS if not callable(getattr(algorithm, name, None))]:
             raise self._fault(
                 f"must give an object with {', '.join(_METHODS)}, but {_kind(algorithm)} has no {lacking[0]}"

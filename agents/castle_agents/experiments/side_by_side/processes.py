@@ -16,24 +16,19 @@ from contextlib import suppress
 from tempfile import TemporaryFile
 
 from castle_agents.experiments.side_by_side.workers import POLL_SECONDS, Interrupted, Job, Outcome, Workers, do_job
-from castle_agents.runs.config import RunConfig
 
 
 class LocalProcesses(Workers):
     """Trains up to `count` runs at once on this machine."""
 
-    def check(self, config: RunConfig) -> None:
-        """A process can train whatever this one can."""
-
     def train(self, job: Job) -> Outcome:
         # -P and the path make it import as this process does. In a session of its own, it hears Ctrl-C only from us.
-        command, variables = [sys.executable, "-P", "-m", __name__], {"PYTHONPATH": os.pathsep.join(sys.path)}
         with TemporaryFile() as answer:
             process = subprocess.Popen(
-                command,
+                [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=answer,
-                env=os.environ | variables,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
             )
@@ -65,11 +60,12 @@ def _stop_when_stdin_closes(descriptor: int) -> None:
 def _work() -> None:
     # The job's code gets neither stream: what it prints is progress, and it has nothing to read.
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as answer, open(os.devnull, "rb") as nothing:  # noqa: PTH123
-        job, lifeline = pickle.load(sys.stdin.buffer), os.dup(sys.stdin.fileno())
+        job = pickle.load(sys.stdin.buffer)
+        lifeline = os.dup(sys.stdin.fileno())
         os.dup2(nothing.fileno(), sys.stdin.fileno())
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         threading.Thread(target=_stop_when_stdin_closes, args=(lifeline,), daemon=True).start()
-        pickle.dump(do_job(job, job.folder), answer)
+        pickle.dump(do_job(job, job.run.folder), answer)
 
 
 if __name__ == "__main__":

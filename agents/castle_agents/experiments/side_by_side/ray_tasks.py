@@ -18,10 +18,9 @@ from typing import Any
 
 from castle_agents.algorithms.ray_session import checked_address, ray_session, require_ray_extra
 from castle_agents.algorithms.rllib.config import RLlibConfig
-from castle_agents.experiments.config import load_config
 from castle_agents.experiments.side_by_side.workers import POLL_SECONDS, Interrupted, Job, Outcome, Workers, do_job
 from castle_agents.runs.config import RunConfig
-from castle_agents.runs.folder import EVENTS_FILE, FIRST_FILES, SAVED_FILES, open_run
+from castle_agents.runs.folder import EVENTS_FILES, FIRST_FILES, SAVED_FILES, claimed, files_in
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically, writing
 
@@ -63,7 +62,8 @@ class _Mailbox:
         self._stopping |= stopping
         if attempt not in self._saves:
             return None
-        saves, self._saves[attempt] = self._saves[attempt], []
+        saves = self._saves[attempt]
+        self._saves[attempt] = []
         return saves
 
     def is_stopping(self) -> bool:
@@ -76,10 +76,8 @@ class _RayTasks(Workers):
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        self._cpus, self._has_gpu = (
-            [int(each.get("CPU", 0)) for each in machines],
-            any("GPU" in each for each in machines),
-        )
+        self._cpus = [int(each.get("CPU", 0)) for each in machines]
+        self._has_gpu = any("GPU" in each for each in machines)
         super().__init__(count or max(sum(self._cpus), 1))
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         self._mailbox = ray.remote(num_cpus=0, scheduling_strategy=here)(_Mailbox).remote()
@@ -101,15 +99,16 @@ class _RayTasks(Workers):
         import ray
 
         attempt = secrets.token_hex(8)
-        with open_run(job.folder, job.config, load_config, resume=True):
-            files = _read(job.folder, (*FIRST_FILES, *SAVED_FILES))
-            needs = {"num_cpus": job.config.threads, "num_gpus": int(_needs_a_gpu(job.config))}
+        run = job.run
+        with claimed(run):
+            files = _read(run.folder, (*FIRST_FILES, *SAVED_FILES))
+            needs = {"num_cpus": run.config.threads, "num_gpus": int(_needs_a_gpu(run.config))}
             task = self._task.options(**needs).remote(job, files, Path.cwd(), self._mailbox, attempt)
             try:
-                self._attend(task, job.folder, attempt)
+                self._attend(task, run.folder, attempt)
                 return ray.get(task, timeout=0)
             except ray.exceptions.RayTaskError as error:  # as when that machine cannot import this package
-                return CastleError(f"{_OPTION}: {job.folder}: its task failed: {str(error).strip().splitlines()[-1]}")
+                return CastleError(f"{_OPTION}: {run.folder}: its task failed: {str(error).strip().splitlines()[-1]}")
             except ray.exceptions.RayError as error:
                 return Interrupted(type(error).__name__)
             finally:
@@ -120,7 +119,8 @@ class _RayTasks(Workers):
         import ray
 
         while not self.aborting.is_set():
-            has_ended, stopping = bool(ray.wait([task], timeout=POLL_SECONDS)[0]), self.stopping.is_set()
+            has_ended = bool(ray.wait([task], timeout=POLL_SECONDS)[0])
+            stopping = self.stopping.is_set()
             saves = ray.get(self._mailbox.collect.remote(attempt, stopping))
             for files in saves or ():
                 _store(folder, files)
@@ -136,7 +136,10 @@ class _Courier:
     """In a task: posts each save, and stops the run when the command is stopping. It is a callback."""
 
     def __init__(self, folder: Path, files: Files, mailbox: Any, attempt: str) -> None:
-        self._folder, self._posted, self._mailbox, self._attempt = folder, files, mailbox, attempt
+        self._folder = folder
+        self._posted = files
+        self._mailbox = mailbox
+        self._attempt = attempt
         self._asked_at = time.monotonic()
 
     def on_update(self, _steps: int, _figures: dict[str, float]) -> None:
@@ -169,17 +172,16 @@ def _answer(call: Any) -> Any:
     return call.future().result()
 
 
-def _read(folder: Path, names: tuple[str, ...]) -> Files:
-    return {name: (folder / name).read_bytes() for name in names if (folder / name).exists()}
+def _read(folder: Path, patterns: tuple[str, ...]) -> Files:
+    return {path.name: path.read_bytes() for path in files_in(folder, patterns)}
 
 
 def _store(folder: Path, files: Files) -> None:
     """In the order that a run writes them, so that a kill in between leaves what it would leave of any run."""
     for name, content in files.items():
         path = folder / name
-        if name == EVENTS_FILE and path.exists():
-            with writing(path), path.open("r+b") as file:  # in place, since a TensorBoard may have it open
-                file.write(content)
-                file.truncate()
+        if path.match(EVENTS_FILES):
+            with writing(path), path.open("ab") as file:  # it only grows, and a TensorBoard may have it open
+                file.write(content[file.tell() :])
         else:
             write_atomically(path, content)

@@ -1,0 +1,63 @@
+"""What a report needs to know of a run, before it pools or marks it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+
+from castle_agents.experiments.provenance import digest, experience_of, stored_run
+from castle_agents.networks.weights_file import LAST_WEIGHTS
+from castle_agents.runs.config import RunConfig, changed
+from castle_agents.runs.folder import PROGRESS_FILE, holds_run
+from castle_agents.runs.logs import ProgressTable
+from castle_agents.runs.record import Experience
+from castle_agents.runs.resuming import steps_of
+from castle_env.packs.loading import dump_pack, load_pack
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """A stored run, as far as it has come."""
+
+    config: RunConfig
+    steps: int
+    """How many it has trained."""
+    code_digest: str
+    """Of the user's modules that it trained with. It is empty if there are none, and `unknown` if none was kept."""
+    settings: dict[str, Hashable]
+    """All that makes it this run but for its seed, code and other weights included. Seeds to pool agree in these."""
+    experience: Experience
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it has spent its budget."""
+        return self.steps >= self.config.steps
+
+
+def summarize_run(folder: Path) -> RunSummary | None:
+    """Read a run's folder, importing none of the code that it names. A folder of bare weights gives None."""
+    if not holds_run(folder):
+        return None
+    run = stored_run(folder)
+    config = run.config
+    digests = run.record.digests or {}
+    modules = [f"{name} {each}".encode() for name, each in digests.items() if name.startswith("module ")]
+    code_digest = digest(modules) if modules else ""
+    if run.record.digests is None and changed(config, callbacks=()).imported_code:
+        code_digest = "unknown"
+    settings = {key: value for key, value in config.flat().items() if key not in ("seed", *config.may_change)}
+    for key in settings.keys() & {"game.pack", "evaluation.pack"}:
+        settings[key] = digest([dump_pack(load_pack(settings[key])).encode()])
+    settings |= {name: each for name, each in digests.items() if not name.startswith("module ")}
+    settings["code"] = code_digest
+    settings["first weights"] = run.record.first_weights_digest
+    settings["changes in mid-run"] = run.record.id if run.record.was_changed else None
+    return RunSummary(config, _steps_trained(folder), code_digest, settings, experience_of(run))
+
+
+def _steps_trained(folder: Path) -> int:
+    """A run that was published may have left its last weights behind."""
+    if steps := steps_of(folder / LAST_WEIGHTS):
+        return steps
+    return int(max((row.get("steps", 0) for row in ProgressTable(folder / PROGRESS_FILE).evaluations()), default=0))
