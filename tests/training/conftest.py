@@ -16,7 +16,7 @@ progress_reward: 1
 game: {pack: cards.yaml, num_players: 2}
 network: {shared: [16], policy: [8], value: [8]}
 ppo: {num_envs: 8, rollout_steps: 16, batch_size: 64, epochs: 1, optimizer: adam, learning_rate: 1e-3, entropy: 0.01,
-  clip: 0.2, gae_lambda: 0.9, value_weight: 0.5}
+  keep: 1, clip: 0.2, gae_lambda: 0.9, value_weight: 0.5}
 evaluation: {every: 256, episodes: 20}
 precision: float32
 """

@@ -123,6 +123,7 @@ def test_an_algorithm_with_weights_and_state_of_its_own_is_closed_and_refuses_a_
 
     monkeypatch.setattr("examples.reinforce.Counting", Counting, raising=False)
     config = {"algorithm": "examples.reinforce:Counting", "steps": 3, "evaluation": {"episodes": 2}}
+    config["game"] = {"version": weights.version.name}
     callers_state = random.getstate()
     castle_agents.train(config, RUN, callbacks=[Stopper()])
     castle_agents.train(config, RUN, resume=True)
@@ -134,7 +135,7 @@ def test_an_algorithm_with_weights_and_state_of_its_own_is_closed_and_refuses_a_
 
 
 def test_ppos_keys_are_pointed_to_its_arguments():
-    with pytest.raises(CastleError, match="only a PPO run takes it, and this is a run with your own algorithm"):
+    with pytest.raises(CastleError, match="a PPO run takes it, but this is a run with your own algorithm"):
         load_config(EXAMPLE, ["ppo.learning_rate=0.1"])
     with pytest.raises(CastleError, match=r"unknown key 'lr': put it under `algorithm.arguments`"):
         load_config(EXAMPLE, ["algorithm.lr=0.1"])

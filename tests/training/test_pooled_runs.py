@@ -141,3 +141,37 @@ def test_a_sweeps_intervals_keep_their_width_when_every_game_ends_alike(seeds):
     assert float(best["ci_low"]) == pytest.approx(wilson(50, 50).low)
     assert float(worst["ci_high"]) == pytest.approx(wilson(0, 50).high)
     assert float(worst["difference"]) == -1 < float(worst["difference_high"])
+
+
+def test_a_ranking_gives_way_only_to_one_that_has_all_of_it(sweep):
+    def rankings():
+        tables = {path.name: csv.DictReader(path.read_text().splitlines()) for path in Path("out").glob("sweep*.csv")}
+        return {name: sorted((row["folder"], row["seeds"]) for row in table) for name, table in tables.items()}
+
+    sweep("ppo.epochs=1")
+    sweep("ppo.epochs=1", seeds="0,1")
+    expected = {"sweep.csv": [("ppo.epochs=1", "2")]}
+    assert rankings() == expected
+    for _ in range(2):
+        assert str(Path("out/sweep-2.csv")) in sweep("ppo.clip=0.1")[2]
+    sweep("ppo.epochs=1", seeds="1,2")
+    assert rankings() == expected | {"sweep-2.csv": [("ppo.clip=0.1", "1")], "sweep-3.csv": [("ppo.epochs=1", "2")]}
+
+
+def test_an_argument_that_would_have_no_effect_is_refused(tiny, command):
+    assert command("train", tiny, "--out=out", "--seeds=0", *SHORT)[0] == 0
+    before = everything_in("out")
+    again = "train", tiny, "--out=out", "--seeds=0", "--resume", *SHORT
+    for arguments, cause in [
+        (("train", tiny, "--seeds=0", "--set=seed=1"), "takes its seed from --seeds"),
+        (("train", tiny, "--seeds="), "not a list of whole numbers"),
+        (("train", "out", "--resume", "--set=seed=1"), "the seeds that it has"),
+        (("train", "out", "--resume", "--set=game.pack=guardroom"), "cards.yaml in the run, not guardroom"),
+        ((*again, "--set=game.pack=guardroom"), "cards.yaml in the run, not guardroom"),
+        ((*again, "--set=game.pack=nonesuch"), "nonesuch"),
+        ((*again, "--set=evaluation.pack=guardroom"), "evaluation.pack is null in the run"),
+        (("sweep", tiny, "--grid=ppo.epochs=1,2", "--set=ppo.epochs=3"), "leave one of them out"),
+        (("sweep", tiny, "--grid=ppo.epochs=1,2", "--seeds=,"), "not a list of whole numbers"),
+    ]:
+        status, _, err = command(*arguments)
+        assert status == 2 and cause in err and everything_in("out") == before and not Path("runs").exists()
