@@ -142,7 +142,8 @@ def test_a_teammates_weights_may_not_change_under_a_run(tiny, castle_train):
 def test_a_stored_runs_wrappers_and_teammates_need_trust(mine, tiny, castle_train, section, name):
     castle_agents.train(tiny, RUN, SHORT | section | {"steps": 256}, callbacks=[Stop()])
     forget_mine()
-    Path("silent.yaml").write_text("seed: 0", encoding="utf-8")  # it names no code, so the run's own settings do
+    # It names no code, so the run's own settings bring that in.
+    Path("silent.yaml").write_text(json.dumps({"game": {"pack": str(tiny.with_name("cards.yaml"))}}), encoding="utf-8")
     for arguments in ((RUN,), ("silent.yaml", "--out", RUN)):
         status, _, err = castle_train(*arguments, "--resume")
         assert status == 2 and f"--trust mine.algorithm:{name}" in err and "mine" not in sys.modules
