@@ -55,10 +55,10 @@ def _is_config(source: str) -> bool:
 def _check_config(source: str) -> str:
     from castle_agents.algorithms.registry import algorithm_of
     from castle_agents.experiments.config import load_config
-    from castle_env.packs.loading import load_pack
+    from castle_agents.runs.evaluation import describe_games
 
     config = load_config(source)
-    typer.echo(printable(config.game.settings(load_pack(config.game.pack)).describe(config.game.version)))
+    typer.echo(describe_games(config))
     return f"a valid training config: {config.steps:,} steps of {algorithm_of(config).run}"
 
 

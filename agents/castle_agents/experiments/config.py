@@ -24,7 +24,7 @@ from castle_agents.experiments.config_files import (
 )
 from castle_agents.experiments.config_keys import hint_for, only_keys_of, without_idle_keys
 from castle_agents.runs.config import Given, RunConfig, changed
-from castle_agents.runs.folder import CONFIG_FILE, holds_run
+from castle_agents.runs.folder import CONFIG_FILE, EVALUATION_PACK_FILE, holds_run
 from castle_env.documents import document_from_data
 from castle_env.documents.problems import Problem, place_of, report
 from castle_env.documents.syntax import Scalar, entry, is_null, key_in
@@ -139,7 +139,7 @@ def _find_packs(data: Any, kept_pack: Path | None) -> dict[str, str]:
             packs[section] = name if is_bundled else str(_locate(data, name, f"{section}.pack"))
     if kept_pack:
         packs["game"] = str(kept_pack.absolute())
-        if "evaluation" in packs and (kept := kept_pack.absolute().with_name("evaluation_pack.yaml")).exists():
+        if "evaluation" in packs and (kept := kept_pack.absolute().with_name(EVALUATION_PACK_FILE)).exists():
             packs["evaluation"] = str(kept)
     return packs
 

@@ -142,7 +142,3 @@ def overridden(data: Any, override: str, where: str) -> Any:
         return mapping | {key if key and rest else Scalar.at(origin, name): value}
 
     return replaced(data, keys)
-
-
-def read_tree(source: ConfigSource) -> ConfigFile:
-    return next((file for file in read_chain(source) if file.bundled), ConfigFile(Path(), {}))

@@ -198,10 +198,6 @@ class RunConfig(Model):
         return [code.name for code in code_within(self)]
 
     @property
-    def own_code(self) -> list[str]:
-        return self.imported_code
-
-    @property
     def uses_global_generators(self) -> bool:
         """Whether training runs code that may draw from `random`, or from NumPy's or torch's global generator."""
         return bool(set(self.imported_code) - {callback.name for callback in self.callbacks})
