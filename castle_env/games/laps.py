@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from castle_env.engine.actions import PASS
 from castle_env.games.batch import Batch
 from castle_env.games.positions import as_masks
-from castle_env.games.turn_kernels import SIT_OUT
 
 NO_ACTION = -1
 
@@ -20,21 +19,6 @@ def played_last(batch: Batch) -> NDArray[np.int8]:
     """For each private game, the open game's actions that its latest action led to, and then NO_ACTION."""
     played, counts = batch.episodes["private"]["played"], batch.episodes["private"]["played_count"]
     return np.where(np.arange(played.shape[1]) < counts[:, None], played, NO_ACTION)
-
-
-def open_actions(dealt: Batch, actions: Sequence[ArrayLike]) -> Sequence[ArrayLike]:
-    """For games as they were dealt and the actions taken in each: those that play them the same in the open game."""
-    if not dealt.settings.is_private:
-        return actions
-    batch, games = dealt.select(np.arange(len(dealt))), [np.asarray(each) for each in actions]
-    taken = np.full((max(map(len, games)), len(batch)), SIT_OUT)
-    for row, game in enumerate(games):
-        taken[: len(game), row] = game
-    played = []
-    for step in taken:
-        batch.advance(step)
-        played.append(np.where(step[:, None] == SIT_OUT, NO_ACTION, played_last(batch)))
-    return [game[game != NO_ACTION] for game in np.concatenate(played, axis=1)]
 
 
 def answers_from_open(batch: Batch, seats: NDArray[np.int64], choose: Callable[[Any], Any]) -> NDArray[np.int64]:

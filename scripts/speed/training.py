@@ -83,7 +83,8 @@ def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), ro
     ours, game = _ready_trainer(config).model, config.game
     make_env = partial(
         gymnasium.make,
-        "castle_env:DarkCastle-v0",
+        "castle_env:DarkCastle-v1",
+        version=game.version,
         pack=load_pack(game.pack),
         reward="progress",
         disable_env_checker=True,
