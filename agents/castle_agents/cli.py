@@ -27,14 +27,6 @@ _TO_SAVE_MEMORY["sweep"] = _TO_SAVE_MEMORY["train"]
 _RETRY_SECONDS = 0.01
 
 
-def __getattr__(name: str) -> Any:
-    if name != "app":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from castle_agents.commands.app import app
-
-    return app
-
-
 def main(arguments: list[str] | None = None) -> None:
     """Run the `castle` command in this process.
 

@@ -9,6 +9,7 @@ from castle_agents.planning.playouts import play_out
 from castle_agents.planning.solver import solve
 from castle_agents.planning.solver.kinds import KINDS
 from castle_agents.planning.solver.tasks import TASKS
+from castle_agents.reports.tables import percent
 from castle_env.games import Batch, Settings
 from scripts.pages.parts import DOCS, rewrite, table
 
@@ -30,7 +31,7 @@ def task_rows(task: str) -> tuple[list[str], list[str]]:
         str(batch.games["length"][0]),
         f"{solution.states:,}",
         f"{best:.2%}",
-        f"{heuristic.value:.1%} ({100 * heuristic.low:.1f} to {100 * heuristic.high:.1f})",
+        percent(*heuristic[:3]),
         f"{solution.win_probability_at_random(*KINDS):.2%}",
     ]
     return wins, [f"`{task}`", *(falls.get(kind, "") for kind in KINDS)]

@@ -8,7 +8,8 @@ from typing import Any
 
 from castle_agents import evaluate
 from castle_agents.benchmark import plots
-from castle_agents.benchmark.tables import Report, win_cell
+from castle_agents.benchmark.figures import win_cell
+from castle_agents.benchmark.report import Row
 from castle_agents.reports.drawing import colour, save_figure
 from scripts.pages.parts import DOCS, rewrite, table
 
@@ -25,10 +26,10 @@ CODES = "heuristic:1234", "heuristic:2143", "heuristic:4321"
 CEILING = "Open `expert`"
 
 
-def team_row(policy: dict[str, Any]) -> list[str]:
-    runs = [run for run in policy["runs"] if run["curve"]]
-    steps, seconds = (sum(run["curve"][key][-1] for run in runs) / max(len(runs), 1) for key in ("steps", "seconds"))
-    seeds = ", ".join(f"{run['win_rate']:.1%}" for run in runs)
+def team_row(policy: Row) -> list[str]:
+    runs = [run["curve"] for run in policy["runs"] if run["curve"]]
+    steps, seconds = (sum(curve[key][-1] for curve in runs) / max(len(runs), 1) for key in ("steps", "seconds"))
+    seeds = ", ".join(f"{run['win_rate']:.1%}" for run in policy["runs"])
     training = [seeds, f"{steps / 1e6:.0f} million", f"{seconds / 60:.1f}"]
     return [policy["name"], win_cell(policy), f"{policy['episodes']:,}", *(training if runs else [""] * 3)]
 
@@ -46,8 +47,8 @@ def cross_row(name: str, policies: list[Any], signals: int, games: int) -> list[
     return [name, span(True), span(False), f"± {100 * reach:.1f} points"]
 
 
-def draw(report: Report, levels: list[dict[str, Any]]) -> None:
-    figure = plots.learning_curves(report)
+def draw(learned: list[Row], levels: list[Row]) -> None:
+    figure = plots.learning_curves(learned)
     (axes,) = figure.axes
     for level in levels:
         axes.axhline(level["win_rate"], color=colour(6), linewidth=0.8, linestyle=":")
@@ -80,7 +81,7 @@ def main() -> None:
     )
     policies.sort(key=lambda policy: -policy["win_rate"])
     learned = [policy for policy in policies if policy["runs"][0]["curve"]]
-    draw({"policies": learned}, [each for each in policies if each not in learned])
+    draw(learned, [each for each in policies if each not in learned])
     columns = ["Team", "Win rate", "Games", "Each seed's win rate", "Steps for each seed", "Minutes for each seed"]
     note = (
         f"Each pairing played {options.games // 2:,} games. A cell has the mean win rate of the pairings, with the "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -13,9 +12,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from castle_agents.benchmark import plots, tables
-from castle_agents.benchmark.protocol import FORMAT, pack_digest
-from castle_agents.benchmark.tables import Figures, Report, adjusted_cell, difference_cell, name_of, win_cell
+from castle_agents.benchmark import figures, plots, tables
+from castle_agents.benchmark.figures import adjusted_cell, points_cell, win_cell
+from castle_agents.benchmark.protocol import pack_digest
+from castle_agents.benchmark.report import Figures, Report, Row, load_report, name_of, runs_by_name
 from castle_agents.planning.solver.tasks import TASKS
 from castle_agents.reports.drawing import save_figure
 from castle_agents.reports.tables import Cell, Table, markdown_table, markdown_text
@@ -24,11 +24,11 @@ from castle_env.files import write_atomically
 from castle_env.packs.loading import bundled_packs, load_pack
 from scripts.pages.parts import with_parts
 
-_SAME_GAMES = ("env", "pack_digest", "players", "characters", "health", "chapters", "seed", "baseline")
+_SAME_GAMES = ("signals", "pack_digest", "players", "characters", "health", "chapters", "seed", "baseline")
 _JUDGED = "standard-expert"
 _PLANS, _TAUGHT, _REWARDED = "Plans, and sees everything", "Taught by the judge", "Learned from the game's reward"
 _GROUPS = _PLANS, _TAUGHT, _REWARDED, (_SCRIPTED := "Scripted")
-_UNMARKED = {"sees_everything": False, "taught_by": None}  # the group says it
+_UNMARKED: Any = {"sees_everything": False, "taught_by": None}  # the group says it
 _ON_THE_LADDER = ("heuristic", "random")  # whose win rates on the tasks stand in docs/solved-tasks.md
 _INTRODUCTION = """# Results
 
@@ -37,8 +37,9 @@ your own with. [The private game](private.md#baselines) has results of its own.
 
 Brackets hold 95% intervals. A point is one percentage point. All policies play the same games, so each difference is
 taken game by game. The row `ppo` is `castle train ppo` from scratch, with several seeds that are pooled by their
-[interquartile mean](glossary.md#iqm) (IQM). Compare a policy only with others
-[of its kind](reporting.md#say-what-the-agent-knew)."""
+[interquartile mean](glossary.md#iqm) (IQM). Its intervals are too narrow: they come from a bootstrap over three
+seeds, and not from [the benchmark's method](benchmark-output.md#intervals-over-seeds). Compare a policy only with
+others [of its kind](reporting.md#say-what-the-agent-knew)."""
 _BEST_KNOWN = """`expert` is the best play known. It is not a proven optimum, and [its page](expert.md) has the
 evidence for how near it comes.
 
@@ -97,14 +98,7 @@ subtracted, so it needs fewer games for a narrow interval."""
 def read_reports(folder: Path) -> dict[str, Report]:
     reports = {}
     for path in sorted(folder.glob("*.json"), key=lambda path: path.stem):
-        try:
-            report = json.loads(path.read_bytes())
-        except (OSError, ValueError) as error:
-            raise CastleError(f"{path}: cannot be read as JSON: {error}") from None
-        if not isinstance(report, dict) or "policies" not in report:
-            continue  # another tool's figures
-        if report.get("format") != FORMAT:
-            raise CastleError(f"{path}: has format {report.get('format')}, and this version reads format {FORMAT}")
+        report = load_report(path)
         if report["pack"] in bundled_packs() and report["pack_digest"] != pack_digest(load_pack(report["pack"])):
             print(f"warning: {path}: the pack {report['pack']} has changed since it was played", file=sys.stderr)
         reports[path.stem] = report
@@ -116,22 +110,22 @@ def merged(reports: dict[str, Report], name: str) -> Report | None:
     parts = {stem: report for stem, report in reports.items() if stem == name or stem.startswith(f"{name}-")}
     if not parts:
         return None
-    first, policies = next(iter(parts)), dict[str, Any]()
+    first = next(iter(parts))
+    policies: dict[str, Row] = {}
     for stem, report in parts.items():
         for key in _SAME_GAMES:
-            if report[key] != parts[first][key]:
-                raise CastleError(f"{stem}.json: its {key} is {report[key]}, but {first}.json has {parts[first][key]}")
+            if report.get(key) != (wanted := parts[first].get(key)):
+                raise CastleError(f"{stem}.json: its {key} is {report.get(key)}, but {first}.json has {wanted}")
         policies = {policy["name"]: policy for policy in report["policies"]} | policies
-    marked = [policy | {"sees_everything": group_of(policy) == _PLANS} for policy in policies.values()]
-    return parts[first] | {"policies": sorted(marked, key=lambda policy: -policy["win_rate"])}
+    return parts[first] | {"policies": sorted(policies.values(), key=lambda policy: -policy["win_rate"])}
 
 
-def group_of(policy: Figures) -> str:
-    """One of _GROUPS. A file from before rows were marked tells its planners by name."""
-    built_in = policy["spec"].partition(":")[0]
-    if policy.get("sees_everything") or built_in in ("expert", "search", "optimal"):
+def group_of(policy: Row) -> str:
+    """One of _GROUPS."""
+    if policy["sees_everything"]:
         return _PLANS
-    return _TAUGHT if policy.get("taught_by") else _SCRIPTED if built_in in ("heuristic", "random") else _REWARDED
+    is_scripted = policy["spec"].partition(":")[0] in ("heuristic", "random")
+    return _TAUGHT if policy["taught_by"] else _SCRIPTED if is_scripted else _REWARDED
 
 
 def by_size_table(report: Report, title: str, cell: Callable[[Figures], str], *, skip_baseline: bool = False) -> Table:
@@ -149,9 +143,9 @@ def size_columns(report: Report) -> list[str]:
     return [*(f"{size} prisoners" for size in report["players"]), "Games for each"]
 
 
-def expert_in(report: Report) -> Figures:
+def expert_in(report: Report) -> Row:
     found = [policy for policy in report["policies"] if policy["spec"].partition(":")[0] == "expert"]
-    if not found or report.get("judge") != "expert" or not found[0]["regret"]:
+    if not found or report["judge"] != "expert" or not found[0]["regret"]:
         raise CastleError(f"{_JUDGED}.json: must come from `castle benchmark expert ... --judge expert`, with regret")
     return found[0]
 
@@ -159,7 +153,7 @@ def expert_in(report: Report) -> Figures:
 def headline(report: Report, judged: Report | None) -> str:
     """The README's table, which has to explain itself."""
 
-    def row(policy: Figures, rates: list[Figures]) -> list[str]:
+    def row(policy: Row, rates: list[Any]) -> list[str]:
         name, seeds = policy["name"], len(policy["runs"])
         what = _DESCRIPTIONS.get(name, group_of(policy))
         what += f"; {'mean' if seeds < 4 else 'interquartile mean'} of {seeds} seeds" * (seeds > 1)
@@ -190,18 +184,19 @@ class Page:
         gains = f"The points by which each policy beats {report['baseline']}, on the same games:"
         self.add(
             by_size_table(report, "The win rates:", win_cell),
-            by_size_table(report, gains, difference_cell, skip_baseline=True),
+            by_size_table(report, gains, lambda size: points_cell(size["difference"]), skip_baseline=True),
         )
         self.plot(name, "Win rates with intervals", plots.win_rates(report))
 
     def add_best_known(self, report: Report) -> None:
         best = expert_in(report)
-        policies = sorted(report["policies"], key=lambda policy: -policy["luck_adjusted"]["win_rate"])
-        columns: dict[str, Callable[[Figures], Cell]] = {
+        rows: list[Any] = report["policies"]
+        policies = sorted(rows, key=lambda policy: -policy["luck_adjusted"]["win_rate"])
+        columns: dict[str, Callable[[Any], Cell]] = {
             "Policy": name_of,
-            f"Luck-adjusted points over {report['baseline']}": tables.adjusted_difference_cell,
-            "Estimated regret": tables.regret_cell,
-            "Fewer games": lambda policy: tables.fewer_games_cell(policy, policy["luck_adjusted"]),
+            f"Luck-adjusted points over {report['baseline']}": figures.adjusted_difference_cell,
+            "Estimated regret": figures.regret_cell,
+            "Fewer games": lambda policy: figures.fewer_games_cell(policy, policy["luck_adjusted"]),
         }
         self.add(
             "## The best play known",
@@ -216,12 +211,12 @@ class Page:
             self.plot("expert", "Regret by kind of decision", plots.regret(bars, tables.regret_quality(report)))
 
     def add_play(self, report: Report) -> None:
-        if runs := runs_with_curves([report]):
-            self.add("## Training", f"{training_time(runs)} {_CURVES}")
-            self.plot("learning-curves", "Learning curves", plots.learning_curves(report))
+        if curves := curves_in([report]):
+            self.add("## Training", f"{training_time(curves)} {_CURVES}")
+            self.plot("learning-curves", "Learning curves", plots.learning_curves(report["policies"]))
         self.add("## Where games are lost", _SURVIVAL)
         self.plot("survival", "Survival by depth", plots.survival(report))
-        habits = tables.habits_table(report)
+        habits = tables.figure_table(report, "habits", "")
         self.add(replace(tables.losses_table(report), title=""), "## How they play", _HABITS)
         self.add(Table("", habits.columns, habits.rows[-len(report["policies"]) :]))
 
@@ -232,10 +227,12 @@ class Page:
         self.plot("cross-play", "Cross-play heat map", plots.cross_play(report))
 
     def add_tasks(self, tasks: dict[str, Report]) -> None:
-        found = {(task, policy["name"]): policy for task, report in tasks.items() for policy in report["policies"]}
+        found: dict[tuple[str, str], Any] = {
+            (task, policy["name"]): policy for task, report in tasks.items() for policy in report["policies"]
+        }
         names = list(dict.fromkeys(name for _, name in found))
-        columns = [(name, "win rate", win_cell) for name in names if name not in _ON_THE_LADDER]
-        columns += [(name, "regret", tables.regret_cell) for name in names]
+        columns: list[Any] = [(name, "win rate", win_cell) for name in names if name not in _ON_THE_LADDER]
+        columns += [(name, "regret", figures.regret_cell) for name in names]
         rows: list[list[Cell]] = [
             [task, *(cell(found[task, name]) if (task, name) in found else None for name, _, cell in columns)]
             for task in tasks
@@ -245,20 +242,20 @@ class Page:
         games = " or ".join(sorted({f"{report['episodes']:,}" for report in tasks.values()}))
         self.add("## Solved tasks", _TASKS.format(games=games))
         self.add(Table("", ["Task", *(f"{kind.capitalize()} of {name}" for name, kind, _ in columns)], rows))
-        if runs := runs_with_curves(tasks.values()):
-            self.add(training_time(runs))
+        if curves := curves_in(tasks.values()):
+            self.add(training_time(curves))
         # Random play gives up so much that it would flatten every other bar.
         if bars := [(f"{task}: {name}", policy) for (task, name), policy in found.items() if name != "random"]:
             self.plot("regret", "Regret by kind of decision", plots.regret(bars))
 
 
-def runs_with_curves(reports: Iterable[Report]) -> list[Figures]:
-    return [run for report in reports for policy in report["policies"] for run in policy["runs"] if run["curve"]]
+def curves_in(reports: Iterable[Report]) -> list[dict[str, list[float]]]:
+    return [run["curve"] for report in reports for run in runs_by_name(report).values() if run["curve"]]
 
 
-def training_time(runs: list[Figures]) -> str:
+def training_time(curves: list[dict[str, list[float]]]) -> str:
     def span(column: str, unit: float, style: str) -> str:
-        ends = [run["curve"][column][-1] / unit for run in runs]
+        ends = [curve[column][-1] / unit for curve in curves]
         return " to ".join(dict.fromkeys(f"{end:{style}}" for end in (min(ends), max(ends))))
 
     return f"Each run took {span('steps', 1, ',.0f')} steps and {span('seconds', 60, '.1f')} minutes."
@@ -281,7 +278,7 @@ def make_page(reports: dict[str, Report], standard: Report, judged: Report | Non
         page.add_cross_play(cross)
     if tasks := {task: report for task in TASKS if (report := merged(reports, f"task-{task}"))}:
         page.add_tasks(tasks)
-    machines = "; ".join(sorted({report["machine"] for report in reports.values() if "machine" in report}))
+    machines = "; ".join(sorted({str(report.get("machine")) for report in reports.values() if "machine" in report}))
     page.add(_REMAKING.format(machines=machines and f" They were made on {markdown_text(machines)}."))
     return page
 

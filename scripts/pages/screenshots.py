@@ -15,7 +15,7 @@ from castle_agents.planning.judges import find_judge
 from castle_agents.play.hints import JudgeAdviser, PolicyAdviser
 from castle_agents.play.routine import kinds_in
 from castle_agents.play.session import Session
-from castle_agents.play.starting import new_session, settings_for
+from castle_agents.play.starting import game_for, new_session
 from castle_agents.play.web.server import address_of, listen, server_for
 from castle_agents.play.web.table import WebTable
 from castle_agents.replay.page import page_html
@@ -36,8 +36,9 @@ def is_lively(scene: Scene) -> bool:
 def played_until(env: str, wanted: Callable[[Scene], bool], folder: Path) -> Session:
     """A game of three in which the heuristic has answered for the person, up to a question that is `wanted`."""
     seats = ["human", "heuristic", "heuristic"]
-    settings = settings_for(seats, env, None)
-    session, _ = new_session(settings, seats, SEED, False, folder / f"{env}.json")
+    game = game_for(seats, env=env)
+    settings = game.settings
+    session, _ = new_session(game, seats, SEED, False, folder / f"{env}.json")
     session.set_defaults(session.people, kinds_in(settings.signals))
     stand_in = PolicyAdviser("heuristic", settings, SEED)
     while not session.is_over:
@@ -69,7 +70,8 @@ def shoot_the_game(page: Page, session: Session) -> None:
 def shoot_the_replay(page: Page, folder: Path) -> None:
     """Of the game that docs/debugging.md opens with."""
     plain = review(castle_agents.evaluate("pretrained", players=3, episodes=1).recording("pretrained", 0))
-    reviewed, file = judged(plain, find_judge(plain.games.settings)), folder / "replay.html"
+    reviewed = judged(plain, find_judge(plain.games.settings))
+    file = folder / "replay.html"
     file.write_text(page_html(reviewed, reviewed.mistakes[0]), encoding="utf-8")
     page.goto(file.as_uri())
     page.screenshot(path=IMAGES / "replay.png")

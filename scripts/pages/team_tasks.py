@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from castle_agents import evaluate, prove, train
+from castle_agents.benchmark.figures import adjusted_cell
 from castle_agents.benchmark.proof import SAMPLED_GAMES, Proof
-from castle_agents.benchmark.tables import adjusted_cell
 from castle_agents.experiments.config import load_config
 from castle_agents.planning.solver.tasks import TASKS, TEAM_TASKS
 from castle_env.games import Settings
 from castle_env.turns.private.record import DEFAULT_SIGNALS
-from scripts.pages.parts import DOCS, rewrite, table
+from scripts.pages.parts import DOCS, make_tables, rewrite, table
 
 PAGE = DOCS / "team-tasks.md"
 IMITATION = "task_imitate"
@@ -29,8 +27,8 @@ def steps_for(task: str) -> int:
 
 def trained(runs: Path, config: str, task: str, signals: int, seed: int = 0) -> Path:
     """The folder of a finished run."""
-    folder, steps = runs / f"{task}-{signals}" / config / f"seed-{seed}", steps_for(task)
-    changes: dict[str, Any] = {"game.pack": task, "game.signals": signals, "seed": seed, "steps": steps}
+    folder = runs / f"{task}-{signals}" / config / f"seed-{seed}"
+    changes: dict[str, Any] = {"game.pack": task, "game.signals": signals, "seed": seed, "steps": steps_for(task)}
     train(f"private/{config}", folder, changes | ({} if signals else {"network.speaker": None}), resume=True)
     return folder
 
@@ -51,23 +49,27 @@ def exact_cell(proof: Proof) -> str:
 
 def best_known(runs: Path, task: str, signals: int) -> Known:
     if TEAM_TASKS.get(task) == signals:
-        name, team = "`proven`", "proven"
+        name = "`proven`"
+        team = "proven"
     else:
         teams: dict[str, Any] = {"Imitation": trained(runs, IMITATION, task, signals)}
         teams |= {f"`{name}`": name for name in ("heuristic", "apprentice")}
         report = evaluate(teams, env="private", pack=task, signals=signals, episodes=SAMPLED_GAMES, threads=1).report
-        best = max(report["policies"], key=lambda row: row["luck_adjusted"]["win_rate"])
-        name, team = best["name"], teams[best["name"]]
+        rates = [row["luck_adjusted"]["win_rate"] for row in report["policies"] if row["luck_adjusted"]]
+        best = report["policies"][rates.index(max(rates))]
+        name = best["name"]
+        team = teams[name]
         if task not in TEAM_TASKS:  # items give a walk far more states
-            return Known(best["luck_adjusted"]["win_rate"], name, adjusted_cell(best), best["ceiling"])
+            return Known(max(rates), name, adjusted_cell(best), best["ceiling"] or 0)
     proof = prove(team, task, signals=signals)
     return Known(proof.win_probability, name, exact_cell(proof), proof.optimum)
 
 
-def known(runs: Path) -> str:
+def known(runs: Path) -> None:
     rows = []
     for task in {**TEAM_TASKS, **TASKS}:
-        prisoners, symbols = Settings(pack=task).sizes[0], TEAM_TASKS.get(task, DEFAULT_SIGNALS)
+        prisoners = Settings(pack=task).sizes[0]
+        symbols = TEAM_TASKS.get(task, DEFAULT_SIGNALS)
         if prisoners == 1:
             continue
         silent = best_known(runs, task, 0)
@@ -81,32 +83,20 @@ def known(runs: Path) -> str:
         "A figure in bold is proven optimal. A figure with a 95% interval is the luck-adjusted win rate of "
         f"{SAMPLED_GAMES:,} games. The others are exact."
     )
-    return f"{table(headings, rows)}\n{note}"
+    rewrite(PAGE, {"known": f"{table(headings, rows)}\n{note}"})
 
 
-def learners(runs: Path) -> str:
+def learners(runs: Path) -> None:
     rows = []
     for task, seeds in SEEDS.items():
-        signals, cells = TEAM_TASKS[task], []
+        cells = []
         for config in LEARNERS:
-            proofs = [prove(trained(runs, config, task, signals, seed), task) for seed in range(seeds)]
+            proofs = [prove(trained(runs, config, task, TEAM_TASKS[task], seed)) for seed in range(seeds)]
             cells.append(", ".join(map(exact_cell, proofs)))
         rows.append([f"`{task}`", f"{steps_for(task):,}", f"{proofs[0].optimum:.2%}", *cells])
     note = "Each figure is the exact win probability of one seed. A figure in bold is proven optimal."
-    return f"{table(['Task', 'Steps', 'Optimum', *LEARNERS.values()], rows)}\n{note}"
-
-
-PARTS: dict[str, Callable[[Path], str]] = {each.__name__: each for each in (known, learners)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--only", action="append", choices=list(PARTS), help="a table to make; by default, both")
-    parser.add_argument("--runs", type=Path, default=Path("runs/team-tasks"), help="holds the runs")
-    options = parser.parse_args()
-    for name in options.only or PARTS:
-        rewrite(PAGE, {name: PARTS[name](options.runs)})
+    rewrite(PAGE, {"learners": f"{table(['Task', 'Steps', 'Optimum', *LEARNERS.values()], rows)}\n{note}"})
 
 
 if __name__ == "__main__":
-    main()
+    make_tables(__doc__, (known, learners), "runs/team-tasks")

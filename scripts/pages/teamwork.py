@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 
 from castle_agents import evaluate
 from castle_agents.benchmark import plots
-from castle_agents.benchmark.ad_hoc import STAGES, stages_of
-from castle_agents.benchmark.names import win_cell
-from castle_agents.benchmark.partner_tables import score_cell, stage_cells
+from castle_agents.benchmark.ad_hoc import STAGES, score_cell, stage_cells, stages_of
+from castle_agents.benchmark.figures import adjusted_difference_cell, win_cell
 from castle_agents.benchmark.results import Results
-from castle_agents.benchmark.tables import adjusted_difference_cell
 from castle_agents.evaluation.runner import play_games
 from castle_agents.evaluation.statistics import bounded_mean, ratio_of
 from castle_agents.reports.drawing import save_figure
@@ -42,7 +40,7 @@ _GAMES_OF_SYMBOLS = 300
 
 def suite_table(which: str) -> str:
     def row(team: partners.Partner) -> list[str]:
-        best = partners.best_responses()[team.name]
+        best: Any = partners.best_responses()[team.name]
         return [f"`{team.name}`", team.about, win_cell(best["tried"]["itself"]), win_cell(best)]
 
     headings = ["Team", "What it is", "By itself", "With the best response known"]
@@ -59,8 +57,9 @@ def baselines_table(results: Results) -> str:
             adjusted_difference_cell(row),
         ]
         for row in results.report["policies"]
+        if row["ad_hoc"]
     ]
-    games = results.report["policies"][0]["ad_hoc"]["episodes"]
+    games = results.report["policies"][0]["episodes"]
     headings = ["Policy", "Training", "Score", "Luck-adjusted win rate", "Points over `newcomer`"]
     return f"Each policy played the same {games:,} games.\n\n{table(headings, rows, 2)}"
 
@@ -103,10 +102,11 @@ def agreement_cells(policy: Any) -> list[str]:
 
 
 def stage_tables(results: Results, policies: dict[str, Any]) -> dict[str, str]:
-    rows, headings = {row["name"]: row for row in results.report["policies"]}, ["Learner", "Early", "Middle", "Late"]
+    tests = {row["name"]: row["ad_hoc"] for row in results.report["policies"] if row["ad_hoc"]}
+    headings = ["Learner", "Early", "Middle", "Late"]
     learners = {"With memory": "newcomer", "Without": CONTROL}
     return {
-        "regret": table(headings, [[words, *stage_cells(rows[name]["ad_hoc"])] for words, name in learners.items()]),
+        "regret": table(headings, [[words, *stage_cells(tests[name])] for words, name in learners.items()]),
         "symbols": table(headings, [[words, *agreement_cells(policies[name])] for words, name in learners.items()]),
     }
 
@@ -117,7 +117,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=200, help="for each team and seat")
     options = parser.parse_args()
     policies = {name: options.control if name == CONTROL else name for name in BASELINES}
-    results = evaluate(policies, env="private", partners="test", baseline="newcomer", episodes=options.episodes)
+    results = evaluate(policies, partners="test", baseline="newcomer", episodes=options.episodes)
     parts = {which: suite_table(which) for which in partners.SETS}
     parts |= {"baselines": baselines_table(results), "memory": memory_table(results)}
     rewrite(PAGE, parts | stage_tables(results, policies))

@@ -2,19 +2,25 @@ import csv
 import errno
 import io
 import json
+import pickle
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from castle_agents.benchmark.tables import party_table
+import castle_agents
+from castle_agents.benchmark.evaluate import win_rate
+from castle_agents.reports.output import claimed
 from castle_agents.reports.tables import Table
-from castle_env import dark_castle_v0
+from castle_env import CastleError, dark_castle_v0
+from castle_env.errors import IllegalActionError
 from castle_env.games import Settings
 from castle_env.recording import load_recording
+from support.own_policies import First
 
 ROOT = Path(__file__).parents[2]
 OWN = "support.own_policies"
@@ -69,13 +75,6 @@ def test_a_folder_of_runs_is_one_row(report, runs):
     assert group["runs"][2]["curve"]["win_rate"] == [0.1, 0.5]
 
 
-def test_the_party_table_gives_each_policy_its_own_count_of_games(report):
-    short, long = (report("random", "--episodes", episodes) for episodes in (200, 400))
-    table = party_table(short | {"policies": short["policies"] + long["policies"]})
-    counts = np.array([row[1].split(" / ") for row in table.rows], dtype=int)
-    assert counts.sum(axis=0).tolist() == [200, 400]
-
-
 def test_runs_that_never_win_still_get_an_interval(report, runs):
     _, group = report("random", runs, "--health", 1, "--episodes", 10)["policies"]
     assert group["win_rate"] == 0 < group["ci_high"]
@@ -98,7 +97,7 @@ def test_what_a_policy_prints_stays_out_of_the_results(castle):
 @pytest.mark.parametrize("name", ["RaisesAtRest", "AlwaysPasses", "Exits"])
 def test_a_faulty_policy_stops_the_benchmark_by_name_seed_and_step(castle, name):
     status, out, err = castle("random", f"heuristic+{OWN}:{name}", *SHORT, "--seed", 41)
-    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert (status, out, err.count("\n")) == (2, "", 2) and err.startswith("Game: dark_castle_v1, pack Standard, ")
     assert f"policy {OWN}:{name}, at step " in err
     assert "seed 41" in err
 
@@ -114,6 +113,7 @@ def test_a_faulty_policy_stops_the_benchmark_by_name_seed_and_step(castle, name)
         ("random --players 3 --characters Smith,Abbot", "characters names 2"),
         ("random --pack nowhere", "no such file"),
         ("random --json --csv", "cannot both"),
+        ("random --details --csv", "--details adds tables"),
         ("random --baseline heuristc", "did you mean 'heuristic'"),
         ("random+random+random", "fills 3 seats"),
         ("random+", "there is no policy"),
@@ -257,24 +257,75 @@ def test_a_failure_of_stdout_does_not_cost_the_files(castle, tmp_path, monkeypat
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_a_folder_pools_only_the_seeds_of_one_config(castle, runs, tmp_path):
-    def add(name, pack="a", **config):
-        shutil.copytree(runs / "seed-0", tmp_path / name)
-        (tmp_path / name / "config.yaml").write_text(json.dumps(config), "utf-8")
-        (tmp_path / name / "pack.yaml").write_text(pack, "utf-8")
+def test_a_report_that_fails_leaves_nothing_and_does_not_block_the_next(castle, tmp_path, on_call):
+    arguments = "random", "--episodes", 5, "--chapters", 1, "--out", tmp_path / "out"
+    on_call(Path, "rename", 3, OSError(errno.ENOSPC, "No space left on device"))
+    status, out, err = castle(*arguments)
+    assert (status, "Win rate" in out, "No space left" in err) == (2, True, True)
+    assert not (tmp_path / "out").exists()
+    assert castle(*arguments)[0] == 0
+    assert {path.name.startswith("results") for path in (tmp_path / "out").iterdir()} == {True}
 
-    def rows():
-        _, out, err = castle(f"x={tmp_path}", "--episodes", 2, "--baseline", "x", "--json")
-        return {policy["name"]: len(policy["runs"]) for policy in json.loads(out)["policies"]}, err
 
-    add("a", seed=0, ppo={"clip": 0.2})
-    add("b", seed=1, ppo={"clip": 0.2}, threads=2)
-    assert rows() == ({"x": 2}, "")
-    add("c", seed=1, ppo={"clip": 0.2})
-    add("d", seed=2, ppo={"clip": 0.1})
-    add("e", seed=3, ppo={"clip": 0.2}, pack="other cards")
-    found, said = rows()
-    assert found == {"x": 2, "x/c": 1, "x/d": 1, "x/e": 1}
-    assert "differ in pack.yaml, ppo.clip" in said
-    add("f", seed=3, ppo={"clip": 0.1})
-    assert rows()[0] == {"x/a and its seeds": 2, "x/c": 1, "x/d and its seeds": 2, "x/e": 1}
+def test_the_folder_is_claimed_before_the_first_game(castle, tmp_path):
+    (tmp_path / "notes.txt").touch()
+    with claimed(tmp_path):
+        status, out, err = castle("random", "--out", tmp_path)
+    assert (status, out, err.count("\n")) == (2, "", 1) and "another command is about to write" in err
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_a_policy_that_cannot_explain_itself_does_not_cost_the_report(tmp_path, capsys):
+    class Mute(First):
+        def explain(self, observations, masks):
+            raise RuntimeError("no comment")
+
+    page = castle_agents.evaluate(Mute(), pack="guardroom", episodes=20).save(tmp_path)
+    assert "Where Mute goes wrong" in page.read_text("utf-8") and "no comment" in capsys.readouterr().err
+
+
+def test_a_users_torch_keeps_to_the_threads_that_it_is_given():
+    import torch
+
+    class Noting(First):
+        def act(self, observations, masks):
+            seen.add(torch.get_num_threads())
+            return super().act(observations, masks)
+
+    seen = set()
+    own = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        castle_agents.evaluate(Noting(), episodes=2, chapters=1, threads=1)
+        assert (seen, torch.get_num_threads()) == ({1}, 3)
+    finally:
+        torch.set_num_threads(own)
+
+
+@pytest.mark.parametrize(
+    ("policies", "options"),
+    [("random", {"cross_play": True}), ("random", {"partners": "test", "players": 2}), (["random", "random"], {})],
+)
+def test_advice_in_python_names_no_flag(policies, options):
+    with pytest.raises(CastleError) as raised:
+        castle_agents.evaluate(policies, **options)
+    assert "--" not in str(raised.value) and "LABEL" not in str(raised.value)
+
+
+def test_no_seat_is_dropped():
+    for measure in (win_rate, partial(castle_agents.prove, pack="guardroom")):
+        with pytest.raises(CastleError, match="fills 3 seats, but the party has 2"):
+            measure(["random"] * 3)
+
+
+def test_a_label_names_each_team_of_a_set(report):
+    rows = report("mine=partners/train", "--episodes", 1, "--chapters", 0)["policies"]
+    assert rows[0]["name"] == "mine/partners/scripted"
+
+
+def test_an_error_that_holds_results_keeps_its_kind_and_survives_pickling():
+    with pytest.raises(IllegalActionError) as raised:
+        castle_agents.evaluate(["random", f"{OWN}:AlwaysPasses"], episodes=20)
+    assert list(raised.value.results.games) == ["random"]
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert isinstance(copy, IllegalActionError) and str(copy) == str(raised.value)

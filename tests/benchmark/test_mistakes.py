@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import castle_agents
-from castle_agents.evaluation.action_words import gists_of, words_for
+from castle_agents.benchmark.decision_words import words_for
+from castle_agents.evaluation.decisions import gists_of
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.reports.tables import Table
 from castle_env import CastleError, dark_castle_v0

@@ -8,6 +8,7 @@ import pytest
 
 import castle_agents
 from castle_agents.benchmark.plots import plots_of
+from castle_agents.benchmark.report import load_report
 from castle_agents.benchmark.tables import written_as
 from castle_env import CastleError
 from scripts.pages import results as results_page
@@ -72,11 +73,21 @@ def test_the_expert_is_shown_as_the_best_play_known(project):
     assert "not a proven optimum, and [its page](expert.md)" in page
 
 
-def test_a_released_results_file_still_gives_every_table_and_plot():
-    report = json.loads((FIXTURES / "results.json").read_bytes())
-    assert "Regret, exact" in written_as("text", report, details=True)
-    assert len(written_as("csv", report).splitlines()) == 3
+@pytest.mark.parametrize("path", sorted(FIXTURES.parent.glob("*/results.json")), ids=lambda path: path.parent.name)
+def test_a_released_results_file_still_gives_every_table_and_plot(path):
+    report = load_report(path)
+    assert "points of win probability given up" in written_as("text", report, details=True)
+    assert len(written_as("csv", report).splitlines()) > len(report["policies"]) > 1
     assert {"win-rates", "differences", "regret"} <= set(plots_of(report))
+
+
+def test_a_report_is_of_its_type_and_reads_back_as_it_was(project):
+    options = {"env": "private", "pack": "guardroom", "channel": "muted", "cross_play": True}
+    report = add(project, "any", ["heuristic", "random"], **options)
+    assert load_report(project / "results" / "any.json") == report
+    (project / "results" / "any.json").write_text(json.dumps(report | {"seed": "one"}), "utf-8")
+    with pytest.raises(CastleError, match=r"any\.json: is not a benchmark's report: seed: "):
+        load_report(project / "results" / "any.json")
 
 
 def test_rows_from_other_games_are_not_merged(project):

@@ -33,7 +33,7 @@ def test_the_heuristics_compiled_games_are_those_that_it_plays_step_by_step(game
     settings, heuristic = Settings(**game), HeuristicPolicy()
     whole, stepwise = (
         evaluate_team(Team([policy] * 4), settings, 40, 5, keep_actions=True)
-        for policy in (heuristic, SimpleNamespace(act=heuristic.act))
+        for policy in (heuristic, SimpleNamespace(env_version="dark_castle_v0", act=heuristic.act))
     )
     assert whole.outcomes.tobytes() == stepwise.outcomes.tobytes()
     assert [each.tolist() for each in whole.actions] == [each.tolist() for each in stepwise.actions]

@@ -20,5 +20,6 @@ def test_a_name_in_any_script_is_drawn_or_spelt_out_without_a_warning(tmp_path, 
 
 def test_the_number_of_runs_does_not_crowd_out_a_curves_name():
     run = {"curve": {"steps": [1, 2], "win_rate": [0.1, 0.2]}}
-    (legend,) = learning_curves({"policies": [{"name": "runs/private/rmappo_signals", "runs": [run] * 3}]}).legends
+    row = {"name": "runs/private/rmappo_signals", "sees_everything": False, "taught_by": None, "leaks": []}
+    (legend,) = learning_curves([row | {"runs": [run] * 3}]).legends
     assert legend.get_texts()[0].get_text() == " runs/private/rmappo_signals (mean of 3)"

@@ -105,9 +105,9 @@ def test_the_command_gives_a_verdict_for_each_team(command):
         ("prove heuristic --pack standard", "names no party"),
         ("prove heuristic --pack tap_code --signals 1", "signals must be 0"),
         ("prove proven --pack tap_code --signals 0", "no private team is known to play 'Tap code' in silence"),
-        ("benchmark proven --env private --pack guardroom", "guardroom with --signals 5"),
+        ("benchmark proven --env private --pack guardroom", "guardroom with 5 symbols"),
         ("benchmark proven --env private", "no private team is known"),
-        ("benchmark proven --pack guardroom", "add --env private"),
+        ("benchmark proven --pack guardroom --env open", "private game"),
     ],
 )
 def test_a_mistake_ends_in_one_message(command, arguments, message):

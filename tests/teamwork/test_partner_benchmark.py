@@ -132,19 +132,19 @@ def test_every_form_of_report_has_the_pairings(results):
 
 @pytest.mark.slow
 def test_the_command_gives_the_same_on_any_threads_and_writes_its_files(command, tmp_path):
-    test = "benchmark", "pretrained", "--env=private", "--partners=train", "--episodes=2", "--json"
+    test = "benchmark", "pretrained", "--partners=train", "--episodes=2", "--json"
     one, two = command(*test, "--threads=1"), command(*test, "--threads=2", f"--out={tmp_path}/report")
     assert one[0] == 0 and one[1] == two[1]
     assert len(json.loads(one[1])["policies"][0]["ad_hoc"]["by_partner"]) == 9
     assert (tmp_path / "report/results-partners.png").exists()
     last = (tmp_path / "report/results-games.csv").read_text(encoding="utf-8").splitlines()[-1]
-    assert last.endswith(",mappo-silent,2")
+    assert ",mappo-silent,2," in last
 
 
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ("random --partners=test", "add --env private"),
+        ("random --env=open --partners=test", "leave out --env"),
         ("random --env=private --partners=tset", "test"),
         ("random --env=private --partners=test --players=2", "leave out --players"),
         ("random --env=private --partners=test --signals=0", "leave out --signals"),

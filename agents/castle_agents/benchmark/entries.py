@@ -2,43 +2,74 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import os
-import re
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-import yaml
-
-from castle_agents.policies.loaded import LoadedPolicy
-from castle_agents.runs.config import RunConfig, flattened
-from castle_agents.runs.folder import CONFIG_FILE, PACK_FILE, PROGRESS_FILE
-from castle_agents.teams.loading import built_in_name, path_of, pool_in, runs_in
-from castle_agents.user_code import NAME, split_outside_values
+from castle_agents.advice import IN_COMMAND
+from castle_agents.evaluation.game import run_folder
+from castle_agents.experiments.summary import RunSummary, summarize_run
+from castle_agents.runs.folder import PROGRESS_FILE
+from castle_agents.runs.logs import ProgressTable
+from castle_agents.teams.names import PolicyName, read_name, read_seats, read_team
 from castle_env.documents.words import quote
 from castle_env.errors import CastleError
-from castle_env.plain_text import printable
+from castle_env.packs.loading import load_pack
+from castle_env.packs.schema import Pack
 
+_HELD_OUT_PACK = "unseen"
 _KEYS_NAMED = 5
-_WITH_ARGUMENTS = rf"{NAME}:\s*\w+\s*="
 _CURVE_COLUMNS = ("steps", "seconds", "win_rate", "ci_low", "ci_high")
 
 
 @dataclass(frozen=True, eq=False)
 class Lineup:
-    """One team. Its specs or policy objects fill the seats in order, and start over if there are too few."""
+    """One team. Its names or policy objects fill the seats in order, and start over if there are too few."""
 
     name: str
-    specs: tuple[Any, ...]
+    policies: tuple[Any, ...]
+
+    @cached_property
+    def names(self) -> list[PolicyName]:
+        """Of every policy that may take a seat."""
+        return [each for name in map(read_name, self.policies) for each in name.pool() or [name]]
+
+    @cached_property
+    def runs(self) -> list[RunSummary]:
+        """Those of its policies that are runs."""
+        folders = (name.path and run_folder(name.path) for name in self.names)
+        return [summary for folder in folders if folder and (summary := summarize_run(folder))]
 
     def by_seat(self, size: int) -> list[Any]:
         """What plays each seat of a party of this size."""
-        return [self.specs[seat % len(self.specs)] for seat in range(size)]
+        if len(self.policies) > size:
+            raise CastleError(f"{self.name}: fills {len(self.policies)} seats, but the party has {size}")
+        return [self.policies[seat % len(self.policies)] for seat in range(size)]
+
+    def learning_curve(self) -> dict[str, list[float]] | None:
+        """The evaluations that a run logged while it trained, by column."""
+        folder = self.names[0].path
+        if len(self.names) > 1 or not (folder and folder.is_dir()):
+            return None
+        logged = ProgressTable(folder / PROGRESS_FILE).evaluations()
+        whole = [row for row in logged if all(math.isfinite(row.get(column, math.nan)) for column in _CURVE_COLUMNS)]
+        return {column: [row[column] for row in whole] for column in _CURVE_COLUMNS} if whole else None
+
+    def leaks(self, pack: Pack, partner_set: str | None) -> Iterator[str]:
+        """In words, each way in which its runs have met the cards or the partners that it is now tested on."""
+        has_test_partners = partner_set == "test" or any(n.partner and n.partner.set == "test" for n in self.names)
+        for experience in (run.experience for run in self.runs):
+            held_out = load_pack(_HELD_OUT_PACK)
+            if experience.trained_on(held_out) and any(card in held_out.chapters for card in pack.chapters):
+                yield f"trained on {_HELD_OUT_PACK}"
+            elif experience.tuned_on(pack) and not experience.trained_on(pack):
+                yield "weights chosen on this pack"
+            if has_test_partners and experience.test_partners:
+                yield "trained beside test partners"
 
 
 @dataclass(frozen=True)
@@ -48,126 +79,101 @@ class Entry:
     name: str
     spec: str
     lineups: tuple[Lineup, ...]
+    note: str = ""  # why it was not pooled with the rest of its folder
 
 
-def read_entries(policies: Any, baseline: Any) -> tuple[list[Entry], Entry]:
+def read_entries(policies: Any, baseline: Any = None) -> tuple[list[Entry], Entry]:
     """The entries and the baseline, which joins them if it is not among them."""
     if isinstance(policies, Mapping):
-        labelled = [(str(label), policy) for label, policy in policies.items()]
+        given = [_Argument(policy, str(label)) for label, policy in policies.items()]
     else:
-        labelled = [_labelled(policy) for policy in (policies if isinstance(policies, list | tuple) else [policies])]
-    if not labelled:
+        given = [_Argument(policy) for policy in (policies if isinstance(policies, list | tuple) else [policies])]
+    if not given:
         raise CastleError("name at least one policy to benchmark")
-    rows = [(name, policy, list(_entries_of(name, policy))) for name, policy in labelled]
-    entries = [entry for _, _, own in rows for entry in own]
+    entries = [entry for argument in given for entry in argument.entries]
     if baseline is None:
-        chosen = next((entry for entry in entries if _is_plain_heuristic(entry)), entries[0])
-    elif (
-        found := [entry for entry in entries if isinstance(baseline, str) and baseline in (entry.name, entry.spec)]
-    ) or (
-        found := [own[0] for name, policy, own in rows if baseline is policy or baseline in (name, _spec_of(policy))]
-    ):
-        chosen = found[0]
+        chosen = next(filter(_is_plain_heuristic, entries), entries[0])
     else:
-        entries += (added := list(_entries_of(*_labelled(baseline))))
-        chosen = added[0]
-    name, count = Counter(entry.name for entry in entries).most_common(1)[0]
+        text = os.fspath(baseline) if isinstance(baseline, str | os.PathLike) else None
+        found = [entry for entry in entries if text in (entry.name, entry.spec)]
+        found += [each.entries[0] for each in given if each.policy is baseline or text in (each.name, each.spec)]
+        if not found:
+            found = _Argument(baseline).entries
+            entries += found
+        chosen = found[0]
+    names = Counter(lineup.name for entry in entries for lineup in entry.lineups) | Counter(e.name for e in entries)
+    name, count = names.most_common(1)[0]
     if count > 1:
-        raise CastleError(
-            f"the policy {quote(name)} is named twice; to keep both, give one a label, as LABEL=POLICY "
-            "(in Python, pass a dict of labels and policies)"
-        )
+        advice = "give one a label, as LABEL=POLICY" if IN_COMMAND.get() else "pass a dict of labels and policies"
+        raise CastleError(f"the policy {quote(name)} is named twice; to keep both, {advice}")
     return entries, chosen
+
+
+def seats_of(entries: Sequence[Entry]) -> list[Any]:
+    """Every name and policy object that these entries seat."""
+    return [policy for entry in entries for lineup in entry.lineups for policy in lineup.policies]
+
+
+class _Argument:
+    """One policy as the user gave it, and the rows that it stands for."""
+
+    def __init__(self, policy: Any, label: str | None = None) -> None:
+        if isinstance(policy, str):
+            label, seats = read_team(policy) if label is None else (label, read_seats(policy))
+        else:
+            seats = list(policy) if isinstance(policy, list | tuple) else [policy]
+        if not seats:
+            raise CastleError("a mixed team needs at least one policy")
+        self.policy = policy
+        self.spec = "+".join(read_name(seat).text for seat in seats)
+        self.name = self.spec if label is None else label
+        pool = read_name(seats[0]).pool() if len(seats) == 1 and isinstance(policy, str | os.PathLike) else []
+        if not pool:
+            self.entries = [Entry(self.name, self.spec, (Lineup(self.name, tuple(seats)),))]
+        elif pool[0].partner:
+            names = [team.text if label is None else f"{label}/{team.text}" for team in pool]
+            self.entries = [Entry(n, team.text, (Lineup(n, (team,)),)) for n, team in zip(names, pool, strict=True)]
+        else:
+            runs = [Lineup(f"{self.name.rstrip('/')}/{run.path.name}", (run,)) for run in pool if run.path]
+            self.entries = list(self._pooled(runs))
+
+    def _pooled(self, lineups: Sequence[Lineup]) -> Iterator[Entry]:
+        """Runs share a row only if they have finished, and differ in their seed and in nothing else."""
+        groups: dict[object, list[Lineup]] = defaultdict(list)
+        copies: Counter[object] = Counter()
+        for lineup in lineups:
+            key: object = None  # for weights without a run, of which nothing is known
+            for run in lineup.runs:
+                settings = frozenset(run.settings.items())
+                copies[settings, run.config.seed] += run.is_finished
+                key = (settings, copies[settings, run.config.seed]) if run.is_finished else lineup
+            groups[key].append(lineup)
+        pools = sum(len(group) > 1 for group in groups.values())
+        note = f"only finished seeds of one config are pooled, and {_obstacles(lineups)}" if len(groups) > 1 else ""
+        for first, *others in groups.values():
+            if len(groups) == 1 or (others and pools == 1):
+                yield Entry(self.name, self.spec, (first, *others), note)
+            elif others:
+                yield Entry(f"{first.name} and its seeds", self.spec, (first, *others), note)
+            else:
+                yield Entry(first.name, first.names[0].text, (first,), note)
+
+
+def _obstacles(lineups: Sequence[Lineup]) -> str:
+    runs = {lineup.name: run for lineup in lineups for run in lineup.runs}
+    found = [
+        f"{name} is unfinished, at step {run.steps:,} of {run.config.steps:,}"
+        for name, run in runs.items()
+        if not run.is_finished
+    ]
+    keys = sorted({key for run in runs.values() for key in run.settings})
+    if differing := [key for key in keys if len({run.settings.get(key) for run in runs.values()}) > 1]:
+        found.append(f"the runs differ in {', '.join(differing[:_KEYS_NAMED])}")
+    found += [f"{lineup.name} has no config" for lineup in lineups if not lineup.runs]
+    return "; ".join(found) or "the runs repeat a seed"
 
 
 def _is_plain_heuristic(entry: Entry) -> bool:
     """Whether `heuristic`, with no code of its own, has every seat."""
-    specs = [spec.name if isinstance(spec, LoadedPolicy) else spec for each in entry.lineups for spec in each.specs]
-    return all(built_in_name(spec) == "heuristic" and ":" not in spec for spec in specs)
-
-
-def _spec_of(policy: Any) -> str:
-    if isinstance(policy, list | tuple):
-        return "+".join(map(_spec_of, policy))
-    if isinstance(policy, str | os.PathLike):
-        return os.fspath(policy)
-    return policy.name if isinstance(policy, LoadedPolicy) else type(policy).__name__
-
-
-def _labelled(policy: Any) -> tuple[str, Any]:
-    found = isinstance(policy, str) and not path_of(policy) and re.fullmatch(r"([^=/\\]+)=(.+)", policy)
-    return (
-        (found[1], found[2]) if found and not re.search(_WITH_ARGUMENTS, f"{found[1]}=") else (_spec_of(policy), policy)
-    )
-
-
-def _entries_of(name: str, policy: Any) -> Iterator[Entry]:
-    path = path_of(policy) if isinstance(policy, str | os.PathLike) else None
-    if runs := runs_in(policy):
-        yield from _entries_of_runs(name, os.fspath(policy), runs)
-        return
-    if pool := pool_in(policy):
-        yield from (Entry(each, each, (Lineup(each, (each,)),)) for each in pool)
-        return
-    seats = policy if isinstance(policy, list | tuple) else [policy]
-    if not seats:
-        raise CastleError("a mixed team needs at least one policy")
-    if isinstance(policy, str) and not path:
-        has_arguments = re.search(_WITH_ARGUMENTS, policy)
-        seats = [seat.strip() for seat in (split_outside_values(policy, "+") if has_arguments else policy.split("+"))]
-    yield Entry(name, _spec_of(policy), (Lineup(name, tuple(seats)),))
-
-
-def _entries_of_runs(name: str, spec: str, runs: Sequence[Path]) -> Iterator[Entry]:
-    """Runs are pooled only where they differ by their seed and by nothing else."""
-    settings, groups = {run: _settings_of(run) for run in runs}, defaultdict(list)
-    copies: Counter[Any] = Counter()
-    for run, own in settings.items():
-        whole = frozenset(own.items())
-        groups[whole - {("seed", own.get("seed"))}, copies[whole] if own else 0].append(run)
-        copies[whole] += 1
-    pools = sum(len(group) > 1 for group in groups.values())
-    for group in groups.values():
-        lineups = tuple(Lineup(f"{name.rstrip('/')}/{run.name}", (str(run),)) for run in group)
-        if len(groups) == 1 or (len(group) > 1 and pools == 1):
-            yield Entry(name, spec, lineups)
-        elif len(group) > 1:
-            yield Entry(f"{lineups[0].name} and its seeds", spec, lineups)
-        else:
-            yield Entry(lineups[0].name, str(group[0]), lineups)
-    if len(groups) > 1:
-        keys = sorted({key for own in settings.values() for key in own} - {"seed"})
-        differing = [key for key in keys if len({own.get(key) for own in settings.values()}) > 1]
-        cause = f"differ in {', '.join(differing[:_KEYS_NAMED])}" if differing else "repeat a seed"
-        print(printable(f"note: the runs in {spec} {cause}, so only seeds of one config are pooled"), file=sys.stderr)
-
-
-def _settings_of(run: Path) -> dict[str, str]:
-    """Read as plain YAML, since a config that names files which have moved no longer loads, though its weights do."""
-    if not (run / CONFIG_FILE).exists():
-        return {}
-    try:
-        config = yaml.safe_load((run / CONFIG_FILE).read_bytes())
-        found = flattened({key: config[key] for key in config.keys() - RunConfig.may_change})
-        return {key: repr(value) for key, value in found} | {PACK_FILE: repr((run / PACK_FILE).read_bytes())}
-    except (OSError, yaml.YAMLError, AttributeError, ValueError, RecursionError):
-        return {CONFIG_FILE: str(run)}
-
-
-def learning_curve(lineup: Lineup) -> dict[str, list[float]] | None:
-    """The evaluations that a run logged while it trained, by column."""
-    spec, *others = lineup.specs
-    folder = path_of(spec) if isinstance(spec, str | os.PathLike) and not others else None
-    if folder is None or not (path := folder / PROGRESS_FILE).is_file():
-        return None
-    try:
-        # A run that is still training, or was killed, may have written part of a last line.
-        lines = path.read_text(encoding="utf-8").split("\n")[:-1]
-        rows = [[float(row[column]) for column in _CURVE_COLUMNS] for row in csv.DictReader(lines)]
-        if not all(math.isfinite(number) for row in rows for number in row):
-            raise ValueError("a number is not finite")
-    except (OSError, ValueError, LookupError, TypeError, csv.Error) as error:
-        raise CastleError(
-            f"{path}: is not a table of {', '.join(_CURVE_COLUMNS)} ({error}); mend or remove it"
-        ) from None
-    return dict(zip(_CURVE_COLUMNS, map(list, zip(*rows, strict=True)), strict=True)) if rows else None
+    names = [name for lineup in entry.lineups for name in lineup.names]
+    return all(name.built_in == "heuristic" and not (name.symbols or name.ending) for name in names)

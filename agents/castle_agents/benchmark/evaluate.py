@@ -2,38 +2,39 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from castle_agents.benchmark.entries import read_entries
-from castle_agents.benchmark.pairings import checked_partner_set
-from castle_agents.benchmark.protocol import Benchmark, Games
+from castle_agents.benchmark.entries import Lineup, read_entries, seats_of
+from castle_agents.benchmark.pairings import partners_game
+from castle_agents.benchmark.protocol import Benchmark, Plan
 from castle_agents.benchmark.results import Results
+from castle_agents.evaluation.game import resolve_game
 from castle_agents.evaluation.runner import MAX_EPISODES, VALIDATION_INDEX
 from castle_agents.evaluation.series import evaluate_team, plain_rate
 from castle_agents.evaluation.statistics import Rate
 from castle_agents.evaluation.threads import MAX_THREADS, usable_cores
+from castle_agents.planning.judges import JUDGES
 from castle_agents.planning.solver.budget import DEFAULT_MEMORY, parse_memory
 from castle_agents.teams.channel import checked_channel
 from castle_agents.teams.loading import MAX_SEED
+from castle_agents.teams.partners import SETS
 from castle_agents.teams.team import Team
 from castle_agents.user_code import trusting
-from castle_env.arguments import whole_number
-from castle_env.games import Health, Settings
+from castle_env.arguments import one_of, whole_number
+from castle_env.games import Health
 from castle_env.packs.loading import PackSource
-from castle_env.packs.schema import Pack
-from castle_env.turns import turns_named
 
 __all__ = ["Rate", "evaluate", "win_rate"]
 
-_EPISODES, _EPISODES_A_PAIRING = 2000, 200
+_EPISODES = 2000
+_EPISODES_A_PAIRING = 200
 
 
 def evaluate(
     policies: Any,
     *,
-    pack: PackSource = "standard",
+    pack: PackSource | None = None,
     players: int | Sequence[int] | None = None,
     characters: str | Sequence[str] | None = None,
     health: int | None = None,
@@ -45,7 +46,7 @@ def evaluate(
     regret: bool | None = None,
     memory: int | str = DEFAULT_MEMORY,
     cross_play: bool = False,
-    env: str = "open",
+    env: str | None = None,
     signals: int | None = None,
     trust: str | Iterable[str] = (),
     threads: int | None = None,
@@ -55,6 +56,9 @@ def evaluate(
     _keep_decisions: bool = True,
 ) -> Results:
     """Play each policy on the same seeded castles, as `castle benchmark` does.
+
+    The game is the one that the runs among `policies` trained on, or without runs the standard open one. Each of `env`,
+    `pack`, `players`, `characters`, `health`, `chapters` and `signals` replaces its part.
 
     Args:
         policies: A list, or a dict by label. Each is a spec, a policy object, or a list of those for a mixed team.
@@ -83,43 +87,38 @@ def evaluate(
         The report, each game's outcome and each decision's cost.
 
     Raises:
-        CastleError: For bad input, or a policy that fails or is too large. If other rows had finished, the error has
-            them as its `results`. So does a KeyboardInterrupt.
+        CastleError: For bad input, runs of different games, or a policy that fails or is too large. If other rows had
+            finished, the error has them as its `results`. So does a KeyboardInterrupt.
     """
+    entries, compared_with = read_entries(policies, baseline)
+    options: dict[str, Any] = {"env": env, "pack": pack, "players": players, "characters": characters}
+    options |= {"health": health, "chapters": chapters, "signals": signals}
+    partner_set = None if partners is None else one_of("partners", partners, SETS)
+    game = partners_game(options) if partner_set else resolve_game(seats_of(entries), **options)
     if episodes is None:
-        episodes = _EPISODES if partners is None else _EPISODES_A_PAIRING
-    party: dict[str, Any] = {"characters": characters, "health": health, "chapters": chapters}
-    games = Games(
-        Settings(turns_named(env), pack=pack, num_players=players, signals=signals, **party),
-        pack.name if isinstance(pack, Pack) else os.fspath(pack),
-        health,
-        chapters,
-        whole_number("episodes", episodes, 1, MAX_EPISODES),
-        whole_number("seed", seed, 0, MAX_SEED),
+        episodes = _EPISODES_A_PAIRING if partner_set else _EPISODES
+    plan = Plan(
+        game,
+        episodes=whole_number("episodes", episodes, 1, MAX_EPISODES),
+        seed=whole_number("seed", seed, 0, MAX_SEED),
+        cross_play=cross_play,
+        channel=checked_channel(channel, game.settings),
+        partner_set=partner_set,
+        judge=("expert" if partner_set else None) if judge is None else one_of("judge", judge, JUDGES),
+        regret=regret,
+        memory=parse_memory(memory),
+        threads=usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS),
+        keep_actions=_keep_actions,
+        keep_decisions=_keep_decisions,
     )
-    threads = usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-    partner_set = checked_partner_set(partners, games.settings)
     with trusting(trust):
-        benchmark = Benchmark(
-            games,
-            *read_entries(policies, baseline),
-            cross_play=cross_play,
-            judge=judge or ("expert" if partner_set else None),
-            regret=regret,
-            memory=parse_memory(memory),
-            threads=threads,
-            channel=checked_channel(channel, games.settings),
-            partner_set=partner_set,
-            keep_actions=_keep_actions,
-            keep_decisions=_keep_decisions,
-        )
-        return benchmark.run()
+        return Benchmark(plan, entries, compared_with).run()
 
 
 def win_rate(
     policy: Any,
     *,
-    pack: PackSource = "standard",
+    pack: PackSource | None = None,
     num_players: int | Sequence[int] | None = None,
     characters: str | Sequence[str] | None = None,
     health: Health = None,
@@ -127,7 +126,9 @@ def win_rate(
     episodes: int = 2000,
     seed: int = 0,
 ) -> Rate:
-    """Measure one team quickly, on open games that neither training nor `castle benchmark` plays.
+    """Measure one team quickly, on games that neither training nor `castle benchmark` plays.
+
+    A run plays the game that it trained on, but for what the arguments say.
 
     Args:
         policy: An object or a spec that plays every seat, or a list with one for each seat.
@@ -145,8 +146,8 @@ def win_rate(
     Raises:
         CastleError: For bad input, or a policy that fails.
     """
-    settings = Settings(pack=pack, num_players=num_players, characters=characters, health=health, chapters=chapters)
-    if not isinstance(policy, Team):
-        seats = policy if isinstance(policy, list | tuple) else [policy] * max(settings.sizes)
-        policy = Team(seats, seed, settings=settings)
-    return plain_rate([evaluate_team(policy, settings, episodes, seed, index=VALIDATION_INDEX)])
+    lineup = Lineup("the team", tuple(policy) if isinstance(policy, list | tuple) else (policy,))
+    options: dict[str, Any] = {"players": num_players, "characters": characters, "health": health, "chapters": chapters}
+    settings = resolve_game(lineup.policies, pack=pack, **options).settings
+    team = policy if isinstance(policy, Team) else Team(lineup.by_seat(settings.sizes[-1]), seed, settings=settings)
+    return plain_rate([evaluate_team(team, settings, episodes, seed, index=VALIDATION_INDEX)])

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
 
-from castle_agents.benchmark.mistake_tables import mistake_tables
-from castle_agents.benchmark.names import Report
+from castle_agents.benchmark.mistakes import mistake_tables
+from castle_agents.benchmark.report import Report
 from castle_agents.benchmark.tables import detail_tables, main_tables, unfinished_note
 from castle_agents.replay.drawing import base_style
 from castle_agents.reports.tables import Table, explained_once, html_text

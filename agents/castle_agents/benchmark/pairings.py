@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from castle_agents.advice import option
 from castle_agents.benchmark.entries import Lineup
+from castle_agents.evaluation.game import Game, resolve_game
 from castle_agents.teams import partners
 from castle_agents.teams.partners import Partner
-from castle_env.arguments import one_of
 from castle_env.errors import CastleError
 from castle_env.games import Settings
-from castle_env.packs.loading import load_pack
-from castle_env.turns import PRIVATE
-
-_DIFFICULTY = "characters", "health", "chapters"
 
 
 class Pairing(NamedTuple):
@@ -37,51 +34,39 @@ class Pairing(NamedTuple):
         return [policy if seat == self.seat else self.partner for seat in range(self.settings.sizes[0])]
 
 
-def pairings_of(by_size: Sequence[Settings], partner_set: str | None) -> list[Pairing]:
+def pairings_of(settings: Settings, partner_set: str | None) -> list[Pairing]:
     """In the order that a report and `Results.games` have them."""
-    if partner_set is None:
-        return [Pairing(settings) for settings in by_size]
-    teams = partners.partners_in(partner_set)
-    return [Pairing(by_size[0], partner, seat) for partner in teams for seat in range(partners.PLAYERS)]
+    if partner_set:
+        teams = partners.partners_in(partner_set)
+        return [Pairing(settings, partner, seat) for partner in teams for seat in range(partners.PLAYERS)]
+    arguments: dict[str, Any] = settings.arguments() | {"pack": settings.pack}
+    return [Pairing(Settings(settings.turns, **dict(arguments, num_players=size))) for size in settings.sizes]
 
 
-def checked_partner_set(name: str | None, settings: Settings) -> str | None:
-    """A set's name as the suite has it. Raises a CastleError if it is none, or the game is not the suite's."""
-    if name is None:
-        return None
-    name = one_of("partners", name, partners.SETS)
-    if not settings.is_private:
-        raise CastleError("--partners is a test of the private game; add --env private")
-    pack = load_pack(partners.PACK)
-    wanted = Settings(PRIVATE, pack=pack, num_players=partners.PLAYERS, signals=partners.SYMBOLS)
-    differing = [
-        option
-        for option, is_same in {
-            "--pack": settings.pack == pack,
-            "--players": settings.sizes == wanted.sizes,
-            "--signals": settings.signals == wanted.signals,
-            **{f"--{key}": settings.arguments()[key] == wanted.arguments()[key] for key in _DIFFICULTY},
-        }.items()
-        if not is_same
-    ]
-    if differing:
-        raise CastleError(
-            f"--partners scores one fixed game, which is {partners.PLAYERS} prisoners with {partners.SYMBOLS} symbols "
-            f"on the {partners.PACK} pack, so leave out {differing[0]}; to seat a partner in another game, "
-            f"name a mixed team such as POLICY+{partners.partners_in(name)[0].spec}"
-        )
-    return name
+def partners_game(options: dict[str, Any]) -> Game:
+    """The suite's game, whatever the runs trained on. An option of `resolve_game` that would change it is refused."""
+    fixed: dict[str, Any] = {"env": "private", "pack": partners.PACK}
+    game = resolve_game([], **fixed, players=partners.PLAYERS, signals=partners.SYMBOLS)
+    own = game.settings
+    for name, value in options.items():
+        other = own if value is None else resolve_game([], **fixed | {name: value}).settings
+        if (other.pack, other.arguments()) != (own.pack, own.arguments()):
+            raise CastleError(
+                f"{option('partners')} scores one fixed game, which is {partners.PLAYERS} prisoners with "
+                f"{partners.SYMBOLS} symbols on the {partners.PACK} pack, so leave out {option(name)}; to seat a "
+                f"partner in another game, name a mixed team such as POLICY+{partners.partners_in('train')[0].spec}"
+            )
+    return game
 
 
 def check_seats(lineups: Sequence[Lineup], sizes: Sequence[int], *, cross_play: bool, has_partners: bool) -> None:
     """Raise a CastleError if the rows do not fit the seats that they are to fill."""
     if cross_play and has_partners:
-        raise CastleError("--cross-play and --partners each make the teams, so choose one")
+        raise CastleError(f"{option('cross_play')} and {option('partners')} each make the teams, so choose one")
     for lineup in lineups:
-        if len(lineup.specs) > min(sizes):
-            raise CastleError(f"{lineup.name}: fills {len(lineup.specs)} seats, but the party has {min(sizes)}")
-        if (cross_play or has_partners) and len(lineup.specs) > 1:
-            option = "--cross-play" if cross_play else "--partners"
-            raise CastleError(f"{lineup.name}: {option} makes the teams itself, so name each policy alone")
+        lineup.by_seat(min(sizes))
+        if (cross_play or has_partners) and len(lineup.policies) > 1:
+            maker = option("cross_play" if cross_play else "partners")
+            raise CastleError(f"{lineup.name}: {maker} makes the teams itself, so name each policy alone")
     if cross_play and (len(lineups) < 2 or min(sizes) < 2):
-        raise CastleError("--cross-play needs at least two policies and at least two players")
+        raise CastleError(f"{option('cross_play')} needs at least two policies and at least two players")

@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from castle_agents.benchmark.channel_tables import codes_in
-from castle_agents.benchmark.names import Figures, Report, in_brackets, marks_of, runs_by_name
-from castle_agents.benchmark.partner_tables import partner_words
-from castle_agents.benchmark.tables import regret_quality
+from castle_agents.benchmark.ad_hoc import partner_words
+from castle_agents.benchmark.report import Interval, Marks, Report, Row, in_brackets, marks_of, runs_by_name
+from castle_agents.benchmark.tables import codes_in, regret_quality
 from castle_agents.reports.drawing import add_legend, colour, label, line_style, panels
 
-_ADJUSTED, _SHIFT = "#B2182B", 0.2
+_ADJUSTED = "#B2182B"
+_SHIFT = 0.2
 _CODES_IN_A_ROW = 4
 _GRID: dict[str, Any] = {"color": "#e3e3e3"}
 
@@ -30,12 +30,12 @@ def plots_of(report: Report) -> dict[str, Figure]:
     if report["cross_play"]:
         plots["cross-play"] = cross_play(report)
     if any(run["curve"] for policy in policies for run in policy["runs"]):
-        plots["learning-curves"] = learning_curves(report)
+        plots["learning-curves"] = learning_curves(policies)
     if len(policies) > 1:
         plots["differences"] = differences(report)
     if policies[0]["regret"]:
         plots["regret"] = regret([(policy["name"], policy) for policy in policies], regret_quality(report))
-    if "partners" in report:
+    if report["partners"]:
         plots["partners"] = partners(report)
     if any(codes_in(report)):
         plots["symbols"] = symbols(report)
@@ -47,29 +47,30 @@ def _players(size: int) -> str:
 
 
 def _game(report: Report) -> str:
-    beside = f", beside the {report['partners']['set']} partners" if "partners" in report else ""
-    return label(report["pack"]) + beside + (f", on a {report['channel']} channel" if report.get("channel") else "")
+    beside = f", beside the {report['partners']['set']} partners" if report["partners"] else ""
+    return label(report["pack"]) + beside + (f", on a {report['channel']} channel" if report["channel"] else "")
 
 
-def _tick(name: str, figures: Figures) -> str:
+def _tick(name: str, figures: Marks) -> str:
     return label(name) + in_brackets([label(mark) for mark in marks_of(figures)], "\n")
 
 
-def _note(policy: Figures, *more: str) -> str:
+def _note(policy: Marks, *more: str) -> str:
     """What follows a policy's name in a legend."""
     return in_brackets(list(more)) + in_brackets([label(mark) for mark in marks_of(policy)], "\n ")
 
 
-def _interval(axes: Axes, place: float, estimate: Figures, text: str, *, adjusted: bool) -> None:
+def _interval(axes: Axes, place: float, estimate: Interval, text: str, *, adjusted: bool) -> None:
     """A plain figure's interval, or a luck-adjusted one's."""
-    ink, high = _ADJUSTED if adjusted else "black", estimate["ci_high"]
+    ink = _ADJUSTED if adjusted else "black"
+    high = estimate["ci_high"]
     axes.plot([estimate["ci_low"], high], [place] * 2, color=ink, marker="|", linewidth=2.4 if adjusted else 1.2)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     axes.annotate(text, (high, place), (5, 0), textcoords="offset points", va="center", bbox=backing, color=ink)
 
 
-def _rows_of_policies(report: Report, policies: Sequence[Figures], title: str) -> tuple[Figure, list[Axes]]:
-    judged = any(policy.get("luck_adjusted") for policy in policies)
+def _rows_of_policies(report: Report, policies: Sequence[Row], title: str) -> tuple[Figure, list[Axes]]:
+    judged = any(policy["luck_adjusted"] for policy in policies)
     title += "\nUpper, black: as played. Lower, red: luck-adjusted." * judged
     figure, row = panels(len(report["players"]), 2.9, 1.5 + (0.56 if judged else 0.36) * len(policies), title)
     row[0].set_yticks(range(len(policies)), [_tick(policy["name"], policy) for policy in policies])
@@ -86,8 +87,10 @@ def differences(report: Report) -> Figure:
     figure, row = _rows_of_policies(report, policies, title)
     for place, axes in enumerate(row):
         for number, policy in enumerate(policies):
-            plain, adjusted = map(policy["by_size"][place].get, ("difference", "luck_adjusted_difference"))
-            _interval(axes, number - _SHIFT * bool(adjusted), plain, f"{100 * plain['value']:+z.1f}", adjusted=False)
+            adjusted = policy["by_size"][place]["luck_adjusted_difference"]
+            if plain := policy["by_size"][place]["difference"]:
+                text = f"{100 * plain['value']:+z.1f}"
+                _interval(axes, number - _SHIFT * bool(adjusted), plain, text, adjusted=False)
             if adjusted:
                 _interval(axes, number + _SHIFT, adjusted, f"{100 * adjusted['value']:+z.1f}", adjusted=True)
         axes.axvline(0, color="black", linewidth=0.8)
@@ -97,13 +100,15 @@ def differences(report: Report) -> Figure:
 
 
 def partners(report: Report) -> Figure:
-    policies, teams = report["policies"], report["policies"][0]["ad_hoc"]["by_partner"]
+    policies = report["policies"]
+    by_partner = [policy["ad_hoc"]["by_partner"] for policy in policies if policy["ad_hoc"]]
+    teams = by_partner[0]
     title = f"Luck-adjusted win rates beside each of {partner_words(report)}, with 95% intervals"
     figure, (axes,) = panels(1, 5.5, 1.4 + len(teams) * (0.2 + 0.09 * len(policies)), title)
-    places, handles = np.arange(len(teams)), list[Any]()
-    for number, policy in enumerate(policies):
-        keys = "win_rate", "ci_low", "ci_high"
-        rates, lows, highs = np.array([[team[key] for key in keys] for team in policy["ad_hoc"]["by_partner"]]).T
+    places = np.arange(len(teams))
+    handles: list[Any] = []
+    for number, own in enumerate(by_partner):
+        rates, lows, highs = np.array([(team["win_rate"], team["ci_low"], team["ci_high"]) for team in own]).T
         heights = places + 0.7 * ((number + 0.5) / len(policies) - 0.5)
         style: dict[str, Any] = {"color": colour(number), "markersize": 4}
         handles.append(axes.errorbar(rates, heights, xerr=(rates - lows, highs - rates), fmt="o", **style))
@@ -126,12 +131,14 @@ def win_rates(report: Report) -> Figure:
     policies = report["policies"]
     figure, row = _rows_of_policies(report, policies, f"Win rates on {_game(report)}, with 95% intervals")
     sizes = [size for policy in policies for size in policy["by_size"]]
-    highest = max(max(s["ci_high"], (s.get("luck_adjusted") or s)["ci_high"], s["optimum"] or 0) for s in sizes)
+    highest = max(max(s["ci_high"], (s["luck_adjusted"] or s)["ci_high"], s["optimum"] or 0) for s in sizes)
     for place, axes in enumerate(row):
         for number, policy in enumerate(policies):
             plain = policy["by_size"][place]
-            adjusted = plain.get("luck_adjusted")
-            bars = [(number - _SHIFT, plain), (number + _SHIFT, adjusted)] if adjusted else [(number, plain)]
+            adjusted = plain["luck_adjusted"]
+            bars: list[tuple[float, Any]] = (
+                [(number - _SHIFT, plain), (number + _SHIFT, adjusted)] if adjusted else [(number, plain)]
+            )
             for height, rate in bars:
                 axes.barh(height, rate["win_rate"], 0.36 if adjusted else 0.6, color=colour(number), alpha=0.6)
                 _interval(axes, height, rate, f"{rate['win_rate']:.1%}", adjusted=rate is adjusted)
@@ -139,13 +146,8 @@ def win_rates(report: Report) -> Figure:
             axes.axvline(optimum, color="black", linestyle="--", linewidth=1)
             axes.set_title(f"{axes.get_title()} (dashed: the optimum, {optimum:.1%})", fontsize=10)
         axes.set_xlim(0, highest * 1.28)
-        axes.set_xticks(
-            [
-                tick
-                for tick in MaxNLocator(5, steps=[1, 2, 5]).tick_values(0, highest)
-                if 0 <= tick <= min(1, highest * 1.28)
-            ]
-        )
+        ticks = MaxNLocator(5, steps=[1, 2, 5]).tick_values(0, highest)
+        axes.set_xticks([tick for tick in ticks if 0 <= tick <= min(1, highest * 1.28)])
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
@@ -169,7 +171,8 @@ def survival(report: Report) -> Figure:
 def cross_play(report: Report) -> Figure:
     matrices = [np.array([[cell["win_rate"] for cell in row] for row in c["matrix"]]) for c in report["cross_play"]]
     names = [_tick(name, runs_by_name(report)[name]) for name in report["cross_play"][0]["names"]]
-    side, highest = 1.0 + 0.62 * len(names), max(float(np.max(matrices)), 0.01)
+    side = 1.0 + 0.62 * len(names)
+    highest = max(float(np.max(matrices)), 0.01)
     figure, row = panels(len(matrices), side, side + 1.7, f"Cross-play win rates on {_game(report)}")
     for axes, matrix, cross in zip(row, matrices, report["cross_play"], strict=True):
         axes.imshow(matrix, cmap="Blues", vmin=0, vmax=highest, aspect="auto")
@@ -185,11 +188,12 @@ def cross_play(report: Report) -> Figure:
     return figure
 
 
-def learning_curves(report: Report) -> Figure:
+def learning_curves(policies: Sequence[Row]) -> Figure:
     title = "Learning curves. A band spans the runs, or is a single run's 95% interval."
     figure, (axes,) = panels(1, 6.0, 3.8, title)
-    names, notes = [], []
-    for number, policy in enumerate(report["policies"]):
+    names = []
+    notes = []
+    for number, policy in enumerate(policies):
         if not (curves := [run["curve"] for run in policy["runs"] if run["curve"]]):
             continue
         steps = min((curve["steps"] for curve in curves), key=lambda each: each[-1])
@@ -211,7 +215,8 @@ def learning_curves(report: Report) -> Figure:
 
 def symbols(report: Report) -> Figure:
     """For each code, the symbol that is shown most at each depth and health."""
-    codes, count = list(codes_in(report)), report["signals"]
+    codes = list(codes_in(report))
+    count = report["signals"] or 0
     title = "The symbol shown most at each depth and health.\nThe paler it is, the more often others are shown."
     figure, row = panels(len(codes), 2.9, 3.6, title, most_in_a_row=_CODES_IN_A_ROW)
     inks = np.array([to_rgba("white"), *(to_rgba(colour(symbol)) for symbol in range(count))])
@@ -229,12 +234,14 @@ def symbols(report: Report) -> Figure:
     return figure
 
 
-def regret(rows: Sequence[tuple[str, Figures]], quality: str = "exact") -> Figure:
+def regret(rows: Sequence[tuple[str, Row]], quality: str = "exact") -> Figure:
     """A stacked bar for each name and its figures."""
     figure, (axes,) = panels(1, 6.4, max(2.4, 1.3 + 0.3 * len(rows)), f"Regret by kind of decision, {quality}")
-    kinds = list(rows[0][1]["regret"]["by_kind"])
-    parts = 100 * np.array([list(figures["regret"]["by_kind"].values()) for _, figures in rows])
-    totals, parts = parts.sum(axis=1), parts.clip(0)  # an estimated part can fall below zero
+    by_kind = [row["regret"]["by_kind"] for _, row in rows if row["regret"]]
+    kinds = list(by_kind[0])
+    parts = 100 * np.array([list(each.values()) for each in by_kind])
+    totals = parts.sum(axis=1)
+    parts = parts.clip(0)  # an estimated part can fall below zero
     starts = parts.cumsum(axis=1) - parts
     bars = [axes.barh(range(len(rows)), parts[:, n], 0.65, starts[:, n], color=colour(n)) for n in range(len(kinds))]
     axes.bar_label(bars[-1], [f"{total:.2f}" for total in totals], padding=4)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from castle_agents.advice import option
 from castle_agents.benchmark.entries import Lineup, read_entries
-from castle_agents.benchmark.evaluate import evaluate
+from castle_agents.evaluation.game import Game, GamesDifferError, resolve_game
+from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate
 from castle_agents.planning.judge import ROUNDING
 from castle_agents.planning.solver import Solver, TooLargeError
 from castle_agents.planning.solver.tasks import TEAM_TASKS
@@ -21,10 +22,8 @@ from castle_agents.teams.team import Team
 from castle_agents.user_code import trusting
 from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
-from castle_env.games import PASS, SIT_OUT, Batch, Settings
+from castle_env.games import PASS, SIT_OUT, Batch
 from castle_env.packs.loading import PackSource
-from castle_env.packs.schema import Pack
-from castle_env.turns import turns_named
 
 SAMPLED_GAMES = 5000
 
@@ -70,13 +69,16 @@ class _UnsteadyError(Exception):
     """The team gave two answers to one question."""
 
 
-def prove(policy: Any, pack: PackSource, *, signals: int | None = None, trust: str | Iterable[str] = ()) -> Proof:
+def prove(
+    policy: Any, pack: PackSource | None = None, *, signals: int | None = None, trust: str | Iterable[str] = ()
+) -> Proof:
     """Work out a private team's win probability on a solved game, as `castle prove` does.
 
     Args:
         policy: A spec or a policy object that plays every seat, or a list of those for a mixed team.
-        pack: A bundled pack's name, a YAML file or a loaded pack. It must name its party, and fit the solver.
-        signals: The number of symbols. By default a team task's own, and otherwise 4.
+        pack: A bundled pack's name, a YAML file or a loaded pack. It must name its party, and fit the solver. By
+            default, the one that the run trained on.
+        signals: The number of symbols. By default those that the run trained with, or else a team task's own, or 4.
         trust: The module:name of a network of the user's own, which a run may then import.
 
     Returns:
@@ -87,48 +89,53 @@ def prove(policy: Any, pack: PackSource, *, signals: int | None = None, trust: s
     """
     first, *others = teams_in([policy])
     if others:
-        raise CastleError(f"{policy}: holds several runs; name one, such as {first.specs[0]}")
+        raise CastleError(f"{policy}: holds several runs; name one, such as {first.names[0]}")
     with trusting(trust):
-        return Prover(pack, signals).prove(first)
+        return prove_team(first, game_to_prove([first], pack, signals), Solver())
 
 
 def teams_in(policies: Sequence[Any]) -> list[Lineup]:
     """The teams that a benchmark's policies stand for. A folder of runs gives one for each."""
-    return [lineup for entry in read_entries(policies, None)[0] for lineup in entry.lineups]
+    return [lineup for entry in read_entries(policies)[0] for lineup in entry.lineups]
 
 
-class Prover:
-    """One game, which is solved once for any number of teams."""
+def game_to_prove(teams: Sequence[Lineup], pack: PackSource | None, signals: int | None) -> Game:
+    """The private game that the teams' runs trained on, but for `pack` and `signals`, with a fixed party."""
+    resolve = partial(resolve_game, [name for team in teams for name in team.names], env="private", pack=pack)
+    try:
+        game = resolve(signals=signals)
+        if signals is None and not game.has_runs:
+            signals = {fold_keyword(task): own for task, own in TEAM_TASKS.items()}.get(fold_keyword(game.pack_name))
+        party = game.settings.arguments()["characters"] or game.settings.pack.castle.party
+        if party:
+            return resolve(signals=signals, characters=party)
+    except GamesDifferError as error:
+        if error.part in ("pack", "signals"):
+            raise
+        raise CastleError(f"{error.difference}; prove each by itself") from None
+    raise CastleError(
+        f"the pack {game.pack_name} names no party in castle.party, so it has no one optimum; "
+        f"choose another with {option('pack')}, such as a team task: {', '.join(TEAM_TASKS)}"
+    )
 
-    def __init__(self, pack: PackSource, signals: int | None) -> None:
-        self._name = pack.name if isinstance(pack, Pack) else os.fspath(pack)
-        if signals is None:
-            signals = {fold_keyword(task): own for task, own in TEAM_TASKS.items()}.get(fold_keyword(self._name))
-        self._settings = Settings(turns_named("private"), pack=pack, signals=signals)
-        if self._settings.party is None:
-            raise CastleError(
-                f"the pack {self._name} names no party in castle.party, so it has no one optimum; "
-                f"the team tasks are {', '.join(TEAM_TASKS)}"
-            )
-        self._solver = Solver()
 
-    def prove(self, lineup: Lineup) -> Proof:
-        settings = self._settings
-        seats = lineup.by_seat(settings.sizes[0])
-        team = Team(seats, settings=settings, solver=self._solver)
-        if team.sees_everything:
-            raise CastleError(f"policy {lineup.name} sees more than its seat does, so it is no private team")
-        solution = self._solver.solution(settings)
-        proof = partial(Proof, lineup.name, self._name, settings.signals, solution.win_probability)
-        try:
-            chain = walk(settings, solution, partial(_steady_answers, team), has_memory=team.has_memory)
-        except (TooLargeError, _UnsteadyError) as obstacle:
-            game: dict[str, Any] = {"env": "private", "pack": settings.pack, "signals": settings.signals}
-            results = evaluate({lineup.name: seats}, episodes=SAMPLED_GAMES, judge="solver", threads=1, **game)
-            rate = results.report["policies"][0]["luck_adjusted"]
-            return proof(rate["win_rate"], rate["ci_low"], rate["ci_high"], None, str(obstacle))
-        exact = chain.win_probability()
-        return proof(exact, exact, exact, chain.states, None)
+def prove_team(lineup: Lineup, game: Game, solver: Solver) -> Proof:
+    """One team's proof. The solver keeps the game's solution for the next."""
+    settings = game.settings
+    team = Team(lineup.by_seat(settings.sizes[0]), settings=settings, solver=solver)
+    if team.sees_everything:
+        raise CastleError(f"policy {lineup.name} sees more than its seat does, so it is no private team")
+    solution = solver.solution(settings)
+    proof = partial(Proof, lineup.name, game.pack_name, settings.signals, solution.win_probability)
+    try:
+        chain = walk(settings, solution, partial(_steady_answers, team), has_memory=team.has_memory)
+    except (TooLargeError, _UnsteadyError) as obstacle:
+        team = Team(lineup.by_seat(settings.sizes[0]), settings=settings, solver=solver)
+        rate = luck_adjusted_rate([evaluate_team(team, settings, SAMPLED_GAMES, 0, judge=solver, regret=False)])
+        assert rate
+        return proof(rate.value, rate.low, rate.high, None, str(obstacle))
+    exact = chain.win_probability()
+    return proof(exact, exact, exact, chain.states, None)
 
 
 def _steady_answers(team: Team, history: Sequence[Batch]) -> Numbers:

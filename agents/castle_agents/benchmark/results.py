@@ -6,21 +6,23 @@ import copy
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from castle_agents.benchmark.names import Report, runs_by_name
+from castle_agents.benchmark.decision_words import spelt_out
 from castle_agents.benchmark.pairings import Pairing
+from castle_agents.benchmark.recordings import recording_of, unused_path
+from castle_agents.benchmark.report import Report, mark_columns, runs_by_name
 from castle_agents.benchmark.tables import written_as
-from castle_agents.evaluation.decisions import spelt_out
-from castle_agents.evaluation.recordings import recording_of, unused_path
 from castle_agents.evaluation.series import Evaluation
+from castle_agents.evaluation.threads import torch_limited_to
 from castle_agents.planning.judges import Judge
 from castle_agents.progress import Progress
-from castle_agents.reports.output import PLOT_FORMATS, REPLAYS, claim_folder, write_texts
+from castle_agents.reports.output import PLOT_FORMATS, REPLAYS, claimed, publish, write_texts
 from castle_agents.reports.tables import Cell, csv_text
 from castle_agents.teams.team import Team
 from castle_env.arguments import one_of, whole_number
@@ -43,16 +45,19 @@ class Entrant(NamedTuple):
     series: Sequence[Evaluation]
 
 
+@dataclass(repr=False, eq=False)
 class Results:
     """What a benchmark found. `print(results)`, or a notebook, shows its tables.
 
     Attributes:
-        report: Every figure, as the dict that `castle benchmark --json` prints.
+        report: Every figure, as the typed dict that `castle benchmark --json` prints.
     """
 
-    def __init__(self, report: Report, played: Mapping[str, Entrant], baseline: str, judge: Judge | None) -> None:
-        """Not for users, who get one from `evaluate`."""
-        self.report, self._played, self._baseline, self._judge = report, played, baseline, judge
+    report: Report
+    _played: Mapping[str, Entrant]
+    _baseline: str
+    _judge: Judge | None
+    _threads: int
 
     def __repr__(self) -> str:
         return written_as("text", self.report).rstrip()
@@ -114,15 +119,12 @@ class Results:
         Raises:
             CastleError: If there is no such policy or row.
         """
-        _, teams, series = self._played[one_of("policy", policy, list(self._played))]
+        pairings, teams, series = self._played[one_of("policy", policy, list(self._played))]
         episodes = self.report["episodes"]
         place, episode = divmod(whole_number("row", row, 0, len(series) * episodes - 1), episodes)
-        return recording_of(series[place], episode, self._name_in(policy, place), teams[place])
-
-    def _name_in(self, policy: str, place: int) -> str:
-        """What a recording calls the team that played one of a row's series."""
-        pairing = self._played[policy].pairings[place]
-        return f"{policy} {pairing.words}" if pairing.partner else policy
+        name = f"{policy} {pairings[place].words}" if pairings[place].partner else policy
+        with torch_limited_to(self._threads):
+            return recording_of(series[place], episode, name, teams[place])
 
     def save(self, folder: str | os.PathLike[str], *, plots: str = "png") -> Path:
         """Write what `castle benchmark --out` writes: the tables, the plots, and a page with replays of mistakes.
@@ -135,39 +137,47 @@ class Results:
             The path of the HTML page.
 
         Raises:
-            CastleError: If the folder holds earlier results, or cannot be written.
+            CastleError: If the folder holds earlier results, or cannot be written. Nothing is then left in it.
         """
+        with claimed(Path(folder).expanduser()) as draft:
+            return self.publish(draft, one_of("plots", plots, PLOT_FORMATS))
+
+    def publish(self, draft: Path, plots: str) -> Path:
+        """`save`, in a folder that is `claimed` already."""
         from castle_agents.benchmark.page import report_page
         from castle_agents.benchmark.plots import plots_of
         from castle_agents.reports.drawing import figure_bytes
 
-        plots = one_of("plots", plots, PLOT_FORMATS)
-        claim_folder(path := Path(folder).expanduser())
-        # The figures come first, since a policy's `explain` may yet fail in a replay.
         styles = {"json": "json", "csv": "csv", "md": "markdown", "tex": "latex"}
-        write_texts(path, {f"results.{end}": written_as(styles[end], self.report, details=True) for end in styles})
-        write_texts(path, {"results-games.csv": csv_text(self._game_rows())})
+        write_texts(draft, {f"results.{end}": written_as(styles[end], self.report, details=True) for end in styles})
+        write_texts(draft, {"results-games.csv": csv_text(self._game_rows())})
         figures = plots_of(self.report)
         pictures = {name: figure_bytes(figure, plots) for name, figure in figures.items()}
         for name, picture in pictures.items():
-            write_atomically(path / f"results-{name}.{plots}", picture)
+            write_atomically(draft / f"results-{name}.{plots}", picture)
         if plots == "pdf":  # which a page cannot show as a picture
-            plots, pictures = "svg", {name: figure_bytes(figure, "svg") for name, figure in figures.items()}
-        write_texts(path, {"results.html": report_page(self._with_replays(path), pictures, plots)})
-        return path / "results.html"
+            plots = "svg"
+            pictures = {name: figure_bytes(figure, plots) for name, figure in figures.items()}
+        write_texts(draft, {"results.html": report_page(self._with_replays(draft), pictures, plots)})
+        return publish(draft) / "results.html"
 
     def _with_replays(self, folder: Path) -> Report:
         """Save each mistake's example as a recording and as a page. Returns a report whose examples name the page."""
         from castle_agents.replay.page import page_html
         from castle_agents.replay.review import judged, review
 
-        report, pages = copy.deepcopy(self.report), dict[tuple[str, int], str]()
+        report = copy.deepcopy(self.report)
+        pages: dict[tuple[str, int], str] = {}
         rankings = [ranking for policy in report["policies"] for ranking in (policy["mistakes"] or {}).values()]
         examples = [line["example"] for ranking in rankings for line in ranking]
         with Progress("Replays of mistakes", len(examples)) as bar:
             for example in examples:
                 if (game := (example["run"], example["game"])) not in pages and self._judge:
-                    recording = self.recording(*game)
+                    try:
+                        recording = self.recording(*game)
+                    except CastleError as error:  # a policy's `explain` has failed, which must not cost the report
+                        print(printable(f"note: an example has no replay: {error}"), file=sys.stderr)
+                        continue
                     page = recording.save(unused_path(recording, folder / REPLAYS)).with_suffix(".html")
                     write_atomically(page, page_html(judged(review(recording), self._judge), example["step"]).encode())
                     pages[game] = f"{REPLAYS}/{page.name}"
@@ -176,16 +186,14 @@ class Results:
         return report
 
     def _game_rows(self) -> Iterator[Sequence[Cell]]:
-        shared, runs = {key: self.report[key] for key in ("seed", "index", "format")}, runs_by_name(self.report)
-        beside = list(_BESIDE) if "partners" in self.report else []
-        yield "policy", *(_GAME.names or ()), *shared, "actions", "sees_everything", "taught_by", "channel", *beside
-        for name, games in self.games.items():
+        shared: dict[str, Any] = {key: self.report.get(key) for key in ("seed", "index", "channel", "format")}
+        for place, (name, games) in enumerate(self.games.items()):
+            about = mark_columns(runs_by_name(self.report)[name]) | shared
+            if place == 0:
+                yield "policy", *(games.dtype.names or ()), *about, "actions"
             taken = (" ".join(map(str, each.tolist())) for one in self._played[name].series for each in one.actions)
-            marks = int(runs[name]["sees_everything"]), runs[name]["taught_by"], self.report.get("channel")
-            for row, actions in zip(games.tolist(), taken, strict=True):
-                game, pairing = row[: len(row) - len(beside)], row[len(row) - len(beside) :]
-                figures = (None if np.isnan(figure) else round(figure, 6) for figure in game[-2:])
-                yield name, *map(int, game[:-2]), *figures, *shared.values(), actions, *marks, *pairing
+            for game, actions in zip(games.tolist(), taken, strict=True):
+                yield name, *map(_plain, game), *about.values(), actions
 
     def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> list[Path]:
         """Save the first games with each ending: won, lost and cut short.
@@ -206,9 +214,11 @@ class Results:
         wanted: dict[tuple[str, int, int], None] = {}
         for name, entrant in self._played.items():
             for place, played in enumerate(entrant.series):
-                won, lost = played.outcomes["won"], played.outcomes["lost"]
+                won = played.outcomes["won"]
+                lost = played.outcomes["lost"]
                 worse = self._played[self._baseline].series[place].outcomes["won"] & ~won
-                kinds, names = ([worse], [name, self._baseline]) if only_worse else ([won, lost, ~won & ~lost], [name])
+                kinds = [worse] if only_worse else [won, lost, ~won & ~lost]
+                names = [name, self._baseline] if only_worse else [name]
                 episodes = [episode for kind in kinds for episode in np.flatnonzero(kind)[:keep].tolist()]
                 wanted |= {(each, place, episode): None for episode in episodes for each in names}
         saved = []
@@ -221,12 +231,21 @@ class Results:
         return [path for path, won in sorted(saved, key=lambda each: not each[1])]
 
 
+def _plain(value: Cell) -> Cell:
+    if isinstance(value, float):
+        return None if np.isnan(value) else round(value, 6)
+    return int(value) if isinstance(value, bool) else value
+
+
 def _games_of(played: Evaluation, pairing: Pairing) -> Any:
     columns = [*_GAME.descr, *(_BESIDE.items() if pairing.partner else ())]
-    games, judgement = np.zeros(len(played.outcomes), columns), played.judgement
+    games = np.zeros(len(played.outcomes), columns)
+    judgement = played.judgement
     if pairing.partner:
-        games["partner"], games["seat"] = pairing.partner.name, pairing.seat
-    games["players"], games["episode"] = played.settings.sizes[0], np.arange(len(games))
+        games["partner"] = pairing.partner.name
+        games["seat"] = pairing.seat
+    games["players"] = played.settings.sizes[0]
+    games["episode"] = np.arange(len(games))
     games[list(_PLAYED)] = played.outcomes[list(_PLAYED)]
     games["luck_adjusted"] = judgement.luck_adjusted if judgement else np.nan
     games["regret"] = judgement.regret.sum(axis=1) if judgement and judgement.regret is not None else np.nan

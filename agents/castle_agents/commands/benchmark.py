@@ -6,14 +6,14 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from castle_agents.commands.options import EnvOption, SignalsOption, TrustOption
+from castle_agents.commands.options import ENV_HELP, SignalsOption, TrustOption
 
 _POLICY = (
     "A built-in policy or your own: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, "
@@ -26,8 +26,10 @@ _POLICY = (
 
 def benchmark(
     policies: Annotated[list[str], typer.Argument(metavar="POLICY...", help=_POLICY)],
-    pack: Annotated[str, Option(metavar="P", help="A bundled pack's name, or a YAML file.")] = "standard",
-    env: EnvOption = "open",
+    pack: Annotated[
+        str | None, Option(metavar="P", help="A bundled pack's name, or a YAML file. Default: standard.")
+    ] = None,
+    env: Annotated[str | None, Option(metavar="open|private", help=ENV_HELP)] = None,
     signals: SignalsOption = None,
     players: Annotated[
         str | None, Option(metavar="N[,N]", help="Party sizes. Default: the pack's party, or 2; 3 if private.")
@@ -100,12 +102,16 @@ def benchmark(
     ] = False,
     trust: TrustOption = None,
 ) -> None:
-    """Compare policies on the same seeded castles."""
+    """Compare policies on the same seeded castles.
+
+    The game is the one that the runs trained on, or without runs the default. An option replaces its part.
+    """
+    from castle_agents.benchmark.cut_short import CutShort, Interrupted
     from castle_agents.benchmark.evaluate import evaluate
-    from castle_agents.benchmark.protocol import is_too_large
     from castle_agents.benchmark.results import KEPT, Results
     from castle_agents.benchmark.tables import written_as
-    from castle_agents.reports.output import PLOT_FORMATS, claim_folder
+    from castle_agents.planning.solver import TooLargeError
+    from castle_agents.reports.output import PLOT_FORMATS, claimed
     from castle_env.arguments import one_of, whole_number
     from castle_env.errors import CastleError
     from castle_env.files import writing
@@ -115,6 +121,8 @@ def benchmark(
     styles = [style for style, wanted in flags.items() if wanted]
     if len(styles) > 1:
         raise CastleError(f"--{styles[0]} and --{styles[1]} cannot both be printed; --out DIR writes every format")
+    if details and as_csv:
+        raise CastleError("--details adds tables, and --csv prints none; --json has every figure")
     try:
         sizes = None if players is None else [int(size) for size in players.replace(",", " ").split() or [""]]
     except ValueError:
@@ -127,8 +135,6 @@ def benchmark(
     if plots is not None and not out:
         raise CastleError("--plots says how to write the plots, so it needs --out DIR")
     plot_format = one_of("--plots", "png" if plots is None else plots, PLOT_FORMATS)
-    if out:
-        claim_folder(out)
     if record:
         with writing(record):
             record.mkdir(parents=True, exist_ok=True)
@@ -138,8 +144,8 @@ def benchmark(
             typer.echo(written_as(styles[0] if styles else "text", results.report, details=details), nl=False)
         finally:  # a full disk or a closed pipe on stdout must not cost the files
             with redirect_stdout(sys.stderr):
-                if out:
-                    print(printable(f"To see it all in a browser, open {results.save(out, plots=plot_format)}"))
+                if draft:
+                    print(printable(f"To see it all in a browser, open {results.publish(draft, plot_format)}"))
                 elif not styles and any(policy["mistakes"] for policy in results.report["policies"]):
                     print("--out DIR writes a page on which each example opens as a replay.")
                 if record and (saved := results.record(record, keep=keep, only_worse=only_worse)):
@@ -148,57 +154,60 @@ def benchmark(
                 elif record:
                     print("No game was recorded, since no policy did worse than the baseline in any.")
 
-    try:
-        # Whatever a user's policy prints must not end up among the results.
-        with redirect_stdout(sys.stderr), _ending_as_if_interrupted():
-            results = evaluate(
-                policies,
-                pack=pack,
-                players=sizes[0] if sizes and len(sizes) == 1 else sizes,
-                characters=characters,
-                health=health,
-                chapters=chapters,
-                episodes=episodes,
-                seed=seed,
-                baseline=baseline,
-                judge=judge,
-                regret=regret,
-                memory=memory,
-                cross_play=cross_play,
-                env=env,
-                signals=signals,
-                trust=trust or (),
-                threads=threads,
-                channel=channel,
-                partners=partners,
-                _keep_actions=bool(out or record),
-                _keep_decisions=False,
-            )
-    except (CastleError, MemoryError, KeyboardInterrupt) as error:
-        # A policy that is too slow or too large spoils no other's row. A faulty one is to be mended, and run again.
-        if "results" in vars(error) and (isinstance(error, KeyboardInterrupt) or is_too_large(error)):
-            hand_over(vars(error)["results"])
-        if isinstance(error, _Terminated):
-            raise typer.Exit(128 + signal.SIGTERM) from None
-        raise
-    hand_over(results)
-
-
-class _Terminated(KeyboardInterrupt):
-    """SIGTERM, as a scheduler sends it to a job that has run out of time."""
+    with _ending_as_if_interrupted(), claimed(out) if out else nullcontext() as draft:
+        try:
+            # Whatever a user's policy prints must not end up among the results.
+            with redirect_stdout(sys.stderr):
+                results = evaluate(
+                    policies,
+                    pack=pack,
+                    players=sizes[0] if sizes and len(sizes) == 1 else sizes,
+                    characters=characters,
+                    health=health,
+                    chapters=chapters,
+                    episodes=episodes,
+                    seed=seed,
+                    baseline=baseline,
+                    judge=judge,
+                    regret=regret,
+                    memory=memory,
+                    cross_play=cross_play,
+                    env=env,
+                    signals=signals,
+                    trust=trust or (),
+                    threads=threads,
+                    channel=channel,
+                    partners=partners,
+                    _keep_actions=bool(out or record),
+                    _keep_decisions=False,
+                )
+        except (Interrupted, TooLargeError) as stop:  # a faulty policy, by contrast, is to be mended and run again
+            if isinstance(stop, CutShort):
+                hand_over(stop.results)
+            if isinstance(stop, Interrupted) or isinstance(stop.__cause__, MemoryError):
+                raise
+            raise CastleError(f"{stop}\n--memory raises that budget, and the expert needs no solution") from None
+        hand_over(results)
 
 
 @contextmanager
 def _ending_as_if_interrupted() -> Iterator[None]:
+    """Treat SIGTERM, which a scheduler sends to a job that has run out of time, as Ctrl-C with another exit status."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
+    terminated = threading.Event()
 
     def terminate(*_: object) -> None:
-        raise _Terminated
+        terminated.set()
+        raise KeyboardInterrupt
 
     before = signal.signal(signal.SIGTERM, terminate)
     try:
         yield
+    except KeyboardInterrupt:
+        if terminated.is_set():
+            raise typer.Exit(128 + signal.SIGTERM) from None
+        raise
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -8,7 +8,6 @@ import typer
 from typer import Option
 
 ENV_HELP = "Which game. In the private one, prisoners cannot see each other's health, items or rolls."
-EnvOption = Annotated[str, Option(metavar="open|private", help=ENV_HELP)]
 SignalsOption = Annotated[
     int | None, Option(metavar="N", help="How many symbols the private game has: 0 for silence, or 2 to 8. Default: 4.")
 ]

@@ -6,7 +6,7 @@ import json
 import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -29,16 +29,22 @@ def prove(
     ],
     packs: Annotated[
         list[str] | None,
-        Option("--pack", metavar="P", help="A pack that can be solved. Repeat it for more. Default: the team tasks."),
+        Option(
+            "--pack",
+            metavar="P",
+            help="A pack that can be solved. Repeat it for more. Default: the runs' own, or else the team tasks.",
+        ),
     ] = None,
     signals: Annotated[
-        int | None, Option(metavar="N", help="The symbols: 0, or 2 to 8. Default: a team task's own, or else 4.")
+        int | None,
+        Option(metavar="N", help="The symbols: 0, or 2 to 8. Default: the runs' own, or else a team task's, or 4."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     trust: TrustOption = None,
 ) -> None:
     """Work out a private team's exact win probability on small packs, and whether it is optimal."""
-    from castle_agents.benchmark.proof import SAMPLED_GAMES, Prover, teams_in
+    from castle_agents.benchmark.proof import SAMPLED_GAMES, game_to_prove, prove_team, teams_in
+    from castle_agents.planning.solver import Solver
     from castle_agents.planning.solver.tasks import TEAM_TASKS
     from castle_agents.reports.tables import Table
     from castle_agents.user_code import trusting
@@ -47,12 +53,15 @@ def prove(
     proofs = []
     # Whatever a user's policy prints must not end up among the results.
     with redirect_stdout(sys.stderr), trusting(trust or ()):
-        teams, provers = teams_in(policies), {pack: Prover(pack, signals) for pack in packs or TEAM_TASKS}
-        for pack in list(provers):
-            prover = provers.pop(pack)  # so that one solution is held at a time
+        teams = teams_in(policies)
+        has_runs = any(team.runs for team in teams)
+        wanted: list[Any] = packs or ([None] if has_runs else list(TEAM_TASKS))
+        for game in [game_to_prove(teams, pack, signals) for pack in wanted]:
+            print(printable(game.describe()))
+            solver = Solver()  # a new one, so that one solution is held at a time
             for team in teams:
-                print(printable(f"Walking {team.name} through {pack}"))
-                proofs.append(prover.prove(team))
+                print(printable(f"Walking {team.name} through {game.pack_name}"))
+                proofs.append(prove_team(team, game, solver))
     if as_json:
         rows = [asdict(proof) | {"regret": proof.regret, "is_optimal": proof.is_optimal} for proof in proofs]
         print(json.dumps({"format": 1, "proofs": rows}, indent=2))
@@ -68,9 +77,11 @@ def _row(proof: Proof) -> list[str]:
     from castle_agents.reports.tables import percent
 
     if proof.why_estimated:
-        wins, verdict = percent(proof.win_probability, proof.ci_low, proof.ci_high, digits=2), "estimated"
+        wins = percent(proof.win_probability, proof.ci_low, proof.ci_high, digits=2)
+        verdict = "estimated"
     else:
-        wins, verdict = f"{proof.win_probability:.2%}", "proven optimal" if proof.is_optimal else "not optimal"
+        wins = f"{proof.win_probability:.2%}"
+        verdict = "proven optimal" if proof.is_optimal else "not optimal"
     # A team that misses by a hair must not seem to have no regret.
     regret = "<0.01" if verdict == "not optimal" and proof.regret < 1e-4 else f"{100 * proof.regret:.2f}"
     return [proof.team, proof.pack, str(proof.signals), f"{proof.optimum:.2%}", wins, regret, verdict]

@@ -1,1 +1,1 @@
-"""Seating a team, playing seeded games, and the figures that come of them."""
+"""Playing a seeded series of games, and its statistics."""

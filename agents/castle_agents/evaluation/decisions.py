@@ -1,14 +1,19 @@
-"""What a judge made of each decision of a series, kept compactly, and spelt out as a table for pandas."""
+"""What a judge made of each decision of a series, kept compactly.
+
+An action's number says little: `give_first_to_1` is another gift in every position. So an action is reduced to a gist,
+a number that holds what matters about it, which is cheap for millions of rows.
+"""
 
 from __future__ import annotations
 
+from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.evaluation.action_words import gists_of, words_for
-from castle_env.games import Phase, Settings
+from castle_env.games import Batch, Phase
+from castle_env.packs.limits import MAX_PLAYERS
 
 if TYPE_CHECKING:
     from castle_agents.planning.luck_and_regret import JudgedDecisions
@@ -33,13 +38,18 @@ DECISION = np.dtype(
         ("better", "i8"),
     ]
 )
-_SPELT_OUT = np.dtype(
-    [
-        *[("game", "i4"), ("players", "i1"), ("episode", "i4"), ("step", "i4"), ("seat", "i1")],
-        *[(name, object) for name in ("card", "decision", "action", "best_action")],
-        *[("cost", "f4"), ("regret", "f4"), ("is_mistake", "?"), ("played", object), ("better", object)],
-    ]
-)
+_PLACES = ("first", "second", "offered")  # of an item, as the actions' names have them
+# A gist's parts: the phase, the action, the item, how the seat and whoever receives the item stand, and a choice's row.
+GIST_SHAPE = 64, 64, 2**16, 4, 4, 2**24
+
+
+class Standing(IntEnum):
+    """A prisoner beside the others: by health, or by how much of an item's trait their die shows."""
+
+    LEVEL = 0
+    WEAKEST = 1
+    STRONGEST = 2
+    BETWEEN = 3
 
 
 def decisions_of(judged: JudgedDecisions, *, costly_only: bool) -> NDArray[Any]:
@@ -60,36 +70,30 @@ def decisions_of(judged: JudgedDecisions, *, costly_only: bool) -> NDArray[Any]:
     return decisions[is_costly] if costly_only else decisions
 
 
-def card_names(decisions: NDArray[Any], settings: Settings) -> NDArray[np.object_]:
-    """The card of each DECISION, or None between cards."""
-    return np.array([*(card.name for card in settings.encoded.cards), None], object)[decisions["card"]]
+def gists_of(batch: Batch, actions: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The gist of one legal action in each game, for the seat that is asked next."""
+    games, seats, rows = batch.games, batch.seats, np.arange(len(batch))
+    words = [name.split("_") for name in batch.actions]
+    place = np.array([next((_PLACES.index(word) for word in name if word in _PLACES), -1) for name in words])[actions]
+    seats_after = np.array([int(name[-1]) if name[0] == "give" else 0 for name in words])[actions]
+    is_option = np.array([name[0] == "option" for name in words])[actions]
+
+    offered = np.where(games["phase"] == Phase.SHARE, games["drawn"][:, 0], games["inbox"][rows, seats, 0])
+    items = np.column_stack([games["hands"][rows, seats], offered])[rows, place] * (place >= 0)
+    encoded = batch.settings.encoded
+    traits = [None, *(item.trait for item in encoded.items.values())]  # by the item's number
+    dice = [" ".join(character.die).split() for character in encoded.pack.cast]
+    symbols = np.array([[die.count(trait) if trait else 0 for die in dice] for trait in traits])
+    has_trait = np.array([trait is not None for trait in traits])[items, None]
+    measures = np.where(has_trait, symbols[items[:, None], games["character"]], games["health"])
+    standings = _standings(measures, games["size"])
+    own, receiver = standings[rows, seats], standings[rows, (seats + seats_after) % games["size"]]
+    return np.ravel_multi_index((games["phase"], actions, items, own, receiver, games["step"] * is_option), GIST_SHAPE)
 
 
-def decision_names(decisions: NDArray[Any]) -> NDArray[np.object_]:
-    """The kind of each DECISION as `Position.decision` names it, or `signal`."""
-    return np.array([*(phase.name.lower() for phase in sorted(Phase)), "signal"], object)[decisions["phase"]]
-
-
-def action_words(decisions: NDArray[Any], settings: Settings) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
-    """Words for what was played and for what was better, or None for a DECISION that cost nothing."""
-    gists, places = np.unique([decisions["played"], decisions["better"]], return_inverse=True)
-    words = np.array([None if gist == NO_GIST else words_for(gist, settings) for gist in gists.tolist()], object)
-    played, better = words[places.reshape(2, len(decisions))]
-    is_costly = decisions["played"] != NO_GIST
-    better[is_costly & (played == better)] = "does the like in another way"
-    # In a simultaneous step the answers can fit badly, though no one seat could have done better.
-    better[is_costly & (decisions["action"] == decisions["best_action"])] = "has several seats answer otherwise"
-    return played, better
-
-
-def spelt_out(decisions: NDArray[Any], settings: Settings, first_game: int) -> NDArray[Any]:
-    """The rows that `Results.decisions` shows. `first_game` is the row of episode 0 in `Results.games`."""
-    table, actions = np.zeros(len(decisions), _SPELT_OUT), np.array(settings.actions, object)
-    for name in ("episode", "step", "seat", "cost", "regret"):
-        table[name] = decisions[name]
-    table["game"], table["players"] = first_game + decisions["episode"], settings.sizes[0]
-    table["card"], table["decision"] = card_names(decisions, settings), decision_names(decisions)
-    table["action"], table["best_action"] = actions[decisions["action"]], actions[decisions["best_action"]]
-    table["is_mistake"] = decisions["marked_cost"] > 0
-    table["played"], table["better"] = action_words(decisions, settings)
-    return table
+def _standings(measures: NDArray[Any], sizes: NDArray[np.int8]) -> NDArray[np.int64]:
+    """The Standing of each seat of each game."""
+    present = np.where(np.arange(MAX_PLAYERS) < sizes[:, None], measures, measures[:, :1])
+    is_least, is_most = measures == present.min(axis=1, keepdims=True), measures == present.max(axis=1, keepdims=True)
+    choices = Standing.LEVEL, Standing.WEAKEST, Standing.STRONGEST
+    return np.select([is_least & is_most, is_least, is_most], choices, Standing.BETWEEN)

@@ -13,7 +13,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from castle_agents.advice import option
-from castle_agents.networks.weights_file import load_weights
+from castle_agents.networks.weights_file import read_version
 from castle_agents.teams.names import RUN_FILES, read_name
 from castle_env.errors import CastleError
 from castle_env.games import Settings
@@ -169,7 +169,7 @@ def _game_of_run(path: Path) -> Game | None:
 
 def _version(weights: Path) -> EnvVersion | None:
     with suppress(CastleError):  # which is told when the policy is loaded
-        return load_weights(weights, to_play=False).version
+        return read_version(weights)
     return None
 
 

@@ -57,16 +57,8 @@ def play_games(
 ) -> np.ndarray:
     """Play games on the calling thread, and return the OUTCOME of each.
 
-    Args:
-        team: Who plays.
-        settings: The game.
-        episodes: How many games.
-        seed: With `index` and `first`, names the first game. The others have the episode numbers after it.
-        index: Which series of that seed.
-        first: The first game's episode number.
-        watchers: Each is told of every action.
-        at_once: The most games under way. A row whose game ends takes up the next one.
-        progress: Advanced by one for each game that ends.
+    They are those from (seed, index, first) on. At most `at_once` are under way, and a row whose game ends takes up the
+    next one. Each of `watchers` is told of every action, and `progress` advances by one for each game that ends.
     """
     outcomes = np.zeros(whole_number("episodes", episodes, 1, MAX_EPISODES), OUTCOME)
     batch = Batch(settings, min(len(outcomes), at_once))

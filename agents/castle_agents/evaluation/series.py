@@ -40,8 +40,10 @@ if TYPE_CHECKING:
 
 Actions = NDArray[np.uint8]  # of one game, in order
 
-_GAMES_DEALT_AT_ONCE, _GAMES_JUDGED_AT_ONCE = 8192, 64
-_FEWEST_GAMES_TO_SHARE, _PLANNING_TASKS_A_THREAD = 1024, 3
+_GAMES_DEALT_AT_ONCE = 8192
+_GAMES_JUDGED_AT_ONCE = 64
+_FEWEST_GAMES_TO_SHARE = 1024
+_PLANNING_TASKS_A_THREAD = 3
 
 
 class Judgement(NamedTuple):
@@ -100,27 +102,18 @@ def evaluate_team(
 ) -> Evaluation:
     """Play a team through the games from (seed, index, 0) on.
 
-    Args:
-        team: Who plays.
-        settings: The game.
-        episodes: How many games.
-        seed: With `index`, names the series.
-        index: Which series of that seed.
-        judge: Takes the luck out of each result.
-        regret: Whether the judge also prices the decisions.
-        keep_actions: Whether to keep each game's actions. With a judge they always are.
-        progress: Advanced by one for each game that ends.
-        threads: How many may share the work. The results are the same on any number.
-        channel: Changes what the seats hear of each other's symbols.
+    A `judge` takes the luck out of each result, and with `regret` prices the decisions. `progress` advances by one for
+    each game that ends. The results are the same on any number of `threads`.
     """
     shares = _shares(team, whole_number("episodes", episodes, 1, MAX_EPISODES), threads)
-
-    seed, keep_actions = whole_number("seed", seed, 0, MAX_SEED), keep_actions or judge is not None
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    keep_actions = keep_actions or judge is not None
     first, *others = team.policies
     play_whole_games = None if others else first.play_whole_games
 
     def play_step_by_step(share: range) -> _Share:
-        habits, log = Habits(settings.actions), _ActionLog(share)
+        habits = Habits(settings.actions)
+        log = _ActionLog(share)
         symbols = Symbols(settings) if settings.signals else None
         outcomes = play_games(
             (team.fresh() if len(shares) > 1 else team).on_channel(channel),
@@ -136,7 +129,9 @@ def evaluate_team(
 
     def play_at_once(share: range) -> _Share:
         assert play_whole_games
-        batch, outcomes, habits = Batch(settings, len(share)), np.zeros(len(share), OUTCOME), Habits(settings.actions)
+        batch = Batch(settings, len(share))
+        outcomes = np.zeros(len(share), OUTCOME)
+        habits = Habits(settings.actions)
         batch.deal(seed, index, np.asarray(share))
         rows, actions, legal = play_whole_games(batch)
         note_outcomes(outcomes, batch, share.start)
@@ -247,7 +242,8 @@ class _ActionLog(Watcher):
     """Notes actions as they are taken, since a user's policy need not play a game the same way twice."""
 
     def __init__(self, episodes: range) -> None:
-        self._first, self._lengths = episodes.start, np.zeros(len(episodes), np.int64)
+        self._first = episodes.start
+        self._lengths = np.zeros(len(episodes), np.int64)
         self._steps: list[tuple[NDArray[np.int32], NDArray[np.uint8]]] = []
 
     def before_step(self, batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
@@ -260,7 +256,8 @@ class _ActionLog(Watcher):
         if not self._steps:
             return []
         ends = self._lengths.cumsum()
-        places, flat = ends - self._lengths, np.empty(ends[-1], np.uint8)
+        places = ends - self._lengths
+        flat = np.empty(ends[-1], np.uint8)
         for games, actions in self._steps:
             flat[places[games]] = actions
             places[games] += 1

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from typing import Any, TypeVar
 
@@ -28,6 +30,16 @@ def usable_cores() -> int:
     return min(cores or 1, MAX_THREADS)
 
 
+@contextmanager
+def torch_limited_to(threads: int) -> Iterator[None]:
+    """Hold torch, which a user's policy may have imported, to at most this many threads."""
+    with ExitStack() as afterwards:
+        if torch := sys.modules.get("torch"):
+            afterwards.callback(torch.set_num_threads, own := torch.get_num_threads())
+            torch.set_num_threads(min(threads, own))
+        yield
+
+
 def stop_if_abandoned() -> None:
     """A long task calls this often, so that it ends soon after Ctrl-C or an earlier task's failure."""
     if getattr(_local, "is_abandoned", bool)():
@@ -44,7 +56,8 @@ def map_in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], thread
         return [work(task) for task in tasks]
     results: dict[int, Any] = {}
     errors: dict[int, BaseException] = {}
-    numbers, interrupted = iter(range(len(tasks))), threading.Event()
+    numbers = iter(range(len(tasks)))
+    interrupted = threading.Event()
 
     def take_tasks() -> None:
         for number in numbers:

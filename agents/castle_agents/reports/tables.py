@@ -48,6 +48,12 @@ class Table:
     # What some headings mean. It is written under the table, for the columns that are there, but not in LaTeX or CSV.
     legend: Mapping[str, str] = field(default_factory=dict)
 
+    @classmethod
+    def of_records(cls, title: str, records: Sequence[Mapping[str, Cell]], legend: Mapping[str, str] = {}) -> Self:
+        """From each row's cells by heading. A row may lack some."""
+        columns = list(dict.fromkeys(heading for record in records for heading in record))
+        return cls(title, columns, [[record.get(column) for column in columns] for record in records], legend=legend)
+
     def text(self) -> str:
         """Never wrapped or cut, so that it reads the same in a pipe."""
         lines = [[printable(cell) for cell in line] for line in self._lines()]

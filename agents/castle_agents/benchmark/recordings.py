@@ -21,7 +21,7 @@ _LONGEST_STEM = 60
 
 def recording_of(played: Evaluation, episode: int, name: str, team: Team) -> Recording:
     """One game that this team played, under the policy name `name`."""
-    explanations, version = _explanations(played, episode, team), _version_of(team, played.settings)
+    explanations = _explanations(played, episode, team)
     try:
         return record_game(
             played.settings,
@@ -30,7 +30,7 @@ def recording_of(played: Evaluation, episode: int, name: str, team: Team) -> Rec
             probabilities=[each.probabilities for each in explanations],
             values=[each.values for each in explanations],
             policy=f"{name} on a {played.channel.name} channel" if played.channel else name,
-            version=version,
+            version=_version_of(team, played.settings),
         )
     except CastleError as error:
         raise CastleError(f"policy {name}: explain: {error}") from None
@@ -42,7 +42,8 @@ def unused_path(recording: Recording, folder: Path) -> Path:
     name = re.sub(r"[\W_]+", "-", recording.policy)[-_LONGEST_STEM:].strip("-") or "policy"
     stem = f"{name}-{len(recording.party)}p-{ending}-{recording.game.episode}"
     # Two policies' names can have the same stem, and the folder may hold an earlier benchmark's games.
-    path, copies = folder / f"{stem}.json", 1
+    path = folder / f"{stem}.json"
+    copies = 1
     while path.exists():
         copies += 1
         path = folder / f"{stem}-copy-{copies}.json"
@@ -51,11 +52,9 @@ def unused_path(recording: Recording, folder: Path) -> Path:
 
 def _explanations(played: Evaluation, episode: int, team: Team) -> list[Explanation]:
     """What each action's policy thought. A fresh team watches the game again, so that memories are as they were."""
-    team, batch, explanations = (
-        team.fresh(explains=True).on_channel(played.channel),
-        played.dealt(np.array([episode])),
-        [],
-    )
+    team = team.fresh(explains=True).on_channel(played.channel)
+    batch = played.dealt(np.array([episode]))
+    explanations = []
     team.reset([True])
     for action in played.actions[episode]:
         explanations.append(team.explain(batch, 0))

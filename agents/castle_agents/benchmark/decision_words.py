@@ -1,33 +1,14 @@
-"""Words for what an action does, general enough that like actions in different games get the same ones.
-
-An action's number says little: `give_first_to_1` is another gift in every position. So an action is first reduced to a
-gist, a number that holds what matters about it, which is cheap for millions of rows. Only distinct gists get words.
-"""
+"""Words for the decisions of a series, general enough that like actions in different games get the same ones."""
 
 from __future__ import annotations
 
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_env.games import Batch, Phase, Settings
-from castle_env.packs.limits import MAX_PLAYERS
-
-_PLACES = ("first", "second", "offered")  # of an item, as the actions' names have them
-# A gist's parts: the phase, the action, the item, how the seat and whoever receives the item stand, and a choice's row.
-_GIST_SHAPE = 64, 64, 2**16, 4, 4, 2**24
-
-
-class Standing(IntEnum):
-    """A prisoner beside the others: by health, or by how much of an item's trait their die shows."""
-
-    LEVEL = 0
-    WEAKEST = 1
-    STRONGEST = 2
-    BETWEEN = 3
-
+from castle_agents.evaluation.decisions import GIST_SHAPE, NO_GIST
+from castle_env.games import Phase, Settings
 
 _STANDINGS = "a prisoner", "the weakest", "the strongest", "a middling prisoner"
 # Where an item with a trait should go is a matter of dice, and not of health.
@@ -81,32 +62,18 @@ _DOING: dict[str | tuple[str, Phase], str] = {
     ("give", Phase.SHARE): "hands {item} to {whom}",
     "signal": "shows a symbol",
 }
-
-
-def gists_of(batch: Batch, actions: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The gist of one legal action in each game, for the seat that is asked next."""
-    games, seats, rows = batch.games, batch.seats, np.arange(len(batch))
-    words = [name.split("_") for name in batch.actions]
-    place = np.array([next((_PLACES.index(word) for word in name if word in _PLACES), -1) for name in words])[actions]
-    seats_after = np.array([int(name[-1]) if name[0] == "give" else 0 for name in words])[actions]
-    is_option = np.array([name[0] == "option" for name in words])[actions]
-
-    offered = np.where(games["phase"] == Phase.SHARE, games["drawn"][:, 0], games["inbox"][rows, seats, 0])
-    items = np.column_stack([games["hands"][rows, seats], offered])[rows, place] * (place >= 0)
-    encoded = batch.settings.encoded
-    traits = [None, *(item.trait for item in encoded.items.values())]  # by the item's number
-    dice = [" ".join(character.die).split() for character in encoded.pack.cast]
-    symbols = np.array([[die.count(trait) if trait else 0 for die in dice] for trait in traits])
-    has_trait = np.array([trait is not None for trait in traits])[items, None]
-    measures = np.where(has_trait, symbols[items[:, None], games["character"]], games["health"])
-    standings = _standings(measures, games["size"])
-    own, receiver = standings[rows, seats], standings[rows, (seats + seats_after) % games["size"]]
-    return np.ravel_multi_index((games["phase"], actions, items, own, receiver, games["step"] * is_option), _GIST_SHAPE)
+_SPELT_OUT = np.dtype(
+    [
+        *[("game", "i4"), ("players", "i1"), ("episode", "i4"), ("step", "i4"), ("seat", "i1")],
+        *[(name, object) for name in ("card", "decision", "action", "best_action")],
+        *[("cost", "f4"), ("regret", "f4"), ("is_mistake", "?"), ("played", object), ("better", object)],
+    ]
+)
 
 
 def words_for(gist: int, settings: Settings) -> str:
     """What the team does, such as `rests the strongest` or `gives armour from the weakest to the strongest`."""
-    phase_number, action, item, own, receiver, step = map(int, np.unravel_index(gist, _GIST_SHAPE))
+    phase_number, action, item, own, receiver, step = map(int, np.unravel_index(gist, GIST_SHAPE))
     phase, encoded = Phase(phase_number), settings.encoded
     verb, _, rest = settings.actions[action].partition("_")
     if verb == "option":
@@ -126,9 +93,36 @@ def words_for(gist: int, settings: Settings) -> str:
     return phrase.format(who=standings[own], whom=whom, item=_ITEMS.get(effect, f"a {effect.replace('_', ' ')}"))
 
 
-def _standings(measures: NDArray[Any], sizes: NDArray[np.int8]) -> NDArray[np.int64]:
-    """The Standing of each seat of each game."""
-    present = np.where(np.arange(MAX_PLAYERS) < sizes[:, None], measures, measures[:, :1])
-    is_least, is_most = measures == present.min(axis=1, keepdims=True), measures == present.max(axis=1, keepdims=True)
-    choices = Standing.LEVEL, Standing.WEAKEST, Standing.STRONGEST
-    return np.select([is_least & is_most, is_least, is_most], choices, Standing.BETWEEN)
+def card_names(decisions: NDArray[Any], settings: Settings) -> NDArray[np.object_]:
+    """The card of each DECISION, or None between cards."""
+    return np.array([*(card.name for card in settings.encoded.cards), None], object)[decisions["card"]]
+
+
+def decision_names(decisions: NDArray[Any]) -> NDArray[np.object_]:
+    """The kind of each DECISION as `Position.decision` names it, or `signal`."""
+    return np.array([*(phase.name.lower() for phase in sorted(Phase)), "signal"], object)[decisions["phase"]]
+
+
+def action_words(decisions: NDArray[Any], settings: Settings) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
+    """Words for what was played and for what was better, or None for a DECISION that cost nothing."""
+    gists, places = np.unique([decisions["played"], decisions["better"]], return_inverse=True)
+    words = np.array([None if gist == NO_GIST else words_for(gist, settings) for gist in gists.tolist()], object)
+    played, better = words[places.reshape(2, len(decisions))]
+    is_costly = decisions["played"] != NO_GIST
+    better[is_costly & (played == better)] = "does the like in another way"
+    # In a simultaneous step the answers can fit badly, though no one seat could have done better.
+    better[is_costly & (decisions["action"] == decisions["best_action"])] = "has several seats answer otherwise"
+    return played, better
+
+
+def spelt_out(decisions: NDArray[Any], settings: Settings, first_game: int) -> NDArray[Any]:
+    """The rows that `Results.decisions` shows. `first_game` is the row of episode 0 in `Results.games`."""
+    table, actions = np.zeros(len(decisions), _SPELT_OUT), np.array(settings.actions, object)
+    for name in ("episode", "step", "seat", "cost", "regret"):
+        table[name] = decisions[name]
+    table["game"], table["players"] = first_game + decisions["episode"], settings.sizes[0]
+    table["card"], table["decision"] = card_names(decisions, settings), decision_names(decisions)
+    table["action"], table["best_action"] = actions[decisions["action"]], actions[decisions["best_action"]]
+    table["is_mistake"] = decisions["marked_cost"] > 0
+    table["played"], table["better"] = action_words(decisions, settings)
+    return table

@@ -1,0 +1,238 @@
+"""A benchmark's report: its typed form, which is also its JSON, and how its rows are named and marked.
+
+Rates are fractions of 1, intervals are 95% ones, and what does not apply is None.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
+
+from castle_agents.teams.names import read_name
+from castle_env.errors import CastleError
+
+_Value = TypeVar("_Value")
+Maybe = Annotated[_Value | None, Field(default=None)]  # a stored report may lack the key
+Names = Annotated[list[str], Field(default_factory=list)]
+
+
+class Interval(TypedDict):
+    """The ends of a figure's interval."""
+
+    ci_low: float
+    ci_high: float
+
+
+class Estimate(Interval):
+    """Any figure that is not a win rate."""
+
+    value: float
+
+
+class AdjustedRate(Interval):
+    """A win rate with the luck taken out."""
+
+    win_rate: float
+
+
+class WinRate(AdjustedRate):
+    """A win rate, and the number of games behind it."""
+
+    episodes: int
+
+
+class Regret(Estimate):
+    """The win probability that a team's decisions give up in a game."""
+
+    exact: Maybe[bool]  # whether the solver judged
+    by_kind: dict[str, float]
+
+
+class ChannelTest(TypedDict):
+    """The same games with the channel intact, and what the changed channel gains over them."""
+
+    intact: WinRate
+    difference: Estimate
+    luck_adjusted_difference: Estimate | None
+
+
+class Figures(WinRate):
+    """What `figures.FIGURES` computes, for one party size or for all."""
+
+    luck_adjusted: Maybe[AdjustedRate]
+    difference: Estimate | None  # from the baseline
+    luck_adjusted_difference: Maybe[Estimate]
+    channel: Maybe[ChannelTest]
+    mean_depth: float
+    mean_steps: float
+    truncated: int
+    optimum: float | None
+    ceiling: Maybe[float]  # in the private game, the judge's value of the open one
+    regret: Regret | None
+    habits: dict[str, dict[Literal["per_game", "share_of_chances"], Any]]
+    survival: list[float]  # by the number of cards cleared
+    losses_by_card: list[dict[Literal["card", "losses"], Any]]  # the deadliest first
+
+
+class SizeFigures(Figures):
+    """The figures of one party size."""
+
+    players: int
+
+
+class PartyRate(WinRate):
+    """The win rate of one set of characters."""
+
+    party: list[str]
+
+
+class Mistake(Estimate):
+    """What a group of decisions costs in a game. Its ranking adds `played` and `better`, `card` or `decision`."""
+
+    per_game: float
+    example: dict[str, Any]  # run, game, players, episode, step and cost
+
+
+class PartnerRate(WinRate):
+    """The luck-adjusted win rate beside one team."""
+
+    partner: str
+    by_seat: list[WinRate]
+    best_response: float
+    score: float
+
+
+class AdHoc(WinRate):
+    """The teamwork test. Its win rates are luck-adjusted."""
+
+    score: float
+    score_ci_low: float
+    score_ci_high: float
+    by_partner: list[PartnerRate]
+    regret_per_card: dict[str, Estimate] | None  # by third of the castle
+
+
+class Marks(TypedDict):
+    """A row's or a run's name, and what a reader must know before comparing it with another."""
+
+    name: str
+    sees_everything: Annotated[bool, Field(default=False)]
+    taught_by: Maybe[str]
+    leaks: Names  # in words, each way in which it has met what it is tested on
+    env_versions: Names  # whose observations it was shown
+
+
+class Run(Marks, WinRate):
+    """One of the teams that a row pools."""
+
+    curve: dict[str, list[float]] | None  # its evaluations while it trained, by column
+    symbols: Maybe[list[dict[str, Any]]]  # what they mean, for each party size and code
+
+
+class Row(Marks, Figures):
+    """One policy, or the seeds of one config, over all party sizes."""
+
+    spec: str
+    by_size: list[SizeFigures]
+    by_party: list[PartyRate]
+    runs: list[Run]
+    mistakes: Maybe[dict[str, list[Mistake]]]  # ranked by_action, by_card and by_decision
+    ad_hoc: Maybe[AdHoc]
+
+
+class CrossPlay(TypedDict):
+    """Every two runs as one team."""
+
+    players: int
+    names: list[str]
+    matrix: list[list[WinRate]]  # by who has the first seat, and who has the others
+
+
+@with_config(ConfigDict(extra="allow"))  # a tool may add keys of its own
+class Report(TypedDict):
+    """Which games a benchmark played, and every figure that came of them."""
+
+    format: Literal[1]
+    version: str  # the package's
+    env: str  # the version that all the runs read, and otherwise the game's default
+    pack: str
+    pack_digest: str
+    players: list[int]
+    characters: list[str] | None
+    health: int | None
+    chapters: int | None
+    signals: Maybe[int]
+    channel: Maybe[str]
+    partners: Maybe[dict[str, Any]]  # the `set`, and the version of the `suite`
+    episodes: int  # for each party size, or for each partner and seat
+    seed: int
+    index: int
+    baseline: str
+    judge: Maybe[str]
+    optimum: float | None
+    policies: list[Row]
+    cross_play: list[CrossPlay]  # for each party size
+    unfinished: Names  # the rows that were left out, since the benchmark was cut short
+
+
+def load_report(path: Path) -> Report:
+    """Read the JSON that any release wrote. Keys that it lacks are filled in."""
+    try:
+        report = TypeAdapter(Report).validate_json(path.read_bytes())
+    except OSError as error:
+        raise CastleError(f"{path}: cannot be read: {error.strerror}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "its text"
+        raise CastleError(f"{path}: is not a benchmark's report: {place}: {first['msg']}") from None
+    for row in report["policies"]:
+        row["sees_everything"] |= read_name(row["spec"]).built_in in ("expert", "search", "optimal")
+    return report
+
+
+def marks_of(row: Marks) -> list[str]:
+    """A row's or a run's marks in words."""
+    marks = ["sees everything"] if row["sees_everything"] else []
+    return marks + ([f"taught by the {row['taught_by']}"] if row["taught_by"] else []) + row["leaks"]
+
+
+def mark_columns(*team: Marks) -> dict[str, Any]:
+    """The same as columns of a CSV file, for rows or runs that play together."""
+    return {
+        "sees_everything": int(any(each["sees_everything"] for each in team)),
+        "taught_by": next((each["taught_by"] for each in team if each["taught_by"]), None),
+        "leaks": "; ".join(dict.fromkeys(leak for each in team for leak in each["leaks"])),
+    }
+
+
+def in_brackets(notes: list[str], gap: str = " ") -> str:
+    """What follows a name, if there is anything to note."""
+    return f"{gap}({', '.join(notes)})" if notes else ""
+
+
+def marked_name(row: Marks) -> str:
+    """The name of a row or a run, with its marks."""
+    return row["name"] + in_brackets(marks_of(row))
+
+
+def name_of(row: Row) -> str:
+    """A row's name beside its win rate, which for several runs is their interquartile mean."""
+    runs = len(row["runs"])
+    return row["name"] + in_brackets([f"IQM of {runs} runs"] * (runs > 1) + marks_of(row))
+
+
+def rows_by_size(report: Report) -> Iterator[tuple[Row, int | str, Figures]]:
+    """Each row with a party size and its figures there, and then over `all` sizes if there are several."""
+    for place, size in enumerate(report["players"]):
+        yield from ((row, size, row["by_size"][place]) for row in report["policies"])
+    if len(report["players"]) > 1:
+        yield from ((row, "all", row) for row in report["policies"])
+
+
+def runs_by_name(report: Report) -> dict[str, Run]:
+    """Every run of a report, by the name that cross-play gives it."""
+    return {run["name"]: run for row in report["policies"] for run in row["runs"]}
