@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import castle_agents
+from castle_agents import TooLargeError
 from castle_agents.benchmark.plots import plots_of
 from castle_agents.benchmark.tables import written_as
 from castle_agents.evaluation import series
 from castle_agents.evaluation.threads import map_in_threads, stop_if_abandoned
-from castle_agents.solver import TooLargeError
 from support.own_policies import First, ReadsPositions
 
 OWN = "support.own_policies"

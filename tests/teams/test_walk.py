@@ -1,6 +1,7 @@
 """The walk of a private team follows the very game that the env plays."""
 
 import zlib
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -30,11 +31,7 @@ EVERY_STEP = make_pack(
 class Fickle:
     """Every number that it sees changes what it does, so a walk that got one wrong would follow another team."""
 
-    def __init__(self):
-        self.seen = set()
-
-    def for_seat(self, seat):
-        return self
+    seen: ClassVar = set()  # by the copies of all seats
 
     def act(self, observations, masks):
         self.seen.update(map(bytes, observations))
@@ -55,6 +52,7 @@ def test_the_exact_win_probability_is_that_of_real_games(signals):
 @pytest.mark.parametrize("signals", [0, 2])
 def test_it_meets_every_view_that_real_games_show_while_decisions_matter(signals):
     team, settings = Fickle(), Settings(turns_named("private"), pack=EVERY_STEP, signals=signals)
+    team.seen.clear()
     prove(team, EVERY_STEP, signals=signals)
     walked, solution, batch = set(team.seen), Solver().solution(settings), ObservedBatch(PRIVATE_V0, settings, 500)
     batch.deal(0, 0, np.arange(len(batch)))

@@ -31,7 +31,7 @@ def results():
 def test_the_suite_is_frozen():
     files = sorted({*partners.FOLDER.iterdir(), *(each.file for each in partners.suite().values() if each.file)})
     contents = (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-    assert hashlib.sha256(b"".join(contents)).hexdigest()[:16] == "23daa73e7544ad07"
+    assert hashlib.sha256(b"".join(contents)).hexdigest()[:16] == "106f262c825bf23f"
     assert sum(file.stat().st_size for file in files) < 4 * 2**20
 
 

@@ -1,10 +1,7 @@
 """Options that several commands take."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
-import typer
 from typer import Option
 
 ENV_HELP = "Which game. In the private one, prisoners cannot see each other's health, items or rolls."
@@ -19,25 +16,3 @@ TrustOption = Annotated[
     list[str] | None,
     Option(metavar="MODULE:NAME", help="Allow a stored run or game to import this code. Repeat it for more."),
 ]
-
-
-def seeds_in(text: str) -> list[int]:
-    from castle_env.errors import CastleError
-
-    try:
-        return [int(seed) for seed in text.replace(",", " ").split()]
-    except ValueError:
-        raise CastleError(f"--seeds: {text!r} is not a list of whole numbers, such as 0,1,2") from None
-
-
-@contextmanager
-def stopping_with(advice: str) -> Iterator[None]:
-    """Ends a command whose run was stopped by a signal."""
-    from castle_agents.runs.stopping import RunStopped
-    from castle_env.plain_text import printable
-
-    try:
-        yield
-    except RunStopped as stop:
-        typer.echo(printable(f"{stop} {advice}"), err=True)
-        raise typer.Exit(stop.exit_status) from None
