@@ -15,7 +15,8 @@ CONFIG = {
 
 class Pruning:
     def __init__(self, trial: optuna.Trial) -> None:
-        self.trial, self.pruned = trial, False
+        self.trial = trial
+        self.pruned = False
 
     def on_evaluation(self, steps: int, figures: dict) -> bool:
         self.trial.report(figures["win_rate"], steps)
@@ -37,8 +38,9 @@ def objective(trial: optuna.Trial) -> float:
 
 
 if __name__ == "__main__":
-    sampler, pruner = optuna.samplers.TPESampler(seed=0), optuna.pruners.MedianPruner(n_startup_trials=2)
+    sampler = optuna.samplers.TPESampler(seed=0)
+    pruner = optuna.pruners.MedianPruner(n_startup_trials=2)
     study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
     study.optimize(objective, n_trials=6)
     print(study.best_params)
-    print(castle_agents.evaluate([study.best_trial.user_attrs["run"]], pack="guardroom"))
+    print(castle_agents.evaluate([study.best_trial.user_attrs["run"]]))

@@ -13,8 +13,8 @@ CASTLE = sys.executable, "-m", "castle_agents"
 ON_TWO_NODES = sys.executable, Path(__file__).with_name("two_nodes.py")
 RAY = "--ray=127.0.0.2:6379"
 CONFIG = """\
-format: 1
 steps: 1000
+threads: 1
 game: {pack: guardroom}
 network: {policy: [8], value: [8]}
 ppo: {num_envs: 8, rollout_steps: 16, batch_size: 64, epochs: 1}
@@ -63,7 +63,8 @@ def test_a_sweep_uses_both_nodes_outlives_a_worker_and_writes_what_one_process_d
     for run in ("ppo.epochs=1/seed-0", "ppo.epochs=2/seed-0"):
         on_ray, here = Path("ray", run), Path("here", run)
         assert_finished(on_ray)
-        assert sorted(path.name for path in on_ray.iterdir()) == sorted(path.name for path in here.iterdir())
+        names = [{path.name.partition(".tfevents")[0] for path in folder.iterdir()} for folder in (on_ray, here)]
+        assert names[0] == names[1]
         alike.append((on_ray / "last.safetensors").read_bytes() == (here / "last.safetensors").read_bytes())
     assert sorted(alike) == [False, True]  # the run that resumed dropped the games that were under way
 

@@ -97,6 +97,22 @@ def test_settings_that_played_different_packs_are_never_ranked_together(tiny, sw
     assert status == 2 and "played different packs" in err
 
 
+def test_settings_that_differ_outside_the_grid_are_never_ranked_together(sweep):
+    sweep("ppo.epochs=1", "--set=ppo.clip=0.1")
+    sweep("ppo.epochs=2")
+    status, _, err = sweep("ppo.epochs=1,2")
+    assert status == 2 and "differ in ppo.clip" in err
+
+
+def test_a_sweep_outlives_its_config_though_a_default_follows_the_grid(tiny, bundled, sweep):
+    edit(tiny, "progress_reward: 1\n", "")
+    grid = "reward=win,regret", "--set=game={pack: guardroom}"
+    assert sweep(*grid, config="small")[0] == 0
+    assert len({load_config(path).progress_reward for path in Path("out").rglob("config.yaml")}) == 2
+    bundled()
+    assert sweep(*grid, config="small")[0] == 0
+
+
 def test_a_grid_of_packs_gives_each_setting_its_own(tiny, sweep):
     shutil.copy(tiny.with_name("cards.yaml"), "cards.yaml")
     sweep("game.pack=cards.yaml")

@@ -28,7 +28,10 @@ class Mine:
         self.optimizer = torch.optim.Adam(self.network.parameters())
         if restores:
             setup.restore(self.network, self.optimizer)
+        elif restores is False:
+            self.has_resumed = bool(setup.saved)
     def update(self, steps_done):
+        self.network.policy[-1].bias.data += 1
         return Update(1, 1, 0, steps_done + 1, {"late": numbers.LATE} if steps_done == 2 else {})
     def weights(self): return self.network.export()
     def state(self): return self.setup.state_of(self.network, self.optimizer)
@@ -150,8 +153,10 @@ def test_a_stored_runs_wrappers_and_teammates_need_trust(mine, tiny, castle_trai
     assert castle_train(RUN, "--resume", f"--trust=mine.algorithm:{name}")[0] == 0
 
 
-def test_an_algorithm_that_ignores_its_checkpoint_does_not_resume(mine, castle_train):
-    castle_agents.train(MINE, RUN, {"algorithm.arguments.restores": False}, callbacks=[Stop()])
+@pytest.mark.parametrize(("restores", "lost"), [(False, "best"), (0, "last")], ids=["only looks", "never looks"])
+def test_an_algorithm_that_ignores_its_checkpoint_does_not_resume(mine, castle_train, restores, lost):
+    castle_agents.train(MINE, RUN, {"algorithm.arguments": {"restores": restores}}, callbacks=[Stop()])
+    (RUN / f"{lost}.safetensors").unlink()
     before = contents()
     status, _, err = castle_train(RUN, "--resume", TRUST)
     assert status == 2 and "setup.restore" in err and contents() == before

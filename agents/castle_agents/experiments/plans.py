@@ -53,7 +53,7 @@ class Plan:
 
     def take_up(self, stored: Run, config: RunConfig) -> None:
         """Add a run that has trained, which must have these settings."""
-        if found := differences(stored, config):
+        if found := differences(stored.config, config).values():
             raise CastleError(f"{stored.folder}: cannot resume with other settings: {'; '.join(found)}")
         run = replace(stored, config=config).within(stored.folder)
         self.runs.append(run)
@@ -189,7 +189,7 @@ def _check_seeds(out: Path | None, overrides: Sequence[str], seeds: Sequence[int
 def _check_other_seeds(folder: Path, config: RunConfig) -> None:
     """A folder's seeds are pooled, so a new one must differ from each of the others in its seed alone."""
     for run in map(stored_run, trained_runs_under(folder)):
-        found = differences(run, changed(config, seed=run.config.seed))
+        found = list(differences(run.config, changed(config, seed=run.config.seed)).values())
         if not found and packs_of(run.config) != packs_of(config):
             found.append(f"its pack is not that of {Path(config.game.pack).parent}")
         if found:

@@ -26,7 +26,7 @@ class Precedent(NamedTuple):
     """A run that has trained. It, and those that will be pooled or ranked with it, keep to its packs."""
 
     run: Run
-    keeps_its_settings: bool  # whether its own config stands in for the defaults and the bundled config
+    keeps_its_settings: bool = False  # whether its own config stands in for the recipe and the bundled config
     notes: tuple[str, ...] = ()  # where the runs will not follow the files as those are now
 
     def config_beside(self, source: ConfigSource, overrides: Sequence[str]) -> RunConfig:
@@ -35,9 +35,9 @@ class Precedent(NamedTuple):
         return load_config(source, overrides, kept_pack=self.run.folder / PACK_FILE, kept_config=kept_config)
 
     def config_today(self, source: ConfigSource, overrides: Sequence[str]) -> RunConfig | None:
-        """The config as its own files give it, or None if those no longer make one."""
+        """The config as its own files give it, with the run's seed, or None if they no longer make one."""
         with suppress(CastleError):
-            return self._replace(keeps_its_settings=False).config_beside(source, overrides)
+            return changed(Precedent(self.run).config_beside(source, overrides), seed=self.run.config.seed)
         return None
 
 
@@ -57,15 +57,12 @@ def precedent_in(folder: Path, source: ConfigSource, overrides: Sequence[str]) -
     if not (trained := trained_runs_under(folder)):
         return None
     run = stored_run(trained[0])
-    precedent = Precedent(run, keeps_its_settings=False)
-    today = precedent.config_today(source, overrides)
+    today = Precedent(run).config_today(source, overrides)
+    precedent = Precedent(run, _has_outlived(run, bundled_base(source), today))
     notes = []
-    if today and run.folder != folder:  # it took its seed from --seeds
-        today = changed(today, seed=run.config.seed)
-    if _has_outlived(run, bundled_base(source), today):
-        precedent = Precedent(run, keeps_its_settings=True)
-        kept = Run(run.folder, precedent.config_beside(source, overrides), run.record)
-        if today and (found := differences(kept, changed(today, seed=kept.config.seed))):
+    if today and precedent.keeps_its_settings:
+        kept = changed(precedent.config_beside(source, overrides), seed=today.seed)
+        if found := list(differences(kept, today).values()):
             listed = "; ".join(found[:_DIFFERENCES_SHOWN]) + "; and more" * (len(found) > _DIFFERENCES_SHOWN)
             notes.append(f"{run.folder} keeps to its own settings, and any run that joins it does too: {listed}")
     if today and _has_its_originals(run):
@@ -97,19 +94,18 @@ def another_out() -> str:
     return f"for other runs, give a config and another {option('out')}"
 
 
-def differences(run: Run, config: RunConfig) -> list[str]:
-    """In words, each setting that would make a run another run. Where a pack is kept is none."""
-    own = run.config
+def differences(own: RunConfig, config: RunConfig) -> dict[str, str]:
+    """By key and in words, each setting that would make a run another run. Where a pack is kept is none."""
     if type(own) is not type(config):
-        return [f"its {CONFIG_FILE} chooses another algorithm"]
+        return {"algorithm": f"its {CONFIG_FILE} chooses another algorithm"}
     ignored = {*own.may_change, "game.pack"}
     if own.evaluation.pack and config.evaluation.pack:
         ignored.add("evaluation.pack")
-    return [
-        f"{key} is {json.dumps(was)} in the run, not {json.dumps(new)}"
+    return {
+        key: f"{key} is {json.dumps(was)} in the run, not {json.dumps(new)}"
         for key, was, new in _differences(own.model_dump(mode="json"), config.model_dump(mode="json"))
         if key not in ignored
-    ]
+    }
 
 
 def _differences(own: Any, wanted: Any, place: str = "") -> Iterator[tuple[str, Any, Any]]:
@@ -128,7 +124,7 @@ def _has_outlived(run: Run, bundled: str | None, today: RunConfig | None) -> boo
         return False
     if today and not bundled and type(today) is not type(run.config):  # only the user chooses another algorithm
         return False
-    return not today or bool(differences(run, today))
+    return not today or bool(differences(run.config, today))
 
 
 def _has_its_originals(run: Run) -> bool:

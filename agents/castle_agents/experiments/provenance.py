@@ -16,6 +16,7 @@ from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS
 from castle_agents.runs.config import RunConfig, changed
 from castle_agents.runs.folder import Run, files_in, holds_run
 from castle_agents.runs.record import Experience, RunRecord, card_names, read_record
+from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import PolicyName, read_name
 from castle_agents.user_code import make_importable_from_here
 from castle_agents.wrappers.teammates import _test_partners_in
@@ -58,6 +59,9 @@ def digests_of(config: RunConfig) -> dict[str, str]:
         if teammate.path:
             paths = [each.path for each in teammate.pool() or [teammate] if each.path]
             digests[f"teammate {teammate}"] = _weights_digest(paths)
+        elif teammate.built_in in NETWORKS:  # a later release may bring other weights
+            folder = network_folder(teammate.built_in, config.version.turns, silent=config.game.signals == 0)
+            digests[f"teammate {teammate}"] = _weights_digest([folder])
     return dict(sorted(digests.items()))
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from castle_agents.experiments.launch import train_plans
 from castle_agents.experiments.plans import Plan, plan_from_config, refuse_changes
-from castle_agents.experiments.precedent import Precedent, packs_of, precedent_in
+from castle_agents.experiments.precedent import Precedent, differences, packs_of, precedent_in
 from castle_agents.experiments.ranking import Setting
 from castle_agents.experiments.side_by_side.workers import Workers
 from castle_agents.networks.weights_file import load_weights
@@ -71,26 +71,39 @@ def sweep(
 def _plan(settings: Sequence[Setting], source: str, overrides: Sequence[str], seeds: Sequence[int]) -> list[Plan]:
     """A plan for each setting, such that all of their runs differ only by the grid and their seeds."""
     arguments = {setting.folder: [*overrides, *setting.overrides] for setting in settings}
-    own = {folder: precedent_in(folder, source, given) for folder, given in arguments.items()}
-    by_pack: dict[tuple[str, ...], Precedent] = {}
+    own = {folder: found for folder, given in arguments.items() if (found := precedent_in(folder, source, given))}
+    firsts: dict[tuple[str, ...], Path] = {}  # of the settings that have trained, by their choice of packs
     for setting in settings:
-        if precedent := own[setting.folder]:
-            first = by_pack.setdefault(_pack_choice(setting), precedent).run
-            if packs_of(precedent.run.config) != packs_of(first.config):
-                raise CastleError(
-                    f"{precedent.run.folder} and {first.folder} played different packs, so they cannot be ranked "
-                    "together; move one setting's runs away, or choose another --out"
-                )
-    outlived = next((each.run.folder for each in by_pack.values() if each.keeps_its_settings), None)
+        if setting.folder in own:
+            first = firsts.setdefault(_pack_choice(setting), setting.folder)
+            _check_comparable([(own[folder], arguments[folder]) for folder in (setting.folder, first)], source)
+    outlived = next((each.run.folder for each in own.values() if each.keeps_its_settings), None)
     plans = []
     for setting in settings:
-        precedent = by_pack.get(_pack_choice(setting))
+        folder = setting.folder
+        precedent = own.get(firsts.get(_pack_choice(setting), folder))
         if outlived and not precedent:
             raise CastleError(f"{outlived}: has other settings than {source} now has; give a new pack a new --out")
-        folder = setting.folder
+        if precedent and folder in own:
+            precedent = own[folder]._replace(notes=precedent.notes)
         plans.append(plan_from_config(source, folder, arguments[folder], seeds, resume=True, precedent=precedent))
         _check_what_it_names(setting, plans[-1])
     return plans
+
+
+def _check_comparable(pair: Sequence[tuple[Precedent, Sequence[str]]], source: str) -> None:
+    """Two settings' runs may differ only in what the grid changes, which includes defaults that follow its keys."""
+    one, other = (precedent.run for precedent, _ in pair)
+    causes = ["played different packs"] if packs_of(one.config) != packs_of(other.config) else []
+    if any(precedent.keeps_its_settings for precedent, _ in pair):
+        first, second = (precedent.config_today(source, given) for precedent, given in pair)
+        expected = {"seed", *(differences(first, second) if first and second else ())}
+        causes += [f"differ in {key}" for key in differences(one.config, other.config) if key not in expected]
+    if causes:
+        raise CastleError(
+            f"{one.folder} and {other.folder} {causes[0]}, so they cannot be ranked together; "
+            "move one setting's runs away, or choose another --out"
+        )
 
 
 def _pack_choice(setting: Setting) -> tuple[str, ...]:

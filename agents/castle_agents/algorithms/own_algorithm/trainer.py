@@ -11,16 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from castle_agents.advice import option
 from castle_agents.algorithms.common.config import Network
 from castle_agents.algorithms.common.torch_setup import using_threads
 from castle_agents.algorithms.own_algorithm.config import OwnAlgorithmConfig
 from castle_agents.algorithms.own_algorithm.setup import TrainingSetup
 from castle_agents.networks.divergence import DivergedError
-from castle_agents.networks.weights_file import Weights
+from castle_agents.networks.network_policy import networks_in
+from castle_agents.networks.weights_file import LAST_WEIGHTS, Weights, load_weights
 from castle_agents.runs.checkpoint import COUNTERS_KEY, Checkpoint, TrainerState
 from castle_agents.runs.logs import is_a_runs_own_column
 from castle_agents.runs.loop import ran_out_of_memory
+from castle_agents.runs.resuming import steps_of
 from castle_agents.runs.trainer import Trainer, Update
 from castle_agents.user_code import USER_FAULTS, UserCodeError, describe_fault
 from castle_env.errors import CastleError
@@ -41,14 +42,22 @@ def start(config: OwnAlgorithmConfig, pack: Pack, saved: Checkpoint | None) -> I
         if (config.start_from or config.network != Network()) and not setup.has_made_a_network:
             key = "start_from" if config.start_from else "network"
             raise CastleError(f"{key}: has no effect, since {config.algorithm.name} never calls setup.make_network()")
-        if saved and not setup.has_read_its_checkpoint:
+        weights = trainer.weights()  # so that a fault shows now, and not after the first hour
+        if saved and not _is_restored(weights, saved, setup):
             raise UserCodeError(
-                f"{_PLACE}{config.algorithm.name}: would go on from fresh weights, since it neither calls "
-                f"setup.restore(network, optimizer) nor reads setup.saved when it is made; add that line, and resume "
-                f"with {option('accept_changes')}"
+                f"{_PLACE}{config.algorithm.name}: would go on without the weights that it has learned; when it is "
+                "made, it must call setup.restore(network, optimizer), or put back what setup.saved holds"
             )
-        trainer.weights()  # so that a fault shows now, and not after the first hour
         yield trainer
+
+
+def _is_restored(weights: Weights, saved: Checkpoint, setup: TrainingSetup) -> bool:
+    """Whether its output layer is the saved one. A kill can leave no weights file from the checkpoint's step."""
+    last = saved.path.with_name(LAST_WEIGHTS)
+    if steps_of(last) != saved.counters.steps:
+        return setup.has_read_its_checkpoint
+    now, then = (networks_in(each)[0].policy[-1] for each in (weights, load_weights(last, to_play=False)))
+    return all(map(np.array_equal, now, then))
 
 
 class _CheckedTrainer:
