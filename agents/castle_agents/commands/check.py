@@ -58,7 +58,7 @@ def _check_config(source: str) -> str:
     from castle_agents.runs.evaluation import describe_games
 
     config = load_config(source)
-    typer.echo(describe_games(config))
+    typer.echo("\n".join(map(printable, describe_games(config))))
     return f"a valid training config: {config.steps:,} steps of {algorithm_of(config).run}"
 
 
