@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from castle_agents.planning.solver import TooLargeError, solve
     from castle_agents.runs.checkpoint import TrainerState
     from castle_agents.runs.trainer import Trainer, Update
-    from castle_agents.teams.loading import load
-    from castle_agents.teams.stored_weights import read_weights
+    from castle_agents.teams.loading import load, read_weights
     from castle_agents.wrappers.teammates import WithTeammates
     from castle_agents.wrappers.with_regret import WithRegret
 
@@ -47,7 +46,7 @@ _HOMES = {
     "evaluate": "castle_agents.benchmark.evaluate",
     "load": "castle_agents.teams.loading",
     "prove": "castle_agents.benchmark.proof",
-    "read_weights": "castle_agents.teams.stored_weights",
+    "read_weights": "castle_agents.teams.loading",
     "solve": "castle_agents.planning.solver",
     "train": "castle_agents.experiments.launch",
 }
