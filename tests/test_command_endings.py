@@ -1,6 +1,7 @@
 """However a command fails, it ends in one message or none, and never in a traceback."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -76,11 +77,13 @@ main(["--help"])
 
 @pytest.mark.parametrize("name", app.COMMANDS)
 def test_running_out_of_memory_says_what_to_do(name, command, monkeypatch):
+    parameters = typer.main.get_command(app.app).commands[name].params
     monkeypatch.setattr(app, "app", lambda *_, **__: bytearray(2**60))
     status, out, err = command(name)
     assert (status, out, err.count("\n")) == (2, "", 1)
     advice = {"check": "close", "export": "close", "prove": "name a smaller pack"}.get(name, "lower")
     assert err.startswith(f"error: out of memory: {advice}")
+    assert set(re.findall(r"--[a-z-]+", err)) <= {flag for each in parameters for flag in each.opts}
 
 
 def test_so_does_running_out_inside_a_policy(command):

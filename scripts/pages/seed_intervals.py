@@ -53,7 +53,8 @@ def main() -> None:
         [f"{100 * spread:.0f}", *("{:.1%} / {:.1%}".format(*cell) for cell in cells)] for spread, cells in held.items()
     ]
     note = (
-        f"Each cell is {TRIALS:,} simulated studies with {options.games:,} games a run, so it is good to about one point. "
+        f"Each cell is {TRIALS:,} simulated studies with {options.games:,} games a run, "
+        "so it is good to about one point. "
         "It gives a win rate's interval, and then that of a difference between two such sets of runs."
     )
     headings = ["Seeds' standard deviation, in points", *(f"{runs} runs" for runs in RUNS)]
