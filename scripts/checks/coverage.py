@@ -44,6 +44,8 @@ class PoorJudge:
 class Player:
     """A policy whose chance of each action is known, so that its exact win rate can be worked out."""
 
+    env_version = V0.name  # which the heuristic reads
+
     def __init__(self, name: str, solver: Any, seed: int) -> None:
         self._name, self._solver, self._generator = name, solver, np.random.default_rng(seed)
 

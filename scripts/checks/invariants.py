@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from castle_env.engine.actions import PASS
 from castle_env.engine.state import DECISION_PHASES, HANDS, Phase
-from castle_env.games import Batch
+from castle_env.games import Batch, ObservedBatch
 from castle_env.packs.limits import MAX_ENEMY_DICE
-from castle_env.versions.v0.layout import HIGHS
 
 Array = NDArray[Any]
 Findings = Iterator[tuple[str, Array]]  # a claim, and the games in which it holds
@@ -23,7 +22,7 @@ def random_actions(masks: Array, generator: np.random.Generator) -> Array:
     return ((1 + generator.random(masks.shape, np.float32)) * masks).argmax(axis=1)
 
 
-def check(batch: Batch, observations: Array, masks: Array) -> None:
+def check(batch: ObservedBatch, observations: Array, masks: Array) -> None:
     """Raise an AssertionError that names the first broken invariant, and the game in which it broke."""
     for findings in (
         _health(batch),
@@ -103,7 +102,7 @@ def _tidiness(batch: Batch) -> Findings:
             yield f"{name} is blank when it does not matter", ~idle | ~games[name].reshape(len(batch), -1).any(axis=1)
 
 
-def _views(batch: Batch, observations: Array, masks: Array) -> Findings:
+def _views(batch: ObservedBatch, observations: Array, masks: Array) -> Findings:
     games = batch.games
     over, choices = games["phase"] >= Phase.WON, masks.sum(axis=1)
     yield "a game waits for a decision or is over", over | np.isin(games["phase"], DECISION_PHASES)
@@ -112,4 +111,4 @@ def _views(batch: Batch, observations: Array, masks: Array) -> Findings:
     lone_turn = (games["phase"] == Phase.TURN) & (games["size"] == 1)
     yield "every step is a real choice", over | lone_turn | (choices > 1)
     yield "a finished game offers pass alone", ~over | ((choices == 1) & (masks[:, PASS] == 1))
-    yield "observations are inside their space", (observations >= 0) & (observations <= HIGHS)
+    yield "observations are inside their space", (observations >= 0) & (observations <= batch.version.layout.highs)

@@ -106,8 +106,8 @@ def declared_tables() -> dict[Path, dict[str, str]]:
 def mean_decisions(policy_name: str, players: int) -> str:
     import castle_agents
 
-    policy = castle_agents.load(policy_name)
     envs = DarkCastleVectorEnv(GAMES, num_players=players, autoreset_mode="Disabled", strict=True)
+    policy = castle_agents.load(policy_name, env=envs)
     observations, info = envs.reset(seed=0)
     while (running := ~envs.batch.finished).any():
         actions = np.zeros(GAMES, np.int64)
