@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from castle_agents import evaluate
-from castle_agents.benchmark.tables import adjusted_cell, adjusted_difference_cell, regret_cell, win_cell
+from castle_agents.benchmark.figures import adjusted_cell, adjusted_difference_cell, regret_cell, win_cell
 from castle_agents.planning.solver.tasks import TASKS
-from scripts.pages.parts import DOCS, rewrite, table
+from scripts.pages.parts import DOCS, make_tables, rewrite, table
 
 PAGE = DOCS / "imitation.md"
 # Each config, with what it learns from. The first is the control.
 RECIPES = {"quick": "The game's own reward", "regret": "The expert's regret", "imitate": "The expert's action values"}
 
 
-def rows_of(policies: Any, episodes: int, **options: Any) -> list[dict[str, Any]]:
+def rows_of(policies: Any, episodes: int, **options: Any) -> list[Any]:
     return evaluate(policies, episodes=episodes, **options).report["policies"]
 
 
-def recipe_row(name: str, source: str, seeds: dict[str, Any]) -> list[str]:
+def recipe_row(name: str, source: str, seeds: Any) -> list[str]:
     """From the benchmark's row for a folder of seeds."""
     curves = [run["curve"] for run in seeds["runs"]]
     rates, seconds = (f"{run['win_rate']:.1%}" for run in seeds["runs"]), (f"{c['seconds'][-1]:.0f}" for c in curves)
@@ -81,17 +79,5 @@ def apprentice(_: Path) -> None:
     rewrite(PAGE, {"apprentice": f"{note}\n\n{table(headings, rows)}"})
 
 
-PARTS: dict[str, Callable[[Path], None]] = {each.__name__: each for each in (recipes, tasks, private, apprentice)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--only", action="append", choices=list(PARTS), help="a table to make; by default, all")
-    parser.add_argument("--runs", type=Path, default=Path("runs/taught"), help="holds the runs that the page lists")
-    options = parser.parse_args()
-    for name in options.only or PARTS:
-        PARTS[name](options.runs)
-
-
 if __name__ == "__main__":
-    main()
+    make_tables(__doc__, (recipes, tasks, private, apprentice), "runs/taught")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import castle_agents
-from castle_agents.evaluation.figures import win_figures
+from castle_agents.benchmark.figures import win_figures
 from castle_agents.evaluation.runner import VALIDATION_INDEX
 from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate
 from castle_agents.evaluation.threads import usable_cores

@@ -12,7 +12,8 @@ import torch
 import yaml
 
 import castle_agents
-from castle_agents.algorithms.imitation.seat_examples import NO_SYMBOL, SeatBuffer, SeatExamples
+from castle_agents.algorithms.imitation.buffer import Buffer
+from castle_agents.algorithms.imitation.one_seat import NO_SYMBOL, SeatExamples
 from castle_agents.algorithms.imitation.trainer import ImitationTrainer
 from castle_agents.experiments.config import load_config
 from castle_agents.teams import partners
@@ -96,7 +97,7 @@ def test_the_examples_hold_the_teammates_symbol_and_replay_to_the_same_memory():
     trainer = ImitationTrainer(config, load_pack("guardroom"))
     trainer.update(0)
     lessons = trainer.lessons
-    ((examples, batch_sizes),) = lessons._buffer.whole_games(1, 10**6, trainer.generator)
+    ((examples, batch_sizes),) = lessons.buffer.whole_games(1, 10**6, trainer.generator)
     signals = examples.symbols != NO_SYMBOL
     wanted = castle_agents.load("heuristic:2413").act(examples.observations[signals], examples.masks[signals])
     assert len(set(wanted)) > 1 and not examples.weights[signals].any()
@@ -105,13 +106,13 @@ def test_the_examples_hold_the_teammates_symbol_and_replay_to_the_same_memory():
     blank = torch.zeros(batch_sizes[0], 8)
     memories = trainer.network(torch.from_numpy(examples.observations).float(), blank, batch_sizes).memory.detach()
     for env in np.flatnonzero(lessons._has_chosen):
-        game = int(lessons._batch.episodes["number"][env]) * lessons.num_envs + env
+        game = int(lessons.games.groups[0].batch.episodes["number"][env]) * lessons.games.num_envs + env
         last = np.flatnonzero(examples.games == game)[-1]
         np.testing.assert_allclose(memories[last], lessons._memories[env], atol=2e-3)
 
 
 def test_a_game_whose_start_was_overwritten_is_not_learnt_from():
-    buffer, games = SeatBuffer(5), np.array([1, 2, 1, 2, 3, 1])
+    buffer, games = Buffer(5), np.array([1, 2, 1, 2, 3, 1])
     for game, is_first in zip(games, [True, True, False, False, True, False], strict=True):
         buffer.add(SeatExamples(np.array([game]), np.array([is_first]), *[np.zeros(1)] * 6))
     found = [examples.games.tolist() for examples, _ in buffer.whole_games(3, 100, np.random.default_rng(0))]

@@ -9,8 +9,8 @@ import pytest
 import castle_agents
 from castle_agents.experiments import launch
 from castle_agents.experiments.config import load_config
+from castle_agents.experiments.precedent import differences
 from castle_agents.networks.weights_file import Layer, NetworkPolicy, SeatNetworks, load_network, save_network
-from castle_agents.runs.folder import open_run
 from castle_agents.teams.team import Team
 from castle_env import CastleError
 from castle_env.dark_castle_v0 import ACTIONS
@@ -22,14 +22,14 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("curriculum.extra_health=2", "'curriculum': only a PPO run takes it"),
-        ("variation.share=0.5", "'variation': only a PPO run takes it"),
-        ("teammates={policies: [random]}", "'teammates': only a PPO run takes it"),
-        ("env.wrappers=['a:b']", "'wrappers': only a PPO run takes it"),
-        ("ppo.target_kl=0.1", "'target_kl': only a PPO run takes it"),
-        ("ppo.keep=0.5", "'keep': only a PPO run takes it, and this is an RLlib run; remove it, or remove `rllib`"),
-        ("ppo.optimizer=soap", "'optimizer': only a PPO run takes it"),
-        ("ppo.value_lambda=1", "'value_lambda': only a PPO run takes it"),
+        ("curriculum.extra_health=2", "'curriculum': a PPO run takes it"),
+        ("variation.share=0.5", "'variation': a PPO run takes it"),
+        ("teammates={policies: [random]}", "'teammates': a PPO run takes it"),
+        ("env.wrappers=['a:b']", "'wrappers': a PPO run takes it"),
+        ("ppo.target_kl=0.1", "'target_kl': a PPO run takes it"),
+        ("ppo.keep=0.5", "'keep': a PPO run takes it, but this is an RLlib run; set it to null"),
+        ("ppo.optimizer=soap", "'optimizer': a PPO run takes it"),
+        ("ppo.value_lambda=1", "'value_lambda': a PPO run takes it"),
         ("env.kind=vector", "(known: pettingzoo)"),
         ("game={num_players: [2, 3]}", "takes one party size"),
         ("device=cuda", "learns on `cpu`"),
@@ -51,15 +51,12 @@ def test_without_ray_the_extra_is_named_and_no_run_is_left(tmp_path, monkeypatch
     assert not list(tmp_path.iterdir())
 
 
-def test_a_run_may_resume_on_another_cluster_but_not_with_other_policies(tmp_path):
-    def take_up(*overrides):
-        with open_run(tmp_path, load_config("rllib", overrides), load_config, resume=True) as run:
-            return run.config.rllib
+def test_a_run_may_resume_on_another_cluster_but_not_with_other_policies():
+    def differing(*overrides):
+        return list(differences(load_config("rllib"), load_config("rllib", overrides)))
 
-    assert take_up().runners == 1
-    assert take_up("rllib.runners=4", "rllib.address=auto").runners == 4
-    with pytest.raises(CastleError, match=r"rllib\.policies"):
-        take_up("rllib.policies=per_seat")
+    assert not differing("rllib.runners=4", "rllib.address=auto")
+    assert differing("rllib.policies=per_seat") == ["rllib.policies"]
 
 
 def network_that_likes(action):

@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from castle_agents.algorithms.older_checkpoints import migrated
 from castle_agents.cli import main
+from castle_agents.experiments.config import load_config
 from castle_agents.networks.weights_file import load_weights
 from castle_agents.runs.checkpoint import read_checkpoint
 
@@ -55,7 +57,8 @@ def progress(run):
 def checkpoint(run, module="shared"):
     """Adam's count of minibatches, and the run's counters."""
     saved = read_checkpoint(run / "checkpoint.safetensors")
-    return saved.state.arrays[f"{module}/layers.action_net.bias/step"], saved.counters.model_dump()
+    saved = migrated(saved, load_config(run / "config.yaml"))
+    return saved.state.arrays[f"{module}/policy.0.bias/step"], saved.counters.model_dump()
 
 
 @pytest.fixture
@@ -70,7 +73,7 @@ def benchmark_and_replay(capsys, tmp_path):
     def run(folder):
         games, page = tmp_path / "games", tmp_path / "game.html"
         report = castle("benchmark", folder, "--pack", "guardroom", "--json", "--no-regret", "--record", games)
-        castle("replay", min(games.iterdir()), "--html", page, "--no-solve")
+        castle("replay", min(games.iterdir()), "--html", page)
         assert "Smith" in page.read_text(encoding="utf-8")
         return json.loads(report)["policies"][0]
 
@@ -127,7 +130,7 @@ def test_the_private_game_is_learned_and_the_callers_process_is_left_as_it_was(o
     finish(offline(sys.executable, "-c", AS_A_GUEST))
     minibatches, _ = checkpoint(tmp_path / "run")
     saved = read_checkpoint(tmp_path / "run" / "checkpoint.safetensors").state.arrays
-    assert 0 < saved["shared/layers.speaker.0.weight/step"] <= minibatches
+    assert 0 < saved["shared/speaker.0.weight/step"] <= minibatches
     benchmark = "benchmark", tmp_path / "run", "random", "--env=private", "--pack=guardroom", "--json", "--no-regret"
     learner, random = json.loads(command(*benchmark)[1])["policies"]
     assert learner["ci_low"] > random["ci_high"] + 0.05

@@ -78,7 +78,7 @@ def test_a_loss_trains_itself_and_the_network_by_its_weight(own, setup_for, kind
 
 @pytest.mark.parametrize("kind", [("env.kind=pettingzoo",), *KINDS.values()], ids=["pettingzoo", *KINDS])
 def test_the_rows_of_a_batch_belong_together(own, setup_for, kind):
-    config, pack = setup_for(*kind, GUESS)
+    config, pack = setup_for("game.version=dark_castle_v0", *kind, GUESS)
     after_updates(config, pack, 1)
     batch, version = own.SEEN[-1], config.version
     assert len({len(field) for field in batch}) == 1

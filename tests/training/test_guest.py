@@ -1,4 +1,4 @@
-"""`castle_agents.train` leaves its caller's process as it found it, and says which stored code it runs."""
+"""`castle_agents.train` leaves its caller's process as it found it, and runs stored code only on trust."""
 
 import os
 import random
@@ -150,16 +150,16 @@ def test_a_finished_run_imports_nothing_and_hands_on_no_trust(tiny, castle_train
     before = contents()
     status, out, err = castle_train(RUN, "--resume")
     assert status == 0 and "best win rate" in out and "imports" not in err and contents() == before
-    with pytest.raises(CastleError, match="--trust guest_code:noisy"):
+    with pytest.raises(CastleError, match=r"trust.*guest_code:noisy"):
         castle_agents.load(castle_agents.train(RUN, resume=True))
     assert "guest_code" not in sys.modules
 
 
-def test_any_other_run_says_what_it_imports_before_it_does(tiny, castle_train, on_call):
+def test_any_other_run_imports_its_wrappers_only_on_trust(tiny, castle_train, on_call):
     on_call(PPOTrainer, "update", 2, PowerCut())
     with pytest.raises(PowerCut):
         castle_agents.train(tiny, RUN, SHORT | KINDS["own wrapper"])
     del sys.modules["guest_code"]
-    Path("guest_code.py").write_text("print('being imported')\n" + CODE, encoding="utf-8")
     status, _, err = castle_train(RUN, "--resume")
-    assert status == 0 and err.index("resuming run imports and runs guest_code:Jitter") < err.index("being imported")
+    assert status == 2 and "--trust guest_code:Jitter" in err and "guest_code" not in sys.modules
+    assert castle_train(RUN, "--resume", "--trust", "guest_code:Jitter")[0] == 0

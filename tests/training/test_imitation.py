@@ -9,14 +9,18 @@ import torch
 import yaml
 
 import castle_agents
+from castle_agents.algorithms.common.config import Variation
+from castle_agents.algorithms.games.groups import EverySeat
+from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.imitation import loss
-from castle_agents.algorithms.imitation.dealing import Dealer
-from castle_agents.algorithms.imitation.examples import ExampleBuffer, Examples
+from castle_agents.algorithms.imitation.buffer import Buffer
+from castle_agents.algorithms.imitation.examples import Examples
 from castle_agents.algorithms.imitation.trainer import ImitationTrainer
 from castle_agents.experiments.config import load_config
 from castle_agents.networks.weights_file import load_weights
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.step_values import step_values
+from castle_agents.runs.checkpoint import Checkpoint, Counters
 from castle_env import CastleError
 from castle_env.games import PASS, Batch, Settings
 from castle_env.packs.loading import load_pack
@@ -73,7 +77,7 @@ def test_a_teams_expected_cost_is_the_mean_over_every_joint_answer():
 def test_the_symbols_that_a_listener_is_given_are_those_that_the_env_showed_it():
     trainer = trainer_with(*PRIVATELY, "game.pack=standard", "imitation.judge=expert", "imitation.learning_rate=0")
     trainer.update(0)
-    examples = trainer.lessons.buffer.sample(200, trainer.generator, trainer.device)
+    examples = Examples(*map(torch.tensor, trainer.lessons.buffer.sample(200, trainer.generator)))
     symbols = trainer.network.speak(examples.at_last_signal.float())[..., :4].argmax(2)
     listeners = (examples.masks.sum(2) > 1).nonzero(as_tuple=True)
     heard = loss._heard(torch.eye(4)[symbols], examples.sizes, *listeners)
@@ -120,41 +124,48 @@ def test_a_killed_run_resumes_and_ppo_starts_from_its_weights(game, command, on_
 
 @both_games
 def test_it_mixes_party_sizes_and_varied_cards(game):
-    mixed = "game.pack=standard", "game.num_players=[1,2,4]", "imitation.varied_cards={packs: 2, share: 0.5}"
+    mixed = (
+        "game.pack=standard",
+        "game.num_players=[1,2,4]",
+        "imitation.varied_cards={packs: 2, renew_every: 256}",
+    )
     trainer = trainer_with(*game, *mixed, "imitation.judge=expert", "imitation.rollout_steps=4")
     assert np.isfinite(trainer.update(0).figures["expected_cost"])
-    assert set(trainer.lessons.buffer.sample(500, trainer.generator, trainer.device).sizes.tolist()) == {1, 2, 4}
-    assert len({group.batch.settings.encoded for group in trainer.lessons.groups}) == 3
+    assert set(trainer.lessons.buffer.sample(500, trainer.generator).sizes.tolist()) == {1, 2, 4}
+    assert len({group.batch.settings.encoded for group in trainer.lessons.games.groups}) == 3
+    assert np.isfinite(trainer.update(256).figures["expected_cost"])  # with a new copy, and its judge
 
 
 def test_copies_are_renewed_in_turn_and_a_resumed_run_finds_the_same_ones():
-    varied = "imitation.varied_cards={packs: 2, renew_every: 100}", "imitation.judge=expert"
-    config = load_config("tiny.yaml", [*PRIVATELY, "game.pack=standard", "game.num_players=[2,3]", *varied])
-    dealer = Dealer(config, load_pack("standard"), 0, 0)
+    config = load_config("tiny.yaml", [*PRIVATELY, "game.pack=standard", "game.num_players=[2,3]"])
+    variation = Variation(share=0.5, packs=2, renew_every=100)
 
-    def packs(dealer):
-        return [group.batch.settings.pack for group in dealer.groups[::2]]
+    def dealt(saved=None):
+        return TrainingGames(config, load_pack("standard"), 64, saved, EverySeat, variation=variation)
 
-    first = packs(dealer)
-    dealer.follow(100)
-    assert [old == new for old, new in zip(first, packs(dealer), strict=True)] == [True, False, True]
-    assert packs(dealer) == packs(Dealer(config, load_pack("standard"), 199, 5))
-    indices = np.concatenate([group.batch.episodes["index"] for group in dealer.groups])
+    def packs(games):
+        return [group.deal.pack for group in games.groups[::2]]
+
+    first = packs(games := dealt())
+    games.follow(100)
+    assert [old == new for old, new in zip(first, packs(games), strict=True)] == [True, False, True]
+    assert packs(games) == packs(dealt(Checkpoint(None, Counters(steps=199, next_episode=5), None)))
+    indices = np.concatenate([group.batch.episodes["index"] for group in games.groups])
     assert len(set(indices)) == len(indices) == 64
 
 
 def test_the_buffer_keeps_the_latest_examples():
-    buffer = ExampleBuffer(5)
+    buffer = Buffer(5)
     for first in (0, 3, 6):
-        buffer.add(Examples(*[torch.arange(first, first + 3)] * len(Examples._fields)))
-    assert set(buffer.sample(200, np.random.default_rng(0), "cpu").costs.tolist()) == {4, 5, 6, 7, 8}
+        buffer.add(Examples(*[np.arange(first, first + 3)] * len(Examples._fields)))
+    assert set(buffer.sample(200, np.random.default_rng(0)).costs.tolist()) == {4, 5, 6, 7, 8}
 
 
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [
         (["network.memory=8"], "network.memory: a whole team learns from single decisions"),
-        (["game.version=private"], "symbols are learnt through a head of their own"),
+        (["game.version=private", "network.speaker=null"], "symbols are learnt through a head of their own"),
         (["ppo.epochs=5"], "ppo"),
     ],
 )

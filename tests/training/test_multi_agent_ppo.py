@@ -54,21 +54,21 @@ def test_the_saved_network_acts_as_the_trained_one(setup_for, kind, monkeypatch)
     save_network(trainer.weights(), "weights.safetensors")
     saved = load_weights("weights.safetensors")
     seats = saved.seats if isinstance(saved, SeatNetworks) else [saved] * 2
-    step, agreed = trainer.envs.step, []
+    step, agreed = trainer.games.step, []
 
     def checked_step(actions):
-        views = [trainer.views[key].swapaxes(0, 1) for key in ("observation", "action_mask")]
+        views = [each.swapaxes(0, 1) for each in (trainer.games.observations, trainer.games.masks)]
         agreed.append([policy.act(*seen) for policy, *seen in zip(seats, *views, strict=True)] == actions.T)
         result = step(actions)
         for policy in seats:
-            getattr(policy, "reset", len)(result[2])
+            getattr(policy, "reset", len)(result.dones)
         return result
 
-    monkeypatch.setattr(trainer.envs, "step", checked_step)
+    monkeypatch.setattr(trainer.games, "step", checked_step)
     monkeypatch.setattr(
-        "castle_agents.algorithms.common.objective.sample", lambda logits, _: (logits.argmax(0), logits[0])
+        "castle_agents.algorithms.common.sampling.sample", lambda logits, _: (logits.argmax(0), logits[0])
     )
-    trainer.collect(60, 0)
+    trainer.collector.collect(60 * 8)
     assert np.all(agreed)
 
 
@@ -112,7 +112,6 @@ def test_one_seat_trains_beside_a_scripted_code(tiny, castle_train):
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [
-        (["game.version=private"], "needs a `multi_agent` section"),
         (["game.signals=4"], "signals belong to the private game"),
         ([*PRIVATE, "game.signals=1"], "signals must be 0, or"),
         ([*PRIVATE, "game.num_players=[2,3]"], "one party size"),
@@ -120,7 +119,7 @@ def test_one_seat_trains_beside_a_scripted_code(tiny, castle_train):
         (["network.speaker=[8]"], "belong to the private game"),
         (["network.memory=4", "ppo.keep=0.5"], "set it to 1"),
         (["network={memory: 4, policy: []}"], "reads a hidden layer"),
-        ([*PRIVATE, "ppo.keep=0.5"], "only a PPO run takes it"),
+        ([*PRIVATE, "ppo.keep=0.5"], "a PPO run takes it"),
         ([*PRIVATE, "use_rnn=true"], "use `network.memory`"),
         ([*PRIVATE, "ppo.learning_rate=1", "network.policy=[99,99,99,99,99,99,99,99]", "steps=9999"], "diverged"),
     ],
@@ -138,17 +137,29 @@ def test_the_game_may_be_typed_like_any_keyword(typed):
 def test_advantages_can_be_normalised_over_the_choices_alone(setup_for):
     def over_choices(over):
         trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *KINDS["ippo"], f"multi_agent.normalize_advantages={over}"))
-        rollout = trainer.collect(16, 1)
-        step, env, seat, _ = rollout.decisions[0].places.T
-        return [each.item() for each in torch.std_mean(trainer._normalised_advantages(rollout)[step, env, seat])]
+        rollout = trainer.collector.collect(128)
+        advantages = trainer.learner._normalizer(None)(rollout.at(rollout.advantages, rollout.decisions))
+        return [each.item() for each in torch.std_mean(advantages)]
 
     assert over_choices("choices") == pytest.approx([1, 0], abs=0.005)
     assert over_choices("steps") != pytest.approx([1, 0], abs=0.005)
 
 
+@pytest.mark.parametrize("critic", ["own", "state"])
+def test_a_game_that_is_cut_short_is_paid_the_value_of_its_last_position(setup_for, critic):
+    def first_step(max_steps):
+        trainer = MultiAgentTrainer(*setup_for(*PRIVATE, f"multi_agent.critic={critic}", "ppo.gamma=0.5"))
+        trainer.games.groups[0].batch.settings.record["max_steps"] = max_steps
+        return trainer.collector.collect(8)
+
+    cut, whole = first_step(1), first_step(99)
+    assert cut.dones.all() and not whole.dones.any() and whole.values[1].all()
+    torch.testing.assert_close(cut.rewards[0], whole.rewards[0] + 0.5 * whole.values[1])
+
+
 def test_normalised_values_keep_their_predictions_and_are_saved_in_the_rewards_units(setup_for):
     trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *KINDS["ippo"], "multi_agent.normalize_values=true"))
-    observations, masks = trainer.views["observation"], trainer.views["action_mask"]
+    observations, masks = trainer.games.observations, trainer.games.masks
     before = trainer.model.values(torch.tensor(observations)).detach()
     targets = trainer.model.value_targets(torch.linspace(20, 50, 100))
     assert [each.item() for each in torch.std_mean(targets, correction=0)] == pytest.approx([1, 0], abs=1e-3)

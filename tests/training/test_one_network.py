@@ -9,6 +9,7 @@ import torch
 
 from castle_agents.algorithms.common.config import Network
 from castle_agents.algorithms.multi_agent.trainer import MultiAgentTrainer
+from castle_agents.algorithms.older_checkpoints import migrated
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.experiments.config import load_config
 from castle_agents.networks.network_policy import networks_in
@@ -124,22 +125,23 @@ def test_ppo_with_memory_learns_from_the_probabilities_that_it_acted_on(setup_fo
     trainer = PPOTrainer(*setup_for("network.memory=6", "ppo.learning_rate=0", *kind))
     scrambled(trainer.network)
     updates = [trainer.update(128 * number) for number in range(3)]
-    assert sum(update.games for update in updates) > 4 and trainer.model.rollout.memories.any()
+    assert sum(update.games for update in updates) > 4 and trainer.model.collector.rollout.decisions.memories.any()
     assert max(update.figures["approx_kl"] for update in updates) < 1e-6
     assert trainer.network.memory[1].weight.grad.any()
 
 
 def test_a_saved_learner_remembers_its_teammates_as_it_did_in_training(setup_for):
     trainer = PPOTrainer(*setup_for("network.memory=6", "ppo.rollout_steps=40", *BESIDE_TEAMMATES))
-    policy, rollout = scrambled(trainer.network).export(), trainer.model.rollout
-    trainer.model.collect(8 * 40)
-    assert not rollout.continues.all()
+    policy = scrambled(trainer.network).export()
+    rollout = trainer.model.collector.collect(8 * 40)
+    assert rollout.dones.any()
     for step in range(40):
-        seen = rollout.observations[step].numpy(), rollout.masks[step].numpy()
-        taken = policy.explain(*seen)[0][np.arange(8), rollout.actions[step]]
-        np.testing.assert_allclose(taken, rollout.log_probs[step].exp(), atol=1e-4)
+        decisions = rollout.decisions.select(torch.arange(8) + 8 * step)
+        seen = decisions.observations.numpy(), decisions.masks.numpy()
+        taken = policy.explain(*seen)[0][np.arange(8), decisions.actions]
+        np.testing.assert_allclose(taken, decisions.log_probs.exp(), atol=1e-4)
         policy.act(*seen)
-        policy.reset(rollout.continues[step].numpy() == 0)
+        policy.reset(rollout.dones[step].numpy())
 
 
 TRAINERS = {
@@ -193,7 +195,7 @@ def test_a_start_that_does_not_fit_says_what_would():
 )
 def test_an_older_checkpoint_gives_each_parameter_its_own_weights_and_moments(run):
     config, saved = load_config(run / "config.yaml"), read_checkpoint(run / "checkpoint.safetensors")
-    trainer = trainer_of(config, load_pack(config.game.pack), saved)
+    trainer = trainer_of(config, load_pack(config.game.pack), migrated(saved, config))
     seen = views(config.version)
     for new, old in zip(
         *(networks_in(each) for each in (trainer.weights(), load_weights(Path(run, "last.safetensors")))), strict=True

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import castle_agents
-from castle_agents.algorithms.common import rewards
+from castle_agents.algorithms.games import regret
 from castle_agents.algorithms.multi_agent.trainer import MultiAgentTrainer
-from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.experiments.config import load_config
 from castle_agents.planning.solver import Solver
 from support.runs import RUN
 
-REGRET = "reward=regret", "game={pack: guardroom}"
+REGRET = "reward=regret", "game={pack: guardroom}", "progress_reward=0"
 PRIVATE = "game.version=private"
 KINDS = {
     "ppo": (),
@@ -23,26 +23,23 @@ KINDS = {
 
 @pytest.mark.parametrize("kind", [("threads=1",), ("threads=3",), KINDS["pettingzoo"]], ids=str)
 def test_each_decision_is_paid_what_the_solver_says_that_it_gave_up(setup_for, monkeypatch, kind):
-    monkeypatch.setattr(rewards, "_FEWEST_ROWS", 2)
-    games, plain = CastleVecEnv(*setup_for(*REGRET, *kind)), CastleVecEnv(*setup_for(REGRET[1]))
+    monkeypatch.setattr(regret, "_FEWEST_ROWS", 2)
+    games, plain = PPOTrainer(*setup_for(*REGRET, *kind)).games, PPOTrainer(*setup_for(REGRET[1])).games
     solver, total = Solver(), 0
-    games.reset()
-    plain.reset()
     for _ in range(20):
-        values, actions = solver.action_values(plain._groups[0].env.positions()), games.masks.argmax(1)
+        values, actions = solver.action_values(plain.groups[0].batch.positions()), games.masks.argmax(1)
         costs = np.nanmax(values, axis=1) - values[np.arange(8), actions]
-        np.testing.assert_allclose(games.advance(actions).rewards, -rewards.REGRET_SCALE * costs, atol=1e-5)
-        plain.advance(actions)
+        np.testing.assert_allclose(games.step(actions).rewards, -regret.REGRET_SCALE * costs, atol=1e-5)
+        plain.step(actions)
         total += costs.sum()
     assert total > 0.1
 
 
 def test_a_teammates_mistakes_are_paid_for_too(setup_for):
     def paid_to_a_perfect_learner(teammate):
-        games, solver, total = CastleVecEnv(*setup_for(*REGRET, f"teammates.policies=[{teammate}]")), Solver(), 0
-        games.reset()
+        games, solver, total = PPOTrainer(*setup_for(*REGRET, f"teammates.policies=[{teammate}]")).games, Solver(), 0
         for _ in range(20):
-            total += games.advance(solver.act_on_positions(games._groups[0].env.positions())).rewards.sum()
+            total += games.step(solver.act_on_positions(games.groups[0].batch.positions())).rewards.sum()
         return total
 
     assert paid_to_a_perfect_learner("optimal") == pytest.approx(0, abs=1e-6)
@@ -52,11 +49,12 @@ def test_a_teammates_mistakes_are_paid_for_too(setup_for):
 @pytest.mark.slow
 def test_a_team_is_paid_its_win_rate_less_the_optimum(setup_for):
     config, pack = setup_for(*REGRET, *KINDS["multi_agent"], "ppo.num_envs=1000")
-    rollout = MultiAgentTrainer(config, pack).collect(100, config.progress_reward)
-    games = rollout.dones.sum().item()
+    trainer = MultiAgentTrainer(config, pack)
+    rollout = trainer.collector.collect(100_000)
+    _, games, wins, *_ = trainer.games.report(1, {})
     optimum = castle_agents.solve("guardroom").win_probability
-    mean_return = rollout.rewards.sum().item() / rewards.REGRET_SCALE / games
-    assert games > 2000 and mean_return == pytest.approx(rollout.wins / games - optimum, abs=0.05)
+    mean_return = rollout.rewards.sum().item() / regret.REGRET_SCALE / games
+    assert games > 2000 and mean_return == pytest.approx(wins / games - optimum, abs=0.05)
 
 
 @pytest.mark.parametrize("kind", [KINDS["teammates"], KINDS["multi_agent"]], ids=["teammates", "multi_agent"])
@@ -70,7 +68,7 @@ def test_the_weights_are_marked_as_taught_and_so_are_those_that_start_from_them(
 
 
 def test_progress_is_paid_beside_regret_only_if_it_is_asked_for():
-    assert load_config("quick").progress_reward == 1
+    assert load_config("quick").scheduled(0)["progress_weight"] > 0
     assert load_config("quick", ["reward=Regret"]).progress_reward == 0
     assert load_config("quick", ["reward=regret", "progress_reward=1"]).progress_reward == 1
 
@@ -81,7 +79,7 @@ def test_progress_is_paid_beside_regret_only_if_it_is_asked_for():
         (["judge=expert"], "add `reward: regret`"),
         (["reward=regret", "variation.share=0.5"], "each pack anew"),
         (["reward=regret", "curriculum.extra_health=3"], "each difficulty anew"),
-        (["reward=regret", "rllib.runners=1"], "only a PPO run takes it"),
+        (["reward=regret", "rllib.runners=1"], "a PPO run takes it"),
     ],
 )
 def test_a_slip_is_named(tiny, castle_train, overrides, cause):

@@ -3,7 +3,13 @@
 import numpy as np
 import pytest
 
-from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
+from castle_agents.algorithms.games.groups import EverySeat, Step
+from castle_agents.algorithms.games.training_games import TrainingGames
+from castle_agents.algorithms.own_algorithm.setup import TrainingSetup
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
+from castle_agents.runs.checkpoint import Checkpoint, Counters
+from castle_agents.runs.config import changed
+from castle_env.errors import IllegalActionError
 
 
 def play(env, steps):
@@ -11,16 +17,15 @@ def play(env, steps):
     generator, seen, outcomes = np.random.default_rng(0), [], []
     for _ in range(steps):
         seen.append(env.observations)
-        outcomes.append(env.advance((env.masks * (1 + generator.random(env.masks.shape))).argmax(1)))
-    return np.array(seen), type(outcomes[0])(*map(np.array, zip(*outcomes, strict=True)))
+        outcomes.append(env.step((env.masks * (1 + generator.random(env.masks.shape))).argmax(-1)))
+    return np.array(seen), Step(*map(np.array, zip(*(each[:5] for each in outcomes), strict=True)), None)
 
 
 @pytest.fixture
 def dealt(setup_for):
     def deal(*overrides, done=0.0):
-        env = CastleVecEnv(*setup_for(*overrides))
-        env.follow_schedules(done)
-        env.reset()
+        env = PPOTrainer(*setup_for(*overrides)).games
+        env.follow(round(1000 * done))
         return env
 
     return deal
@@ -28,7 +33,7 @@ def dealt(setup_for):
 
 def returns_of_won_games(outcome):
     totals, running = [], np.zeros(outcome.rewards.shape[1])
-    for rewards, won, done in zip(outcome.rewards, outcome.won, outcome.done, strict=True):
+    for rewards, won, done in zip(outcome.rewards, outcome.won, outcome.dones, strict=True):
         running += rewards
         totals += running[won].tolist()
         running[done] = 0
@@ -53,25 +58,30 @@ def test_the_curriculum_ends_at_the_real_game(setup_for):
 def test_the_curriculum_reaches_games_dealt_later(dealt, kind):
     env = dealt("game.health=1", "curriculum.extra_health={start: 0, end: 98}", f"env.kind={kind}")
     hard = play(env, 150)[1]
-    env.follow_schedules(1)
+    env.follow(1000)
     easy = play(env, 150)[1]
-    assert hard.won.sum() / hard.done.sum() + 0.3 < easy.won.sum() / easy.done.sum()
+    assert hard.won.sum() / hard.dones.sum() + 0.3 < easy.won.sum() / easy.dones.sum()
 
 
 def test_the_pettingzoo_route_plays_the_same_games_as_the_batch(dealt):
     (batch_seen, batch), (zoo_seen, zoo) = (play(dealt(f"env.kind={kind}"), 60) for kind in ("vector", "pettingzoo"))
     np.testing.assert_array_equal(batch_seen, zoo_seen)
     np.testing.assert_allclose(batch.rewards, zoo.rewards, atol=1e-6)
-    assert batch.done.any() and (batch.done == zoo.done).all() and (batch.won == zoo.won).all()
+    assert batch.dones.any() and (batch.dones == zoo.dones).all() and (batch.won == zoo.won).all()
 
 
 def test_only_the_varied_share_plays_other_cards_and_is_renewed(dealt):
-    plain, mixed = dealt("game.pack=standard"), dealt("game.pack=standard", "variation={share: 0.5, packs: 2}")
+    plain, mixed = (
+        dealt("game.pack=standard"),
+        dealt("game.pack=standard", "variation={share: 0.5, packs: 2, renew_every: 1}"),
+    )
     same = (play(plain, 30)[0] == play(mixed, 30)[0]).all(axis=(0, 2))
     assert same.tolist() == [True] * 4 + [False] * 4
     before = mixed.observations
-    mixed.renew_a_copy(1)
-    assert (before == mixed.observations).all(axis=1).tolist() == [True] * 6 + [False] * 2
+    mixed.starts[:] = False
+    mixed.follow(128)
+    assert (before != mixed.observations).any(axis=1).tolist() == [False] * 4 + [True] * 2 + [False] * 2
+    assert mixed.starts.tolist() == [False] * 4 + [True] * 2 + [False] * 2
 
 
 @pytest.mark.parametrize("seat", [0, 1])
@@ -79,7 +89,34 @@ def test_beside_teammates_the_learner_has_one_seat_and_all_the_reward(dealt, sea
     env = dealt(f"teammates={{policies: random, seat: {seat}}}", "game.health=99", "progress_reward=0")
     for _ in range(20):
         play(env, 1)
-        assert (env._groups[0].seats == seat).all()
+        assert (env.groups[0].batch.seats == seat).all()
     outcome = play(env, 100)[1]
-    assert outcome.won.sum() == outcome.done.sum()
+    assert outcome.won.sum() == outcome.dones.sum()
     np.testing.assert_allclose(returns_of_won_games(outcome), 1)
+
+
+@pytest.mark.parametrize("game", [(), ("game.version=private", "multi_agent={}")], ids=["open", "private"])
+def test_every_seat_of_mixed_parties_plays_and_a_report_counts_each_game_once(setup_for, game):
+    config, pack = setup_for(*game)
+    games = TrainingGames(changed(config, game=changed(config.game, num_players=(1, 2))), pack, 6, None, EverySeat)
+    assert games.masks.shape[:2] == (6, 2) and (games.masks[:3, 1].nonzero()[1] == [0, 0, 0]).all()
+    outcome = play(games, 60)[1]
+    assert games.report(5, {})[:3] == (5, outcome.dones.sum(), outcome.won.sum()) and outcome.dones.any(axis=0).all()
+    assert games.report(5, {}).games == 0
+
+
+def test_an_algorithm_of_the_users_own_gets_games_that_a_resumed_run_has_not_played(setup_for):
+    saved = Checkpoint(None, Counters(steps=128, next_episode=7), None)
+    setup = TrainingSetup(*setup_for("game.health=99"), saved)
+    games = setup.make_games(4, every_seat=True, progress_reward=2)
+    assert games.observations.shape[:2] == (4, 2) and games.next_episode == 8
+    np.testing.assert_allclose(returns_of_won_games(play(games, 150)[1]), 3, atol=1e-5)
+
+
+def test_an_action_that_is_not_legal_is_refused_and_changes_nothing(dealt):
+    games = dealt()
+    before, legal = games.groups[0].batch.episodes.tobytes(), games.masks.argmax(1)
+    for actions in (games.masks.argmin(1), legal - 1000, legal + 1000, legal[1:], legal * 1.0, None):
+        with pytest.raises(IllegalActionError):
+            games.step(actions)
+    assert games.groups[0].batch.episodes.tobytes() == before

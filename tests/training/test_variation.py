@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from castle_agents.algorithms.common.config import Variation
-from castle_agents.algorithms.common.variation import varied
+from castle_agents.algorithms.games.variation import altered_copy
 from castle_agents.benchmark.evaluate import win_rate
 from castle_agents.experiments.config import load_config
 from castle_env.errors import CastleError
@@ -14,7 +14,7 @@ from castle_env.packs.loading import load_pack
 
 
 def copy_of_standard(seed, **settings):
-    return varied(load_pack("standard"), Variation(**settings), np.random.default_rng(seed))
+    return altered_copy(load_pack("standard"), Variation(**settings), seed, 0)
 
 
 def test_a_varied_pack_has_the_same_cards_with_other_traits_and_numbers():

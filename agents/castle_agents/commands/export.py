@@ -21,7 +21,7 @@ def export(
 ) -> None:
     """Write a trained network as an ONNX model, with its mask and any memory."""
     from castle_agents.networks.network_policy import SeatNetworks
-    from castle_agents.teams.stored_weights import weights_named
+    from castle_agents.teams.loading import weights_named
     from castle_agents.user_code import trusting
     from castle_env.errors import CastleError
     from castle_env.files import refuse_existing, write_new

@@ -19,7 +19,7 @@ from castle_agents.runs.record import Experience, RunRecord, card_names, read_re
 from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import PolicyName, read_name
 from castle_agents.user_code import make_importable_from_here
-from castle_agents.wrappers.teammates import _test_partners_in
+from castle_agents.wrappers.teammates import held_out_partners
 from castle_env.packs.loading import load_pack
 
 _NOT_THE_USERS = frozenset({"castle_agents", "castle_env", *sys.stdlib_module_names})
@@ -77,12 +77,11 @@ def experience_of(run: Run, descendants: frozenset[Path] = frozenset()) -> Exper
     config = run.config
     inherited = run.record.inherited or _inherited(config, descendants | {run.folder.resolve()})
     teammates = {each.text for name in _teammates(config) for each in name.pool() or [name]}
-    test_partners = {partner.spec for each in teammates for partner in _test_partners_in(each)}
     return Experience(
         trained_cards=inherited.trained_cards | card_names(load_pack(config.game.pack)),
         tuned_cards=inherited.tuned_cards | card_names(load_pack(config.evaluation_game.pack)),
         teammates=inherited.teammates | teammates,
-        test_partners=inherited.test_partners | test_partners,
+        test_partners=inherited.test_partners.union(held_out_partners(_teammates(config))),
     )
 
 

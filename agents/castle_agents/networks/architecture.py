@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,20 @@ class Architecture:
             inputs = {"features": features, "observation": observed, "state": self.version.observer.state.size}
             sizes |= _stack("value", [inputs[self.value_input], *self.value, 1])
         return sizes
+
+    def as_section(self) -> dict[str, Any]:
+        """The `network` section of a config that builds it."""
+        section = {
+            "module": self.module and self.module.model_dump(),
+            "seat_encoder": self.seat_encoder and self.seat_encoder._asdict(),
+            "shared": list(self.shared),
+            "memory": self.memory or None,
+            "policy": list(self.policy),
+            "speaker": None if self.speaker is None else list(self.speaker),
+            "value": list(self.value) if self.value_input else None,
+            "activation": self.activation,
+        }
+        return {key: value for key, value in section.items() if value is not None}
 
     @cached_property
     def signal_actions(self) -> slice:

@@ -38,7 +38,8 @@ class OwnModule(nn.Module):
 
     def __init__(self, code: Code, version: EnvVersion) -> None:
         super().__init__()
-        self.code, self.width = code, 0
+        self.code = code
+        self.width = 0
         self.inner = code.call(box_of(version.layout), place=_PLACE)
         if not isinstance(self.inner, nn.Module):
             raise self._fault(f"must make a torch.nn.Module, not {type(self.inner).__name__}")
@@ -53,6 +54,10 @@ class OwnModule(nn.Module):
             self.arrays()
         except USER_FAULTS as error:
             raise self._fault(f"cannot be trained and saved: {describe_fault(error)}") from error
+        self.is_pure = not (
+            any(each.is_floating_point() for each in self.buffers()) or self._draws_in_training(version)
+        )
+        """Whether training it keeps no statistics and draws no random numbers, as batch norm and dropout do."""
 
     def forward(self, observations: Tensor) -> Tensor:
         try:
@@ -89,6 +94,12 @@ class OwnModule(nn.Module):
                 raise self._fault(f"no longer fits the saved weights: {name} is {now}, and was {then}")
         self.inner.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
         return self
+
+    def _draws_in_training(self, version: EnvVersion) -> bool:
+        before = torch.get_rng_state()
+        self.train()(torch.ones(_TRIAL_ROWS[0], version.layout.size))
+        self.eval()
+        return not torch.equal(before, torch.get_rng_state())
 
     def _fault(self, cause: str) -> UserCodeError:
         return UserCodeError(f"{_PLACE}{self.code.name}: {cause}")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import torch
 import yaml
@@ -37,7 +36,8 @@ def start_from(source: str, networks: Sequence[TorchNetwork], seat: int | None =
     if not _reads_on(old, new):
         raise CastleError(f"start_from: {source} needs `game.version: {old.version.name}`")
     if not _has_same_policy(old, new):
-        raise CastleError(f"start_from: {source} needs `network: {_as_config(old)}`")
+        section = yaml.safe_dump(old.as_section(), default_flow_style=True, sort_keys=False, width=1000).strip()
+        raise CastleError(f"start_from: {source} needs `network: {section}`")
     with_value = _has_same_value(old, new)
     if new.value_input and not with_value:
         print(printable(f"note: {source} has no value head that fits this run, so that starts anew"), file=sys.stderr)
@@ -104,20 +104,3 @@ def copy_weights(saved: NetworkPolicy, network: TorchNetwork, *, with_value: boo
     if saved.module and network.module:
         network.module.load(saved.module.arrays, saved.module.width)
     network.taught_by = network.taught_by or saved.taught_by
-
-
-def _as_config(architecture: Architecture) -> str:
-    """The `network` section that builds it, on one line."""
-    module, encoder, speaker = architecture.module, architecture.seat_encoder, architecture.speaker
-    section: dict[str, Any] = {
-        "module": module and module.model_dump(),
-        "seat_encoder": encoder and encoder._asdict(),
-        "shared": list(architecture.shared),
-        "memory": architecture.memory or None,
-        "policy": list(architecture.policy),
-        "speaker": None if speaker is None else list(speaker),
-        "value": list(architecture.value) if architecture.value_input else None,
-        "activation": architecture.activation,
-    }
-    given = {key: value for key, value in section.items() if value is not None}
-    return yaml.safe_dump(given, default_flow_style=True, sort_keys=False, width=1000).strip()

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
-from castle_agents.networks.divergence import DivergedError as DivergedError
 from castle_agents.networks.weights_file import Weights
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_env.packs.schema import Pack

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -14,16 +14,8 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from castle_agents.networks.weights_file import BEST_WEIGHTS
-from castle_agents.policies.loaded import LoadedPolicy
-from castle_agents.teams.loading import (
-    NETWORKS,
-    built_in_name,
-    network_folder,
-    partner_named,
-    path_of,
-    pool_in,
-    split_ending,
-)
+from castle_agents.teams.loading import NETWORKS, network_folder
+from castle_agents.teams.names import PolicyName, read_name
 from castle_agents.teams.partners import Partner, partners_in
 from castle_agents.teams.seating import Pool, drawn
 from castle_agents.teams.team import Team
@@ -31,7 +23,7 @@ from castle_agents.user_code import trusting
 from castle_env.arguments import one_of, whole_number
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.errors import CastleError
-from castle_env.games import Batch, Settings
+from castle_env.games import Batch
 from castle_env.turns import PRIVATE
 
 Draw = Literal["none", "team", "each"]
@@ -66,31 +58,84 @@ def learners_seats(batch: Batch, seat: Seat) -> NDArray[np.int64]:
     return drawn(batch, _SEAT_SALT, batch.settings.sizes[-1]) if seat == "any" else np.full(len(batch), seat)
 
 
-def warn_of_test_partners(policies: Sequence[Any], settings: Settings) -> None:
-    """Warn if a learner is to train beside any team of the test set, under whichever name."""
-    specs = [each for given in policies for each in pool_in(given) or [given]] if settings.is_private else []
-    if held_out := list(dict.fromkeys(partner.spec for spec in specs for partner in _test_partners_in(spec))):
-        warnings.warn(
-            f"these teammates include the test set's {', '.join(held_out)}, so a score from `--partners test` would "
-            "not be held out; train beside partners/train",
-            stacklevel=1,
-        )
+def held_out_partners(policies: Sequence[Any]) -> list[str]:
+    """The partners of the test set that are among these policies, under whichever name."""
+    names = [each for name in map(read_name, policies) for each in name.pool() or [name]]
+    return list(dict.fromkeys(partner.spec for name in names for partner in _test_partners_in(name)))
 
 
-def _test_partners_in(given: Any) -> list[Partner]:
-    spec = given.name if isinstance(given, LoadedPolicy) else given
-    if not isinstance(spec, str | os.PathLike):
-        return []
-    base, ending = split_ending(spec)
-    name, path = built_in_name(base), path_of(base)
-    if name == "heuristic" and (ending or "").lower() == "silent":
+def _test_partners_in(name: PolicyName) -> list[Partner]:
+    if name.built_in == "heuristic" and name.ending == "silent":
         return [partner for partner in partners_in("test") if partner.silent and not partner.file]
-    file = (network_folder(name, PRIVATE) if name in NETWORKS else path or Path()).resolve()
+    file = (network_folder(name.built_in, PRIVATE) if name.built_in in NETWORKS else name.path or Path()).resolve()
     files = file, file / BEST_WEIGHTS
-    return [partner for partner in partners_in("test") if partner is partner_named(base) or partner.file in files]
+    return [partner for partner in partners_in("test") if partner is name.partner or partner.file in files]
 
 
-class WithTeammates(gymnasium.Env[Any, Any]):
+class OneSeat(ABC):
+    """A learner's seat beside teammates, in the games of `batch`. A subclass plays the actions and deals the games."""
+
+    batch: Any
+
+    @abstractmethod
+    def _advance(self, rows: NDArray[np.intp], actions: Any) -> None:
+        """Take an action for the seat that is asked next in each of these games."""
+
+    @abstractmethod
+    def _deal_next(self, where: NDArray[np.bool_]) -> None:
+        """Start the next game in the marked rows."""
+
+    def _in_play(self) -> NDArray[np.bool_]:
+        """The games in which teammates may go on."""
+        return ~self.batch.finished
+
+    def _seat_teammates(
+        self, policies: Sequence[Any], seat: Seat, draw: Draw, seed: int = 0, stand_in: str | None = "random"
+    ) -> None:
+        """The team need never be asked for the learner's seat, so the cheapest policy stands in there."""
+        settings = self.batch.settings
+        if settings.is_private and (held_out := held_out_partners(policies)):
+            warnings.warn(
+                f"these teammates include the test set's {', '.join(held_out)}, so a score from `--partners test` "
+                "would not be held out; train beside partners/train",
+                stacklevel=1,
+            )
+        self._seat = seat
+        team = seated(policies, draw, settings.sizes[-1], seat, stand_in)
+        self._team = Team(team, seed, settings=settings, version=self.batch.version)
+
+    def _seats(self) -> NDArray[np.int64]:
+        return learners_seats(self.batch, self._seat)
+
+    def _begin(self, dealt: NDArray[np.bool_]) -> None:
+        """Play new games up to the learner's first decision. One that ends before it is passed over."""
+        for _ in range(MAX_GAMES_UNASKED):
+            self._team.reset(dealt)
+            self._let_teammates_play()
+            dealt = ~self._in_play()
+            if not dealt.any():
+                return
+            self._deal_next(dealt)
+        raise CastleError(f"the learner's seat, {self._seat}, had no decision in {MAX_GAMES_UNASKED} games")
+
+    def _play(self, actions: Any) -> None:
+        """Take the learner's action in each game, and play on until it is asked again or the game is over."""
+        self._team.watch(self.batch)
+        self._answer(np.arange(len(self.batch)), actions)
+
+    def _answer(self, rows: NDArray[np.intp], actions: Any) -> None:
+        before = self.batch.select(np.arange(len(self.batch)))
+        self._advance(rows, actions)  # first, since it may refuse them
+        self._team.witness(before, rows, actions)
+        self._let_teammates_play()
+
+    def _let_teammates_play(self) -> None:
+        seats = self._seats()
+        while len(rows := np.flatnonzero(self._in_play() & (self.batch.seats != seats))):
+            self._advance(rows, self._team.act(self.batch, rows))
+
+
+class WithTeammates(OneSeat, gymnasium.Env[Any, Any]):
     """One seat beside given partners, as a Gymnasium env.
 
     A step lasts until that seat is asked again, and earns all that happens meanwhile.
@@ -103,33 +148,35 @@ class WithTeammates(gymnasium.Env[Any, Any]):
 
         Args:
             env: An AEC env of either game.
-            teammates: One or a list. Each is a spec as for `load`, a policy object or a folder of runs.
-            seat: The learner's seat, from 0.
+            teammates: One or a list. Each is a spec as for `load`, a policy object or a folder of runs. In the private
+                game, an object that fills several seats is copied for each, so later changes to it reach only one.
+            seat: The learner's seat, from 0. With `"any"`, each game draws it.
             draw: `"none"` fills the other seats with the list in order. `"team"` draws one policy for them all in each
                 game, and `"each"` draws one for each seat.
             trust: The module:name of a network of the user's own, which a run may then import.
 
         Raises:
-            CastleError: For another form of env, or teammates that do not fit its seats or its game.
+            CastleError: For another form of env, for teammates that do not fit its seats or its game, or for
+                an object that would play several private seats and cannot be copied.
         """
         if not (isinstance(env, AECEnv) and isinstance(env.unwrapped, DarkCastleEnv)):
-            raise CastleError(f"WithTeammates takes an AEC env, such as dark_castle_v0.env(), not {type(env).__name__}")
-        policies, size = list(teammates) if isinstance(teammates, list | tuple) else [teammates], env.max_num_agents
+            raise CastleError(f"WithTeammates takes an AEC env, such as dark_castle_v1.env(), not {type(env).__name__}")
+        policies = list(teammates) if isinstance(teammates, list | tuple) else [teammates]
+        size = env.max_num_agents
         one_of("draw", draw, get_args(Draw))
         if not policies or (draw == "none" and len(policies) >= size):
             raise CastleError(f"{len(policies)} teammates for {size - 1} other seats; to draw among them, set `draw`")
         self.env = env
-        self._seat: Seat = "any" if isinstance(seat, str) and seat == "any" else whole_number("seat", seat, 0, size - 1)
-        self._agent = env.possible_agents[0 if self._seat == "any" else self._seat]
-        warn_of_test_partners(policies, self.batch.settings)
-        # The team is never asked for the learner's seat, so any policy can stand there.
+        self._agent = env.possible_agents[0]
+        self._reward = 0.0
+        seat = "any" if isinstance(seat, str) and seat == "any" else whole_number("seat", seat, 0, size - 1)
         with trusting(trust):
-            seats = seated(policies, draw, size, self._seat, "random")
-            self._team = Team(seats, settings=self.batch.settings, live=True)
+            self._seat_teammates(policies, seat, draw)
         space = env.observation_space(self._agent)
         self.observation_space = space["observation"] if isinstance(space, gymnasium.spaces.Dict) else space
         self.action_space = env.action_space(self._agent)
-        self.metadata, self.render_mode = dict(env.metadata), env.unwrapped.render_mode
+        self.metadata = dict(env.metadata)
+        self.render_mode = env.unwrapped.render_mode
 
     @property
     def batch(self) -> Any:
@@ -139,23 +186,15 @@ class WithTeammates(gymnasium.Env[Any, Any]):
         """A game that ends before this seat's first decision is passed over."""
         self.env.reset(seed=seed, options=options)
         super().reset(seed=None if seed is None else int(seed))
-        for _ in range(MAX_GAMES_UNASKED):
-            self._agent = self.env.possible_agents[learners_seats(self.batch, self._seat)[0]]
-            self._team.reset([True])
-            self._let_teammates_play()
-            if not any(self._endings()):
-                return self._show()
-            self.env.reset()
-        raise CastleError(f"{self._agent} had no decision in {MAX_GAMES_UNASKED} games")
+        self._take_seat()
+        self._begin(np.ones(1, bool))
+        return self._show()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self._team.watch(self.batch)
-        before = self.batch.select([0])
-        self.env.step(action)
-        self._team.witness(before, [0], [action])
-        reward = float(self.env.rewards[self._agent]) + self._let_teammates_play()
+        self._reward = 0.0
+        self._play([action])
         observation, info = self._show()
-        return observation, reward, *self._endings(), info
+        return observation, self._reward, *self._endings(), info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The seat's legal actions as bools, under the name that sb3-contrib looks for."""
@@ -178,20 +217,26 @@ class WithTeammates(gymnasium.Env[Any, Any]):
     def close(self) -> None:
         self.env.close()
 
-    def _let_teammates_play(self) -> float:
-        reward = 0.0
-        while self.env.agent_selection != self._agent and not any(self._endings()):
-            self.env.step(int(self._team.act(self.batch, [0])[0]))
-            reward += float(self.env.rewards[self._agent])
-        return reward
+    def _advance(self, rows: NDArray[np.intp], actions: Any) -> None:
+        self.env.step(actions[0])
+        self._reward += float(self.env.rewards[self._agent])
+
+    def _deal_next(self, where: NDArray[np.bool_]) -> None:
+        self.env.reset()
+        self._take_seat()
+
+    def _in_play(self) -> NDArray[np.bool_]:
+        return np.array([not any(self._endings())])  # a wrapper may end a game that the batch would go on with
+
+    def _take_seat(self) -> None:
+        self._agent = self.env.possible_agents[self._seats()[0]]
 
     def _endings(self) -> tuple[bool, bool]:
         return self.env.terminations[self._agent], self.env.truncations[self._agent]
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
-        seen, info = self.env.observe(self._agent), dict(self.env.infos[self._agent])
-        return (
-            (seen["observation"], info | {"action_mask": seen["action_mask"]})
-            if isinstance(seen, dict)
-            else (seen, info)
-        )
+        seen = self.env.observe(self._agent)
+        info = dict(self.env.infos[self._agent])
+        if isinstance(seen, dict):
+            return seen["observation"], info | {"action_mask": seen["action_mask"]}
+        return seen, info

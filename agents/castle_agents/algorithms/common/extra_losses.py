@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from castle_agents.algorithms.common.config import BatchedRunConfig
 from castle_agents.networks.own_module import torch_seeded
+from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.user_code import USER_FAULTS, UserCodeError, describe_fault
 
 
@@ -62,9 +63,10 @@ class LossBatch(NamedTuple):
 class ExtraLosses(nn.Module):
     """Holds the losses' own parameters, and turns each of their faults into a message."""
 
-    def __init__(self, config: BatchedRunConfig, feature_size: int) -> None:
+    def __init__(self, config: BatchedRunConfig, network: TorchNetwork) -> None:
         super().__init__()
         version = config.version
+        feature_size = network.policy[-1].in_features
         setup = LossSetup(feature_size, version.layout.names, version.observer.state.names, version.actions)
         self._codes = config.losses
         with torch_seeded(config.seed):
@@ -83,17 +85,17 @@ class ExtraLosses(nn.Module):
         return tuple(f"{label}_loss" for label in self._losses)
 
     def forward(
-        self, batch: LossBatch, scheduled: Mapping[str, float], row_weights: Tensor | float = 1.0
-    ) -> tuple[Tensor, Tensor]:
+        self, batch: LossBatch, scheduled: Mapping[str, float], row_weights: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
         """The sum of the losses, each times its scheduled weight; and each one alone, for the logs.
 
         `row_weights` is what each row counts for, in a loss that gives one number for each.
         """
         losses = torch.stack([self._mean(label, batch, row_weights) for label in self._losses])
         weights = losses.new_tensor([scheduled[f"{label}_weight"] for label in self._losses])
-        return losses @ weights, losses.detach()
+        return losses @ weights, dict(zip(self.statistics, losses, strict=True))
 
-    def _mean(self, label: str, batch: LossBatch, row_weights: Tensor | float) -> Tensor:
+    def _mean(self, label: str, batch: LossBatch, row_weights: Tensor) -> Tensor:
         try:
             loss = self._losses[label](batch)
         except USER_FAULTS as error:

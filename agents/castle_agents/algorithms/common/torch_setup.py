@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 
+from castle_agents.networks.divergence import DivergedError
 from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_env.errors import CastleError
@@ -73,6 +74,12 @@ def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 
 
+def clip_gradients(parameters: Sequence[torch.Tensor], max_grad_norm: float) -> None:
+    """Scale these gradients down to that joint norm. Raises `DivergedError` if it is not finite."""
+    if not torch.nn.utils.clip_grad_norm_(parameters, max_grad_norm).isfinite():
+        raise DivergedError("the gradients are no longer finite")
+
+
 def state_of(module: torch.nn.Module, optimizer: torch.optim.Optimizer, generator: np.random.Generator) -> TrainerState:
     """What a checkpoint keeps of a module that holds all the optimizer's parameters, and of a run's generator."""
     tensors = {_WEIGHTS + name: each for name, each in _tensors_of(module).items()}
@@ -92,17 +99,12 @@ def restore(
     module: torch.nn.Module,
     optimizer: torch.optim.Optimizer,
     generator: np.random.Generator,
-    older_names: Mapping[str, str] | None = None,
 ) -> None:
-    """Undo `state_of`. `older_names` are from `older_checkpoints`, for a trainer that an earlier release had."""
+    """Undo `state_of`."""
     arrays, details = saved.state
-    tensors, own = {name: torch.tensor(array) for name, array in arrays.items()}, _tensors_of(module)
+    tensors = {name: torch.tensor(array) for name, array in arrays.items()}
+    own = _tensors_of(module)
     weights = {name.removeprefix(_WEIGHTS): each for name, each in tensors.items() if name.startswith(_WEIGHTS)}
-    order = details.get("parameters")
-    if order is None and older_names:
-        renamed, parameters = {old: name for name, old in older_names.items()}, dict(module.named_parameters())
-        weights = {renamed.get(name, name): each for name, each in weights.items()}
-        order = [name for name in older_names if name in parameters]
     for name in own | weights:
         now, then = (tuple(each[name].shape) if name in each else "missing" for each in (own, weights))
         if now != then:
@@ -114,7 +116,7 @@ def restore(
     try:
         numbers = {name: number for number, name in enumerate(_names_in(optimizer, module))}
         memory = _with_tensors(details["optimizer"], "optimizer", tensors)
-        _load_optimizer(optimizer, memory, [numbers[name] for name in order or ()])
+        _load_optimizer(optimizer, memory, [numbers[name] for name in details["parameters"]])
         generator.bit_generator.state = details["generator"]
     except (AttributeError, LookupError, TypeError, ValueError):
         raise saved.misfit("optimizer") from None

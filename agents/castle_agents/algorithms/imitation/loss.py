@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from castle_agents.algorithms.common import objective
+from castle_agents.algorithms.common import sampling
 from castle_agents.algorithms.imitation.examples import Examples
 from castle_agents.networks.torch_network import TorchNetwork
 from castle_env.games import PASS
@@ -45,7 +45,7 @@ def loss_terms(network: TorchNetwork, examples: Examples, symbols: int, generato
         heard = _heard(_spoken(network, examples, symbols, generator), examples.sizes, rows, seats)
         columns = torch.from_numpy(network.architecture.heard_symbols[:, :symbols].flatten()).to(rows.device)
         observations = observations.index_copy(1, columns, heard.flatten(1))
-    logits = objective.masked_logits(network(observations, speaking=False).logits, masks)
+    logits = sampling.masked_logits(network(observations, speaking=False).logits, masks)
     probs, log_probs = distribution(logits)
     costs, in_team = examples.costs[rows, seats].T, examples.is_team_decision[rows]
 
@@ -71,7 +71,7 @@ def distribution(logits: Tensor) -> tuple[Tensor, Tensor]:
 
 def staked_cross_entropy(log_probs: Tensor, costs: Tensor, masks: Tensor) -> Tensor:
     """Each row's cross-entropy towards its cheapest actions, times what is at stake. Only `masks` is [row, action]."""
-    targets = objective.masked_logits(costs.T / -_TARGET_TEMPERATURE, masks).softmax(0)
+    targets = sampling.masked_logits(costs.T / -_TARGET_TEMPERATURE, masks).softmax(0)
     return -(targets * log_probs).sum(0) * costs.amax(0).clamp(max=_LARGEST_STAKE)
 
 

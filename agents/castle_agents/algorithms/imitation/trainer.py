@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from castle_agents.algorithms.common import objective, torch_setup
+from castle_agents.algorithms.common import torch_setup
 from castle_agents.algorithms.imitation.config import ImitationConfig
-from castle_agents.algorithms.imitation.dealing import Dealer
 from castle_agents.algorithms.imitation.lessons import Lessons
 from castle_agents.algorithms.imitation.one_seat import OneSeatLessons
 from castle_agents.algorithms.imitation.whole_team import WholeTeamLessons
@@ -42,39 +41,39 @@ class ImitationTrainer:
     def __init__(
         self, config: ImitationConfig, pack: Pack, saved: Checkpoint | None = None, helpers: Executor | None = None
     ) -> None:
-        self.config, self._helpers, self.device = config, helpers, torch_setup.device_named(config.device)
+        self.config = config
+        self._helpers = helpers
+        self.device = torch_setup.device_named(config.device)
         self.dtype = torch_setup.dtype_for(config.precision, self.device)
         self.network = TorchNetwork(config.architecture, config.seed).to(self.device)
         self.generator = np.random.default_rng(config.seed)
         if config.first_weights and not saved:
             start_from(config.first_weights, [self.network], config.teammates.fixed_seat if config.teammates else None)
-        steps_done, episode = (saved.counters.steps, saved.counters.next_episode) if saved else (0, 0)
-        learner = config, self.network, self.generator
-        self.lessons: Lessons = (
-            OneSeatLessons(*learner, pack, episode)
-            if config.teammates
-            else WholeTeamLessons(*learner, Dealer(config, pack, steps_done, episode))
-        )
+        lessons = OneSeatLessons if config.teammates else WholeTeamLessons
+        self.lessons: Lessons = lessons(config, self.network, self.generator, pack, saved)
         kind, settings = torch_setup.optimizer_named(config.imitation.optimizer)
         self.optimizer = kind(self.lessons.trained.parameters(), **settings)
         if saved:
             torch_setup.restore(saved, self.lessons.trained, self.optimizer, self.generator)
-        self.network.taught_by = self.lessons.judge_name
+        self.network.taught_by = self.lessons.judge.name
 
     def update(self, steps_done: int) -> Update:
         """Play one rollout, and learn while it is labelled. The last is cut to the step that reaches the budget."""
-        envs, scheduled = self.lessons.num_envs, self.config.scheduled(steps_done)
+        games = self.lessons.games
+        games.follow(steps_done)
+        envs = games.num_envs
+        scheduled = self.config.scheduled(steps_done)
         steps = min(envs * self.config.imitation.rollout_steps, self.config.steps - steps_done)
         self.network.eval()
         with torch_setup.computing_in(self.dtype, self.device):
-            rollout = self.lessons.play(length := -(-steps // envs), steps_done)
+            rollout = self.lessons.play(length := -(-steps // envs))
         labelling = self._start_labelling(rollout.labelling)
-        if not len(self.lessons):  # at the start, and on resuming, there are no earlier labels to learn from
+        if not len(self.lessons.buffer):  # at the start, and on resuming, there are no earlier labels to learn from
             self._keep(labelling)
             labelling = list
         figures = self._learn(rollout.examples, scheduled) | {"labelled_share": rollout.labelled / (length * envs)}
         self._keep(labelling)
-        return Update(steps, rollout.games, rollout.wins, self.lessons.next_episode, figures | scheduled)
+        return games.report(steps, figures | scheduled)
 
     def weights(self) -> Weights:
         return self.network.export()
@@ -95,21 +94,23 @@ class ImitationTrainer:
 
     def _keep(self, labelling: Callable[[], list[Any]]) -> None:
         for examples in labelling():
-            self.lessons.keep(examples)
+            self.lessons.buffer.add(examples)
 
     def _learn(self, new_examples: int, scheduled: dict[str, float]) -> dict[str, float]:
         """Take the steps that so many new examples pay for, and give the means of their terms."""
-        settings, history = self.config.imitation, []
+        settings = self.config.imitation
+        history = []
         self.network.train()
         self.optimizer.param_groups[0]["lr"] = scheduled["learning_rate"]
-        count = max(round(new_examples * settings.reuse / settings.batch_size), 1) if len(self.lessons) else 0
+        count = max(round(new_examples * settings.reuse / settings.batch_size), 1) if len(self.lessons.buffer) else 0
         losses = self.lessons.losses(count, scheduled)
         for _ in range(count):
             with torch_setup.computing_in(self.dtype, self.device):
                 loss, terms = next(losses)
             self.optimizer.zero_grad()
             loss.backward()
-            objective.take_step(self.optimizer, list(self.lessons.trained.parameters()), settings.max_grad_norm)
+            torch_setup.clip_gradients(list(self.lessons.trained.parameters()), settings.max_grad_norm)
+            self.optimizer.step()
             history.append(torch.stack([terms[name] for name in self.lessons.terms]).detach())
         self.network.refuse_divergence()
         means = torch.stack(history).mean(dim=0).tolist() if history else [0.0] * len(self.lessons.terms)

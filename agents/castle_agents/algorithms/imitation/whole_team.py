@@ -2,94 +2,116 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from castle_agents.algorithms.common.config import Variation
+from castle_agents.algorithms.games.groups import Array, AskedSeat, BatchGroup, EverySeat
+from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.imitation.config import ImitationConfig
-from castle_agents.algorithms.imitation.dealing import Dealer
-from castle_agents.algorithms.imitation.examples import Decisions, ExampleBuffer, Examples, labelled
-from castle_agents.algorithms.imitation.lessons import DECISIONS_A_TASK, Array, Lessons, Rollout, halved
+from castle_agents.algorithms.imitation.examples import Decisions, Examples, labelled
+from castle_agents.algorithms.imitation.lessons import Lessons, Rollout, halved
 from castle_agents.algorithms.imitation.loss import loss_terms
 from castle_agents.networks.torch_network import TorchNetwork
+from castle_agents.planning.expert import Expert
+from castle_agents.planning.judges import Judge, find_judge
+from castle_agents.runs.checkpoint import Checkpoint
+from castle_env.packs.schema import Pack
+
+_DECISIONS_A_TASK = 384  # few enough to share out evenly, and enough that Python's part of a task is small
 
 
 class WholeTeamLessons(Lessons):
-    """An example is one step, with every seat's view of it."""
+    """An example is one step, with a column for each seat's view of it. The open game has one, for the seat asked."""
 
     def __init__(
-        self, config: ImitationConfig, network: TorchNetwork, generator: np.random.Generator, dealer: Dealer
+        self,
+        config: ImitationConfig,
+        network: TorchNetwork,
+        generator: np.random.Generator,
+        pack: Pack,
+        saved: Checkpoint | None,
     ) -> None:
-        super().__init__(config, network, generator)
-        self.dealer, self.groups, self.judge_name, self.trained = dealer, dealer.groups, dealer.judge.name, network
-        self._bounds = np.cumsum([0, *(len(group.batch) for group in self.groups)])
-        seats, numbers = self.groups[0].observations.shape[1:]
-        self._at_last_signal = np.zeros((self._bounds[-1], seats, numbers if config.symbols else 0), np.float16)
-        self.buffer = ExampleBuffer(config.imitation.buffer_size)
+        super().__init__(config, network, generator, pack)
+        cards = config.imitation.varied_cards
+        variation = Variation(**cards.model_dump(exclude={"fitting_rounds"})) if cards else None
+        kind = EverySeat if config.version.is_private else AskedSeat
+        self.games = TrainingGames(config, pack, config.imitation.num_envs, saved, kind, variation=variation)
+        self._judges: dict[int | None, Judge] = {None: self.judge}  # by copy of the pack
+        envs, seats, numbers = self._by_seat(self.games.observations).shape
+        self._at_last_signal = np.zeros((envs, seats, numbers if config.symbols else 0), np.float16)
+        self._prepared: list[BatchGroup] = []
+        self._prepare_judges()
 
-    @property
-    def num_envs(self) -> int:
-        return int(self._bounds[-1])
-
-    @property
-    def next_episode(self) -> int:
-        return self.dealer.next_episode
-
-    def __len__(self) -> int:
-        return len(self.buffer)
-
-    def play(self, steps: int, steps_done: int) -> Rollout:
-        self.dealer.follow(steps_done)
-        self.groups = self.dealer.groups
-        noted: list[list[Decisions]] = [[] for _ in self.groups]
-        games = wins = 0
+    def play(self, steps: int) -> Rollout:
+        games = self.games
+        self._prepare_judges()
+        noted: dict[BatchGroup, list[Decisions]] = defaultdict(list)
         for _ in range(steps):
-            observations = np.concatenate([group.observations for group in self.groups])
-            masks = np.concatenate([group.masks for group in self.groups])
+            observations = self._by_seat(games.observations)
+            masks = self._by_seat(games.masks)
             actions, doubts = self._choose(observations, masks)
             chances = self.chances_of_a_label(np.fmax.reduce(doubts, axis=1))
             is_noted = self.generator.random(len(chances)) < chances
-            for group, own, first, stop in zip(self.groups, noted, self._bounds, self._bounds[1:], strict=False):
-                rows = first + np.flatnonzero(is_noted[first:stop])
-                records = group.batch.episodes.view(np.uint8).reshape(stop - first, -1)[rows - first]
-                seen, weights = halved(observations[rows]), (1 / chances[rows]).astype(np.float32)
-                own.append(Decisions(seen, masks[rows], self._at_last_signal[rows], weights, records))
-                ended = group.step(actions[first:stop])
-                games, wins = games + ended.games, wins + ended.wins
+            for group in games.groups:
+                envs = group.deal.envs
+                rows = envs.start + np.flatnonzero(is_noted[envs.start : envs.stop])
+                records = group.batch.episodes.view(np.uint8).reshape(len(envs), -1)[rows - envs.start]
+                weights = (1 / chances[rows]).astype(np.float32)
+                seen = halved(observations[rows])
+                noted[group].append(Decisions(seen, masks[rows], self._at_last_signal[rows], weights, records))
+            games.step(actions.reshape(games.masks.shape[:-1]))
             if self.config.symbols:
                 signalling = self._is_signalling(masks)
                 self._at_last_signal[signalling] = halved(observations[signalling])
-        decisions = [Decisions(*map(np.concatenate, zip(*own, strict=True))) for own in noted]
-        tasks: list[Callable[[], Any]] = [
-            partial(
-                labelled, group.judge, group.batch, Decisions(*(field[row : row + DECISIONS_A_TASK] for field in own))
-            )
-            for group, own in zip(self.groups, decisions, strict=True)
-            for row in range(0, len(own.weights), DECISIONS_A_TASK)
-        ]
-        count = sum(len(own.weights) for own in decisions)
-        return Rollout(tasks, count, count, games, wins)
-
-    def keep(self, examples: Examples) -> None:
-        self.buffer.add(examples)
+        tasks: list[Callable[[], Any]] = []
+        count = 0
+        for group, by_step in noted.items():
+            decisions = Decisions(*map(np.concatenate, zip(*by_step, strict=True)))
+            count += len(decisions.weights)
+            for row in range(0, len(decisions.weights), _DECISIONS_A_TASK):
+                some = Decisions(*(field[row : row + _DECISIONS_A_TASK] for field in decisions))
+                tasks.append(partial(labelled, self._judges[group.deal.copy], group.batch, some))
+        return Rollout(tasks, count, count)
 
     def losses(self, count: int, scheduled: Mapping[str, float]) -> Iterator[tuple[Tensor, dict[str, Tensor]]]:
         for _ in range(count):
-            examples = self.buffer.sample(self.config.imitation.batch_size, self.generator, self.device)
+            examples = Examples(*map(self.tensor, self.buffer.sample(self.config.imitation.batch_size, self.generator)))
             terms = loss_terms(self.network, examples, self.config.symbols, self.generator)
             yield terms.loss(scheduled), terms._asdict()
+
+    def _prepare_judges(self) -> None:
+        """Any fit or solve for new games is done here, and not in a judging thread."""
+        groups = self.games.groups
+        in_play = {group.deal.copy for group in groups}
+        self._judges = {copy: judge for copy, judge in self._judges.items() if copy in in_play}
+        for group in (each for each in groups if each not in self._prepared):
+            if group.deal.copy not in self._judges:
+                self._judges[group.deal.copy] = self._judge_of_a_copy(group.deal.pack)
+            self._judges[group.deal.copy].action_values(group.batch.positions())
+        self._prepared = groups
+
+    def _judge_of_a_copy(self, pack: Pack) -> Judge:
+        game = self.config.game
+        cards = self.config.imitation.varied_cards
+        assert cards
+        if self.judge.exact:
+            return find_judge(game.settings(pack, game.party_sizes[-1]), self.judge.name)
+        return Expert(fitting_rounds=cards.fitting_rounds)
 
     @torch.no_grad()
     def _choose(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """For each seat: an action, and the probability that the policy leaves to all but its likeliest."""
-        actions, doubts = masks.argmax(axis=2), np.full(masks.shape[:2], np.nan)
-        choosing, signalling = masks.sum(axis=2, dtype=np.int8) > 1, self._is_signalling(masks)
-        if (speaking := choosing & signalling[:, None]).any():
+        actions = masks.argmax(axis=2)
+        doubts = np.full(masks.shape[:2], np.nan)
+        choosing = masks.sum(axis=2, dtype=np.int8) > 1
+        if (speaking := choosing & self._is_signalling(masks)[:, None]).any():
             symbols = self.network.speak(self.tensor(observations[speaking]))[:, : self.config.symbols]
             actions[speaking] += symbols.argmax(dim=1).numpy(force=True)
         if (choosing := choosing & ~speaking).any():
@@ -97,7 +119,11 @@ class WholeTeamLessons(Lessons):
             actions[choosing], doubts[choosing] = self.pick(logits, masks[choosing])
         return actions, doubts
 
-    def _is_signalling(self, masks: Array) -> NDArray[np.bool_]:
+    def _is_signalling(self, masks: Array) -> Array:
         if not self.config.symbols:
             return np.zeros(len(masks), bool)
         return masks[:, 0, self.network.architecture.signal_actions.start]
+
+    @staticmethod
+    def _by_seat(views: Array) -> Array:
+        return views.reshape(len(views), -1, views.shape[-1])

@@ -1,16 +1,14 @@
-"""All that a multi-agent run learns: each seat's network, the scale of its critic, and any extra losses."""
+"""A team's networks and critics, and the scale of its values."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from castle_agents.algorithms.common.extra_losses import ExtraLosses
-from castle_agents.algorithms.common.older_checkpoints import names_in_multi_agent_run
 from castle_agents.algorithms.multi_agent.config import MultiAgentConfig
+from castle_agents.algorithms.ppo.model import ActorCritic
 from castle_agents.networks.network_policy import NetworkPolicy, SeatNetworks, Weights
 from castle_agents.networks.torch_network import TorchNetwork
 
@@ -46,40 +44,39 @@ class PopArt(nn.Module):
             layer.bias.mul_(old_deviation).add_(old_mean - mean).div_(deviation)
 
 
-class TeamModel(nn.Module):
-    """Seat `n` has network `n`, or the only one. A critic that reads the state serves them all."""
+class TeamModel(ActorCritic):
+    """The critics share no layer with the actors. One that reads the state serves every seat."""
 
     def __init__(self, config: MultiAgentConfig) -> None:
-        super().__init__()
-        self._chosen = chosen = config.multi_agent
+        chosen = config.multi_agent
         count = config.game.party_sizes[0] if chosen.networks == "per_seat" else 1
         seeds = np.random.SeedSequence(config.seed).generate_state(count).tolist()
         networks = [TorchNetwork(config.architecture, seed) for seed in seeds]
-        self.networks: Any = nn.ModuleList(networks)
+        super().__init__(config, networks, ExtraLosses(config, networks[0]) if config.losses else None)
+        self._chosen = chosen
         self.critics = networks[: count if chosen.critic == "own" else 1]
         for network in networks[len(self.critics) :]:
             network.value = self.critics[0].value
         self.pop_art = PopArt() if chosen.normalize_values else None
-        self.losses = ExtraLosses(config, networks[0].policy[-1].in_features) if config.losses else None
+        self.to(self.device)
 
     def values(self, inputs: Tensor) -> Tensor:
         """[env, seat] in the reward's units, from what the critics read: [env, seat, input]."""
         parts = zip(self.critics, inputs.chunk(len(self.critics), dim=1), strict=True)
-        values = torch.cat([critic.values(part) for critic, part in parts], dim=1)
+        with self.autocast():
+            values = torch.cat([critic.values(part) for critic, part in parts], dim=1)
         mean, deviation = self._value_scale()
         return values * deviation + mean
 
     def value_targets(self, returns: Tensor) -> Tensor:
-        """A rollout's returns in the units that the critics predict, which they may move. Call it once a rollout."""
         if self.pop_art:
             self.pop_art.update(returns, [critic.value[-1] for critic in self.critics])
         mean, deviation = self._value_scale()
         return (returns - mean) / deviation
 
     def clipped_together(self) -> list[list[Tensor]]:
-        """The parameters, in the groups whose gradients are clipped as one."""
         if not self._chosen.separate_optimizers:
-            return [list(self.parameters())]
+            return super().clipped_together()
         of_critics = dict.fromkeys(parameter for critic in self.critics for parameter in critic.value.parameters())
         return [[parameter for parameter in self.parameters() if parameter not in of_critics], list(of_critics)]
 
@@ -88,15 +85,12 @@ class TeamModel(nn.Module):
         policies = [self._in_reward_units(network.export()) for network in self.networks]
         return SeatNetworks(policies) if self._chosen.networks == "per_seat" else policies[0]
 
-    def older_names(self) -> dict[str, str]:
-        """What earlier releases' checkpoints call each tensor here."""
-        return {f"networks.{name}": old for name, old in names_in_multi_agent_run(self.networks).items()}
-
     def _value_scale(self) -> tuple[float, float]:
         return self.pop_art.scale() if self.pop_art else (0.0, 1.0)
 
     def _in_reward_units(self, policy: NetworkPolicy) -> NetworkPolicy:
-        (mean, deviation), (weight, bias) = self._value_scale(), policy.value[-1]
+        mean, deviation = self._value_scale()
+        weight, bias = policy.value[-1]
         weight *= deviation
         bias[:] = bias * deviation + mean
         return policy

@@ -9,10 +9,14 @@ import torch
 from gymnasium.vector import AutoresetMode
 
 from castle_agents.algorithms.common import torch_setup
+from castle_agents.algorithms.common.config import MAX_ENVS
+from castle_agents.algorithms.games.groups import AskedSeat, EverySeat
+from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.own_algorithm.config import OwnAlgorithmConfig
 from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
+from castle_env.arguments import whole_number
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
@@ -55,6 +59,21 @@ class TrainingSetup:
     def has_made_a_network(self) -> bool:
         """Whether the algorithm has used the config's `network` and `start_from`."""
         return self._networks_made > 0
+
+    def make_games(self, num_envs: int, *, every_seat: bool = False, progress_reward: float = 0.0) -> TrainingGames:
+        """Deal the config's games as the built-in algorithms play them. They need no reset, and count their own wins.
+
+        Args:
+            num_envs: How many games are played side by side.
+            every_seat: Whether every seat answers at each step. Otherwise a step is the decision of the seat asked.
+            progress_reward: What clearing the whole castle earns, card by card, on top of 1 for the escape.
+
+        Returns:
+            The games.
+        """
+        count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        kind = EverySeat if every_seat else AskedSeat
+        return TrainingGames(self._config, self._pack, count, self._checkpoint, kind, progress_reward=progress_reward)
 
     def make_env(self, num_envs: int, **arguments: Any) -> DarkCastleVectorEnv:
         """Make the config's game, in the form in which a step is the decision of the seat that is asked.

@@ -1,106 +1,123 @@
-"""One rollout, kept as tensors that are allocated once."""
+"""What PPO keeps of one rollout. Its large tensors are reused, since fresh memory is slow to touch."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from gymnasium import spaces
+from torch import Tensor
 
-from castle_agents.algorithms.common import objective
-from castle_agents.algorithms.common.minibatches import Rows, packed_minibatches
+from castle_agents.networks.architecture import Architecture
 from castle_env.packs.limits import MAX_PLAYERS
 
-_VALUE_PART = 0.3
-_FLOOR = 0.25  # of the mean size: it bounds the weights, and the entropy bonus needs every kind of decision
 
+class Decisions(NamedTuple):
+    """Each field has a row for each choice that a seat had."""
 
-class Minibatch(NamedTuple):
-    observations: torch.Tensor
-    masks: torch.Tensor
-    actions: torch.Tensor
-    log_probs: torch.Tensor
-    returns: torch.Tensor
-    weights: torch.Tensor
-    memories: torch.Tensor
+    observations: Tensor
+    masks: Tensor
+    memories: Tensor  # from before the decision
+    seats: Tensor
+    steps: Tensor  # counted env by env within each step of the rollout
+    actions: Tensor
+    log_probs: Tensor
+    weights: Tensor  # what each counts for in the loss
+
+    def select(self, rows: Tensor) -> Decisions:
+        """A copy of some of them."""
+        return Decisions(*(field.index_select(0, rows) for field in self))
 
 
 class Rollout:
-    """Takes the arguments of SB3's rollout buffers. Every tensor begins [step, env]."""
+    """The actors learn from `decisions`. The other tensors begin [step, env], and the critics follow all their steps.
+
+    Attributes:
+        values: [step, env, critic], with one more step than the rest. There is a critic for each seat, or one for all.
+        rewards: [step, env, critic]. The reward of a game that was cut short includes the value of what was to come.
+        dones: Where a step ended its game.
+        advantages: [step, env, critic], once the rollout is complete.
+        returns: Likewise.
+        critic_inputs: If the critic is apart from the actor: what it read, for one seat picked at random.
+        critic_seats: Which seat that was.
+        states: Only for extra losses.
+        next_observations: Likewise. They are [step, env, seat, number], with one seat unless every seat plays.
+    """
 
     def __init__(
-        self,
-        steps: int,
-        observation_space: spaces.Box,
-        action_space: spaces.Discrete,
-        device: torch.device,
-        *,
-        gamma: float,
-        gae_lambda: float,
-        n_envs: int,
-        dtype: torch.dtype,
-        value_lambda: float | None,
-        memory_size: int = 0,
-        state_size: int = 0,
+        self, architecture: Architecture, num_envs: int, critics: int, dtype: torch.dtype, device: torch.device
     ) -> None:
-        """With a `state_size` it keeps states and next observations too, which only extra losses read."""
+        def empty(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+            return torch.empty((0, *shape), dtype=dtype, device=device)
 
-        def zeros(*shape: Any, dtype: torch.dtype = torch.float32) -> torch.Tensor:
-            return torch.zeros((steps, n_envs, *shape), dtype=dtype, device=device)
-
-        self.gamma, self.gae_lambda, self.value_lambda = gamma, gae_lambda, value_lambda
-        self.observations = zeros(*observation_space.shape, dtype=dtype)
-        self.masks = zeros(int(action_space.n), dtype=torch.bool)
-        self.actions = zeros(dtype=torch.int64)
-        self.log_probs, self.values, self.rewards, self.continues = zeros(), zeros(), zeros(), zeros()
-        self.advantages, self.returns = zeros(), zeros()
-        self.weights = zeros() + 1  # what each decision counts for in the loss
-        self.seats, self.memories = zeros(dtype=torch.int64), zeros(memory_size)  # who decided, and what it recalled
-        self.states = zeros(state_size, dtype=dtype)
-        self.next_observations = zeros(observation_space.shape[0] if state_size else 0, dtype=dtype)
-        self.size = 0  # how many decisions the update learns from
-
-    def finish(self, steps: int, last_values: torch.Tensor) -> None:
-        """Work out the generalised advantage estimates of the first `steps` steps, and the value's targets."""
-        values, discounts = torch.cat([self.values[:steps], last_values[None]]), self.gamma * self.continues[:steps]
-        found = objective.advantages_and_returns(
-            values, self.rewards[:steps], discounts, self.gae_lambda, self.value_lambda
+        version = architecture.version
+        self._table = Decisions(
+            observations=empty(version.layout.size, dtype=dtype),
+            masks=empty(len(version.actions), dtype=torch.bool),
+            memories=empty(architecture.memory),
+            seats=empty(dtype=torch.int64),
+            steps=empty(dtype=torch.int64),
+            actions=empty(dtype=torch.int64),
+            log_probs=empty(),
+            weights=empty(),
         )
-        self.advantages[:steps], self.returns[:steps] = found
+        self._decided = 0
+        self.critic_inputs = empty(dtype=dtype)
+        self.states = empty(dtype=dtype)
+        self.next_observations = empty(dtype=dtype)
+        self._shape = num_envs, critics
+        self.begin(0)
 
-    def played(self, field: torch.Tensor) -> torch.Tensor:
-        """A flat view of the part that the update learns from."""
-        return field.flatten()[: self.size]
+    @property
+    def size(self) -> int:
+        """The steps of all envs together."""
+        return self.dones.numel()
 
-    def draw(self, count: int, generator: np.random.Generator) -> np.ndarray:
-        """Pick `count` decisions, each with odds like the size of its gradient, and weigh them to undo the bias."""
-        # A certain action teaches the policy nothing, but what follows it can still surprise the value.
-        pull = self.advantages.abs() * (1 - self.log_probs.exp()) + _VALUE_PART * (self.returns - self.values).abs()
-        sizes = self.played(pull).numpy(force=True).astype(np.float64)
-        sizes += _FLOOR * sizes.mean() + np.finfo(np.float32).tiny
-        self.played(self.weights)[:] = torch.from_numpy(sizes.mean() / sizes).float()
-        # Evenly spaced marks, so that a decision is drawn as near to its expected number of times as can be.
-        edges = sizes.cumsum()
-        marks = (np.arange(count) + generator.random()) / count * edges[-1]
-        return generator.permutation(edges[:-1].searchsorted(marks))
+    @property
+    def decisions(self) -> Decisions:
+        """In the order in which they were made."""
+        return Decisions(*(field[: self._decided] for field in self._table))
 
-    def sequences(self, batch_size: int, generator: np.random.Generator) -> Iterator[tuple[Rows, Rows]]:
-        """One epoch's minibatches for a network with memory, as `packed_minibatches` gives them."""
-        ended, envs = 1 - self.continues.long(), self.continues.shape[1]
-        games = (ended.cumsum(0) - ended) * envs + torch.arange(envs, device=ended.device)
-        sequences = self.played(games * MAX_PLAYERS + self.seats).numpy(force=True)
-        minibatches = packed_minibatches(sequences, -(-self.size // batch_size), generator)
-        return ((rows, batch_sizes) for rows, batch_sizes in minibatches if len(rows))
+    def begin(self, steps: int) -> None:
+        """Forget the last rollout, and make room for so many steps of every env."""
+        self._decided = 0
+        self.values = self._table.log_probs.new_zeros((steps + 1, *self._shape))
+        self.rewards = torch.zeros_like(self.values[1:])
+        self.advantages = torch.zeros_like(self.rewards)
+        self.returns = torch.zeros_like(self.rewards)
+        self.dones = torch.zeros_like(self.rewards[..., 0], dtype=torch.bool)
+        self.critic_seats = torch.zeros_like(self.dones, dtype=torch.int64)
 
-    def select(self, rows: torch.Tensor) -> Minibatch:
-        return Minibatch(*(self.rows_of(getattr(self, name), rows) for name in Minibatch._fields))
+    def add_decisions(self, **fields: Any) -> Decisions:
+        """Store more decisions, and give them as a view in which the caller fills in the other fields."""
+        first = self._decided
+        self._decided += len(fields["steps"])
+        if self._decided > len(self._table.steps):
+            more = max(self.size, self._decided - first)
+            self._table = Decisions(*(torch.cat([each, each.new_empty(more, *each.shape[1:])]) for each in self._table))
+        added = Decisions(*(field[first : self._decided] for field in self._table))
+        for name, values in fields.items():
+            getattr(added, name).copy_(torch.as_tensor(values))
+        added.weights.fill_(1)
+        return added
 
-    @staticmethod
-    def rows_of(field: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-        """Some decisions of one of the tensors here. They are numbered step by step, and env by env within a step."""
-        return field.flatten(0, 1).index_select(0, rows)
+    def record(self, field: Tensor, step: int, values: Any) -> None:
+        """Store one step of a tensor that only some runs need, which takes its shape from what it is given."""
+        field.resize_(len(self.dones), *values.shape)[step] = torch.as_tensor(values)
+
+    def at(self, by_seat: Tensor, decisions: Decisions) -> Tensor:
+        """Each decision's entry in a tensor that begins [step, env, seat], and may have one seat for all."""
+        return by_seat.flatten(0, 1)[decisions.steps, decisions.seats % by_seat.shape[2]]
+
+    def sequences(self) -> np.ndarray:
+        """For each decision, a number that it shares with its seat's others in the same game."""
+        decisions = self.decisions
+        num_envs = self.dones.shape[1]
+        episodes = self.dones.cumsum(0) - self.dones.long()
+        games = episodes.flatten()[decisions.steps] * num_envs + decisions.steps % num_envs
+        return (games * MAX_PLAYERS + decisions.seats).numpy(force=True)
 
     def explained_variance(self) -> float:
-        return objective.explained_variance(self.played(self.returns), self.played(self.values))
+        """How much of the returns' variance the values foretold."""
+        spread = float(self.returns.var(correction=0))
+        return 1 - float((self.returns - self.values[:-1]).var(correction=0)) / spread if spread else 0.0

@@ -1,78 +1,57 @@
-"""PPO as a run's trainer: builds the model that a config describes, takes it through updates, and restores it."""
+"""MaskablePPO as a run's trainer."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import Any
-
-from stable_baselines3.common.utils import ConstantSchedule
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from castle_agents.algorithms.common import torch_setup
-from castle_agents.algorithms.common.extra_losses import ExtraLosses
-from castle_agents.algorithms.common.older_checkpoints import names_in_maskable_policy
+from castle_agents.algorithms.games.groups import AskedSeat, BesideTeammates, Deal, Group
+from castle_agents.algorithms.games.pettingzoo_group import PettingZooGroup
+from castle_agents.algorithms.ppo.collector import ppo_games
 from castle_agents.algorithms.ppo.config import PPOConfig
-from castle_agents.algorithms.ppo.fast_ppo import FastMaskablePPO
-from castle_agents.algorithms.ppo.policy import NetworkAsSB3Policy
-from castle_agents.algorithms.ppo.vec_env import CastleVecEnv
+from castle_agents.algorithms.ppo.maskable import FastMaskablePPO
+from castle_agents.algorithms.ppo.workers import Workers, started_workers
 from castle_agents.networks.network_policy import NetworkPolicy
-from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
+from castle_agents.runs.config import changed
 from castle_agents.runs.trainer import Trainer, Update
 from castle_env.packs.schema import Pack
 
 
 @contextmanager
 def start(config: PPOConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
-    """The trainer, for as long as a run lasts. Torch gets one thread, since `Workers` uses the others."""
-    with torch_setup.using_threads(1), closing(PPOTrainer(config, pack, saved)) as trainer:
-        yield trainer
+    """The trainer, for as long as a run lasts."""
+    with started_workers(config) as workers:
+        yield PPOTrainer(config, pack, saved, workers)
 
 
 class PPOTrainer:
-    def __init__(self, config: PPOConfig, pack: Pack, saved: Checkpoint | None = None) -> None:
-        self.config, self.games, arguments = config, CastleVecEnv(config, pack), ppo_arguments(config)
-        self.model = FastMaskablePPO(
-            env=self.games,
-            dtype=torch_setup.dtype_for(config.precision, arguments["device"]),
-            threads=config.threads,
-            keep=config.ppo.keep,
-            value_lambda=config.ppo.value_lambda,
-            **arguments,
-        )
-        policy = self.model.policy
-        self.network = policy.network
+    """One policy for every seat, or for one seat beside teammates."""
+
+    def __init__(
+        self, config: PPOConfig, pack: Pack, saved: Checkpoint | None = None, workers: Workers | None = None
+    ) -> None:
+        self.config = config
+        variation = changed(config.variation, renew_every=config.variation.renew_every * config.ppo.rollout_size)
+        self.games = ppo_games(config, pack, saved, _kind_of_group(config), variation)
+        self.model = FastMaskablePPO(config, self.games, workers or Workers())
+        self.network = self.model.policy.network
         if saved:
-            older_names = {f"network.{name}": old for name, old in names_in_maskable_policy(self.network).items()}
-            torch_setup.restore(saved, policy, policy.optimizer, self.model.generator, older_names)
-            self.games.follow_schedules(saved.counters.steps / config.steps)
+            torch_setup.restore(saved, self.model.policy, self.model.policy.optimizer, self.model.generator)
         elif config.first_weights:
             start_from(config.first_weights, [self.network], config.teammates.fixed_seat if config.teammates else None)
-        self.network.taught_by = self.games.rewards.taught_by or self.network.taught_by
-        self.games.deal(saved.counters.next_episode if saved else 0)
-
-    def close(self) -> None:
-        self.model.workers.close()
+        self.network.taught_by = self.games.taught_by or self.network.taught_by
 
     def update(self, steps_done: int) -> Update:
-        """Collect one rollout and learn from it. The last is cut to end on the budget."""
-        config, model, games = self.config, self.model, self.games
-        renewals, updates_since = divmod(steps_done // config.ppo.rollout_size, config.variation.renew_every)
-        if steps_done and not updates_since:
-            games.renew_a_copy(renewals - 1)
-        games.follow_schedules(steps_done / config.steps)
-        games.games_played = games.games_won = 0
-        model.scheduled = scheduled = config.scheduled(steps_done)
-        model.lr_schedule = ConstantSchedule(scheduled["learning_rate"])
-        model.clip_range = ConstantSchedule(scheduled["clip"])
-        model.ent_coef = scheduled["entropy_weight"]
-
-        steps = min(config.ppo.rollout_size, config.steps - steps_done)
-        model.collect(steps)
-        model.train()
-        self.network.refuse_divergence()
-        return Update(steps, games.games_played, games.games_won, games.next_episode, model.statistics | scheduled)
+        """Collect one rollout and learn from it."""
+        steps = min(self.config.ppo.rollout_size, self.config.steps - steps_done)
+        self.games.follow(steps_done)
+        self.model.scheduled = self.config.scheduled(steps_done)
+        self.model.learn(steps, reset_num_timesteps=False)
+        return self.games.report(steps, self.model.statistics | self.model.scheduled)
 
     def weights(self) -> NetworkPolicy:
         return self.network.export()
@@ -81,26 +60,7 @@ class PPOTrainer:
         return torch_setup.state_of(self.model.policy, self.model.policy.optimizer, self.model.generator)
 
 
-def ppo_arguments(config: PPOConfig) -> dict[str, Any]:
-    """What stock MaskablePPO and the fast subclass both take, with each schedule at its start."""
-    ppo, scheduled = config.ppo, config.scheduled(0)
-    kind, settings = torch_setup.optimizer_named(ppo.optimizer)
-    network = TorchNetwork(config.architecture, config.seed)
-    losses = ExtraLosses(config, network.policy[-1].in_features) if config.losses else None
-    return {
-        "policy": NetworkAsSB3Policy,
-        "policy_kwargs": {"network": network, "losses": losses, "optimizer_class": kind, "optimizer_kwargs": settings},
-        "n_steps": ppo.rollout_steps,
-        "batch_size": ppo.batch_size,
-        "n_epochs": ppo.epochs,
-        "learning_rate": scheduled["learning_rate"],
-        "ent_coef": scheduled["entropy_weight"],
-        "clip_range": scheduled["clip"],
-        "gamma": ppo.gamma,
-        "gae_lambda": ppo.gae_lambda,
-        "vf_coef": ppo.value_weight,
-        "max_grad_norm": ppo.max_grad_norm,
-        "target_kl": ppo.target_kl,
-        "seed": config.seed,
-        "device": torch_setup.device_named(config.device),
-    }
+def _kind_of_group(config: PPOConfig) -> Callable[[Deal], Group]:
+    if config.env.kind == "pettingzoo":
+        return partial(PettingZooGroup, wrappers=config.env.wrappers)
+    return partial(BesideTeammates, teammates=config.teammates) if config.teammates else AskedSeat

@@ -6,32 +6,42 @@ torch's own threads do. The pieces do not depend on the number of threads, so ne
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
-import torch
+from castle_agents.algorithms.common import torch_setup
+from castle_agents.runs.config import RunConfig
 
-from castle_agents.algorithms.common.torch_setup import set_own_threads
-
+_Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 _MOST_ROWS = 2048
 _FEW_ROWS = 1024  # too few to be worth cutting
 
 
 class Workers:
-    def __init__(self, threads: int, device: torch.device) -> None:
-        self._in_pieces = device.type == "cpu"
-        self._pool = ThreadPoolExecutor(threads, initializer=set_own_threads, initargs=(1,)) if threads > 1 else None
+    """Without a pool, every piece is worked on by the caller's thread."""
 
-    def close(self) -> None:
-        """End the threads."""
-        if self._pool:
-            self._pool.shutdown()
+    def __init__(self, pool: ThreadPoolExecutor | None = None, *, in_pieces: bool = True) -> None:
+        self._in_pieces = in_pieces
+        self._pool = pool
 
-    def map(self, work: Callable[[slice], _Result], rows: int) -> list[_Result]:
-        """What `work` gives for each piece of that many rows, in order."""
+    def pieces(self, rows: int) -> list[slice]:
+        """Cut so many rows up."""
         # An even number, so that two threads finish together.
-        count = 2 * -(-rows // (2 * _MOST_ROWS)) if self._in_pieces and rows > _FEW_ROWS else 1
-        pieces = [slice(rows * number // count, rows * (number + 1) // count) for number in range(count)]
-        return list(self._pool.map(work, pieces) if self._pool and len(pieces) > 1 else map(work, pieces))
+        count = 2 * -(-rows // (2 * _MOST_ROWS)) if self._in_pieces and rows > _FEW_ROWS else min(rows, 1)
+        return [slice(rows * number // count, rows * (number + 1) // count) for number in range(count)]
+
+    def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
+        """What `work` gives for each task, in order."""
+        return list(self._pool.map(work, tasks) if self._pool and len(tasks) > 1 else map(work, tasks))
+
+
+@contextmanager
+def started_workers(config: RunConfig) -> Iterator[Workers]:
+    """A run's workers, who have all its threads. Another device than the CPU takes each batch whole."""
+    on_cpu = torch_setup.device_named(config.device).type == "cpu"
+    pool = ThreadPoolExecutor(config.threads, initializer=torch_setup.set_own_threads, initargs=(1,))
+    with torch_setup.using_threads(1), pool:
+        yield Workers(pool if on_cpu and config.threads > 1 else None, in_pieces=on_cpu)

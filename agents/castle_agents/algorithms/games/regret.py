@@ -1,4 +1,4 @@
-"""What a PPO run is paid: the game's own reward, or minus the regret that a judge sees in each decision."""
+"""The judge of a run that is paid minus the regret of each decision."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from castle_agents.algorithms.common.config import BatchedRunConfig
 from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.planning.judges import Judge, find_judge
-from castle_agents.wrappers.with_regret import WithRegret
 from castle_env.games import Positions
 from castle_env.packs.schema import Pack
 
@@ -23,7 +22,8 @@ class _OnThreads:
     """A judge that shares the positions of one call among threads."""
 
     def __init__(self, judge: Judge, threads: int) -> None:
-        self._judge, self._threads = judge, threads
+        self._judge = judge
+        self._threads = threads
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._judge, name)
@@ -34,18 +34,8 @@ class _OnThreads:
         return np.concatenate(values)
 
 
-class Rewards:
-    """One run's choice of reward. All of its envs share one judge."""
-
-    def __init__(self, config: BatchedRunConfig, pack: Pack) -> None:
-        self._judge: Any = None
-        if config.reward == "regret":
-            largest = config.game.settings(pack, max(config.game.party_sizes))
-            judge = find_judge(largest, None if config.judge == "auto" else config.judge)
-            self._judge = _OnThreads(judge, config.threads) if config.threads > 1 else judge
-        self.scale = REGRET_SCALE if self._judge else 1.0  # what the env's reward is multiplied by
-        self.taught_by: str | None = self._judge.name if self._judge else None
-
-    def wrap(self, env: Any) -> Any:
-        """An env of any form, as the learner is to be paid in it."""
-        return WithRegret(env, self._judge) if self._judge else env
+def judge_of_regret(config: BatchedRunConfig, pack: Pack) -> Any:
+    """The one that all of a run's games share."""
+    largest = config.game.settings(pack, max(config.game.party_sizes))
+    judge = find_judge(largest, None if config.judge == "auto" else config.judge)
+    return _OnThreads(judge, config.threads) if config.threads > 1 else judge

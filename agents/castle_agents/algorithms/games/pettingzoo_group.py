@@ -9,11 +9,11 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from castle_agents.algorithms.common.config import Difficulty
-from castle_agents.algorithms.ppo.games import Deal, StepResult
+from castle_agents.algorithms.games.groups import Deal, Step
 from castle_agents.user_code import USER_FAULTS, describe_fault, find_factory
+from castle_agents.wrappers.with_regret import WithRegret
 from castle_env.envs.aec import DarkCastleEnv
 from castle_env.errors import CastleError
-from castle_env.versions import find_version
 
 
 def _share_cleared(env: AECEnv) -> float:
@@ -21,17 +21,18 @@ def _share_cleared(env: AECEnv) -> float:
     return game["cleared"] / game["length"]
 
 
-class PettingZooGames:
+class PettingZooGroup:
     """Each env keeps one party size, and is built anew between games when the curriculum has moved."""
 
-    def __init__(self, deal: Deal, difficulty: Difficulty, wrappers: Sequence[str]) -> None:
-        self._deal, self._difficulty = deal, difficulty
+    def __init__(self, deal: Deal, wrappers: Sequence[str]) -> None:
+        self.deal = deal
+        self._difficulty = deal.difficulty
         self._wrappers: list[tuple[str, Any]] = [(name, find_factory(name)) for name in wrappers]
-        version = find_version(deal.game.version)
+        version = deal.config.version
         self._shapes = {"observation": (version.layout.size,), "action_mask": (len(version.actions),)}
-        self._envs: dict[int, tuple[Difficulty, Any]] = {}
-        self._episodes = [deal.first_episode - 1] * deal.num_envs
-        self._gather([self._start_game(row) for row in range(deal.num_envs)])
+        self._envs: dict[int, tuple[Difficulty | None, Any]] = {}
+        self._episodes = [deal.episode - 1] * len(deal.envs)
+        self._gather([self._start_game(row) for row in range(len(deal.envs))])
 
     @property
     def next_episode(self) -> int:
@@ -40,42 +41,51 @@ class PettingZooGames:
     def set_difficulty(self, difficulty: Difficulty) -> None:
         self._difficulty = difficulty
 
-    def step(self, actions: np.ndarray) -> StepResult:
-        views, results, finals = [], [], np.full(len(actions), None)
+    def step(self, actions: np.ndarray) -> Step:
+        views = []
+        results = []
+        finals = []
         for row, action in enumerate(actions.tolist()):
             env = self._envs[row][1]
-            agent, cleared = env.agent_selection, _share_cleared(env)
+            agent = env.agent_selection
+            cleared = _share_cleared(env)
             env.step(action)
-            view, info = self._view(env), env.infos[agent]
-            ended, cut = env.terminations[agent], env.truncations[agent]
-            won = info.get("is_success", False)
-            results.append((env.rewards[agent], _share_cleared(env) - cleared, won, ended or cut, cut and not ended))
-            if ended or cut:
-                finals[row], view = view["observation"], self._start_game(row)
-            views.append(view)
+            view = self._view(env)
+            terminated = env.terminations[agent]
+            done = terminated or env.truncations[agent]
+            won = env.infos[agent].get("is_success", False)
+            results.append((env.rewards[agent], _share_cleared(env) - cleared, done, won, done and not terminated))
+            if done:
+                finals.append(view["observation"])
+            views.append(self._start_game(row) if done else view)
         self._gather(views)
-        rewards, progress, won, done, truncated = np.array(results, dtype=np.float32).T
+        rewards, progress, dones, won, truncated = np.array(results, dtype=np.float32).T
         if not np.isfinite(rewards).all():
             raise CastleError("env.wrappers: a reward is not finite")
-        return StepResult(rewards, progress, won > 0, done > 0, truncated > 0, finals)
+        final_observations = np.array(finals, np.float32).reshape(-1, *self._shapes["observation"])
+        return Step(rewards, progress, dones > 0, won > 0, truncated > 0, final_observations)
 
     def states(self) -> np.ndarray:
         return np.array([env.unwrapped.state() for _, env in self._envs.values()])
 
     def _start_game(self, row: int) -> dict[str, np.ndarray]:
-        index = self._deal.first_index + row
+        index = self.deal.envs[row]
         if row not in self._envs or self._envs[row][0] != self._difficulty:
             self._envs[row] = (self._difficulty, self._build(index))
         self._episodes[row] += 1
         env = self._envs[row][1]
-        env.reset(seed=self._deal.seed, options={"index": index, "episode": self._episodes[row]})
+        env.reset(seed=self.deal.config.seed, options={"index": index, "episode": self._episodes[row]})
         return self._view(env)
 
     def _build(self, index: int) -> Any:
-        game = self._deal.game
-        size = game.party_sizes[index % len(game.party_sizes)]
-        difficulty: dict[str, Any] = {"health": self._difficulty.health[size], "chapters": self._difficulty.chapters}
-        env = self._deal.rewards.wrap(DarkCastleEnv(**game.arguments(self._deal.pack, size) | difficulty))
+        deal = self.deal
+        size = deal.party_sizes[index % len(deal.party_sizes)]
+        arguments = deal.config.game.arguments(deal.pack, size)
+        if self._difficulty:
+            arguments |= {"health": self._difficulty.health[size], "chapters": self._difficulty.chapters}
+        env: Any = DarkCastleEnv(**arguments)
+        if deal.judge:
+            env = WithRegret(env, deal.judge)
         for name, wrapper in self._wrappers:
             try:
                 env = wrapper(env)

@@ -1,0 +1,1 @@
+"""The games that every algorithm trains on."""

@@ -1,0 +1,187 @@
+"""A group is some games of one pack that step together. Its kind says which seats the learner plays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from castle_agents.algorithms.common.config import Difficulty
+from castle_agents.algorithms.common.teammates import Teammates
+from castle_agents.planning.judges import Judge
+from castle_agents.runs.config import RunConfig
+from castle_agents.wrappers.step_prices import Pricer
+from castle_agents.wrappers.teammates import OneSeat
+from castle_env.games import PASS, SIT_OUT, AllViews, ObservedBatch, Phase, kernels
+from castle_env.packs.schema import Pack
+
+Array = NDArray[Any]
+
+
+class Step(NamedTuple):
+    """What one step of each game led to. A game that ended has already been dealt again.
+
+    Attributes:
+        rewards: The team's reward in each game.
+        progress: The share of its castle that the step cleared.
+        dones: Which games ended.
+        won: Which were won.
+        truncated: Which were cut short.
+        final_observations: The last observations of the games that ended, in order.
+        final_states: Their last global states, if every seat plays at once. Otherwise it is empty.
+    """
+
+    rewards: Array
+    progress: Array
+    dones: Array
+    won: Array
+    truncated: Array
+    final_observations: Array
+    final_states: Array = np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True)
+class Deal:
+    """Which games a group plays. Env `i` of `envs` deals (the run's seed, i, episode), then the episodes after it."""
+
+    config: RunConfig
+    pack: Pack
+    copy: int | None  # the pack's number, if it is an altered copy
+    party_sizes: tuple[int, ...]
+    envs: range
+    episode: int
+    difficulty: Difficulty | None
+    judge: Judge | None  # with one, the reward is minus the regret
+
+
+class Group(Protocol):
+    """What `TrainingGames` asks of a group."""
+
+    deal: Deal
+    observations: Array
+    masks: Array
+    seats: Array  # who is asked next
+
+    @property
+    def next_episode(self) -> int: ...
+
+    def set_difficulty(self, difficulty: Difficulty) -> None: ...
+
+    def step(self, actions: Array) -> Step: ...
+
+    def states(self) -> Array: ...
+
+
+class BatchGroup:
+    """A group whose games are one compiled batch."""
+
+    def __init__(self, deal: Deal) -> None:
+        self.deal = deal
+        settings = deal.config.game.settings(deal.pack, deal.party_sizes)
+        self.batch = ObservedBatch(deal.config.version, settings, len(deal.envs))
+        if deal.difficulty:
+            self.set_difficulty(deal.difficulty)
+        self.batch.deal(deal.config.seed, np.array(deal.envs), deal.episode)
+        self._pricer = Pricer(settings, deal.judge) if deal.judge else None
+
+    @property
+    def next_episode(self) -> int:
+        return int(self.batch.episodes["number"].max()) + 1
+
+    def set_difficulty(self, difficulty: Difficulty) -> None:
+        self.batch.settings.set_difficulty(health=difficulty.health, chapters=difficulty.chapters)
+
+    def states(self) -> Array:
+        return self.batch.states()
+
+    def _see(self, observations: Array, masks: Array, seats: Array) -> None:
+        self.observations = observations
+        self.masks = masks.view(bool)
+        self.seats = seats
+
+
+class AskedSeat(BatchGroup):
+    """A step is the decision of whichever seat is asked. Observations and masks are [env, ...]."""
+
+    def __init__(self, deal: Deal) -> None:
+        super().__init__(deal)
+        self._see(*self.batch.observe())
+
+    def step(self, actions: Array) -> Step:
+        regrets = self._pricer.prices(self.batch).of_answer(actions)[0] if self._pricer else None
+        stepped = self.batch.step(actions, kernels.DEAL_SAME_STEP)
+        self._see(stepped.observations, stepped.masks, stepped.seats)
+        rewards = stepped.rewards if regrets is None else -regrets
+        finals = stepped.final.views["values"][stepped.ended]
+        return Step(rewards, stepped.progress, stepped.ended, stepped.success, stepped.truncated, finals)
+
+
+class EverySeat(BatchGroup):
+    """Every seat answers at each step. Observations and masks are [env, seat, ...], for the run's largest party."""
+
+    def __init__(self, deal: Deal) -> None:
+        super().__init__(deal)
+        (self._size,) = deal.party_sizes
+        self._see_all(self.batch.observe_all())
+
+    def step(self, actions: Array) -> Step:
+        actions = np.ascontiguousarray(actions[:, : self._size])
+        regrets = self._pricer.prices(self.batch).of_step(actions).team if self._pricer else None
+        stepped = self.batch.step_all(actions)
+        self._see_all(stepped.views)
+        rewards = stepped.rewards if regrets is None else -regrets
+        dones = stepped.terminated | stepped.truncated
+        finals = self._padded(stepped.final.observations)
+        return Step(rewards, stepped.progress, dones, stepped.success, stepped.truncated, finals, stepped.final.states)
+
+    def states(self) -> Array:
+        return self._states
+
+    def _see_all(self, views: AllViews) -> None:
+        self._see(self._padded(views.observations), self._padded(views.masks), self.batch.seats)
+        self.masks[:, self._size :, PASS] = True
+        self._states = views.states
+
+    def _padded(self, by_seat: Array) -> Array:
+        empty_seats = max(self.deal.config.game.party_sizes) - self._size
+        return np.pad(by_seat, [(0, 0), (0, empty_seats), (0, 0)]) if empty_seats else by_seat
+
+
+class BesideTeammates(BatchGroup, OneSeat):
+    """The learner has one seat. A step lasts until that seat is asked again, and earns all that happens meanwhile."""
+
+    def __init__(self, deal: Deal, teammates: Teammates, stand_in: str | None = "random") -> None:
+        super().__init__(deal)
+        seed = int(np.random.SeedSequence((deal.config.seed, deal.envs.start, deal.episode)).generate_state(1)[0])
+        self._seat_teammates(teammates.policies, teammates.seat, teammates.draw, seed, stand_in)
+        self._regrets = np.zeros(len(self.batch))
+        self._begin(np.ones(len(self.batch), bool))
+        self._see(*self.batch.observe(self._seats()))
+
+    def step(self, actions: Array) -> Step:
+        batch = self.batch
+        cleared = batch.games["cleared"].copy()
+        self._regrets[:] = 0
+        self._play(actions)
+        dones = batch.finished
+        won = batch.games["phase"] == Phase.WON
+        truncated = dones & ~won & (batch.games["phase"] != Phase.LOST)
+        rewards = -self._regrets if self._pricer else won.astype(float)
+        progress = (batch.games["cleared"] - cleared) / batch.games["length"]
+        finals = batch.select(dones).observe(self._seats()[dones]).observations
+        self._deal_next(dones)
+        self._begin(dones)
+        self._see(*batch.observe(self._seats()))
+        return Step(rewards, progress, dones, won, truncated, finals)
+
+    def _advance(self, rows: Array, actions: Any) -> None:
+        played = np.full(len(self.batch), SIT_OUT)
+        played[rows] = actions
+        if self._pricer:
+            self._regrets[rows] += self._pricer.prices(self.batch).of_answer(played.clip(min=PASS))[0][rows]
+        self.batch.advance(played)
+
+    def _deal_next(self, where: Array) -> None:
+        self.batch.deal_next(where)

@@ -1,0 +1,183 @@
+"""A run's games, in groups by pack, with its reward and its curriculum."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from castle_agents.algorithms.common.config import Difficulty, Variation
+from castle_agents.algorithms.games.groups import Array, AskedSeat, Deal, EverySeat, Group, Step
+from castle_agents.algorithms.games.regret import REGRET_SCALE
+from castle_agents.algorithms.games.variation import altered_copy, packs_in_play
+from castle_agents.planning.judges import Judge
+from castle_agents.runs.checkpoint import Checkpoint, Counters
+from castle_agents.runs.config import RunConfig
+from castle_agents.runs.schedule import Schedule, value_at
+from castle_agents.runs.trainer import Update
+from castle_env.arguments import as_array
+from castle_env.errors import IllegalActionError
+from castle_env.packs.schema import Pack
+
+
+class TrainingGames:
+    """A run's games, played side by side. One that ends is dealt again at once, and a resumed run deals new ones.
+
+    Attributes:
+        num_envs: How many games there are.
+        observations: What the learner sees now, as [env, number]. If every seat plays, it is [env, seat, number].
+        masks: Its legal actions as bools, with the same first axes. A seat that is not asked can only pass.
+        seats: Who is asked next in each game.
+        starts: The games in which the learner has yet to take a step, where a memory is to be cleared.
+    """
+
+    def __init__(
+        self,
+        config: RunConfig,
+        pack: Pack,
+        num_envs: int,
+        saved: Checkpoint | None = None,
+        make_group: Callable[[Deal], Group] = AskedSeat,
+        *,
+        progress_reward: float | Schedule = 0.0,
+        judge: Judge | None = None,
+        curriculum: Callable[[Pack, float], Difficulty] | None = None,
+        variation: Variation | None = None,
+    ) -> None:
+        """Deal the first games.
+
+        Args:
+            config: The run's.
+            pack: The run's.
+            num_envs: How many games to play side by side.
+            saved: The checkpoint that the run resumes from.
+            make_group: The kind of group, which says which seats the learner plays.
+            progress_reward: What clearing the whole castle earns.
+            judge: With one, minus the regret of each decision takes the place of the reward for the escape.
+            curriculum: Gives the difficulty once some share of the run is over.
+            variation: For altered copies of the pack. Its `renew_every` is in steps.
+        """
+        self.num_envs = num_envs
+        self.starts = np.ones(num_envs, bool)
+        self.taught_by = judge.name if judge else None
+        self._config = config
+        self._pack = pack
+        self._make_group = make_group
+        self._progress_reward = progress_reward
+        self._judge = judge
+        self._curriculum = curriculum
+        self._variation = variation or Variation(share=0)
+        self._played = self._won = 0
+        counters = saved.counters if saved else Counters()
+        self._steps_done = counters.steps
+        self.deal(counters.next_episode)
+
+    @property
+    def next_episode(self) -> int:
+        """An episode number that no env has reached."""
+        return max((group.next_episode for group in self.groups), default=self._first_episode)
+
+    def deal(self, episode: int) -> None:
+        """Drop the games under way, and start this episode in every env."""
+        self._first_episode = episode
+        self.groups: list[Any] = []
+        self.follow(self._steps_done)
+
+    def follow(self, steps_done: int) -> None:
+        """Move the schedules on. Call it between rollouts, since an altered pack's games end with that pack.
+
+        Args:
+            steps_done: How much of the run's budget is spent.
+        """
+        self._steps_done = steps_done
+        done = steps_done / self._config.steps
+        self._progress_weight = value_at(self._progress_reward, done)
+        difficulty = self._curriculum(self._pack, done) if self._curriculum else None
+        for group in self.groups if difficulty else ():
+            group.set_difficulty(difficulty)
+        episode = self.next_episode
+        self.groups = [
+            group
+            for copy, envs in packs_in_play(self._variation, self.num_envs, steps_done)
+            for group in [each for each in self.groups if each.deal.copy == copy]
+            or self._new_groups(copy, envs, episode, difficulty)
+        ]
+        self._look()
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Play one step of every game.
+
+        Args:
+            actions: An action's number for each mask.
+
+        Returns:
+            The rewards, and which games ended.
+
+        Raises:
+            IllegalActionError: Unless each is legal.
+        """
+        legal = self._checked(actions)
+        parts = [group.step(legal[group.deal.envs.start : group.deal.envs.stop]) for group in self.groups]
+        step = Step(*map(_joined, zip(*parts, strict=True)))
+        self._look()
+        self.starts = step.dones.copy()
+        self._played += int(np.count_nonzero(step.dones))
+        self._won += int(np.count_nonzero(step.won))
+        scale = REGRET_SCALE if self._judge else 1.0
+        return step._replace(rewards=(scale * step.rewards + self._progress_weight * step.progress).astype(np.float32))
+
+    def states(self) -> Array:
+        """Each game's global state."""
+        return _joined([group.states() for group in self.groups])
+
+    def report(self, steps: int, figures: dict[str, float]) -> Update:
+        """Sum up an update, with the games that have ended since the last report.
+
+        Args:
+            steps: What it spent of the run's budget.
+            figures: Numbers to log, by name.
+
+        Returns:
+            What `Trainer.update` is to return.
+        """
+        update = Update(steps, self._played, self._won, self.next_episode, figures)
+        self._played = self._won = 0
+        return update
+
+    def _new_groups(self, copy: int | None, envs: Array, episode: int, difficulty: Difficulty | None) -> list[Group]:
+        config = self._config
+        self.starts[envs] = True
+        pack = self._pack if copy is None else altered_copy(self._pack, self._variation, config.seed, copy)
+        sizes = config.game.party_sizes
+        parties = [(size,) for size in sizes] if self._make_group is EverySeat else [sizes]
+        return [
+            self._make_group(
+                Deal(config, pack, copy, party, range(own[0], own[-1] + 1), episode, difficulty, self._judge)
+            )
+            for party, own in zip(parties, np.array_split(envs, len(parties)), strict=True)
+            if len(own)
+        ]
+
+    def _look(self) -> None:
+        self.observations = _joined([group.observations for group in self.groups])
+        self.masks = _joined([group.masks for group in self.groups])
+        self.seats = _joined([group.seats for group in self.groups])
+
+    def _checked(self, actions: ArrayLike) -> Array:
+        """Compiled code checks no index, so this must."""
+        given = as_array("the argument of step", actions, IllegalActionError)
+        shape = self.masks.shape[:-1]
+        if given.shape != shape or given.dtype.kind not in "iu":
+            raise IllegalActionError(f"step takes whole numbers of shape {shape}, not {given.dtype} of {given.shape}")
+        numbers = given.clip(0, self.masks.shape[-1] - 1).astype(np.int64)
+        is_legal = (numbers == given) & np.take_along_axis(self.masks, numbers[..., None], axis=-1)[..., 0]
+        if not is_legal.all():
+            place = tuple(np.argwhere(~is_legal)[0])
+            raise IllegalActionError(f"env {place[0]}: the mask does not allow action {given[place]}")
+        return numbers
+
+
+def _joined(arrays: Any) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
