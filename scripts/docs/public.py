@@ -157,7 +157,15 @@ PAGES = {
             _imported(
                 "castle_agents.TrainingSetup",
                 "seed steps steps_done device generator saved reset_arguments "
-                "make_env make_multi_agent_env make_network state_of restore",
+                "make_games make_env make_multi_agent_env make_network state_of restore",
+            ),
+            _handed_out(
+                "castle_agents.algorithms.games.training_games.TrainingGames",
+                "num_envs observations masks seats starts step states report",
+            ),
+            _handed_out(
+                "castle_agents.algorithms.games.groups.Step",
+                "rewards progress dones won truncated final_observations final_states",
             ),
             _handed_out(
                 "castle_agents.networks.torch_network.TorchNetwork",

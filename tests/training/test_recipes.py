@@ -5,6 +5,7 @@ import pytest
 from castle_agents.experiments.config import load_config
 from castle_agents.runs.schedule import Schedule
 from castle_env.errors import CastleError
+from support.released import FIXTURES
 
 PRIVATE = {"game": {"version": "private"}}
 
@@ -75,3 +76,11 @@ def test_an_empty_file_is_more_likely_a_failed_save_than_a_wish_for_every_defaul
     (tmp_path / "my.yaml").touch()
     with pytest.raises(CastleError, match="the file is empty"):
         load_config(tmp_path / "my.yaml")
+
+
+def test_a_run_that_starts_from_other_weights_takes_their_layers():
+    network = load_config({"start_from": "apprentice"}).network
+    assert (dict(network.seat_encoder), network.policy) == ({"table": 128, "seat": 64}, (128,))
+    old = load_config({"start_from": FIXTURES / "finished"}).network
+    assert old == load_config(FIXTURES / "finished" / "config.yaml").network
+    assert load_config({"start_from": "apprentice", "network": {"policy": [8]}}).network.seat_encoder is None

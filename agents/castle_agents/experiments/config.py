@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from castle_agents.algorithms.common.config import built_in_weights, gives_layers
 from castle_agents.algorithms.registry import algorithm_for, algorithm_named_in
 from castle_agents.experiments.config_files import (
     ConfigFile,
@@ -23,6 +24,8 @@ from castle_agents.experiments.config_files import (
     read_file,
 )
 from castle_agents.experiments.config_keys import hint_for, only_keys_of, without_idle_keys
+from castle_agents.networks.network_policy import networks_in
+from castle_agents.networks.weights_file import load_weights
 from castle_agents.runs.config import Given, RunConfig, changed
 from castle_agents.runs.folder import CONFIG_FILE, EVALUATION_PACK_FILE, holds_run
 from castle_env.documents import document_from_data
@@ -93,6 +96,7 @@ def _load(
     algorithm = algorithm_for(data)
     data = without_idle_keys(algorithm, data)
     if not is_stored:
+        data = _with_network_of_first_weights(data)
         data = laid_over(algorithm.config.recipe(Given(data)), data)
     config = document_from_data(data, algorithm.config, where, partial(hint_for, algorithm))
     config = changed(config, **{name: changed(getattr(config, name), pack=pack) for name, pack in packs.items()})
@@ -150,4 +154,19 @@ def _with_party_of(pack: str, data: Any) -> Any:
     with suppress(CastleError):  # reported later, with its line
         if game and not (game.characters or game.num_players) and (party := load_pack(pack).castle.party):
             return laid_over(data, {"game": {"characters": list(party)}})
+    return data
+
+
+def _with_network_of_first_weights(data: Any) -> Any:
+    """A run that starts from other weights needs their layers, whatever the recipe's are by now."""
+    given = Given(data)
+    if not (given.game and given.has("start_from")) or gives_layers(given):
+        return data
+    source = str(entry(data, "start_from")).strip()
+    built_in = built_in_weights(source, given.game)
+    with suppress(CastleError):  # the trainer says what is wrong with them
+        weights = load_weights(built_in or _locate(data, source, "start_from"), to_play=False)
+        architecture = networks_in(weights)[0].architecture
+        if not architecture.module:  # only the user may name code
+            return laid_over({"network": architecture.as_section()}, data)
     return data

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from castle_agents.networks.architecture import Architecture, ValueInput
 from castle_agents.networks.seat_encoder import EncoderWidths
-from castle_agents.runs.config import MAX_STEPS, Given, Locate, RunConfig, changed, too_many_chapters
+from castle_agents.runs.config import MAX_STEPS, GameConfig, Given, Locate, RunConfig, changed, too_many_chapters
 from castle_agents.runs.schedule import Scheduled, Share, ends_of, value_at, within
 from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import read_name
@@ -16,7 +17,7 @@ from castle_agents.user_code import Code
 from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, check
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT
 from castle_env.packs.schema import Pack
-from castle_env.versions import EnvVersion
+from castle_env.versions import EnvVersion, find_version
 
 MAX_ENVS = 65_536
 MAX_ROLLOUT = 2**21  # decisions; their observations take about 2 GB
@@ -144,10 +145,17 @@ class Variation(Model):
     renew_every: Integer = Field(default=8, ge=1, le=MAX_STEPS)
 
 
-def unless_layers_are_given(given: Given, network: dict[str, Any]) -> dict[str, Any]:
-    """A recipe's `network` section. A config that lays out the policy's layers itself gets just those."""
+def gives_layers(given: Given) -> bool:
+    """Whether a config lays out the policy's layers itself. It then gets just those, and none of its recipe's."""
     has_layers = any(given.has(f"network.{key}") for key in ("module", "seat_encoder", "shared", "policy"))
-    return {} if has_layers or given.switches_off("network.seat_encoder") else network
+    return has_layers or given.switches_off("network.seat_encoder")
+
+
+def built_in_weights(start_from: str, game: GameConfig) -> Path | None:
+    """The folder of the built-in network that `start_from` names for this game, if it names one."""
+    name = read_name(start_from).built_in
+    turns = find_version(game.version).turns
+    return network_folder(name, turns, silent=game.signals == 0) if name in NETWORKS else None
 
 
 def rollout_shape(given: Given, num_envs: int, rollout_steps: int) -> dict[str, int]:
@@ -181,9 +189,7 @@ class NetworkRunConfig(RunConfig):
     @property
     def first_weights(self) -> str | None:
         """The path that `start_from` stands for."""
-        if self.start_from in NETWORKS:
-            return str(network_folder(self.start_from, self.version.turns, silent=self.game.signals == 0))
-        return self.start_from
+        return self.start_from and str(built_in_weights(self.start_from, self.game) or self.start_from)
 
     def with_paths(self, locate: Locate) -> Self:
         if not self.start_from:

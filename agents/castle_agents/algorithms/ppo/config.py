@@ -10,12 +10,12 @@ from castle_agents.algorithms.common.config import (
     BatchedHyperparameters,
     BatchedRunConfig,
     Variation,
+    gives_layers,
     paid_in_regret,
     rollout_shape,
-    unless_layers_are_given,
 )
 from castle_agents.algorithms.common.teammates import TeammatesConfig
-from castle_agents.algorithms.common.variation import common_traits
+from castle_agents.algorithms.games.variation import common_traits
 from castle_agents.runs.config import Given
 from castle_agents.user_code import CodeName
 from castle_env.documents import Keyword, Model, Number, Problems, Several, check
@@ -58,7 +58,7 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
         recipe = {
             "steps": 20_000_000,
             "threads": 2,
-            "network": unless_layers_are_given(given, network),
+            "network": {} if gives_layers(given) else network,
             "ppo": {
                 **rollout_shape(given, *shape),
                 "keep": 1 if given.has("network.memory") else 0.5,
