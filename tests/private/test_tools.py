@@ -51,7 +51,7 @@ def test_a_built_in_policy_plays_whichever_game_it_is_shown(name):
     [
         ("heuristic:1224 --env private", "a code names each symbol once"),
         ("heuristic:21 --env private", "its code has 2 symbols, and this game has 4"),
-        ("heuristic:21", "is for the private game"),
+        ("heuristic:21 --env open", "is for the private game"),
         ("random --signals 4", "signals belong to the private game"),
         ("random --env secret", "env must be one of 'open', 'private'"),
         ("tests/released/e23b3ec/finished --env private", "is for the open game, and this is the private one"),

@@ -64,7 +64,7 @@ def new_session(
     """A game as it is dealt, and the file that will hold it. Nothing is written yet."""
     if path:
         refuse_existing(path)
-    team = team_of(seats, game.settings, seed, game.version)
+    team = team_of(seats, game.settings, seed)
     # The newest version that anyone reads, so that the replay shows all that they saw.
     read = {game.version, *(policy.version for policy in team.policies)}
     version = [each for each in versions_for(game.settings.turns) if each in read][-1]

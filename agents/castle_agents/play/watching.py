@@ -25,7 +25,7 @@ def watch_games(
 
     `seats` has a policy for each seat. An `observer` limits a private game to what that seat sees.
     """
-    team = Team(seats, seeds[0], settings=game.settings, version=game.version)
+    team = Team(seats, seeds[0], settings=game.settings)
     print(printable(game.describe()), file=sys.stderr)
     window = Window(printable(f"Dark Castle: {' + '.join(seats)}"))
     try:

@@ -19,7 +19,7 @@ from castle_agents.policies.altered import Alteration, AlteredPolicy
 from castle_agents.policies.base import Policy
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.policies.random_policy import RandomPolicy
-from castle_agents.teams.names import BUILT_IN, RUN_FILES, PolicyName, Spec, read_name  # noqa: F401
+from castle_agents.teams.names import PolicyName, Spec, read_name
 from castle_agents.user_code import trusting
 from castle_env.arguments import whole_number
 from castle_env.errors import CastleError
@@ -187,34 +187,3 @@ def _budget(name: PolicyName, default: int, most: int) -> int:
         return default
     number = int(name.budget) if re.fullmatch(r"\d{1,18}", name.budget) else name.budget
     return whole_number(f"{name}: the budget", number, 1, most)
-
-
-def built_in_name(spec: Any) -> str | None:
-    name = read_name(spec)
-    return None if name.ending else name.built_in
-
-
-def path_of(spec: Spec) -> Path | None:
-    name = read_name(spec)
-    return None if name.ending else name.path
-
-
-def runs_in(spec: Any) -> list[Path]:
-    return [run.path for run in read_name(spec).pool() if run.path and not run.ending]
-
-
-def pool_in(spec: Any) -> list[Any]:
-    return [each.text for each in read_name(spec).pool()]
-
-
-def split_ending(spec: Spec) -> tuple[Spec, str | None]:
-    name = read_name(spec)
-    return (name.text.rpartition("@")[0], name.ending) if name.ending else (spec, None)
-
-
-def partner_named(spec: Spec) -> Any:
-    return read_name(spec).partner
-
-
-def names_code(spec: Spec) -> bool:
-    return bool(read_name(spec).code)

@@ -46,7 +46,6 @@ class Team:
         version: EnvVersion | None = None,
         solver: Any = None,
         explains: bool = False,
-        live: bool = False,
     ) -> None:
         """Load and seat the policies.
 
