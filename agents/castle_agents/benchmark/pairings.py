@@ -39,8 +39,10 @@ def pairings_of(settings: Settings, partner_set: str | None) -> list[Pairing]:
     if partner_set:
         teams = partners.partners_in(partner_set)
         return [Pairing(settings, partner, seat) for partner in teams for seat in range(partners.PLAYERS)]
-    arguments: dict[str, Any] = settings.arguments() | {"pack": settings.pack}
-    return [Pairing(Settings(settings.turns, **dict(arguments, num_players=size))) for size in settings.sizes]
+    arguments = settings.arguments()
+    del arguments["num_players"]
+    by_size = (Settings(settings.turns, pack=settings.pack, num_players=size, **arguments) for size in settings.sizes)
+    return list(map(Pairing, by_size))
 
 
 def partners_game(options: dict[str, Any]) -> Game:
