@@ -15,17 +15,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from castle_agents.algorithms.common.torch_setup import using_threads
-from castle_agents.algorithms.ppo.config import PPOConfig
-from castle_agents.algorithms.ppo.trainer import PPOTrainer, ppo_arguments
+from castle_agents.algorithms.ppo.maskable import ppo_arguments
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
+from castle_agents.algorithms.ppo.workers import started_workers
 from castle_agents.experiments.config import load_config
 from castle_env.packs.loading import load_pack
-
-
-def _ready_trainer(config: PPOConfig) -> PPOTrainer:
-    """One that has had an update, so that compiling and first allocations are behind it."""
-    trainer = PPOTrainer(config, load_pack(config.game.pack))
-    trainer.update(0)
-    return trainer
 
 
 def _seconds(action: Callable[[], Any]) -> float:
@@ -41,8 +35,6 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
     The env's share holds all that lies between an action and the next observation.
     """
     config = load_config(config_name, overrides)
-    trainer = _ready_trainer(config)
-    model = trainer.model
     spent: Counter[str] = Counter()
 
     def clock(owner: object, method: str) -> None:
@@ -56,19 +48,24 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
 
         setattr(owner, method, timed)
 
-    clock(model.games, "advance")
-    clock(model, "collect")
-    clock(model, "train")
-    total, steps = 0.0, 0
-    while not steps or total < seconds:
-        before = model.num_timesteps
-        total += _seconds(partial(trainer.update, before % config.steps))
-        steps += model.num_timesteps - before
+    total = 0.0
+    steps = 0
+    with started_workers(config) as workers:
+        trainer = PPOTrainer(config, load_pack(config.game.pack), workers=workers)
+        trainer.update(0)  # so that compiling and first allocations are behind it
+        model = trainer.model
+        clock(trainer.games, "step")
+        clock(model.collector, "collect")
+        clock(model, "train")
+        while not steps or total < seconds:
+            before = model.num_timesteps
+            total += _seconds(partial(trainer.update, before % config.steps))
+            steps += model.num_timesteps - before
     share = {method: nanoseconds / 1e9 / total for method, nanoseconds in spent.items()}
     return {
         "steps_per_second": steps / total,
-        "env": share["advance"],
-        "acting": share["collect"] - share["advance"],
+        "env": share["step"],
+        "acting": share["collect"] - share["step"],
         "learning": share["train"],
     }
 
@@ -77,10 +74,12 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
 def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), rounds: int = 3) -> dict[str, float]:
     """Median steps a second of `ours` and of `stock` on a `DummyVecEnv`, timed in turn, and their `ratio`.
 
-    Both have the config's network, number of envs, threads and game.
+    Both have the config's network, number of envs and game, and one thread.
     """
     config = load_config(config_name, overrides)
-    ours, game = _ready_trainer(config).model, config.game
+    game = config.game
+    ours = PPOTrainer(config, load_pack(game.pack))
+    ours.update(0)
     make_env = partial(
         gymnasium.make,
         "castle_env:DarkCastle-v1",
@@ -97,7 +96,7 @@ def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), ro
     stock.set_logger(Logger(None, []))
     _, callback = stock._setup_learn(config.steps)
     collectors = (
-        partial(ours.collect, config.ppo.rollout_size),
+        partial(ours.model.collector.collect, config.ppo.rollout_size),
         partial(stock.collect_rollouts, envs, callback, stock.rollout_buffer, stock.n_steps),
     )
     times = [[_seconds(collect) for collect in collectors] for _ in range(rounds)]
