@@ -207,7 +207,7 @@ def test_logits_that_outweigh_the_mask_are_never_played(setup_for, bias):
     ppo = PPOTrainer(*setup_for())
     ppo.network.policy[-1].bias.data[-1] = bias
     with pytest.raises(DivergedError):
-        ppo.model.collect(128)
+        ppo.model.collector.collect(128)
 
 
 @pytest.mark.parametrize("allocate", [lambda: torch.empty(2**60), lambda: np.empty(2**50)], ids=["torch", "numpy"])

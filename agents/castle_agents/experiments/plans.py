@@ -23,7 +23,6 @@ from castle_agents.experiments.precedent import (
 from castle_agents.experiments.provenance import changes_since, digests_of, new_record, stored_run
 from castle_agents.runs.config import RunConfig, changed
 from castle_agents.runs.folder import CONFIG_FILE, Run, fresh_folder, has_trained, holds_run, refuse_if_taken
-from castle_agents.runs.record import RunRecord
 from castle_agents.runs.resuming import standing_of
 from castle_agents.user_code import require_trust, trusted_names, trusting
 from castle_env.documents.words import fold_keyword
@@ -45,20 +44,21 @@ class Plan:
     unfinished: set[Path] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
-    def start(self, folder: Path, config: RunConfig, record: RunRecord) -> None:
-        """Add a run that begins afresh."""
-        self.runs.append(Run(folder, config, record))
-        self.unstarted.add(folder)
-        self.unfinished.add(folder)
-
-    def take_up(self, stored: Run, config: RunConfig) -> None:
-        """Add a run that has trained, which must have these settings."""
-        if found := differences(stored.config, config).values():
-            raise CastleError(f"{stored.folder}: cannot resume with other settings: {'; '.join(found)}")
-        run = replace(stored, config=config).within(stored.folder)
+    def add(self, folder: Path, config: RunConfig, bundled: str | None, like: Run | None) -> None:
+        """Add a run. One that has trained must have these settings. A new one may take its packs from `like`."""
+        if has_trained(folder):
+            run = stored_run(folder)
+            if found := differences(run.config, config).values():
+                raise CastleError(f"{folder}: cannot resume with other settings: {'; '.join(found)}")
+            run = replace(run, config=config).within(folder)
+        else:
+            run = Run(folder, config, new_record(config, bundled))
+            if like and packs_of(like.config) == packs_of(config):
+                run = run.recording(pack=like.record.pack, evaluation_pack=like.record.evaluation_pack)
+            self.unstarted.add(folder)
         self.runs.append(run)
-        if not standing_of(run).is_finished:
-            self.unfinished.add(run.folder)
+        if folder in self.unstarted or not standing_of(run).is_finished:
+            self.unfinished.add(folder)
 
 
 def plan_runs(
@@ -94,8 +94,7 @@ def plan_runs(
         refuse_changes(plan, f"or go on with {option('accept_changes')}; runs that differ so are never pooled")
     for index, run in enumerate(plan.runs):
         if run.folder in plan.unfinished - plan.unstarted and changes_since(run):
-            record = run.record.model_copy(update={"digests": digests_of(run.config), "was_changed": True})
-            plan.runs[index] = replace(run, record=record)
+            plan.runs[index] = run.recording(digests=digests_of(run.config), was_changed=True)
     return plan
 
 
@@ -113,20 +112,15 @@ def plan_from_config(
     config = precedent.config_beside(source, overrides) if precedent else load_config(source, overrides)
     # What a stored run's settings bring with them is not the user's word.
     named = precedent.config_today(source, overrides) if precedent and precedent.keeps_its_settings else config
-    record = new_record(config, bundled_base(source))
+    bundled = bundled_base(source)
     folder = out or fresh_folder(_path_of(source).stem)
     configs = {folder / SEED_FOLDER.format(seed): changed(config, seed=seed) for seed in seeds} or {folder: config}
     trusted = trusted_names().union(named.imported_code if named else ())
     plan = Plan(folder, trusted, is_named=out is not None, is_new=not any(map(holds_run, configs)))
-    if precedent:
-        plan.notes += precedent.notes
-        record = record.model_copy(update=precedent.run.record.model_dump(include={"pack", "evaluation_pack"}))
+    plan.notes += precedent.notes if precedent else ()
     for each, own in configs.items():
         refuse_if_taken(each, resume=resume)
-        if has_trained(each):
-            plan.take_up(stored_run(each), own)
-        else:
-            plan.start(each, own, RunRecord(**record.model_dump(exclude={"id"})))
+        plan.add(each, own, bundled, precedent.run if precedent else None)
     if plan.unstarted:
         _check_other_seeds(folder, config)
     return _with_trust_checked(plan)
@@ -156,14 +150,8 @@ def _plan_stored_runs(folder: Path, overrides: Sequence[str], seeds: Sequence[in
         stored = stored_run(each)
         config = load_run_config(each, overrides)
         plan.trusted |= set(config.imported_code) - set(stored.config.imported_code)  # an override has named it
-        if has_trained(each):
-            plan.notes += edited_packs(stored, config)
-            plan.take_up(stored, config)
-            continue
-        record = new_record(config, stored.record.bundled_config)
-        if packs_of(config) == packs_of(stored.config):
-            record = record.model_copy(update=stored.record.model_dump(include={"pack", "evaluation_pack"}))
-        plan.start(each, config, record)
+        plan.notes += edited_packs(stored, config) if has_trained(each) else ()
+        plan.add(each, config, stored.record.bundled_config, stored)
     return _with_trust_checked(plan)
 
 

@@ -40,7 +40,7 @@ def new_record(config: RunConfig, bundled_config: str | None) -> RunRecord:
         pack=config.game.pack,
         evaluation_pack=config.evaluation.pack,
         digests=digests_of(config),
-        first_weights_digest=first_weights and _weights_digest([first_weights]),
+        first_weights_digest=_weights_digest([first_weights]) if first_weights else None,
         inherited=_inherited(config, frozenset()),
     )
 
@@ -52,7 +52,7 @@ def digest(contents: Iterable[bytes]) -> str:
 
 def digests_of(config: RunConfig) -> dict[str, str]:
     """Of each of the user's modules and each teammate's weights, as they are now. Callbacks are no part of a run."""
-    digests = {}
+    digests: dict[str, str] = {}
     for name in changed(config, callbacks=()).imported_code:
         digests |= {f"module {module}": digest([source]) for module, source in _sources(name).items()}
     for teammate in _teammates(config):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -46,6 +46,10 @@ class Run:
     def within(self, folder: Path) -> Run:
         """The run as this folder holds it."""
         return Run(folder, _with_packs_in(folder.absolute(), self.config), self.record)
+
+    def recording(self, **facts: object) -> Run:
+        """The run with other values in its record."""
+        return Run(self.folder, self.config, self.record.model_copy(update=facts))
 
 
 def holds_run(folder: Path) -> bool:
@@ -111,7 +115,7 @@ def start_run(run: Run) -> Run:
         present = {path.name: path.read_bytes() for path in files_in(folder, FIRST_FILES[1:])}
         if present == contents and holds_run(folder):  # it is the same run, and another command may be waiting for it
             first = read_record(folder, run.config.seed).model_dump(include={"id", "command", "started"})
-            run = replace(run, record=run.record.model_copy(update=first))
+            run = run.recording(**first)
             contents = {}
         for path in files_in(folder, (EVENTS_FILES, CONFIG_FILE, EVALUATION_PACK_FILE) if contents else [EVENTS_FILES]):
             path.unlink()

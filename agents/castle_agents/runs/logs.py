@@ -109,8 +109,8 @@ class EventLog:
 
         self._folder = folder
         with writing(folder):
-            self._writer: Any = SummaryWriter(str(folder.absolute()), purge_step=steps + 1)
-            if not steps:
+            self._writer = SummaryWriter(str(folder.absolute()), purge_step=steps + 1)
+            if self._writer.file_writer and not steps:
                 self._writer.file_writer.add_summary(hparams_pb(settings))
 
     def add_scalars(self, group: str, steps: int, scalars: Mapping[str, float]) -> None:

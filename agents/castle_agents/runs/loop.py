@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 from castle_agents.networks.divergence import DivergedError
@@ -109,29 +110,23 @@ def _failures_explained(run: Run, counters: Counters) -> Iterator[None]:
         raise failure("ran out of memory", run.config.costs_memory) from None
 
 
+@dataclass
 class _Loop:
     """The trainer and the evaluator work inside `own_chance()`. Callbacks are the caller's, and work outside it."""
 
-    def __init__(
-        self,
-        run: Run,
-        trainer: Trainer,
-        counters: Counters,
-        table: ProgressTable,
-        own_chance: Callable[[], AbstractContextManager[None]],
-        on_save: Callable[[], None],
-    ) -> None:
-        self.run = run
-        self.trainer = trainer
-        self.counters = counters
-        self.table = table
-        self.own_chance = own_chance
-        self.on_save = on_save
+    run: Run
+    trainer: Trainer
+    counters: Counters
+    table: ProgressTable
+    own_chance: Callable[[], AbstractContextManager[None]]
+    on_save: Callable[[], None]
+
+    def __post_init__(self) -> None:
         self.figures: dict[str, float] = {}  # the latest of each since the last evaluation; an update may skip some
-        self.curve = CurveFile(run.folder / CURVE_FILE, run.config.steps)
+        self.curve = CurveFile(self.run.folder / CURVE_FILE, self.run.config.steps)
         self.curve_is_stale = False
-        self.evaluator = Evaluator(run.config)
-        self.events = EventLog(run.folder, counters.steps, run.config.flat())
+        self.evaluator = Evaluator(self.run.config)
+        self.events = EventLog(self.run.folder, self.counters.steps, self.run.config.flat())
 
     def close(self) -> None:
         self.events.close()
