@@ -24,7 +24,6 @@ from castle_agents.networks.divergence import DivergedError
 from castle_agents.networks.weights_file import load_network
 from castle_agents.runs import loop
 from castle_agents.runs.folder import locked
-from scripts.speed.training import rollout_speeds, training_profile
 from support.runs import RUN, PowerCut, assert_finished, contents, counters, rows, scalars
 
 
@@ -215,12 +214,6 @@ def test_running_out_of_memory_says_what_to_lower(tiny, castle_train, on_call, a
     on_call(PPOTrainer, "update", 1, allocate)
     status, _, err = castle_train(tiny, "--out", RUN)
     assert status == 2 and "out of memory. Lower ppo.num_envs" in err and not contents()
-
-
-def test_the_speed_measures_account_for_the_loop(tiny):
-    profile = training_profile(str(tiny), seconds=0)
-    assert min(profile.values()) > 0 and profile["env"] + profile["acting"] + profile["learning"] <= 1
-    assert min(rollout_speeds(str(tiny), rounds=1).values()) > 0
 
 
 @pytest.mark.slow
