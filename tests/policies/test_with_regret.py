@@ -6,6 +6,7 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.wrappers.vector import DictInfoToList
 from pettingzoo.test import api_test, parallel_api_test
 
@@ -168,11 +169,53 @@ def test_beside_teammates_the_seat_pays_for_the_whole_team_whichever_wrapper_is_
 def test_the_wrapped_envs_are_still_what_their_libraries_expect(game, solver):
     api_test(WithRegret(game.env(**TASK), solver), 30)
     parallel_api_test(WithRegret(game.parallel_env(**TASK), solver), 30)
-    envs = WithRegret(game.vector_env(2, gymnasium_info=True, **TASK), solver)
+    envs = WithRegret(game.vector_env(2, **TASK), solver)
     assert DictInfoToList(envs).reset(seed=0)[1][1]["action_costs"].shape == (2, len(game.ACTIONS))
     assert envs.state().shape[0] == 2 and isinstance(envs, WithRegret)
     env = WithRegret(gymnasium.make("castle_env:DarkCastle-v0", version=game.ENV_NAME, **TASK), solver)
-    assert "action_costs" in gymnasium.make(env.spec).reset()[1]
+    again = gymnasium.make(EnvSpec.from_json(env.spec.to_json()))
+    np.testing.assert_equal(again.reset(seed=0), env.reset(seed=0))
+
+
+@both_games
+def test_a_batchs_final_info_has_what_the_last_step_earned(game, solver):
+    one_seat = DarkCastleVectorEnv(
+        8, version=game.ENV_NAME, autoreset_mode="SameStep", mask_in_observation=True, **TASK
+    )
+    for bare in (one_seat, game.vector_env(8, **TASK)):
+        envs, wins = DictInfoToList(WithRegret(bare, solver)), 0
+        _, infos = envs.reset(seed=0)
+        for _ in range(40):
+            _, _, terminated, _, infos = envs.step(np.nanargmin([each["action_costs"] for each in infos], axis=-1))
+            for final in (infos[row]["final_info"] for row in np.flatnonzero(terminated)):
+                assert final["game_reward"] == final["is_success"] and final["regret_share"].shape == (2,)
+                wins += final["is_success"]
+        assert wins
+
+
+@both_games
+@pytest.mark.parametrize("form", ["parallel", "vector", "every seat", "teammates", "teammates alone"])
+def test_a_pickled_wrapper_goes_on_as_its_original_does(game, form, solver):
+    def beside():
+        return WithTeammates(game.env(**TASK), ["heuristic", "random"], seat="any", draw="team")
+
+    def step(env, seen):
+        if form == "parallel":
+            return env.step({agent: view["action_mask"].argmax() for agent, view in seen[0].items()})
+        return env.step((seen[0] if form == "every seat" else seen[-1])["action_mask"].argmax(axis=-1))
+
+    makers = {
+        "parallel": lambda: game.parallel_env(**TASK),
+        "vector": lambda: DarkCastleVectorEnv(3, version=game.ENV_NAME, **TASK),
+        "every seat": lambda: game.vector_env(3, **TASK),
+        "teammates": beside,
+    }
+    env = beside() if form == "teammates alone" else WithRegret(makers[form](), solver)
+    seen = step(env, env.reset(seed=0))
+    twin = pickle.loads(pickle.dumps(env))
+    assert type(twin) is type(env)
+    np.testing.assert_equal(step(twin, seen), step(env, seen))
+    np.testing.assert_equal(twin.reset(), env.reset())
 
 
 @pytest.mark.parametrize(

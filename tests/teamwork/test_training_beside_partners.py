@@ -1,6 +1,7 @@
 """`teammates` with the suite and with `seat: any`, in both trainers and in `WithTeammates`."""
 
 import sys
+import threading
 import types
 import warnings
 from collections import Counter
@@ -165,6 +166,35 @@ def test_a_built_in_network_can_be_started_from_by_name():
 def test_a_config_that_cannot_work_is_refused(changes, said):
     with pytest.raises(CastleError, match=said):
         load_config("tiny.yaml", changes)
+
+
+def test_one_object_never_sees_the_secrets_of_two_seats():
+    class Spy:
+        def __init__(self):
+            self.seats = set()
+            spies.append(self)
+
+        def __deepcopy__(self, memo):
+            return Spy()
+
+        def act(self, observations, masks):
+            self.seats |= {str(dark_castle_private_v0.decode(each)["seat"]) for each in observations}
+            return masks.argmax(axis=1)
+
+    class Client:
+        def __init__(self):
+            self.lock = threading.Lock()
+
+        def act(self, observations, masks):
+            return masks.argmax(axis=1)
+
+    spies = []
+    env = castle_agents.WithTeammates(dark_castle_private_v0.env(), Spy())
+    env.reset(seed=0)
+    env.step(env.action_masks().argmax())
+    assert [len(spy.seats) for spy in spies if spy.seats] == [1, 1]
+    with pytest.raises(CastleError, match=r"factory|for_seat"):
+        castle_agents.WithTeammates(dark_castle_private_v0.env(), Client())
 
 
 class Reader:

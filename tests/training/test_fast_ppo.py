@@ -63,7 +63,8 @@ def stock_plays(stock, callback, actions):
     [
         ((), None),
         (("network={shared: [], policy: [8, 8], value: 12, activation: tanh}", "ppo.gamma=0.9"), 5),
-        (("network={seat_encoder: {table: 8, seat: 4}, policy: [], value: []}",), None),
+        # With seed 0 one ratio lies within rounding of the clip range, where the gradient jumps.
+        (("network={seat_encoder: {table: 8, seat: 4}, policy: [], value: []}", "seed=1"), None),
         (("ppo.target_kl=1e-4", "ppo.max_grad_norm=100"), None),
     ],
 )

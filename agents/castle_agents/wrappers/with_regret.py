@@ -111,7 +111,8 @@ class _Aec(_OneGame, BaseWrapper):
         self._inform()
 
     def step(self, action: Any) -> None:
-        env, prices = self.env, self._prices_if_dealt()
+        env = self.env
+        prices = self._prices_if_dealt()
         actions_before = env.unwrapped.batch.actions_taken[0]
         seat = env.unwrapped.match.seat
         env.step(action)
@@ -139,12 +140,13 @@ class _Parallel(_OneGame, BaseParallelWrapper):
         observations, infos = self.env.reset(seed=seed, options=options)
         for info, costs in zip(map(infos.get, self.env.possible_agents), self._prices().by_seat[0], strict=True):
             info["action_costs"] = costs.copy()
-            if "is_success" in info:  # every info of this env has the same keys
+            if "is_success" in info:  # which a reset leaves out where SuperSuit would write it over the last step's
                 info.update(regret_share=0.0, game_reward=0.0)
         return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Info]:
-        agents, prices = self.env.possible_agents, self._prices_if_dealt()
+        agents = self.env.possible_agents
+        prices = self._prices_if_dealt()
         observations, rewards, terminations, truncations, infos = self.env.step(actions)
         regret = prices.of_step([[int(actions.get(agent, PASS)) for agent in agents]])
         for agent, share, costs in zip(agents, regret.shares[0], self._prices().by_seat[0], strict=True):
@@ -171,8 +173,7 @@ class _Gymnasium(_OneGame, _PassesOn, gymnasium.Wrapper, gymnasium.utils.RecordC
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
         prices = self._prices()
-        if "is_success" in info:  # every info of this env has the same keys
-            info.update(regret_share=np.zeros(prices.answers.shape[1]), game_reward=0.0)
+        info.update(regret_share=np.zeros(prices.answers.shape[1]), game_reward=0.0)
         return observation, info | {"action_costs": prices.of_next_seat[0].copy()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
@@ -191,9 +192,10 @@ class _ManyGames(_PassesOn, VectorWrapper):
         return observations, self._informed(info, shares, np.zeros(self.num_envs))
 
     def _informed(self, info: Info, shares: Any, game_rewards: Any) -> Info:
-        entries = {"action_costs": self._action_costs().copy(), "regret_share": shares, "game_reward": game_rewards}
-        has_masks = "_illegal_actions" in info
-        return info | (with_masks(entries, np.ones(self.num_envs, bool)) if has_masks else entries)
+        earned = {"regret_share": shares, "game_reward": game_rewards}
+        if "final_info" in info:
+            info["final_info"] |= with_masks(copy.deepcopy(earned), info["_final_info"])
+        return info | with_masks({"action_costs": self._action_costs().copy(), **earned}, np.ones(self.num_envs, bool))
 
     def _action_costs(self) -> Any:
         raise NotImplementedError
@@ -203,7 +205,8 @@ class _Vector(_ManyGames):
     """As `_Gymnasium`, for a batch. A game that is not stepped, or only dealt again, costs nothing."""
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Any, Any, Any, Any, Info]:
-        prices, going = self._prices_if_dealt(), ~self.env.unwrapped.batch.finished
+        prices = self._prices_if_dealt()
+        going = ~self.env.unwrapped.batch.finished
         stepped = self.env.step(actions) if where is None else self.env.step(actions, where)
         observations, rewards, terminated, truncated, info = stepped
         counts = going if where is None else going & np.asarray(where)
