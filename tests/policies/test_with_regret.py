@@ -185,8 +185,9 @@ def test_a_batchs_final_info_has_what_the_last_step_earned(game, solver):
     for bare in (one_seat, game.vector_env(8, **TASK)):
         envs, wins = DictInfoToList(WithRegret(bare, solver)), 0
         _, infos = envs.reset(seed=0)
-        for _ in range(40):
-            _, _, terminated, _, infos = envs.step(np.nanargmin([each["action_costs"] for each in infos], axis=-1))
+        for _ in range(150):
+            costs = np.array([each["action_costs"] for each in infos])
+            _, _, terminated, _, infos = envs.step(np.nanargmin(costs, axis=-1))
             for final in (infos[row]["final_info"] for row in np.flatnonzero(terminated)):
                 assert final["game_reward"] == final["is_success"] and final["regret_share"].shape == (2,)
                 wins += final["is_success"]

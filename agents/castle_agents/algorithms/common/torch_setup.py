@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,13 +42,13 @@ def using_threads(threads: int) -> Iterator[None]:
             torch.set_num_threads(_users_threads.pop())
 
 
-def optimizer_named(name: str) -> tuple[Any, dict[str, Any]]:
-    """The class of the optimizer that a config names, and its arguments."""
+def optimizer_named(name: str) -> Callable[..., torch.optim.Optimizer]:
+    """What makes the optimizer that a config names, from the parameters."""
     if name == "adam":
-        return torch.optim.Adam, {"eps": 1e-5, "fused": True}
+        return partial(torch.optim.Adam, eps=1e-5, fused=True)
     from castle_agents.algorithms.common.soap import SOAP  # slow to import
 
-    return SOAP, {"betas": (0.9, 0.99), "weight_decay": 0.01, "precondition_frequency": 20}
+    return partial(SOAP, betas=(0.9, 0.99), weight_decay=0.01, precondition_frequency=20)
 
 
 def device_named(name: str) -> torch.device:

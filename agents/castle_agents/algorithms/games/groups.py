@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,22 +57,13 @@ class Deal:
     judge: Judge | None  # with one, the reward is minus the regret
 
 
-class Group(Protocol):
-    """What `TrainingGames` asks of a group."""
+GroupKind = Callable[[Deal], Any]
+"""Makes a group, which has the members of `AskedSeat` but for its `batch`."""
 
-    deal: Deal
-    observations: Array
-    masks: Array
-    seats: Array  # who is asked next
 
-    @property
-    def next_episode(self) -> int: ...
-
-    def set_difficulty(self, difficulty: Difficulty) -> None: ...
-
-    def step(self, actions: Array) -> Step: ...
-
-    def states(self) -> Array: ...
+def by_seat(views: Array) -> Array:
+    """Observations or masks as [env, seat, number], with one seat where the learner plays one at a time."""
+    return views.reshape(len(views), -1, views.shape[-1])
 
 
 class BatchGroup:

@@ -1,4 +1,4 @@
-"""The judge of a run that is paid minus the regret of each decision."""
+"""The judge of a run, and its use for a reward that is minus the regret of each decision."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from castle_agents.algorithms.common.config import BatchedRunConfig
 from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.planning.judges import Judge, find_judge
+from castle_agents.runs.config import RunConfig
 from castle_env.games import Positions
 from castle_env.packs.schema import Pack
 
@@ -34,8 +35,12 @@ class _OnThreads:
         return np.concatenate(values)
 
 
+def judge_named(name: str, config: RunConfig, pack: Pack) -> Judge:
+    """A config's `judge`, for its largest party."""
+    return find_judge(config.game.settings(pack, max(config.game.party_sizes)), None if name == "auto" else name)
+
+
 def judge_of_regret(config: BatchedRunConfig, pack: Pack) -> Any:
     """The one that all of a run's games share."""
-    largest = config.game.settings(pack, max(config.game.party_sizes))
-    judge = find_judge(largest, None if config.judge == "auto" else config.judge)
+    judge = judge_named(config.judge, config, pack)
     return _OnThreads(judge, config.threads) if config.threads > 1 else judge

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import InitVar, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from castle_agents.algorithms.common.config import Difficulty, Variation
-from castle_agents.algorithms.games.groups import Array, AskedSeat, Deal, EverySeat, Group, Step
+from castle_agents.algorithms.games.groups import Array, AskedSeat, Deal, EverySeat, GroupKind, Step
 from castle_agents.algorithms.games.regret import REGRET_SCALE
 from castle_agents.algorithms.games.variation import altered_copy, packs_in_play
 from castle_agents.planning.judges import Judge
@@ -22,6 +23,7 @@ from castle_env.errors import IllegalActionError
 from castle_env.packs.schema import Pack
 
 
+@dataclass(eq=False)
 class TrainingGames:
     """A run's games, played side by side. One that ends is dealt again at once, and a resumed run deals new ones.
 
@@ -33,42 +35,20 @@ class TrainingGames:
         starts: The games in which the learner has yet to take a step, where a memory is to be cleared.
     """
 
-    def __init__(
-        self,
-        config: RunConfig,
-        pack: Pack,
-        num_envs: int,
-        saved: Checkpoint | None = None,
-        make_group: Callable[[Deal], Group] = AskedSeat,
-        *,
-        progress_reward: float | Schedule = 0.0,
-        judge: Judge | None = None,
-        curriculum: Callable[[Pack, float], Difficulty] | None = None,
-        variation: Variation | None = None,
-    ) -> None:
-        """Deal the first games.
+    config: RunConfig
+    pack: Pack
+    num_envs: int
+    saved: InitVar[Checkpoint | None]
+    kind: GroupKind = AskedSeat  # which seats the learner plays
+    progress_reward: float | Schedule = 0.0  # what clearing the whole castle earns
+    judge: Judge | None = None  # with one, minus each decision's regret takes the place of the reward for the escape
+    curriculum: Callable[[Pack, float], Difficulty] | None = None  # from the share of the run that is over
+    variation: Variation | None = None  # whose `renew_every` is in steps
 
-        Args:
-            config: The run's.
-            pack: The run's.
-            num_envs: How many games to play side by side.
-            saved: The checkpoint that the run resumes from.
-            make_group: The kind of group, which says which seats the learner plays.
-            progress_reward: What clearing the whole castle earns.
-            judge: With one, minus the regret of each decision takes the place of the reward for the escape.
-            curriculum: Gives the difficulty once some share of the run is over.
-            variation: For altered copies of the pack. Its `renew_every` is in steps.
-        """
-        self.num_envs = num_envs
-        self.starts = np.ones(num_envs, bool)
-        self.taught_by = judge.name if judge else None
-        self._config = config
-        self._pack = pack
-        self._make_group = make_group
-        self._progress_reward = progress_reward
-        self._judge = judge
-        self._curriculum = curriculum
-        self._variation = variation or Variation(share=0)
+    def __post_init__(self, saved: Checkpoint | None) -> None:
+        self.starts = np.ones(self.num_envs, bool)
+        self.taught_by = self.judge.name if self.judge else None
+        self._variation = self.variation or Variation(share=0)
         self._played = self._won = 0
         counters = saved.counters if saved else Counters()
         self._steps_done = counters.steps
@@ -92,9 +72,9 @@ class TrainingGames:
             steps_done: How much of the run's budget is spent.
         """
         self._steps_done = steps_done
-        done = steps_done / self._config.steps
-        self._progress_weight = value_at(self._progress_reward, done)
-        difficulty = self._curriculum(self._pack, done) if self._curriculum else None
+        done = steps_done / self.config.steps
+        self._progress_weight = value_at(self.progress_reward, done)
+        difficulty = self.curriculum(self.pack, done) if self.curriculum else None
         for group in self.groups if difficulty else ():
             group.set_difficulty(difficulty)
         episode = self.next_episode
@@ -125,7 +105,7 @@ class TrainingGames:
         self.starts = step.dones.copy()
         self._played += int(np.count_nonzero(step.dones))
         self._won += int(np.count_nonzero(step.won))
-        scale = REGRET_SCALE if self._judge else 1.0
+        scale = REGRET_SCALE if self.judge else 1.0
         return step._replace(rewards=(scale * step.rewards + self._progress_weight * step.progress).astype(np.float32))
 
     def states(self) -> Array:
@@ -146,16 +126,14 @@ class TrainingGames:
         self._played = self._won = 0
         return update
 
-    def _new_groups(self, copy: int | None, envs: Array, episode: int, difficulty: Difficulty | None) -> list[Group]:
-        config = self._config
+    def _new_groups(self, copy: int | None, envs: Array, episode: int, difficulty: Difficulty | None) -> list[Any]:
+        config = self.config
         self.starts[envs] = True
-        pack = self._pack if copy is None else altered_copy(self._pack, self._variation, config.seed, copy)
+        pack = self.pack if copy is None else altered_copy(self.pack, self._variation, config.seed, copy)
         sizes = config.game.party_sizes
-        parties = [(size,) for size in sizes] if self._make_group is EverySeat else [sizes]
+        parties = [(size,) for size in sizes] if self.kind is EverySeat else [sizes]
         return [
-            self._make_group(
-                Deal(config, pack, copy, party, range(own[0], own[-1] + 1), episode, difficulty, self._judge)
-            )
+            self.kind(Deal(config, pack, copy, party, range(own[0], own[-1] + 1), episode, difficulty, self.judge))
             for party, own in zip(parties, np.array_split(envs, len(parties)), strict=True)
             if len(own)
         ]

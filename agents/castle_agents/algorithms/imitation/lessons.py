@@ -12,12 +12,13 @@ from torch import Tensor
 
 from castle_agents.algorithms.common import sampling
 from castle_agents.algorithms.games.groups import Array
+from castle_agents.algorithms.games.regret import judge_named
 from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.imitation.buffer import Buffer
 from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.loss import Terms
 from castle_agents.networks.torch_network import TorchNetwork
-from castle_agents.planning.judges import find_judge
+from castle_agents.runs.checkpoint import Checkpoint
 from castle_env.packs.schema import Pack
 
 _SURE = 0.2  # a decision is always labelled where the policy leaves this much probability to its other actions
@@ -38,7 +39,12 @@ class Lessons(ABC):
     games: TrainingGames
 
     def __init__(
-        self, config: ImitationConfig, network: TorchNetwork, generator: np.random.Generator, pack: Pack
+        self,
+        config: ImitationConfig,
+        network: TorchNetwork,
+        generator: np.random.Generator,
+        pack: Pack,
+        saved: Checkpoint | None,
     ) -> None:
         self.config = config
         self.network = network
@@ -46,10 +52,12 @@ class Lessons(ABC):
         self.device = network.policy[0].weight.device
         self.trained: torch.nn.Module = network  # with anything else that the losses train
         self.buffer = Buffer(config.imitation.buffer_size)
-        name = config.imitation.judge
-        self.judge = find_judge(
-            config.game.settings(pack, config.game.party_sizes[-1]), None if name == "auto" else name
-        )
+        self.judge = judge_named(config.imitation.judge, config, pack)
+        self._deal(pack, saved)
+
+    @abstractmethod
+    def _deal(self, pack: Pack, saved: Checkpoint | None) -> None:
+        """Make `games`, and whatever follows them."""
 
     @abstractmethod
     def play(self, steps: int) -> Rollout:

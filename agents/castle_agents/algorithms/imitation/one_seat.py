@@ -13,10 +13,8 @@ from torch import Tensor, nn
 from castle_agents.algorithms.common import sampling
 from castle_agents.algorithms.games.groups import Array, BesideTeammates
 from castle_agents.algorithms.games.training_games import TrainingGames
-from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.lessons import Lessons, Rollout, halved
 from castle_agents.algorithms.imitation.loss import POINTS, Terms, distribution, staked_cross_entropy
-from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.planning.step_values import step_values
 from castle_agents.runs.checkpoint import Checkpoint
 from castle_env.games import PASS, Batch
@@ -81,15 +79,9 @@ class OneSeatLessons(Lessons):
 
     terms = (*Terms._fields, "symbol_loss", "health_loss")
 
-    def __init__(
-        self,
-        config: ImitationConfig,
-        network: TorchNetwork,
-        generator: np.random.Generator,
-        pack: Pack,
-        saved: Checkpoint | None,
-    ) -> None:
-        super().__init__(config, network, generator, pack)
+    def _deal(self, pack: Pack, saved: Checkpoint | None) -> None:
+        config = self.config
+        network = self.network
         assert config.teammates
         (self._size,) = config.game.party_sizes
         kind = partial(_WholeSteps, teammates=config.teammates, stand_in=None)

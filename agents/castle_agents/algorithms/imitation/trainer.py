@@ -51,8 +51,7 @@ class ImitationTrainer:
             start_from(config.first_weights, [self.network], config.teammates.fixed_seat if config.teammates else None)
         lessons = OneSeatLessons if config.teammates else WholeTeamLessons
         self.lessons: Lessons = lessons(config, self.network, self.generator, pack, saved)
-        kind, settings = torch_setup.optimizer_named(config.imitation.optimizer)
-        self.optimizer = kind(self.lessons.trained.parameters(), **settings)
+        self.optimizer = torch_setup.optimizer_named(config.imitation.optimizer)(self.lessons.trained.parameters())
         if saved:
             torch_setup.restore(saved, self.lessons.trained, self.optimizer, self.generator)
         self.network.taught_by = self.lessons.judge.name

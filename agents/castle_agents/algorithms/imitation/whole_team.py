@@ -12,15 +12,14 @@ import torch
 from torch import Tensor
 
 from castle_agents.algorithms.common.config import Variation
-from castle_agents.algorithms.games.groups import Array, AskedSeat, BatchGroup, EverySeat
+from castle_agents.algorithms.games.groups import Array, AskedSeat, BatchGroup, EverySeat, by_seat
+from castle_agents.algorithms.games.regret import judge_named
 from castle_agents.algorithms.games.training_games import TrainingGames
-from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.examples import Decisions, Examples, labelled
 from castle_agents.algorithms.imitation.lessons import Lessons, Rollout, halved
 from castle_agents.algorithms.imitation.loss import loss_terms
-from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.planning.expert import Expert
-from castle_agents.planning.judges import Judge, find_judge
+from castle_agents.planning.judges import Judge
 from castle_agents.runs.checkpoint import Checkpoint
 from castle_env.packs.schema import Pack
 
@@ -30,21 +29,14 @@ _DECISIONS_A_TASK = 384  # few enough to share out evenly, and enough that Pytho
 class WholeTeamLessons(Lessons):
     """An example is one step, with a column for each seat's view of it. The open game has one, for the seat asked."""
 
-    def __init__(
-        self,
-        config: ImitationConfig,
-        network: TorchNetwork,
-        generator: np.random.Generator,
-        pack: Pack,
-        saved: Checkpoint | None,
-    ) -> None:
-        super().__init__(config, network, generator, pack)
+    def _deal(self, pack: Pack, saved: Checkpoint | None) -> None:
+        config = self.config
         cards = config.imitation.varied_cards
         variation = Variation(**cards.model_dump(exclude={"fitting_rounds"})) if cards else None
         kind = EverySeat if config.version.is_private else AskedSeat
         self.games = TrainingGames(config, pack, config.imitation.num_envs, saved, kind, variation=variation)
         self._judges: dict[int | None, Judge] = {None: self.judge}  # by copy of the pack
-        envs, seats, numbers = self._by_seat(self.games.observations).shape
+        envs, seats, numbers = by_seat(self.games.observations).shape
         self._at_last_signal = np.zeros((envs, seats, numbers if config.symbols else 0), np.float16)
         self._prepared: list[BatchGroup] = []
         self._prepare_judges()
@@ -54,8 +46,8 @@ class WholeTeamLessons(Lessons):
         self._prepare_judges()
         noted: dict[BatchGroup, list[Decisions]] = defaultdict(list)
         for _ in range(steps):
-            observations = self._by_seat(games.observations)
-            masks = self._by_seat(games.masks)
+            observations = by_seat(games.observations)
+            masks = by_seat(games.masks)
             actions, doubts = self._choose(observations, masks)
             chances = self.chances_of_a_label(np.fmax.reduce(doubts, axis=1))
             is_noted = self.generator.random(len(chances)) < chances
@@ -98,11 +90,10 @@ class WholeTeamLessons(Lessons):
         self._prepared = groups
 
     def _judge_of_a_copy(self, pack: Pack) -> Judge:
-        game = self.config.game
         cards = self.config.imitation.varied_cards
         assert cards
         if self.judge.exact:
-            return find_judge(game.settings(pack, game.party_sizes[-1]), self.judge.name)
+            return judge_named(self.judge.name, self.config, pack)
         return Expert(fitting_rounds=cards.fitting_rounds)
 
     @torch.no_grad()
@@ -123,7 +114,3 @@ class WholeTeamLessons(Lessons):
         if not self.config.symbols:
             return np.zeros(len(masks), bool)
         return masks[:, 0, self.network.architecture.signal_actions.start]
-
-    @staticmethod
-    def _by_seat(views: Array) -> Array:
-        return views.reshape(len(views), -1, views.shape[-1])

@@ -72,28 +72,16 @@ class MultiAgentTrainer:
     ) -> None:
         self.config = config
         self.model = TeamModel(config)
-        kind, settings = torch_setup.optimizer_named(config.ppo.optimizer)
-        self.optimizer = kind(self.model.parameters(), **settings)
-        self.generator = np.random.default_rng(config.seed)
+        self.games = ppo_games(config, pack, saved, EverySeat)
+        self.optimizer = torch_setup.optimizer_named(config.ppo.optimizer)(self.model.parameters())
+        self.collector = EverySeatCollector(config, self.games, self.model, workers or Workers())
+        self.learner = Learner(self.collector, self.optimizer, config.multi_agent.normalize_advantages)
         if saved:
-            torch_setup.restore(saved, self.model, self.optimizer, self.generator)
+            torch_setup.restore(saved, self.model, self.optimizer, self.collector.generator)
         elif config.first_weights:
             start_from(config.first_weights, self.model.networks)
-        self.games = ppo_games(config, pack, saved, EverySeat)
         for network in self.model.networks:
             network.taught_by = self.games.taught_by or network.taught_by
-        workers = workers or Workers()
-        critics = 1 if config.multi_agent.critic == "state" else config.game.party_sizes[0]
-        self.collector = EverySeatCollector(config, self.games, self.model, workers, self.generator, critics)
-        self.learner = Learner(
-            config.ppo,
-            self.collector.rollout,
-            self.model,
-            self.optimizer,
-            workers,
-            self.generator,
-            normalize_over=config.multi_agent.normalize_advantages,
-        )
 
     def update(self, steps_done: int) -> Update:
         """Collect one rollout and learn from it."""
@@ -107,4 +95,4 @@ class MultiAgentTrainer:
         return self.model.export()
 
     def state(self) -> TrainerState:
-        return torch_setup.state_of(self.model, self.optimizer, self.generator)
+        return torch_setup.state_of(self.model, self.optimizer, self.collector.generator)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 
 from castle_agents.algorithms.common import sampling
 from castle_agents.algorithms.common.config import BatchedRunConfig, Variation
-from castle_agents.algorithms.games.groups import Array, Deal, Group
+from castle_agents.algorithms.games.groups import Array, GroupKind, by_seat
 from castle_agents.algorithms.games.regret import judge_of_regret
 from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.ppo.advantages import advantages_and_returns
@@ -25,44 +24,25 @@ from castle_env.packs.schema import Pack
 
 
 def ppo_games(
-    config: BatchedRunConfig,
-    pack: Pack,
-    saved: Checkpoint | None,
-    make_group: Callable[[Deal], Group],
-    variation: Variation | None = None,
+    config: BatchedRunConfig, pack: Pack, saved: Checkpoint | None, kind: GroupKind, variation: Variation | None = None
 ) -> TrainingGames:
     """The games of a PPO run, with its reward and its curriculum."""
-    return TrainingGames(
-        config,
-        pack,
-        config.ppo.num_envs,
-        saved,
-        make_group,
-        progress_reward=config.progress_reward,
-        judge=judge_of_regret(config, pack) if config.reward == "regret" else None,
-        curriculum=config.difficulty,
-        variation=variation,
-    )
+    judge = judge_of_regret(config, pack) if config.reward == "regret" else None
+    envs = config.ppo.num_envs
+    return TrainingGames(config, pack, envs, saved, kind, config.progress_reward, judge, config.difficulty, variation)
 
 
 class Collector(ABC):
     """Each seat of each game has a memory of its own, which a new game clears."""
 
-    def __init__(
-        self,
-        config: BatchedRunConfig,
-        games: TrainingGames,
-        model: ActorCritic,
-        workers: Workers,
-        generator: np.random.Generator,
-        critics: int = 1,
-    ) -> None:
-        """`critics` is the number of values in each game."""
+    def __init__(self, config: BatchedRunConfig, games: TrainingGames, model: ActorCritic, workers: Workers) -> None:
         self.ppo = config.ppo
         self.games = games
         self.model = model
         self.workers = workers
-        self.generator = generator
+        # All of training's chance after the first weights, so that a checkpoint has one state to keep.
+        self.generator = np.random.default_rng(config.seed)
+        critics = games.masks.shape[1] if model.architecture.value_input == "observation" else 1
         self.rollout = Rollout(model.architecture, games.num_envs, critics, model.dtype, model.device)
         self.memories = torch.zeros((games.num_envs, MAX_PLAYERS, model.architecture.memory), device=model.device)
 
@@ -89,7 +69,7 @@ class Collector(ABC):
                 rollout.record(rollout.states, step, games.states())
             result = games.step(self.act(step))
             if model.losses:
-                rollout.record(rollout.next_observations, step, games.observations.reshape(self._by_seat))
+                rollout.record(rollout.next_observations, step, by_seat(games.observations))
             rollout.rewards[step] = model.tensor(result.rewards)[:, None]
             rollout.dones[step] = model.tensor(result.dones)
             if result.truncated.any():
@@ -121,13 +101,10 @@ class Collector(ABC):
             outputs, values = self.model(network, decisions.observations[piece], decisions.memories[piece])
             logits = sampling.masked_logits(outputs.logits, decisions.masks[piece])
             decisions.actions[piece], decisions.log_probs[piece] = sampling.sample(logits, draws[piece])
-            self.memories[places[0][piece], places[1][piece]] = outputs.memory
+            if network.memory:
+                self.memories[places[0][piece], places[1][piece]] = outputs.memory
             if values is not None:
-                self.rollout.values[step, places[0][piece], 0] = values
+                self.rollout.values.view(-1).index_copy_(0, decisions.steps[piece], values)
 
         self.workers.map(decide_piece, self.workers.pieces(len(envs)))
         return sampling.legal_actions(decisions.actions, masks)
-
-    @property
-    def _by_seat(self) -> tuple[int, ...]:
-        return self.games.num_envs, -1, self.games.observations.shape[-1]

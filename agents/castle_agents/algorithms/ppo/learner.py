@@ -13,11 +13,10 @@ import torch
 from torch import Tensor
 
 from castle_agents.algorithms.common import sampling, torch_setup
-from castle_agents.algorithms.common.config import BatchedHyperparameters
 from castle_agents.algorithms.common.extra_losses import LossBatch
 from castle_agents.algorithms.common.minibatches import packed_minibatches, prioritised_draw
-from castle_agents.algorithms.ppo.model import ActorCritic
-from castle_agents.algorithms.ppo.rollout import Decisions, Rollout
+from castle_agents.algorithms.ppo.collector import Collector
+from castle_agents.algorithms.ppo.rollout import Decisions
 from castle_agents.algorithms.ppo.workers import Workers
 from castle_agents.networks.torch_network import TorchNetwork
 
@@ -34,35 +33,26 @@ class Minibatch(NamedTuple):
 
 
 class Learner:
-    """Learns from the rollout that a `Collector` fills.
-
-    Attributes:
-        normalize_over: What advantages are normalised over: each `minibatch`, the rollout's `steps` or its `choices`.
-        keep: The share of the decisions that an epoch learns from.
-        target_kl: An update ends once the KL divergence is 1.5 times this.
-    """
+    """Learns from the rollouts of a `Collector`."""
 
     def __init__(
         self,
-        ppo: BatchedHyperparameters,
-        rollout: Rollout,
-        model: ActorCritic,
+        collector: Collector,
         optimizer: torch.optim.Optimizer,
-        workers: Workers,
-        generator: np.random.Generator,
-        *,
         normalize_over: Literal["minibatch", "steps", "choices"],
         keep: float = 1.0,
         target_kl: float | None = None,
     ) -> None:
-        self.ppo = ppo
-        self.rollout = rollout
-        self.model = model
+        """`normalize_over` is for the advantages. The last two are the keys of the `ppo` section."""
+        self.ppo = collector.ppo
+        self.rollout = collector.rollout
+        self.model = model = collector.model
+        self.generator = collector.generator
         self.optimizer = optimizer
         # A user's loss may relate one row to another, and neither it nor every module is safe to run on two threads.
         module = model.networks[0].module
-        self.workers = Workers(in_pieces=False) if model.losses or (module and not module.is_pure) else workers
-        self.generator = generator
+        is_serial = model.losses or (module and not module.is_pure)
+        self.workers = Workers(in_pieces=False) if is_serial else collector.workers
         self.normalize_over = normalize_over
         self.keep = keep
         self.target_kl = target_kl

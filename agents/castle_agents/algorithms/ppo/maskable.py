@@ -61,20 +61,10 @@ class FastMaskablePPO(MaskablePPO):
         self.set_logger(Logger(None, []))
         self._last_obs = games.observations  # or `learn` would deal the games again
         model = ActorCritic(config, [self.policy.network], self.policy.losses).eval()
-        self.generator = np.random.default_rng(config.seed)
-        self.collector = OnePolicyCollector(config, games, model, workers, self.generator)
-        self.learner = Learner(
-            config.ppo,
-            self.collector.rollout,
-            model,
-            self.policy.optimizer,
-            workers,
-            self.generator,
-            # Decisions that are drawn for their large advantages are no guide to the usual size.
-            normalize_over="steps" if config.ppo.keep < 1 else "minibatch",
-            keep=config.ppo.keep,
-            target_kl=config.ppo.target_kl,
-        )
+        self.collector = OnePolicyCollector(config, games, model, workers)
+        # Decisions that are drawn for their large advantages are no guide to the usual size.
+        normalize_over: Any = "steps" if config.ppo.keep < 1 else "minibatch"
+        self.learner = Learner(self.collector, self.policy.optimizer, normalize_over, config.ppo.keep, self.target_kl)
         self.scheduled = config.scheduled(0)
         self.statistics: dict[str, float] = {}
 
@@ -120,6 +110,7 @@ class NetworkAsSB3Policy(MaskableActorCriticPolicy):
     action_net: Any
     mlp_extractor: Any
     value_net: Any
+    optimizer_class: Any
 
     def __init__(self, *arguments: Any, network: TorchNetwork, losses: ExtraLosses | None, **settings: Any) -> None:
         self._parts = network, losses  # a module can be given submodules only once it has been initialised
@@ -129,20 +120,19 @@ class NetworkAsSB3Policy(MaskableActorCriticPolicy):
         self.network, self.losses = self._parts
         self.mlp_extractor = _Heads(self.network)
         self.action_net = self.value_net = nn.Identity()
-        arguments: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **arguments)
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1))
 
 
 def ppo_arguments(config: PPOConfig) -> dict[str, Any]:
     """A config as MaskablePPO takes it, with each schedule at its start."""
     ppo = config.ppo
     scheduled = config.scheduled(0)
-    kind, settings = torch_setup.optimizer_named(ppo.optimizer)
+    optimizer = torch_setup.optimizer_named(ppo.optimizer)
     network = TorchNetwork(config.architecture, config.seed)
     losses = ExtraLosses(config, network) if config.losses else None
     return {
         "policy": NetworkAsSB3Policy,
-        "policy_kwargs": {"network": network, "losses": losses, "optimizer_class": kind, "optimizer_kwargs": settings},
+        "policy_kwargs": {"network": network, "losses": losses, "optimizer_class": optimizer},
         "n_steps": ppo.rollout_steps,
         "batch_size": ppo.batch_size,
         "n_epochs": ppo.epochs,

@@ -107,7 +107,9 @@ class Rollout:
 
     def at(self, by_seat: Tensor, decisions: Decisions) -> Tensor:
         """Each decision's entry in a tensor that begins [step, env, seat], and may have one seat for all."""
-        return by_seat.flatten(0, 1)[decisions.steps, decisions.seats % by_seat.shape[2]]
+        seats = by_seat.shape[2]
+        places = decisions.steps if seats == 1 else decisions.steps * seats + decisions.seats
+        return by_seat.flatten(0, 2).index_select(0, places)
 
     def sequences(self) -> np.ndarray:
         """For each decision, a number that it shares with its seat's others in the same game."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from castle_agents.algorithms.common import torch_setup
-from castle_agents.algorithms.games.groups import AskedSeat, BesideTeammates, Deal, Group
+from castle_agents.algorithms.games.groups import AskedSeat, BesideTeammates, GroupKind
 from castle_agents.algorithms.games.pettingzoo_group import PettingZooGroup
 from castle_agents.algorithms.ppo.collector import ppo_games
 from castle_agents.algorithms.ppo.config import PPOConfig
@@ -39,8 +39,9 @@ class PPOTrainer:
         self.games = ppo_games(config, pack, saved, _kind_of_group(config), variation)
         self.model = FastMaskablePPO(config, self.games, workers or Workers())
         self.network = self.model.policy.network
+        self._kept = self.model.policy, self.model.policy.optimizer, self.model.collector.generator
         if saved:
-            torch_setup.restore(saved, self.model.policy, self.model.policy.optimizer, self.model.generator)
+            torch_setup.restore(saved, *self._kept)
         elif config.first_weights:
             start_from(config.first_weights, [self.network], config.teammates.fixed_seat if config.teammates else None)
         self.network.taught_by = self.games.taught_by or self.network.taught_by
@@ -57,10 +58,10 @@ class PPOTrainer:
         return self.network.export()
 
     def state(self) -> TrainerState:
-        return torch_setup.state_of(self.model.policy, self.model.policy.optimizer, self.model.generator)
+        return torch_setup.state_of(*self._kept)
 
 
-def _kind_of_group(config: PPOConfig) -> Callable[[Deal], Group]:
+def _kind_of_group(config: PPOConfig) -> GroupKind:
     if config.env.kind == "pettingzoo":
         return partial(PettingZooGroup, wrappers=config.env.wrappers)
     return partial(BesideTeammates, teammates=config.teammates) if config.teammates else AskedSeat
