@@ -1,7 +1,12 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from castle_agents.cli import main
+
+# The tests run side by side. On a busy machine torch's threads spin waiting for each other, for up to 50 times as long.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # Seeded, and untimed because a first call may compile. `--hypothesis-profile thorough` searches further.
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
