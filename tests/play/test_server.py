@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from castle_agents.play.web.guard import HostAndOriginGuard
+from castle_agents.play.web.guard import is_ours
 from castle_env.recording import load_recording
 from support.serving import fetch, served, session_of
 from support.showing import pack_of
@@ -56,10 +56,9 @@ def test_a_stale_doubled_malformed_or_foreign_request_changes_nothing(path):
 
 
 def test_a_server_on_every_address_answers_to_addresses_but_to_no_strange_name():
-    guard = HostAndOriginGuard(None, "0.0.0.0")
     hosts = ("192.0.2.7:8000", "[::1]:8000", socket.gethostname(), "elsewhere.example", "x@localhost", "[", "")
-    assert list(map(guard._is_ours, hosts)) == [True] * 3 + [False] * 4
-    assert not HostAndOriginGuard(None, "127.0.0.1")._is_ours(hosts[0])
+    assert [is_ours(host, "0.0.0.0") for host in hosts] == [True] * 3 + [False] * 4
+    assert not is_ours(hosts[0], "127.0.0.1")
 
 
 def test_a_private_seat_is_sent_nothing_that_it_may_not_see(tmp_path):

@@ -116,7 +116,7 @@ def test_a_module_in_the_current_folder_is_found(tmp_path, monkeypatch):
         ("support.own_policies:Frist", "did you mean 'First'"),
         ("support.own_policies:not_a_factory", "must be a class or function"),
         ("support.own_policies:needs_arguments", "called with no arguments"),
-        ("support.own_policies:returns_nothing", "must return an object with act"),
+        ("support.own_policies:returns_nothing", "returns_nothing: a policy needs act.*which NoneType does not have"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -50,9 +50,10 @@ def test_an_edit_changes_the_play_of_the_copy_alone():
         ({"value.1.bias": [np.nan]}, r"value\.1 holds weights that are not finite"),
         ({"value.1.bias": [1e300]}, r"value\.1 holds weights that are not finite"),
         ({"value.1.bias": ["high"]}, "real numbers"),
-        ({"polcy.0.weight": np.zeros((1, 1)), "polcy.0.bias": np.zeros(1)}, r"polcy\.0 has no place"),
+        ({"polcy.0.weight": np.zeros((1, 1)), "polcy.0.bias": np.zeros(1)}, r"polcy\.0\.bias has no place"),
         ({"policy.0.wieght": np.zeros(1)}, r"policy\.0\.wieght has no place"),
-        ({"policy.1.weight": np.zeros((37, 37))}, r"policy\.1\.bias is missing"),
+        ({"policy.1.weight": np.zeros((37, 37))}, r"'policy\.1\.bias' is missing"),
+        ({"module.extra": np.zeros(1)}, r"module\.extra has no place"),
     ],
 )
 def test_an_edit_that_breaks_the_network_is_named_and_not_saved(edit, cause):

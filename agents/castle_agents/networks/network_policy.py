@@ -62,12 +62,10 @@ class NetworkPolicy:
         if self.value_input not in get_args(ValueInput):
             raise CastleError(f"the value reads {' or '.join(get_args(ValueInput))}, not {self.value_input!r}")
         layers, sizes = self.named_layers(), self.architecture.layer_sizes(self.module.width if self.module else 0)
-        for name in sizes | layers:
-            if name not in sizes or name not in layers:
-                raise CastleError(
-                    f"the layer {name} {'is missing' if name in sizes else 'has no place in the network'}"
-                )
-            (inputs, outputs), (weight, bias) = sizes[name], layers[name]
+        if odd := sorted(sizes.keys() ^ layers.keys()):
+            raise CastleError(f"the layer {odd[0]} {'is missing' if odd[0] in sizes else 'has no place'}")
+        for name, (inputs, outputs) in sizes.items():
+            weight, bias = layers[name]
             if (weight.shape, bias.shape) != ((outputs, inputs), (outputs,)):
                 raise CastleError(
                     f"the layer {name} needs a weight of shape {(outputs, inputs)} and a bias of shape {(outputs,)}, "
@@ -229,7 +227,7 @@ def policy_of(
         for part in STACKS
     }
     encoder = {name.removeprefix("encoder."): layer for name, layer in layers.items() if name.startswith("encoder.")}
-    policy = (RecurrentPolicy if stacks["memory"] else NetworkPolicy)(
+    return (RecurrentPolicy if stacks["memory"] else NetworkPolicy)(
         **stacks,
         activation=activation,
         encoder=encoder,
@@ -238,9 +236,6 @@ def policy_of(
         value_input=value_input or "features",
         taught_by=taught_by,
     )
-    if unused := sorted(layers.keys() - policy.named_layers().keys()):
-        raise CastleError(f"the layer {unused[0]} has no place in the network")
-    return policy
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,6 @@ BEST_WEIGHTS = "best.safetensors"
 LAST_WEIGHTS = "last.safetensors"
 _KIND = "weights"
 _MODULE = "module."
-
 _ARCHITECTURE = "network"
 
 
@@ -58,9 +57,12 @@ def from_file(file: TensorFile) -> Weights:
     """The network that a weights file holds, checked. A user's module in it is not imported."""
     seats = list(takewhile(lambda seat: any(name.startswith(seat) for name in file.arrays), _seat_prefixes()))
     try:
-        return SeatNetworks([_read_network(file, seat) for seat in seats]) if seats else _read_network(file, "")
+        weights = SeatNetworks([_read_network(file, seat) for seat in seats]) if seats else _read_network(file, "")
     except (AttributeError, KeyError, TypeError) as error:
-        raise CastleError(f"is incomplete: {error}") from None
+        raise CastleError(f"is incomplete: {error} is missing or malformed") from None
+    if stray := sorted(file.arrays.keys() - as_file(weights).arrays.keys()):
+        raise CastleError(f"the array {stray[0]} has no place in the network")
+    return weights
 
 
 def read_notes(path: Path) -> dict[str, Any]:
@@ -110,19 +112,6 @@ def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarra
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
-def _layers_in(arrays: Mapping[str, np.ndarray]) -> dict[str, Layer]:
-    names = sorted({name.rpartition(".")[0] for name in arrays})
-    expected = {f"{name}.{kind}" for name in names for kind in Layer._fields}
-    if stray := sorted(arrays.keys() - expected):
-        raise CastleError(f"the array {stray[0]} has no place in the network")
-    if missing := sorted(expected - arrays.keys()):
-        raise CastleError(f"the array {missing[0]} is missing")
-    with np.errstate(over="ignore"):  # a number that is too large becomes infinite, and is then refused by name
-        return {
-            name: Layer(*(np.asarray(arrays[f"{name}.{kind}"], np.float32) for kind in Layer._fields)) for name in names
-        }
-
-
 def _migrated(file: TensorFile) -> TensorFile:
     """A file of any release, as `as_file` would make it."""
     architecture = str(file.details.get("architecture", "feedforward")).removeprefix("own_module+")
@@ -143,7 +132,13 @@ def _migrated(file: TensorFile) -> TensorFile:
 
 def _read_network(file: TensorFile, prefix: str) -> NetworkPolicy:
     arrays = _under(prefix, file.arrays)
-    layers = _layers_in({name: array for name, array in arrays.items() if not name.startswith(_MODULE)})
+    names = {name.removesuffix(".weight") for name in arrays if name.endswith(".weight")}
+    with np.errstate(over="ignore"):  # a number that is too large becomes infinite, and is then refused by name
+        layers = {
+            name: Layer(*(np.asarray(arrays[f"{name}.{kind}"], np.float32) for kind in Layer._fields))
+            for name in sorted(names)
+            if not name.startswith(_MODULE)
+        }
     module = None
     if described := file.details.get("module"):
         code = document_from_data(described["code"], Code, "module")
@@ -161,6 +156,4 @@ def _file_in(folder: Path) -> Path:
     for name in (BEST_WEIGHTS, LAST_WEIGHTS):
         if (folder / name).exists():
             return folder / name
-    inner = min(folder.glob(f"*/{LAST_WEIGHTS}"), default=None)
-    hint = f"; name one of the runs inside it, such as {inner.parent}" if inner else ""
-    raise CastleError(f"{folder}: holds neither {BEST_WEIGHTS} nor {LAST_WEIGHTS}{hint}")
+    raise CastleError(f"{folder}: holds neither {BEST_WEIGHTS} nor {LAST_WEIGHTS}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,15 +23,6 @@ class Hint(NamedTuple):
     exact: bool = False
 
 
-class Adviser(Protocol):
-    """Gives hints."""
-
-    sees_everything: bool
-
-    def advise(self, history: Sequence[Batch], seat: int) -> Hint:
-        """A hint for a seat that is asked now. `history` has the game before each action, and then as it is."""
-
-
 class JudgeAdviser:
     """Gives the win probability after each choice."""
 
@@ -42,6 +33,7 @@ class JudgeAdviser:
         self._find_judge = find_judge
 
     def advise(self, history: Sequence[Batch], seat: int) -> Hint:
+        """A hint for a seat that is asked now. `history` has the game before each action, and then as it is."""
         judge = self._find_judge()
         values = next_seat_values(judge, history[-1], seat)[0]
         chances = {action: float(values[action]) for action in np.flatnonzero(~np.isnan(values)).tolist()}
@@ -56,6 +48,7 @@ class PolicyAdviser:
         self.sees_everything = self._team.sees_everything
 
     def advise(self, history: Sequence[Batch], seat: int) -> Hint:
+        """As `JudgeAdviser.advise`, with no chances."""
         self._team.reset([True])
         for game in history if self._team.has_memory else ():
             self._team.watch(game)
@@ -63,3 +56,6 @@ class PolicyAdviser:
         while game.seats[0] != seat:  # earlier seats have yet to answer, and their answers will be hidden anyway
             game.advance(game.masks().argmax(axis=1))
         return Hint(self._name, int(self._team.act(game, [0])[0]), {})
+
+
+Adviser = JudgeAdviser | PolicyAdviser

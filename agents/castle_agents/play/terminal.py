@@ -64,16 +64,11 @@ class Terminal:
         session, scene = self._session, self._session.question_for(seat)
         numbered = {str(number): choice for number, choice in enumerate(scene.choices, 1)}
         choices = [f"  {number}. {choice.words}" for number, choice in numbered.items()]
-        say(
-            "\n".join(
-                ["", *(table_lines(scene) if self._has_news_for_the_table(scene) else brief_lines(scene)), *choices]
-            )
-        )
+        table = table_lines(scene) if self._has_news_for_the_table(scene) else brief_lines(scene)
+        say("\n".join(["", *table, *choices]))
+        numbers = f"1-{len(numbered)}" if len(numbered) > 1 else "1"
         while True:
-            say(
-                f"Choose 1{f'-{len(numbered)}' * (len(numbered) > 1)}, or (h)int, (u)ndo, (r)ules, (t)able, (q)uit > ",
-                end="",
-            )
+            say(f"Choose {numbers}, or (h)int, (u)ndo, (r)ules, (t)able, (q)uit > ", end="")
             try:
                 answer = input().strip().lower().rstrip(".")
             except UnicodeDecodeError:

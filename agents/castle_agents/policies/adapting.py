@@ -19,7 +19,7 @@ from castle_env.games import Batch
 from castle_env.games.laps import answers_from_open
 from castle_env.versions import EnvVersion, find_version
 
-METHODS = "act(observations, masks), act_on_positions(positions) or act_on_text(prompts)"
+_METHODS = "act(observations, masks), act_on_positions(positions) or act_on_text(prompts)"
 
 
 class ObservationPolicy(Policy):
@@ -82,16 +82,11 @@ class CompiledPlanner(PositionPolicy):
         return self.source.plan(batch)
 
 
-def is_policy(given: Any) -> bool:
-    """Whether `adapt` would take this object."""
-    return not isinstance(given, type) and (_kind_of(given) is not None or _has(given, "for_seat"))
-
-
 def adapt(given: Any, name: str | None = None) -> Policy:
     """Fit an object to the `Policy` interface.
 
     Args:
-        given: A bundled policy, or a user's object with one of METHODS or with `for_seat`.
+        given: A bundled policy, or a user's object with one of _METHODS or with `for_seat`.
         name: What messages call it. By default, its class's name.
 
     Raises:
@@ -99,10 +94,13 @@ def adapt(given: Any, name: str | None = None) -> Policy:
     """
     if isinstance(given, type):
         raise CastleError(f"{given.__name__} is a class; a policy is an object, such as {given.__name__}()")
+    kind = _kind_of(given)
+    if kind is None and not _has(given, "for_seat"):
+        place = f"{name}: " if name else ""
+        raise CastleError(f"{place}a policy needs {_METHODS}, which {type(given).__name__} does not have")
+    kind = kind or ObservationPolicy
     name = name or type(given).__name__
-    if not is_policy(given):
-        raise CastleError(f"a policy needs {METHODS}, which {name} does not have")
-    kind, is_bundled = _kind_of(given) or ObservationPolicy, _is_bundled(given)
+    is_bundled = _is_bundled(given)
     teacher = getattr(given, "taught_by", None)
     return kind(
         name,

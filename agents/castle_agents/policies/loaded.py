@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from castle_agents.policies.adapting import policy_for_seat
 from castle_agents.policies.base import Policy, Question, as_actions, seats_of
 from castle_env.errors import CastleError
-from castle_env.games import PASS, ObservedBatch
+from castle_env.games import PASS, ObservedBatch, Settings
 from castle_env.turns import TURNS, Turns
 from castle_env.versions import EnvVersion, versions_for
 
@@ -23,7 +23,7 @@ class LoadedPolicy:
     """A policy for a loop of your own. Its other attributes are those of the object inside it."""
 
     def __init__(
-        self, policy: Policy, shown: EnvVersion, env: Any = None, remake: Callable[[Turns], Policy] | None = None
+        self, policy: Policy, shown: EnvVersion, env: Any = None, remake: Callable[[Settings], Policy] | None = None
     ) -> None:
         """Wrap a policy that `load` has made.
 
@@ -60,7 +60,7 @@ class LoadedPolicy:
     def policy_for(self, turns: Turns) -> Policy:
         """The policy inside, as it plays games with these turns if it can."""
         if turns not in self._by_game and self._remake:
-            self._by_game[turns] = self._remake(turns)
+            self._by_game[turns] = self._remake(Settings(turns))
         return self._by_game.get(turns, self._policy)
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:

@@ -51,7 +51,8 @@ class Hearing:
         self._latest = self._previous = np.zeros(0, np.int64)
 
     def heard(self, batch: Batch, listeners: NDArray[np.int64]) -> Batch:
-        """A copy of the games, with the symbols that this seat of each one hears."""
+        """A copy of the games, with the symbols that this seat of each one hears. It must see every step."""
+        self._follow(batch)
         games = batch.holding(batch.episodes.copy())
         shown = games.episodes["private"]["signals"]
         is_heard = (np.arange(MAX_PLAYERS) != listeners[:, None]) & (shown != _NONE_SHOWN)
@@ -63,8 +64,8 @@ class Hearing:
             shown[is_heard] = _relabelled(batch, shown)[is_heard]
         return games
 
-    def follow(self, batch: Batch) -> None:
-        """Note which games are showing symbols. It must see every step."""
+    def _follow(self, batch: Batch) -> None:
+        """Note which games are showing symbols."""
         if len(self._latest) != len(batch):
             self._latest, self._previous = np.zeros((2, len(batch)), np.int64)
         steps = batch.episodes["steps"]

@@ -14,8 +14,8 @@ from castle_agents.networks.maskable_ppo_file import MaskablePpoFile
 from castle_agents.networks.network_policy import Weights
 from castle_agents.networks.stored_weights import StoredWeights
 from castle_agents.networks.weights_file import as_file, load_network, load_weights
-from castle_agents.policies.adapting import METHODS, adapt, is_policy
-from castle_agents.policies.altered import Alteration, AlteredPolicy
+from castle_agents.policies.adapting import adapt
+from castle_agents.policies.altered import AlteredPolicy
 from castle_agents.policies.base import Policy
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.policies.random_policy import RandomPolicy
@@ -68,7 +68,7 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
         policy = make_policy(name, game, seed)
     if policy.needs_games and env is not None and bare_env is None:
         raise CastleError(f"env must be a Dark Castle env, or a wrapper of one, not {type(env).__name__}")
-    remake = partial(_for_other_turns, name, seed) if name.built_in and policy.version else None
+    remake = partial(make_policy, name, seed=seed) if name.built_in and policy.version else None
     return LoadedPolicy(policy, shown, bare_env, remake)
 
 
@@ -111,8 +111,7 @@ def make_policy(spec: Spec | PolicyName, game: Settings, seed: int = 0, solver: 
     name = _checked_name(spec)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     if name.partner:
-        alteration = name.alteration or Alteration("any")
-        return name.partner.policy(name.text, alteration.code, silent=alteration.silent)
+        return name.partner.policy(name.text, name.alteration)
     policy = adapt(_player(name, game, seed, solver), name.text)
     return AlteredPolicy.around(policy, name.alteration, name.text) if name.alteration else policy
 
@@ -126,19 +125,12 @@ def _checked_name(spec: Spec | PolicyName) -> PolicyName:
     return name
 
 
-def _for_other_turns(name: PolicyName, seed: int, turns: Turns) -> Policy:
-    return make_policy(name, Settings(turns), seed)
-
-
 def _player(name: PolicyName, game: Settings, seed: int, solver: Any) -> Any:
     if name.path:
         with trusting(name.trusted):
             return model.to_play() if (model := MaskablePpoFile.find(name.path)) else load_weights(name.path)
     if name.code:
-        player = name.code.call()
-        if not is_policy(player):
-            raise CastleError(f"{name}: must return an object with {METHODS}, not {type(player).__name__}")
-        return player
+        return name.code.call()
     if name.partner_set:
         raise CastleError(f"{name} is a set of teams; name one of them, such as {name.pool()[0]}")
     if name.is_private and not game.is_private:

@@ -186,15 +186,12 @@ class Team:
         """The probabilities and the value that the policy of the seat asked next gives in one row, if it gives any."""
         self.watch(batch)
         seat = int(batch.seats[row])
-        number = occupants(self._seating, batch)[row, seat] if seat < self.size else None
+        number = occupants(self._seating, batch)[row, seat]
         member = next((each for each in self._members if each.number == number), None)
         return member.explain(self._as_heard(member, batch), row, seat) if member else Explanation()
 
     def _as_heard(self, member: Member, batch: Batch) -> Batch:
-        if not self._hearing:
-            return batch
-        self._hearing.follow(batch)
-        return self._hearing.heard(batch, member.listeners(batch))
+        return self._hearing.heard(batch, member.listeners(batch)) if self._hearing else batch
 
     def _policy_from(self, given: Any, seed: int, solver: Any) -> Policy:
         if isinstance(given, PolicyName):

@@ -17,7 +17,7 @@ from castle_agents.replay.drawing import filled_page, right_to_left_names, scene
 from castle_agents.replay.page import page_html
 from castle_agents.replay.review import Review
 from castle_agents.replay.verdict import verdict
-from castle_env.errors import CastleError, IllegalActionError
+from castle_env.errors import CastleError
 from castle_env.plain_text import printable
 from castle_env.recording import Recording
 from castle_env.render.words.rules import rules_of
@@ -99,14 +99,9 @@ class WebTable:
         """Answer the question of `turn`, let the policies and defaults play on, and return the state."""
         with self._lock:
             seat = self._asked(link, turn)
-            try:
-                self._session.answer(seat, action)
-            except IllegalActionError:
-                raise RefusedError("That move is not one of your choices.") from None
-            except CastleError as error:  # from a policy with memory, which watches every step
-                self._get_stuck(error)
-            else:
-                self._play_on()
+            if all(choice.action != action for choice in self._session.question_for(seat).choices):
+                raise RefusedError("That move is not one of your choices.")
+            self._play_on(lambda: self._session.answer(seat, action))
             return self._state(link, turn)
 
     def take_back(self, link: Link, turn: str) -> dict[str, Any]:
@@ -114,8 +109,7 @@ class WebTable:
         with self._lock:
             if turn != self._session.turn or not self._session.can_take_back(link.seats):
                 raise RefusedError("There is no such move to take back.")
-            self._session.take_back(link.seats)
-            self._play_on()
+            self._play_on(lambda: self._session.take_back(link.seats))
             return self._state(link, turn)
 
     def set_defaults(self, link: Link, kinds: Sequence[str]) -> dict[str, Any]:
@@ -125,8 +119,7 @@ class WebTable:
             if not set(kinds) <= set(known):
                 raise RefusedError(f"The defaults are {', '.join(known)}.")
             self._session.set_defaults(link.seats, [kind for kind in known if kind in kinds])
-            self._session.save()
-            self._play_on()
+            self._play_on(self._session.save)
             return self._state(link, turn)
 
     def hint(self, link: Link, turn: str) -> dict[str, Any]:
@@ -165,17 +158,16 @@ class WebTable:
             raise RefusedError("That question has been answered already.")
         return seats[0]
 
-    def _play_on(self) -> None:
+    def _play_on(self, change: Callable[[], None]) -> None:
+        """A policy can fail in the change itself, since one with memory watches every step."""
         self._is_stuck = False
         try:
+            change()
             while self._session.advance():
                 pass
         except CastleError as error:
-            self._get_stuck(error)
-
-    def _get_stuck(self, error: CastleError) -> None:
-        self._is_stuck = True
-        _told_to_the_host(error, "The game cannot go on")
+            self._is_stuck = True
+            _told_to_the_host(error, "The game cannot go on")
 
     def _state(self, link: Link, seen: str) -> dict[str, Any]:
         session, frames = self._session, self._session.frames(link.viewer)

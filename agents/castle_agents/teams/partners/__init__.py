@@ -16,7 +16,7 @@ import yaml
 
 from castle_agents.networks.weights_file import load_network
 from castle_agents.policies.adapting import adapt
-from castle_agents.policies.altered import Alteration, AlteredPolicy, Code
+from castle_agents.policies.altered import Alteration, AlteredPolicy
 from castle_agents.policies.base import Policy
 from castle_agents.policies.habits import Habit
 
@@ -50,9 +50,10 @@ class Partner:
         """Where its weights are, if it has any."""
         return (FOLDER / self.weights).resolve() if self.weights else None
 
-    def policy(self, name: str, code: Code = "any", *, silent: bool = False) -> Policy:
-        """The team under this name. By default it draws a new code in each game, as it does in the test."""
-        alteration = Alteration(code, silent or self.silent, self.habit, salt=zlib.crc32(self.name.encode()))
+    def policy(self, name: str, ending: Alteration | None = None) -> Policy:
+        """The team under this name. Without an `ending`, it draws a new code in each game, as in the test."""
+        ending = ending or Alteration("any")
+        alteration = Alteration(ending.code, ending.silent or self.silent, self.habit, zlib.crc32(self.name.encode()))
         return AlteredPolicy.around(adapt(self._player(), name), alteration, name)
 
     def _player(self) -> Any:
