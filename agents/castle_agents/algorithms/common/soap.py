@@ -26,6 +26,6 @@ class SOAP(pytorch_optimizer.SOAP):
         return _on(device, bases)
 
 
-def _on(device: torch.device | str, matrices: list[Any]) -> list[Any]:
+def _on(device: torch.device | str, matrices: list[Any]) -> Any:
     """A dimension that is not preconditioned has an empty list in place of a matrix."""
     return [matrix.to(device) if len(matrix) else matrix for matrix in matrices]
