@@ -231,6 +231,7 @@ class ActorCriticConfig(NetworkRunConfig):
 class BatchedRunConfig(ActorCriticConfig):
     """A run with either of the PPO trainers that play a batched env."""
 
+    ppo: BatchedHyperparameters = BatchedHyperparameters()
     reward: Keyword[Literal["win", "regret"]] = "win"
     """`regret` pays minus the win probability that each decision gave up, in place of 1 for the escape."""
     judge: Keyword[Literal["auto", "solver", "expert"]] = "auto"

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from castle_agents.algorithms.common.config import (
     MAX_WIDTH,
-    BatchedHyperparameters,
     BatchedRunConfig,
     paid_in_regret,
     rollout_shape,
@@ -39,7 +38,6 @@ class MultiAgentConfig(BatchedRunConfig):
     """A run with multi-agent PPO."""
 
     multi_agent: MultiAgent = MultiAgent()
-    ppo: BatchedHyperparameters = BatchedHyperparameters()
 
     @classmethod
     def recipe(cls, given: Given) -> dict[str, Any]:
@@ -55,7 +53,7 @@ class MultiAgentConfig(BatchedRunConfig):
             "value_weight": 5,
         }
         evaluation = {"every": 2_000_000, "episodes": 1000}
-        return paid_in_regret({"steps": 20_000_000, "ppo": ppo, "evaluation": evaluation}, given)
+        return paid_in_regret({"steps": 20_000_000, "threads": 2, "ppo": ppo, "evaluation": evaluation}, given)
 
     @property
     def architecture(self) -> Architecture:
