@@ -106,7 +106,7 @@ def test_changed_code_resumes_only_when_accepted_and_is_then_never_pooled(mine, 
     assert castle_train(RUN, TRUST, "--resume", "--accept-changes")[0] == 0
     castle_agents.train(MINE, "new", {"seed": 2})
     mixed, new = summarize_run(RUN), summarize_run(Path("new"))
-    assert mixed.is_finished and old.code_digest != new.code_digest
+    assert mixed.is_finished and old.settings["module mine.numbers"] != new.settings["module mine.numbers"]
     assert old.settings != new.settings != mixed.settings != old.settings
 
 
@@ -218,7 +218,7 @@ def test_the_record_has_the_commit_and_a_later_or_damaged_one_is_refused(tiny, c
 
 def test_released_runs_are_summarized_without_digests():
     first, second = map(summarize_run, sorted(SECOND_FIXTURES.glob("sweep/*1e-3/seed-*")))
-    assert first.is_finished and first.settings == second.settings and first.code_digest == ""
+    assert first.is_finished and first.settings == second.settings
     own = summarize_run(SECOND_FIXTURES / "stopped_own_network")
-    assert not own.is_finished and own.code_digest == "unknown"
+    assert not own.is_finished and not any(key.startswith("module ") for key in own.settings)
     assert summarize_run(SECOND_FIXTURES) is None

@@ -14,7 +14,7 @@ from castle_agents.experiments.config_files import ConfigSource, as_yaml
 from castle_agents.experiments.plans import Plan, plan_runs
 from castle_agents.experiments.side_by_side.workers import Job, Workers
 from castle_agents.runs.evaluation import describe_games
-from castle_agents.runs.folder import discard, start_run
+from castle_agents.runs.folder import discard, has_trained, holds_run, start_run
 from castle_agents.runs.logs import migrate_events
 from castle_agents.runs.loop import TrainingFailedError, carry_out
 from castle_agents.runs.stopping import RunStopped
@@ -93,7 +93,9 @@ def train_plans(
                 workers.check(plan.runs[0].config)
         # Every folder is made before the slow imports and the first step, so that a kill leaves them all to resume.
         for plan in plans:
-            _start(plan)
+            plan.runs = [start_run(run) if run.folder in plan.unstarted else run for run in plan.runs]
+            for folder in plan.unfinished:
+                migrate_events(folder)
         jobs = [
             Job(run, plan.trusted, plan.folder) for plan in plans for run in plan.runs if run.folder in plan.unfinished
         ]
@@ -108,12 +110,6 @@ def train_plans(
         for plan in plans:
             _undo_start(plan, error)
         raise
-
-
-def _start(plan: Plan) -> None:
-    plan.runs = [start_run(run) if run.folder in plan.unstarted else run for run in plan.runs]
-    for folder in plan.unfinished:
-        migrate_events(folder)
 
 
 def _finish(plan: Plan, outcomes: Mapping[Path, Any], callbacks: Sequence[Any]) -> Iterator[TrainedRun]:
@@ -132,9 +128,10 @@ def _undo_start(plan: Plan, error: Exception) -> None:
     """Remove a plan's runs if they are new, and `error` has ended them before any has trained."""
     # Where only the user's code needs mending, the run is still the one that they want.
     is_wanted = plan.is_named and plan.runs[0].config.imported_code and isinstance(error, UserCodeError)
-    if plan.is_new and not is_wanted and not isinstance(error, RunStopped):
-        folders = [run.folder for run in plan.runs]
-        discard(folders)
+    folders = [run.folder for run in plan.runs]
+    if plan.is_new and not (is_wanted or isinstance(error, RunStopped) or any(map(has_trained, folders))):
+        for folder in filter(holds_run, folders):
+            discard(folder)
         for folder in (*folders, plan.folder):
             if folder != plan.folder or not plan.is_named:
                 with suppress(OSError):

@@ -23,7 +23,7 @@ from castle_agents.experiments.precedent import (
 from castle_agents.experiments.provenance import changes_since, digests_of, new_record, stored_run
 from castle_agents.runs.config import RunConfig, changed
 from castle_agents.runs.folder import CONFIG_FILE, Run, fresh_folder, has_trained, holds_run, refuse_if_taken
-from castle_agents.runs.resuming import standing_of
+from castle_agents.runs.resuming import checkpoint_of, is_finished
 from castle_agents.user_code import require_trust, trusted_names, trusting
 from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
@@ -57,7 +57,7 @@ class Plan:
                 run = run.recording(pack=like.record.pack, evaluation_pack=like.record.evaluation_pack)
             self.unstarted.add(folder)
         self.runs.append(run)
-        if folder in self.unstarted or not standing_of(run).is_finished:
+        if folder in self.unstarted or not is_finished(run, checkpoint_of(run)):
             self.unfinished.add(folder)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from castle_agents.experiments.provenance import digest, experience_of, stored_run
 from castle_agents.networks.weights_file import LAST_WEIGHTS
-from castle_agents.runs.config import RunConfig, changed
+from castle_agents.runs.config import RunConfig
 from castle_agents.runs.folder import PROGRESS_FILE, holds_run
 from castle_agents.runs.logs import ProgressTable
 from castle_agents.runs.record import Experience
@@ -23,10 +23,8 @@ class RunSummary:
     config: RunConfig
     steps: int
     """How many it has trained."""
-    code_digest: str
-    """Of the user's modules that it trained with. It is empty if there are none, and `unknown` if none was kept."""
     settings: dict[str, Hashable]
-    """All that makes it this run but for its seed, code and other weights included. Seeds to pool agree in these."""
+    """All that makes it this run but for its seed, with the digests of its code and of other weights."""
     experience: Experience
 
     @property
@@ -41,19 +39,13 @@ def summarize_run(folder: Path) -> RunSummary | None:
         return None
     run = stored_run(folder)
     config = run.config
-    digests = run.record.digests or {}
-    modules = [f"{name} {each}".encode() for name, each in digests.items() if name.startswith("module ")]
-    code_digest = digest(modules) if modules else ""
-    if run.record.digests is None and changed(config, callbacks=()).imported_code:
-        code_digest = "unknown"
     settings = {key: value for key, value in config.flat().items() if key not in ("seed", *config.may_change)}
     for key in settings.keys() & {"game.pack", "evaluation.pack"}:
         settings[key] = digest([dump_pack(load_pack(settings[key])).encode()])
-    settings |= {name: each for name, each in digests.items() if not name.startswith("module ")}
-    settings["code"] = code_digest
+    settings |= run.record.digests or {}
     settings["first weights"] = run.record.first_weights_digest
     settings["changes in mid-run"] = run.record.id if run.record.was_changed else None
-    return RunSummary(config, _steps_trained(folder), code_digest, settings, experience_of(run))
+    return RunSummary(config, _steps_trained(folder), settings, experience_of(run))
 
 
 def _steps_trained(folder: Path) -> int:

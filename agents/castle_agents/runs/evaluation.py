@@ -52,18 +52,11 @@ class Evaluator:
 
     def _scores(self, learner: Weights | str, episodes: int, judge: Judge | None) -> dict[str, float]:
         seed = self._config.evaluation.seed
-        played = {
-            size: evaluate_team(
-                _team(self._config, learner, size, settings, seed),
-                settings,
-                math.ceil(episodes / len(self._settings)),
-                seed,
-                index=VALIDATION_INDEX,
-                judge=judge,
-                regret=False,
-            )
-            for size, settings in self._settings.items()
-        }
+        episodes = math.ceil(episodes / len(self._settings))
+        played = {}
+        for size, game in self._settings.items():
+            team = _team(self._config, learner, size, game, seed)
+            played[size] = evaluate_team(team, game, episodes, seed, index=VALIDATION_INDEX, judge=judge, regret=False)
         rate = plain_rate(list(played.values()))
         scores = dict(zip((*PLAIN_RATE, "episodes"), rate, strict=True))
         scores |= {f"win_rate_{size}": float(each.outcomes["won"].mean()) for size, each in played.items()}

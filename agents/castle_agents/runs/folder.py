@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -125,19 +125,15 @@ def start_run(run: Run) -> Run:
     return run.within(folder)
 
 
-def discard(folders: Collection[Path]) -> None:
-    """Undo the start of these runs, unless one has trained or another process has taken one up."""
-    started = [folder for folder in folders if holds_run(folder)]
-    with suppress(OSError, CastleError), ExitStack() as locks:
-        for folder in started:
-            locks.enter_context(locked(folder))
-        for folder in () if any(map(has_trained, started)) else started:
+def discard(folder: Path) -> None:
+    """Undo the start of a run, unless it has trained or another process has taken it up."""
+    with suppress(OSError, CastleError):
+        with locked(folder):
+            if has_trained(folder):
+                return
             for path in files_in(folder, (EVENTS_FILES, *reversed(FIRST_FILES))):
                 path.unlink()
-    for folder in started:
-        with suppress(OSError):
-            if not holds_run(folder):
-                (folder / _LOCK_FILE).unlink()
+        (folder / _LOCK_FILE).unlink()
 
 
 @contextmanager

@@ -28,43 +28,30 @@ class _Generator(NamedTuple):
 
 
 class GlobalGenerators:
-    """A run's own states of the global generators, which are in force only inside `lent()`.
-
-    Args:
-        seed: The run's seed.
-        steps_done: Where the run starts from, so that a resumed run does not repeat its first draws.
-        device: The config's device. A GPU has a generator of its own.
-    """
+    """A run's own states of the global generators. A resumed run's follow its step, so it repeats no draws."""
 
     def __init__(self, seed: int, steps_done: int, device: str) -> None:
         self._seed = int(np.random.SeedSequence((seed, steps_done)).generate_state(1)[0]) if steps_done else seed
         self._device = device
-        self._generators: list[_Generator] = []
-        self._states: list[Any] = []
+        self._states: dict[int, Any] = {}
 
     @contextmanager
     def lent(self) -> Iterator[None]:
         """Put the run's states in force, from where they last stood, and the caller's back afterwards."""
         with TURN:
-            self._generators = self._generators or _global_generators(self._device)
-            callers_states = self._current_states()
+            generators = _global_generators(self._device)
+            callers_states = [generator.get_state() for generator in generators]
             try:
-                if self._states:
-                    self._put_in_force(self._states)
-                else:
-                    for generator in self._generators:
+                for index, generator in enumerate(generators):
+                    if index in self._states:
+                        generator.set_state(self._states[index])
+                    else:
                         generator.seed(self._seed)
                 yield
             finally:
-                self._states = self._current_states()
-                self._put_in_force(callers_states)
-
-    def _current_states(self) -> list[Any]:
-        return [generator.get_state() for generator in self._generators]
-
-    def _put_in_force(self, states: list[Any]) -> None:
-        for generator, state in zip(self._generators, states, strict=True):
-            generator.set_state(state)
+                for index, generator in enumerate(generators):
+                    self._states[index] = generator.get_state()
+                    generator.set_state(callers_states[index])
 
 
 def _global_generators(device: str) -> list[_Generator]:

@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,11 +17,11 @@ from castle_agents.runs.callbacks import Callbacks
 from castle_agents.runs.checkpoint import Checkpoint, Counters, write_checkpoint
 from castle_agents.runs.curve import CurveFile
 from castle_agents.runs.evaluation import Evaluator
-from castle_agents.runs.folder import CHECKPOINT_FILE, CURVE_FILE, Run, claimed, has_trained
+from castle_agents.runs.folder import CHECKPOINT_FILE, CURVE_FILE, PROGRESS_FILE, Run, claimed, has_trained
 from castle_agents.runs.generators import GlobalGenerators
 from castle_agents.runs.logs import ADJUSTED_RATE, EventLog, ProgressTable
 from castle_agents.runs.record import write_record
-from castle_agents.runs.resuming import stale_weights, standing_of, steps_of, weights_due
+from castle_agents.runs.resuming import checkpoint_of, is_finished, stale_weights, steps_of, weights_due
 from castle_agents.runs.stopping import RunStopped, deferred_signals, in_main_thread
 from castle_agents.runs.trainer import StartTrainer, Trainer
 from castle_env.errors import CastleError
@@ -58,9 +58,10 @@ def carry_out(
     """
     config = run.config
     with claimed(run):
-        table, saved, is_finished = standing_of(run)
+        saved = checkpoint_of(run)
+        table = ProgressTable(run.folder / PROGRESS_FILE)
         counters = saved.counters if saved else Counters()
-        if is_finished:
+        if is_finished(run, saved):
             table.cut_back(counters.steps)
             table.add(counters.latest)
             print(printable(f"{run.folder} has trained all {counters.steps:,} steps"), file=sys.stderr)
@@ -73,7 +74,8 @@ def carry_out(
                 trainer = started.enter_context(start_trainer(config, load_pack(config.game.pack), saved))
                 started.callback(lambda: while_closing.enter_context(own_chance()))  # closing may draw from them too
                 # Only now has all been accepted, and may the folder change.
-                loop = started.enter_context(closing(_Loop(run, trainer, counters, table, own_chance, on_save)))
+                loop = _Loop(run, trainer, counters, table, own_chance, on_save)
+                started.callback(loop.events.close)
                 loop.catch_up()
             if counters.steps < config.steps:
                 loop.train(callbacks, among_others_as)
@@ -127,9 +129,6 @@ class _Loop:
         self.curve_is_stale = False
         self.evaluator = Evaluator(self.run.config)
         self.events = EventLog(self.run.folder, self.counters.steps, self.run.config.flat())
-
-    def close(self) -> None:
-        self.events.close()
 
     def catch_up(self) -> None:
         """Bring the folder's other files to where its checkpoint stands."""

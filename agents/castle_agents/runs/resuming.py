@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
 
 from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS, read_notes
 from castle_agents.runs.checkpoint import Checkpoint, Counters, read_checkpoint
@@ -12,20 +11,9 @@ from castle_agents.runs.logs import ProgressTable
 from castle_env.errors import CastleError
 
 
-class Standing(NamedTuple):
-    """How far a run's files have come."""
-
-    table: ProgressTable
-    saved: Checkpoint | None
-    is_finished: bool  # so that it needs no trainer, and none of the code that it names
-
-
-def standing_of(run: Run) -> Standing:
-    """Read a run's table and checkpoint, and refuse them if they are not its own. Writes nothing."""
-    table = ProgressTable(run.folder / PROGRESS_FILE)
-    saved = _checkpoint_of(run, table)
-    is_spent = saved is not None and saved.counters.steps >= run.config.steps
-    return Standing(table, saved, bool(saved and is_spent and not stale_weights(run.folder, saved.counters)))
+def is_finished(run: Run, saved: Checkpoint | None) -> bool:
+    """Whether it needs no trainer, and so none of the code that it names."""
+    return bool(saved and saved.counters.steps >= run.config.steps and not stale_weights(run.folder, saved.counters))
 
 
 def weights_due(counters: Counters) -> tuple[str, ...]:
@@ -38,8 +26,9 @@ def stale_weights(folder: Path, counters: Counters) -> list[str]:
     return [name for name in weights_due(counters) if steps_of(folder / name) != counters.steps]
 
 
-def _checkpoint_of(run: Run, table: ProgressTable) -> Checkpoint | None:
-    """The run's own checkpoint, or None if it has yet to write one."""
+def checkpoint_of(run: Run) -> Checkpoint | None:
+    """The run's checkpoint, or None if it has yet to write one. One that does not fit its other files is refused."""
+    table = ProgressTable(run.folder / PROGRESS_FILE)
     path = run.folder / CHECKPOINT_FILE
     if not path.exists():
         return None

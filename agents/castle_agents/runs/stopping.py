@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -64,6 +64,16 @@ def restoring_signal_handlers() -> Iterator[list[signal.Signals]]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def stop_after(wait: Callable[[], object]) -> None:
+    """Have this process's run save and end once `wait` returns, in a thread of its own."""
+
+    def stop() -> None:
+        wait()
+        signal.raise_signal(signal.SIGTERM)
+
+    threading.Thread(target=stop, daemon=True).start()
 
 
 def in_main_thread() -> bool:

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from tempfile import TemporaryFile
 
 from castle_agents.experiments.side_by_side.workers import POLL_SECONDS, Interrupted, Job, Outcome, Workers, do_job
+from castle_agents.runs.stopping import stop_after
 
 
 class LocalProcesses(Workers):
@@ -52,11 +51,6 @@ class LocalProcesses(Workers):
                 process.wait()
 
 
-def _stop_when_stdin_closes(descriptor: int) -> None:
-    os.read(descriptor, 1)
-    signal.raise_signal(signal.SIGTERM)
-
-
 def _work() -> None:
     # The job's code gets neither stream: what it prints is progress, and it has nothing to read.
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as answer, open(os.devnull, "rb") as nothing:  # noqa: PTH123
@@ -64,7 +58,7 @@ def _work() -> None:
         lifeline = os.dup(sys.stdin.fileno())
         os.dup2(nothing.fileno(), sys.stdin.fileno())
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        threading.Thread(target=_stop_when_stdin_closes, args=(lifeline,), daemon=True).start()
+        stop_after(lambda: os.read(lifeline, 1))
         pickle.dump(do_job(job, job.run.folder), answer)
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import secrets
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +20,7 @@ from castle_agents.algorithms.rllib.config import RLlibConfig
 from castle_agents.experiments.side_by_side.workers import POLL_SECONDS, Interrupted, Job, Outcome, Workers, do_job
 from castle_agents.runs.config import RunConfig
 from castle_agents.runs.folder import EVENTS_FILES, FIRST_FILES, SAVED_FILES, claimed, files_in
+from castle_agents.runs.stopping import stop_after
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically, writing
 
@@ -49,25 +49,18 @@ class _Mailbox:
         self._saves: dict[str, list[Files]] = {}
         self._stopping = False
 
-    def begin(self, attempt: str) -> bool:
-        """Whether the task should."""
-        self._saves[attempt] = []
-        return not self._stopping
-
-    def post(self, attempt: str, files: Files) -> None:
-        self._saves[attempt].append(files)
+    def post(self, attempt: str, *saves: Files) -> bool:
+        """Gives whether the command is stopping."""
+        self._saves.setdefault(attempt, []).extend(saves)
+        return self._stopping
 
     def collect(self, attempt: str, stopping: bool) -> list[Files] | None:
         """The saves since the last collection, or None if the task has not begun."""
         self._stopping |= stopping
-        if attempt not in self._saves:
-            return None
-        saves = self._saves[attempt]
-        self._saves[attempt] = []
+        saves = self._saves.get(attempt)
+        if saves:
+            self._saves[attempt] = []
         return saves
-
-    def is_stopping(self) -> bool:
-        return self._stopping
 
 
 class _RayTasks(Workers):
@@ -132,44 +125,29 @@ def _needs_a_gpu(config: RunConfig) -> bool:
     return config.device.startswith("cuda")
 
 
-class _Courier:
-    """In a task: posts each save, and stops the run when the command is stopping. It is a callback."""
-
-    def __init__(self, folder: Path, files: Files, mailbox: Any, attempt: str) -> None:
-        self._folder = folder
-        self._posted = files
-        self._mailbox = mailbox
-        self._attempt = attempt
-        self._asked_at = time.monotonic()
-
-    def on_update(self, _steps: int, _figures: dict[str, float]) -> None:
-        if time.monotonic() - self._asked_at >= _SECONDS_BETWEEN_QUESTIONS:
-            self._asked_at = time.monotonic()
-            if _answer(self._mailbox.is_stopping.remote()):
-                signal.raise_signal(signal.SIGTERM)
-
-    def post(self) -> None:
-        files = _read(self._folder, SAVED_FILES)
-        if news := {name: content for name, content in files.items() if content != self._posted.get(name)}:
-            _answer(self._mailbox.post.remote(self._attempt, news))
-        self._posted = files
-
-
 def _train_a_copy(job: Job, files: Files, current_folder: Path, mailbox: Any, attempt: str) -> Outcome:
-    if not _answer(mailbox.begin.remote(attempt)):
+    def post(*saves: Files) -> bool:
+        # `ray.get` would lend this task's CPUs to another, which would then run beside it to the end.
+        return bool(mailbox.post.remote(attempt, *saves).future().result())
+
+    def post_what_changed() -> None:
+        news = {name: content for name, content in _read(copy, SAVED_FILES).items() if content != files.get(name)}
+        files.update(news)
+        post(news)
+
+    def wait_for_the_stop() -> None:
+        while not post():
+            time.sleep(_SECONDS_BETWEEN_QUESTIONS)
+
+    if post():
         return Interrupted("it was told to stop")
     with suppress(OSError):  # where this machine has that folder too, a user's code is found in it
         os.chdir(current_folder)
     with TemporaryDirectory(ignore_cleanup_errors=True) as name:
         copy = Path(name)
         _store(copy, files)
-        courier = _Courier(copy, files, mailbox, attempt)
-        return do_job(job, copy, [courier], courier.post)
-
-
-def _answer(call: Any) -> Any:
-    """In a task, `ray.get` would lend its CPUs to another task, which would then run beside it to the end."""
-    return call.future().result()
+        stop_after(wait_for_the_stop)
+        return do_job(job, copy, post_what_changed)
 
 
 def _read(folder: Path, patterns: tuple[str, ...]) -> Files:

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from castle_agents.advice import IN_COMMAND
 from castle_agents.algorithms.registry import start_trainer
@@ -20,7 +20,7 @@ from castle_agents.runs.folder import Run
 from castle_agents.runs.loop import TrainingFailedError, carry_out
 from castle_agents.runs.resuming import steps_of
 from castle_agents.runs.stopping import RunStopped, deferred_signals
-from castle_agents.user_code import UserCodeError, trusting
+from castle_agents.user_code import trusting
 from castle_env.errors import CastleError
 from castle_env.plain_text import printable
 
@@ -118,9 +118,7 @@ class Workers(ABC):
         return None
 
 
-def do_job(
-    job: Job, folder: Path, callbacks: Sequence[Any] = (), on_save: Callable[[], None] = lambda: None
-) -> Outcome:
+def do_job(job: Job, folder: Path, on_save: Callable[[], None] = lambda: None) -> Outcome:
     """In a worker: train the job's run in `folder`, which is its own or a copy. The result can be pickled."""
     name = str(job.run.folder)
     run = job.run.within(folder)
@@ -129,12 +127,12 @@ def do_job(
         if found := changes_since(run):  # this process reads them anew, and perhaps on another machine
             raise CastleError(f"{name}: its worker finds {' and '.join(found)} changed since the command began")
         with trusting(job.trusted):
-            return carry_out(run, start_trainer, callbacks, among_others_as=name, on_save=on_save)
+            return carry_out(run, start_trainer, among_others_as=name, on_save=on_save)
     except RunStopped:
         return Interrupted("it was told to stop")
     except CastleError as error:
-        kind = next(kind for kind in (TrainingFailedError, UserCodeError, CastleError) if isinstance(error, kind))
-        return kind(str(error).replace(str(folder), name))
+        error.args = (str(error).replace(str(folder), name),)
+        return error
     except MemoryError:
         return MemoryError()
     except Exception:
