@@ -20,7 +20,7 @@ _TO_SAVE_MEMORY = {
     "prove": "name a smaller pack",
     "balance": "lower --games",
     "play": "lower a policy's budget, --chapters or --health",
-    "replay": "lower --memory",
+    "replay": "lower --memory, or start a GIF later with --step",
 }
 _TO_SAVE_MEMORY["watch"] = _TO_SAVE_MEMORY["play"]
 _TO_SAVE_MEMORY["sweep"] = _TO_SAVE_MEMORY["train"]

@@ -71,7 +71,7 @@ def test_all_shows_the_rows_that_were_left_out(balance):
         ([DRAFT, "--players", 2, "--players", 3], "--players"),
         ([DRAFT, "--seed", -1], "seed must be"),
         ([DRAFT, "--characters", "Cok"], "Cook"),
-        ([DRAFT, "--json", "--csv"], "one of --json and --csv"),
+        ([DRAFT, "--json", "--csv"], "--json and --csv cannot both"),
     ],
 )
 def test_a_mistake_gets_one_message(balance, arguments, cause):

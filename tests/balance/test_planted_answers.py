@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from castle_agents.balance.estimates import gap_between
 from castle_agents.balance.games import Series, play_series
 from castle_agents.balance.options import verdict_on
 from castle_agents.balance.report import balance_report
-from castle_agents.evaluation.statistics import Rate, wilson
+from castle_agents.evaluation.statistics import Rate, gap_between, wilson
 from castle_env.games import Settings
 from castle_env.packs.loading import pack_from_data
 

@@ -109,7 +109,7 @@ def test_the_page_opens_with_the_verdict_whose_links_lead_to_the_steps(visit, bl
         assert step_of(page) == finding.step
     assert page.locator("#cards a").count() == len(blundering.card_starts) - 1
     page.locator("#cards a").last.click()
-    assert step_of(page) == found.card_steps[-1]
+    assert step_of(page) == found.cards.rows[-1][1]
 
 
 def test_it_opens_at_the_step_asked_for_unless_the_link_names_one(visit, blundering):

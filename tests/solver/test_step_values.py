@@ -7,7 +7,7 @@ import pytest
 
 import castle_agents
 from castle_agents.planning.luck_and_regret import judge_decisions, judge_games
-from castle_agents.planning.retracing import NOBODY, states_before
+from castle_agents.planning.retracing import states_before
 from castle_agents.planning.solver import Solver
 from castle_agents.planning.step_values import UNANSWERED, StepValues, step_values
 from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0
@@ -130,7 +130,7 @@ def test_a_games_result_is_its_start_plus_luck_less_the_teams_costs(solver, turn
     np.testing.assert_allclose(np.bincount(found.game, found.marked_cost), judged.regret.sum(axis=1), atol=1e-6)
     assert [actions[game][step] for game, step in zip(found.game, found.step, strict=True)] == found.action.tolist()
     np.testing.assert_array_equal(np.isfinite(found.values), found.before.masks())
-    assert (found.picked != NOBODY).any() == turns.is_private
+    assert (np.diff(found.before.episodes["steps"]) == 0).any() == turns.is_private  # several answers to one step
 
 
 def test_the_better_answer_does_beat_the_played_one_by_its_cost(solver):

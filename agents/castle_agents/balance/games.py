@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.evaluation.threads import usable_cores
-from castle_agents.planning.experiments import castles_of
+from castle_agents.planning.experiments import castles_of, find_item
 from castle_agents.planning.playouts import TO_THE_END, play_out
 from castle_agents.progress import Progress
 from castle_env.games import Batch, Phase, Settings
@@ -32,6 +32,16 @@ class Series:
             batch = Batch(self.settings, min(_BATCH_SIZE, games - first))
             batch.deal(self.seed, first + np.arange(len(batch)), 0)
             yield batch
+
+    def wins(self, games: int, bar: Progress, policy: str = "heuristic", item: int | None = None) -> NDArray[np.bool_]:
+        """Which of the first so many games a policy wins, if the party first finds any `item`."""
+        parts = []
+        for batch in self.batches(games):
+            if item is not None:
+                find_item(batch, item)
+            parts.append(finish(batch, policy))
+            bar.advance(len(batch))
+        return np.concatenate(parts)
 
 
 class Played(NamedTuple):

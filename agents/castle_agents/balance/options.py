@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from castle_agents.balance.estimates import Row, stored
 from castle_agents.balance.forecast import Forecast
 from castle_agents.balance.games import Series
 from castle_agents.balance.positions import Choice, choices_in, heuristic_picks, sample_positions
+from castle_agents.balance.rankings import Row, stored
 from castle_agents.balance.trials import Trials
 from castle_agents.evaluation.statistics import Rate, wilson
 from castle_agents.progress import Progress

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from castle_agents.balance.estimates import Row
 from castle_agents.balance.options import NEVER
+from castle_agents.balance.rankings import Row
 from castle_agents.balance.report import Report
 from castle_agents.balance.tables import heading, name_of, shortened
-from castle_agents.reports.drawing import colour, label
+from castle_agents.reports.drawing import draw_intervals, frame, label
 
 _MOST_OPTIONS = 14
 _ROW_INCHES, _FRAME_ROWS = 0.22, 4
@@ -58,27 +59,23 @@ def _card_panel(kind: str, rows: list[Row]) -> _Panel:
 
 
 def _draw(axes: Axes, panel: _Panel) -> None:
-    for number, (measure, name) in enumerate(panel.measures.items()):
-        shift = 0.3 * (number - (len(panel.measures) - 1) / 2)
-        known = {place + shift: row[measure] for place, row in enumerate(panel.rows) if row[measure]}
-        values, lows, highs = ([100 * each[key] for each in known.values()] for key in ("value", "ci_low", "ci_high"))
-        axes.hlines(list(known), lows, highs, color=colour(number))
-        axes.plot(values, list(known), "os"[number], color=colour(number), markersize=4, label=name)
+    series = [[_in_points(row[measure]) for row in panel.rows] for measure in panel.measures]
+    handles = draw_intervals(axes, series, [_tick(row) for row in panel.rows])
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(panel.rows)), [_tick(row) for row in panel.rows])
     for tick, row in zip(axes.get_yticklabels(), panel.rows, strict=True):
         if row.get("verdict") == NEVER:
             tick.set_fontweight("bold")
-    axes.set_ylim(len(panel.rows) - 0.4, -0.6)
     axes.set_title(panel.title, fontsize=10, loc="left")
     marked = any(row.get("verdict") == NEVER for row in panel.rows)
     axes.set_xlabel(panel.unit + f" (bold: {NEVER})" * marked, fontsize=9)
     axes.tick_params(labelsize=8.5)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color="#e9e9e9")
-    axes.set_axisbelow(True)
-    if len(panel.measures) > 1:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8.5, handlelength=0.8)
+    frame(axes)
+    if len(handles) > 1:
+        axes.legend(handles, panel.measures.values(), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _in_points(estimate: Row | None) -> list[float]:
+    return [100 * estimate[key] if estimate else math.nan for key in ("value", "ci_low", "ci_high")]
 
 
 def _tick(row: Row) -> str:

@@ -44,10 +44,6 @@ def _choice_steps(steps: Any, row: int, stop: int) -> Iterator[int]:
         row = int(step["next"])
 
 
-def open_options(positions: Batch, count: int) -> NDArray[np.bool_]:
-    return positions.masks()[:, OPTION : OPTION + count]
-
-
 def heuristic_picks(positions: Batch) -> NDArray[np.int64]:
     views = ObservedBatch.of(positions, HeuristicPolicy.version).observe()
     return HeuristicPolicy().act(views.observations, views.masks) - OPTION

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from castle_agents.balance.cards import card_rows
 from castle_agents.balance.games import Series, play_series
-from castle_agents.balance.items import item_rows
 from castle_agents.balance.options import option_rows
-from castle_agents.balance.parties import party_rows, size_rows
+from castle_agents.balance.rankings import card_rows, item_rows, party_rows, size_rows
 from castle_agents.evaluation.statistics import CONFIDENCE
 from castle_env.arguments import whole_number
 from castle_env.games import Settings

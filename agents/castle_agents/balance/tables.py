@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from castle_agents.balance.estimates import Row
 from castle_agents.balance.options import NEVER, WORTH_TAKING
+from castle_agents.balance.rankings import Row
 from castle_agents.balance.report import Report
 from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, explained_once, percent, points

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from castle_agents.balance.forecast import Forecast
 from castle_agents.balance.games import finish
-from castle_agents.balance.positions import open_options
 from castle_agents.evaluation.statistics import Rate, paired_difference
 from castle_env.games import OPTION, Batch
 
@@ -24,7 +23,7 @@ class Trials:
         self, positions: Batch, options: int, playouts: int, forecast: Forecast, generator: np.random.Generator
     ) -> None:
         self.positions, self._playouts, self._forecast, self._generator = positions, playouts, forecast, generator
-        self.open = open_options(positions, options)
+        self.open = positions.masks()[:, OPTION : OPTION + options]
         self._won = self._play(np.arange(len(positions)), 1)[..., 0]
         self._glance = self._play(np.arange(len(positions)), _FIRST_GLANCES, to_the_end=False)
 

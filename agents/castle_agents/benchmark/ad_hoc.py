@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,11 +124,7 @@ def score_columns(report: Report, row: Row) -> Cells:
     if not (report["partners"] and (test := row["ad_hoc"])):
         return {}
     suite = {"partners": report["partners"]["set"], "suite": report["partners"]["suite"]}
-    return suite | {
-        "score": test["score"],
-        "score_ci_low": test["score_ci_low"],
-        "score_ci_high": test["score_ci_high"],
-    }
+    return suite | {key: cast("float", test.get(key)) for key in ("score", "score_ci_low", "score_ci_high")}
 
 
 def partner_lines(report: Report, row: Row) -> Iterator[Cells]:

@@ -101,7 +101,7 @@ def read_entries(policies: Any, baseline: Any = None) -> tuple[list[Entry], Entr
             found = _Argument(baseline).entries
             entries += found
         chosen = found[0]
-    names = Counter(lineup.name for entry in entries for lineup in entry.lineups) | Counter(e.name for e in entries)
+    names = Counter(lineup.name for lineup in lineups_of(entries)) | Counter(entry.name for entry in entries)
     name, count = names.most_common(1)[0]
     if count > 1:
         advice = "give one a label, as LABEL=POLICY" if IN_COMMAND.get() else "pass a dict of labels and policies"
@@ -109,9 +109,9 @@ def read_entries(policies: Any, baseline: Any = None) -> tuple[list[Entry], Entr
     return entries, chosen
 
 
-def seats_of(entries: Sequence[Entry]) -> list[Any]:
-    """Every name and policy object that these entries seat."""
-    return [policy for entry in entries for lineup in entry.lineups for policy in lineup.policies]
+def lineups_of(entries: Sequence[Entry]) -> list[Lineup]:
+    """Every team that these entries seat."""
+    return [lineup for entry in entries for lineup in entry.lineups]
 
 
 class _Argument:

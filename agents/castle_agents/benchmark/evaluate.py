@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from castle_agents.benchmark.entries import Lineup, read_entries, seats_of
+from castle_agents.benchmark.entries import Lineup, lineups_of, read_entries
 from castle_agents.benchmark.pairings import partners_game
-from castle_agents.benchmark.protocol import Benchmark, Plan
+from castle_agents.benchmark.protocol import Benchmark
 from castle_agents.benchmark.results import Results
 from castle_agents.evaluation.game import resolve_game
 from castle_agents.evaluation.runner import MAX_EPISODES, VALIDATION_INDEX
@@ -94,25 +94,27 @@ def evaluate(
     options: dict[str, Any] = {"env": env, "pack": pack, "players": players, "characters": characters}
     options |= {"health": health, "chapters": chapters, "signals": signals}
     partner_set = None if partners is None else one_of("partners", partners, SETS)
-    game = partners_game(options) if partner_set else resolve_game(seats_of(entries), **options)
+    seats = [policy for lineup in lineups_of(entries) for policy in lineup.policies]
+    game = partners_game(options) if partner_set else resolve_game(seats, **options)
     if episodes is None:
         episodes = _EPISODES_A_PAIRING if partner_set else _EPISODES
-    plan = Plan(
-        game,
-        episodes=whole_number("episodes", episodes, 1, MAX_EPISODES),
-        seed=whole_number("seed", seed, 0, MAX_SEED),
-        cross_play=cross_play,
-        channel=checked_channel(channel, game.settings),
-        partner_set=partner_set,
-        judge=("expert" if partner_set else None) if judge is None else one_of("judge", judge, JUDGES),
-        regret=regret,
-        memory=parse_memory(memory),
-        threads=usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS),
-        keep_actions=_keep_actions,
-        keep_decisions=_keep_decisions,
-    )
     with trusting(trust):
-        return Benchmark(plan, entries, compared_with).run()
+        return Benchmark(
+            entries,
+            compared_with,
+            game,
+            episodes=whole_number("episodes", episodes, 1, MAX_EPISODES),
+            seed=whole_number("seed", seed, 0, MAX_SEED),
+            cross_play=cross_play,
+            channel=checked_channel(channel, game.settings),
+            partner_set=partner_set,
+            judge=("expert" if partner_set else None) if judge is None else one_of("judge", judge, JUDGES),
+            regret=regret,
+            memory=parse_memory(memory),
+            threads=usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS),
+            keep_actions=_keep_actions,
+            keep_decisions=_keep_decisions,
+        ).run()
 
 
 def win_rate(

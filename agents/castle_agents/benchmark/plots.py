@@ -15,12 +15,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from castle_agents.benchmark.ad_hoc import partner_words
 from castle_agents.benchmark.report import Interval, Marks, Report, Row, in_brackets, marks_of, runs_by_name
 from castle_agents.benchmark.tables import codes_in, regret_quality
-from castle_agents.reports.drawing import add_legend, colour, label, line_style, panels
+from castle_agents.reports.drawing import add_legend, colour, draw_intervals, label, line_style, panels
 
 _ADJUSTED = "#B2182B"
 _SHIFT = 0.2
 _CODES_IN_A_ROW = 4
-_GRID: dict[str, Any] = {"color": "#e3e3e3"}
 
 
 def plots_of(report: Report) -> dict[str, Figure]:
@@ -77,7 +76,7 @@ def _rows_of_policies(report: Report, policies: Sequence[Row], title: str) -> tu
     row[0].set_ylim(len(policies) - 0.45, -0.55)
     for axes, size in zip(row, report["players"], strict=True):
         axes.set_title(_players(size), fontsize=10)
-        axes.grid(axis="x", **_GRID)
+        axes.grid(False, axis="y")
     return figure, row
 
 
@@ -105,22 +104,11 @@ def partners(report: Report) -> Figure:
     teams = by_partner[0]
     title = f"Luck-adjusted win rates beside each of {partner_words(report)}, with 95% intervals"
     figure, (axes,) = panels(1, 5.5, 1.4 + len(teams) * (0.2 + 0.09 * len(policies)), title)
+    rates = [[(team["win_rate"], team["ci_low"], team["ci_high"]) for team in own] for own in by_partner]
+    handles = draw_intervals(axes, rates, [team["partner"] for team in teams])
     places = np.arange(len(teams))
-    handles: list[Any] = []
-    for number, own in enumerate(by_partner):
-        rates, lows, highs = np.array([(team["win_rate"], team["ci_low"], team["ci_high"]) for team in own]).T
-        heights = places + 0.7 * ((number + 0.5) / len(policies) - 0.5)
-        style: dict[str, Any] = {"color": colour(number), "markersize": 4}
-        handles.append(axes.errorbar(rates, heights, xerr=(rates - lows, highs - rates), fmt="o", **style))
-    best = [team["best_response"] for team in teams]
-    handles.append(axes.vlines(best, places - 0.42, places + 0.42, color="black"))
-    axes.set_yticks(places, [team["partner"] for team in teams])
-    axes.set_yticks(places[1:] - 0.5, minor=True)
-    axes.tick_params(axis="y", which="both", length=0)
-    axes.set_ylim(len(teams) - 0.5, -0.5)
+    handles.append(axes.vlines([team["best_response"] for team in teams], places - 0.42, places + 0.42, color="black"))
     axes.set_xlim(left=0)
-    axes.grid(axis="y", which="minor", **_GRID)
-    axes.grid(axis="x", **_GRID)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     names = [*(policy["name"] for policy in policies), "best response known"]
     add_legend(figure, handles, names, [_note(policy) for policy in policies])
@@ -162,7 +150,6 @@ def survival(report: Report) -> Figure:
         axes.set(xlabel="Cards cleared", ylim=(0, 1.03))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(**_GRID)
     row[0].set_ylabel("Games that get this far")
     add_legend(figure, list(row[0].lines), [policy["name"] for policy in policies], list(map(_note, policies)))
     return figure
@@ -183,6 +170,7 @@ def cross_play(report: Report) -> Figure:
         axes.set_title(_players(cross["players"]), fontsize=10)
         axes.set_xlabel("Other seats")
         axes.spines[:].set_visible(False)
+        axes.grid(False)
     row[0].set_yticks(range(len(names)), names)
     row[0].set_ylabel("First seat")
     return figure
@@ -208,7 +196,6 @@ def learning_curves(policies: Sequence[Row]) -> Figure:
     axes.set(xlabel="Training steps", ylabel="Win rate in the run's own evaluation", xlim=(0, None), ylim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(**_GRID)
     add_legend(figure, list(axes.lines), names, notes)
     return figure
 
@@ -227,6 +214,7 @@ def symbols(report: Report) -> Figure:
         told = f"{code['bits_of_health']:.2f} bits of health"
         axes.set_title(f"{_tick(run['name'], run)}{where}\n{told}", fontsize=10)
         axes.set(xlabel="Cards cleared", ylabel="Health")
+        axes.grid(False)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     row[0].set_ylim(0.5, max(len(code["likeliest"][0]) for *_, code in codes) - 0.5)
@@ -248,6 +236,6 @@ def regret(rows: Sequence[tuple[str, Row]], quality: str = "exact") -> Figure:
     axes.set_yticks(range(len(rows)), [_tick(name, figures) for name, figures in rows])
     axes.set(xlabel="Points of win probability given up in a game", xlim=(0, max(1.15 * parts.sum(axis=1).max(), 0.1)))
     axes.invert_yaxis()
-    axes.grid(axis="x", **_GRID)
+    axes.grid(False, axis="y")
     add_legend(figure, bars, kinds)
     return figure

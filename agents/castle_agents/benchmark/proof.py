@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from castle_agents.advice import option
-from castle_agents.benchmark.entries import Lineup, read_entries
+from castle_agents.benchmark.entries import Lineup, lineups_of, read_entries
 from castle_agents.evaluation.game import Game, GamesDifferError, resolve_game
 from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate
 from castle_agents.planning.judge import ROUNDING
@@ -87,16 +87,11 @@ def prove(
     Raises:
         CastleError: For bad input, a policy that fails, or one that sees more than its seat.
     """
-    first, *others = teams_in([policy])
+    first, *others = lineups_of(read_entries([policy])[0])
     if others:
         raise CastleError(f"{policy}: holds several runs; name one, such as {first.names[0]}")
     with trusting(trust):
         return prove_team(first, game_to_prove([first], pack, signals), Solver())
-
-
-def teams_in(policies: Sequence[Any]) -> list[Lineup]:
-    """The teams that a benchmark's policies stand for. A folder of runs gives one for each."""
-    return [lineup for entry in read_entries(policies)[0] for lineup in entry.lineups]
 
 
 def game_to_prove(teams: Sequence[Lineup], pack: PackSource | None, signals: int | None) -> Game:

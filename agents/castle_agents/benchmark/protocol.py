@@ -13,7 +13,7 @@ from typing import Any
 from castle_agents.advice import IN_COMMAND
 from castle_agents.benchmark.ad_hoc import ad_hoc_figures, own_decisions
 from castle_agents.benchmark.cut_short import cut_short_by, is_too_large
-from castle_agents.benchmark.entries import Entry, Lineup
+from castle_agents.benchmark.entries import Entry, Lineup, lineups_of
 from castle_agents.benchmark.figures import Sample, by_party, figures_of, win_figures
 from castle_agents.benchmark.mistakes import ranked_mistakes
 from castle_agents.benchmark.pairings import Pairing, check_seats, pairings_of
@@ -38,10 +38,15 @@ from castle_env.packs.schema import Pack
 from castle_env.plain_text import printable
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What every entry goes through. The fields are the arguments of `evaluate`, checked."""
+@dataclass
+class Benchmark:
+    """Loads every policy when it is made, so that a slip in the last one wastes no time. `run` plays the games.
 
+    Its fields are the arguments of `evaluate`, checked.
+    """
+
+    entries: Sequence[Entry]
+    baseline: Entry
     game: Game
     episodes: int
     seed: int
@@ -55,25 +60,18 @@ class Plan:
     keep_actions: bool  # which recordings need
     keep_decisions: bool  # all of them, for `Results.decisions`
 
-
-class Benchmark:
-    """Loads every policy when it is made, so that a slip in the last one wastes no time. `run` plays the games."""
-
-    def __init__(self, plan: Plan, entries: Sequence[Entry], baseline: Entry) -> None:
-        self._plan = plan
-        self._settings = plan.game.settings
-        self._entries = entries
-        self._baseline = baseline
-        lineups = [lineup for entry in entries for lineup in entry.lineups]
-        check_seats(lineups, self._settings.sizes, cross_play=plan.cross_play, has_partners=bool(plan.partner_set))
-        self._pairings = pairings_of(self._settings, plan.partner_set)
+    def __post_init__(self) -> None:
+        self._settings = self.game.settings
+        lineups = lineups_of(self.entries)
+        check_seats(lineups, self._settings.sizes, cross_play=self.cross_play, has_partners=bool(self.partner_set))
+        self._pairings = pairings_of(self._settings, self.partner_set)
         self._optimal = [lineup for lineup in lineups if any(name.built_in == "optimal" for name in lineup.names)]
-        self._solver = Solver(plan.memory) if self._optimal else None
-        seats = 1 if plan.partner_set else self._settings.sizes[-1]
+        self._solver = Solver(self.memory) if self._optimal else None
+        seats = 1 if self.partner_set else self._settings.sizes[-1]
         self._teams = {lineup: self._team_of(lineup.by_seat(seats)) for lineup in lineups}  # without any partner
         self._paired = {lineup: self._paired_teams(lineup) for lineup in lineups}
         self._curves = {lineup: lineup.learning_curve() for lineup in lineups}
-        self._leaks = {lineup: set(lineup.leaks(self._settings.pack, plan.partner_set)) for lineup in lineups}
+        self._leaks = {lineup: set(lineup.leaks(self._settings.pack, self.partner_set)) for lineup in lineups}
         self._played: dict[Lineup, list[Evaluation]] = {}  # by pairing
         self._intact: dict[Lineup, list[Evaluation]] = {}  # the same games, where those above are on a changed channel
         self._cross_play: list[CrossPlay] = []
@@ -83,14 +81,14 @@ class Benchmark:
     def run(self) -> Results:
         """Play and judge. If that is stopped after some rows have finished, it raises a `CutShort`."""
         if IN_COMMAND.get():
-            print(printable(self._plan.game.describe()), file=sys.stderr)
-        for note in dict.fromkeys(entry.note for entry in self._entries if entry.note):
+            print(printable(self.game.describe()), file=sys.stderr)
+        for note in dict.fromkeys(entry.note for entry in self.entries if entry.note):
             print(printable(f"note: {note}"), file=sys.stderr)
         try:
-            with torch_limited_to(self._plan.threads):
+            with torch_limited_to(self.threads):
                 self._solve_for_optimal()
                 judge = self._choose_judge()
-                self._play(keep=self._plan.keep_actions or judge is not None)
+                self._play(keep=self.keep_actions or judge is not None)
                 if judge and self._played:
                     self._judge_all(judge)
             if self._too_large:
@@ -102,15 +100,15 @@ class Benchmark:
         return self._results()
 
     def _team_of(self, seats: Sequence[Any]) -> Team:
-        return Team(seats, self._plan.seed, settings=self._settings, solver=self._solver)
+        return Team(seats, self.seed, settings=self._settings, solver=self._solver)
 
     def _paired_teams(self, lineup: Lineup) -> list[Team]:
         """Who plays each pairing."""
-        if not self._plan.partner_set:
+        if not self.partner_set:
             return [self._teams[lineup]] * len(self._pairings)
         # Loaded once, since a user's policy may be large.
         (whole,) = self._teams[lineup].loaded
-        loaded = LoadedPolicy(whole, self._plan.game.version)
+        loaded = LoadedPolicy(whole, self.game.version)
         return [self._team_of(pairing.seats(loaded)) for pairing in self._pairings]
 
     def _solve_for_optimal(self) -> None:
@@ -119,7 +117,7 @@ class Benchmark:
             if self._solver:
                 self._solver.solution(self._pairings[-1].settings)
         except TooLargeError as error:
-            if self._plan.judge == "solver":
+            if self.judge == "solver":
                 raise
             self._too_large.append(error)
             self._solver = None
@@ -128,22 +126,20 @@ class Benchmark:
 
     def _choose_judge(self) -> Judge | None:
         """The judge that was asked for. With nothing asked for, the solver judges where it comes cheap."""
-        plan = self._plan
         largest = self._pairings[-1].settings
-        if not self._teams or (plan.judge is None and plan.regret is False):
+        if not self._teams or (self.judge is None and self.regret is False):
             return None
-        if self._solver and plan.judge != "expert":
+        if self._solver and self.judge != "expert":
             return self._solver
-        if plan.judge or plan.regret:
-            return find_judge(largest, plan.judge, plan.memory)
-        is_task = fold_keyword(plan.game.pack_name) in map(fold_keyword, TASKS)
-        return cheap_judge(largest, plan.memory) if is_task else cheap_judge(largest)
+        if self.judge or self.regret:
+            return find_judge(largest, self.judge, self.memory)
+        is_task = fold_keyword(self.game.pack_name) in map(fold_keyword, TASKS)
+        return cheap_judge(largest, self.memory) if is_task else cheap_judge(largest)
 
     def _play(self, keep: bool) -> None:
-        plan = self._plan
         teams = self._teams
-        count = len(teams) ** (2 if plan.cross_play else 1) * len(self._pairings)
-        with Progress("Games", count * plan.episodes * (2 if plan.channel else 1)) as bar:
+        count = len(teams) ** (2 if self.cross_play else 1) * len(self._pairings)
+        with Progress("Games", count * self.episodes * (2 if self.channel else 1)) as bar:
             # The slow ones come last, so that whoever loses patience with one has the rest.
             for lineup in sorted(teams, key=lambda each: any(policy.needs_games for policy in teams[each].policies)):
                 try:
@@ -153,48 +149,46 @@ class Benchmark:
                         raise
                     self._too_large.append(error)
                     continue
-                if plan.channel:
+                if self.channel:
                     self._intact[lineup] = [series[0] for series in found]
                 self._played[lineup] = [series[-1] for series in found]
-            if plan.cross_play:
+            if self.cross_play:
                 self._cross_play = [self._cross_play_at(place, bar) for place in range(len(self._pairings))]
 
     def _every_series(self, lineup: Lineup, bar: Progress, keep: bool) -> list[list[Evaluation]]:
         """A row's `_series` in each pairing. Beside partners they are many and short, so threads take one each."""
         teams = self._paired[lineup]
-        threads = self._plan.threads
-        is_shared = self._plan.partner_set and all(team.thread_safe and not team.sees_everything for team in teams)
+        is_shared = self.partner_set and all(team.thread_safe and not team.sees_everything for team in teams)
 
         def play(place: int) -> list[Evaluation]:
             team = teams[place].fresh() if is_shared else teams[place]
-            return self._series(lineup.name, team, self._pairings[place], bar, keep, 1 if is_shared else threads)
+            return self._series(lineup.name, team, self._pairings[place], bar, keep, 1 if is_shared else self.threads)
 
-        return map_in_threads(play, range(len(teams)), threads if is_shared else 1)
+        return map_in_threads(play, range(len(teams)), self.threads if is_shared else 1)
 
     def _series(
         self, name: str, team: Team, pairing: Pairing, bar: Progress, keep: bool, threads: int
     ) -> list[Evaluation]:
         """A team's games in one pairing; and then, if a channel is tested, the same games on that channel."""
-        plan = self._plan
         bar.description = f"{name}, {pairing.words}"
         options: dict[str, Any] = {"keep_actions": keep, "progress": bar, "threads": threads}
-        play = partial(evaluate_team, team, pairing.settings, plan.episodes, plan.seed, **options)
+        play = partial(evaluate_team, team, pairing.settings, self.episodes, self.seed, **options)
         intact = play()
-        if not (plan.channel and intact.symbols):
+        if not (self.channel and intact.symbols):
             return [intact]
-        return [intact, play(channel=Channel(plan.channel, intact.symbols.shown))]
+        return [intact, play(channel=Channel(self.channel, intact.symbols.shown))]
 
     def _cross_play_at(self, place: int, bar: Progress) -> CrossPlay:
         pairing = self._pairings[place]
         (size,) = pairing.settings.sizes
-        lineups = [each for entry in self._finished() for each in entry.lineups]
+        lineups = lineups_of(self._finished())
 
         def mixed(lead: Lineup, others: Lineup) -> Evaluation:
             if lead is others:
                 return self._played[lead][place]
             team = self._team_of([*lead.policies, *others.by_seat(size - 1)])
             name = f"{lead.name} with {others.name}"
-            return self._series(name, team, pairing, bar, keep=False, threads=self._plan.threads)[-1]
+            return self._series(name, team, pairing, bar, keep=False, threads=self.threads)[-1]
 
         return {
             "players": size,
@@ -204,17 +198,16 @@ class Benchmark:
 
     def _judge_all(self, judge: Judge) -> None:
         """The rows are judged all together or not at all, since they are compared with one another."""
-        plan = self._plan
-        total = (len(self._played) + len(self._intact)) * len(self._pairings) * plan.episodes
+        total = (len(self._played) + len(self._intact)) * len(self._pairings) * self.episodes
         try:
             with Progress(f"Judging by the {judge.name}", total) as bar:
-                price = partial(judged, judge=judge, progress=bar, threads=plan.threads, keep_all=plan.keep_decisions)
+                price = partial(judged, judge=judge, progress=bar, threads=self.threads, keep_all=self.keep_decisions)
                 played, intact = (
                     {lineup: [price(each, regret=regret) for each in series[lineup]] for lineup in series}
-                    for series, regret in ((self._played, plan.regret is not False), (self._intact, False))
+                    for series, regret in ((self._played, self.regret is not False), (self._intact, False))
                 )
         except TooLargeError:  # the first party fitted, but all that were dealt do not
-            if plan.judge:
+            if self.judge:
                 raise
             self._judge_all(find_judge(self._settings, "expert"))
         else:
@@ -223,41 +216,40 @@ class Benchmark:
             self._judged_by = judge
 
     def _finished(self) -> list[Entry]:
-        if self._plan.partner_set and not self._judged_by:  # the score is the judge's
+        if self.partner_set and not self._judged_by:  # the score is the judge's
             return []
-        return [entry for entry in self._entries if all(lineup in self._played for lineup in entry.lineups)]
+        return [entry for entry in self.entries if all(lineup in self._played for lineup in entry.lineups)]
 
     def _results(self) -> Results:
-        plan = self._plan
         entries = self._finished()
-        baseline = self._baseline if self._baseline in entries else entries[0]
+        baseline = self.baseline if self.baseline in entries else entries[0]
         rows = [self._row(entry, baseline) for entry in entries]
         report: Report = {
             "format": 1,
             "version": version("dark-castle-env"),
-            "env": plan.game.version.name,
-            "pack": plan.game.pack_name,
+            "env": self.game.version.name,
+            "pack": self.game.pack_name,
             "pack_digest": pack_digest(self._settings.pack),
             "players": list(self._settings.sizes),
             "characters": self._settings.arguments()["characters"],
-            "health": plan.game.health,
-            "chapters": plan.game.chapters,
+            "health": self.game.health,
+            "chapters": self.game.chapters,
             "signals": self._settings.arguments().get("signals"),
-            "channel": plan.channel,
-            "partners": {"set": plan.partner_set, "suite": partners.VERSION} if plan.partner_set else None,
-            "episodes": plan.episodes,
-            "seed": plan.seed,
+            "channel": self.channel,
+            "partners": {"set": self.partner_set, "suite": partners.VERSION} if self.partner_set else None,
+            "episodes": self.episodes,
+            "seed": self.seed,
             "index": BENCHMARK_INDEX,
             "baseline": baseline.name,
             "judge": self._judged_by.name if self._judged_by else None,
             "optimum": rows[0]["optimum"],
             "policies": rows,
             "cross_play": self._cross_play,
-            "unfinished": [entry.name for entry in self._entries if entry not in entries],
+            "unfinished": [entry.name for entry in self.entries if entry not in entries],
         }
-        lineups = [lineup for entry in entries for lineup in entry.lineups]
+        lineups = lineups_of(entries)
         entrants = {each.name: Entrant(self._pairings, self._paired[each], self._played[each]) for each in lineups}
-        return Results(report, entrants, baseline.lineups[0].name, self._judged_by, plan.threads)
+        return Results(report, entrants, baseline.lineups[0].name, self._judged_by, self.threads)
 
     def _row(self, entry: Entry, baseline: Entry) -> Row:
         def sample(places: slice) -> Sample:
@@ -267,7 +259,7 @@ class Benchmark:
             return Sample(
                 series(entry, self._played),
                 None if entry is baseline else Sample(series(baseline, self._played)),
-                Sample(series(entry, self._intact)) if self._plan.channel else None,
+                Sample(series(entry, self._intact)) if self.channel else None,
             )
 
         sizes = self._settings.sizes
@@ -280,7 +272,7 @@ class Benchmark:
             **self._marks(entry.name, entry.lineups),
             "spec": entry.spec,
             **figures,
-            "ad_hoc": ad_hoc_figures(whole, self._pairings) if self._plan.partner_set else None,
+            "ad_hoc": ad_hoc_figures(whole, self._pairings) if self.partner_set else None,
             "mistakes": ranked_mistakes(own),
             "by_size": [{"players": size, **each} for size, each in zip(sizes, by_size, strict=True)],
             "by_party": [party for each in samples for party in by_party(each)],
@@ -289,7 +281,7 @@ class Benchmark:
 
     def _run(self, lineup: Lineup) -> Run:
         symbols = []
-        for played in () if self._plan.partner_set else self._played[lineup]:  # a partner's code changes in every game
+        for played in () if self.partner_set else self._played[lineup]:  # a partner's code changes in every game
             seats = list(range(played.settings.sizes[0]))
             codes = [seats] if self._teams[lineup].is_one_policy else [[seat] for seat in seats]
             symbols += [{"players": len(seats), **played.symbols.meanings(code)} for code in codes if played.symbols]

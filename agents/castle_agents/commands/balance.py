@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from castle_agents.commands.options import CharactersOption, JsonOption, chosen_style
+
 
 def balance(
     pack: Annotated[str, typer.Argument(metavar="PACK", help="A YAML file, or the name of a bundled pack.")],
@@ -16,7 +18,7 @@ def balance(
         int | None,
         Option(metavar="N", min=1, max=4, help="Play only this party size. Default: the pack's party, or all sizes."),
     ] = None,
-    characters: Annotated[str | None, Option(metavar="A,B", help="Play only these characters, in seat order.")] = None,
+    characters: CharactersOption = None,
     games: Annotated[
         int, Option(metavar="N", help="Games for the win rates. Items and options get extra games, in proportion.")
     ] = 100_000,
@@ -24,7 +26,7 @@ def balance(
     everything: Annotated[
         bool, Option("--all", help="Show every row, and not just the two ends of each ranking.")
     ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
+    as_json: JsonOption = False,
     as_csv: Annotated[bool, Option("--csv", help="Print every estimate as CSV.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write the JSON, the CSV and a plot here.")] = None,
 ) -> None:
@@ -32,15 +34,10 @@ def balance(
     from castle_agents.balance.report import balance_report
     from castle_agents.balance.tables import written_as
     from castle_agents.reports.output import claimed, publish, write_texts
-    from castle_env.errors import CastleError
-    from castle_env.packs.loading import load_pack
 
-    if as_json and as_csv:
-        raise CastleError("choose one of --json and --csv; --out DIR writes both")
-    cards = load_pack(pack)
-    style = "json" if as_json else "csv" if as_csv else "text"
+    style = chosen_style(json=as_json, csv=as_csv)
     with claimed(out) if out else nullcontext() as draft:
-        report = balance_report(cards, games=games, seed=seed, num_players=players, characters=characters)
+        report = balance_report(pack, games=games, seed=seed, num_players=players, characters=characters)
         try:
             typer.echo(written_as(style, report, everything=everything), nl=False)
         finally:  # a full disk or a closed pipe on stdout must not cost the files

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import signal
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
+from inspect import signature
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from castle_agents.commands.options import ENV_HELP, SignalsOption, TrustOption
+from castle_agents.commands import options
 
 _POLICY = (
     "A built-in policy or your own: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, "
@@ -25,16 +25,17 @@ _POLICY = (
 
 
 def benchmark(
+    context: typer.Context,
     policies: Annotated[list[str], typer.Argument(metavar="POLICY...", help=_POLICY)],
     pack: Annotated[
         str | None, Option(metavar="P", help="A bundled pack's name, or a YAML file. Default: standard.")
     ] = None,
-    env: Annotated[str | None, Option(metavar="open|private", help=ENV_HELP)] = None,
-    signals: SignalsOption = None,
+    env: Annotated[str | None, Option(metavar="open|private", help=options.ENV_HELP)] = None,
+    signals: options.SignalsOption = None,
     players: Annotated[
         str | None, Option(metavar="N[,N]", help="Party sizes. Default: the pack's party, or 2; 3 if private.")
     ] = None,
-    characters: Annotated[str | None, Option(metavar="A,B", help="A fixed party, in seat order.")] = None,
+    characters: options.CharactersOption = None,
     episodes: Annotated[
         int | None,
         Option(
@@ -43,8 +44,8 @@ def benchmark(
         ),
     ] = None,
     seed: Annotated[int, Option(metavar="S", help="Which series of castles to play.")] = 0,
-    health: Annotated[int | None, Option(metavar="N", help="Starting health, in place of the pack's.")] = None,
-    chapters: Annotated[int | None, Option(metavar="N", help="Chapters dealt, in place of the pack's.")] = None,
+    health: options.HealthOption = None,
+    chapters: options.ChaptersOption = None,
     baseline: Annotated[
         str | None,
         Option(metavar="POLICY", help="What the others are compared with. Default: heuristic, or the first."),
@@ -81,7 +82,7 @@ def benchmark(
     details: Annotated[
         bool, Option("--details", help="Add tables of mistakes, habits, survival, cards, parties and symbols.")
     ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print everything as JSON.")] = False,
+    as_json: options.JsonOption = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     as_markdown: Annotated[bool, Option("--markdown", help="Print the tables as Markdown.")] = False,
     as_latex: Annotated[bool, Option("--latex", help="Print the tables as LaTeX.")] = False,
@@ -100,7 +101,7 @@ def benchmark(
     only_worse: Annotated[
         bool, Option("--only-worse", help="Record only games that the baseline won and the policy did not.")
     ] = False,
-    trust: TrustOption = None,
+    trust: options.TrustOption = None,
 ) -> None:
     """Compare policies on the same seeded castles.
 
@@ -117,10 +118,7 @@ def benchmark(
     from castle_env.files import writing
     from castle_env.plain_text import printable, shell_word
 
-    flags = {"json": as_json, "csv": as_csv, "markdown": as_markdown, "latex": as_latex}
-    styles = [style for style, wanted in flags.items() if wanted]
-    if len(styles) > 1:
-        raise CastleError(f"--{styles[0]} and --{styles[1]} cannot both be printed; --out DIR writes every format")
+    style = options.chosen_style(json=as_json, csv=as_csv, markdown=as_markdown, latex=as_latex)
     if details and as_csv:
         raise CastleError("--details adds tables, and --csv prints none; --json has every figure")
     try:
@@ -139,14 +137,18 @@ def benchmark(
         with writing(record):
             record.mkdir(parents=True, exist_ok=True)
 
+    arguments = {name: value for name, value in context.params.items() if name in signature(evaluate).parameters}
+    arguments["players"] = sizes[0] if sizes and len(sizes) == 1 else sizes
+    arguments["trust"] = trust or ()
+
     def hand_over(results: Results) -> None:
         try:
-            typer.echo(written_as(styles[0] if styles else "text", results.report, details=details), nl=False)
+            typer.echo(written_as(style, results.report, details=details), nl=False)
         finally:  # a full disk or a closed pipe on stdout must not cost the files
             with redirect_stdout(sys.stderr):
                 if draft:
                     print(printable(f"To see it all in a browser, open {results.publish(draft, plot_format)}"))
-                elif not styles and any(policy["mistakes"] for policy in results.report["policies"]):
+                elif style == "text" and any(policy["mistakes"] for policy in results.report["policies"]):
                     print("--out DIR writes a page on which each example opens as a replay.")
                 if record and (saved := results.record(record, keep=keep, only_worse=only_worse)):
                     replay = f"castle replay {shell_word(saved[-1])}"
@@ -158,29 +160,7 @@ def benchmark(
         try:
             # Whatever a user's policy prints must not end up among the results.
             with redirect_stdout(sys.stderr):
-                results = evaluate(
-                    policies,
-                    pack=pack,
-                    players=sizes[0] if sizes and len(sizes) == 1 else sizes,
-                    characters=characters,
-                    health=health,
-                    chapters=chapters,
-                    episodes=episodes,
-                    seed=seed,
-                    baseline=baseline,
-                    judge=judge,
-                    regret=regret,
-                    memory=memory,
-                    cross_play=cross_play,
-                    env=env,
-                    signals=signals,
-                    trust=trust or (),
-                    threads=threads,
-                    channel=channel,
-                    partners=partners,
-                    _keep_actions=bool(out or record),
-                    _keep_decisions=False,
-                )
+                results = evaluate(**arguments, _keep_actions=bool(out or record), _keep_decisions=False)
         except (Interrupted, TooLargeError) as stop:  # a faulty policy, by contrast, is to be mended and run again
             if isinstance(stop, CutShort):
                 hand_over(stop.results)
@@ -193,21 +173,13 @@ def benchmark(
 @contextmanager
 def _ending_as_if_interrupted() -> Iterator[None]:
     """Treat SIGTERM, which a scheduler sends to a job that has run out of time, as Ctrl-C with another exit status."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    terminated = threading.Event()
+    from castle_agents.runs.stopping import restoring_signal_handlers
 
     def terminate(*_: object) -> None:
-        terminated.set()
+        afterwards.callback(sys.exit, 128 + signal.SIGTERM)
         raise KeyboardInterrupt
 
-    before = signal.signal(signal.SIGTERM, terminate)
-    try:
+    with restoring_signal_handlers() as settable, ExitStack() as afterwards:
+        if signal.SIGTERM in settable:
+            signal.signal(signal.SIGTERM, terminate)
         yield
-    except KeyboardInterrupt:
-        if terminated.is_set():
-            raise typer.Exit(128 + signal.SIGTERM) from None
-        raise
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from castle_agents.commands.options import TrustOption
+from castle_agents.commands.options import JsonOption, TrustOption
 
 if TYPE_CHECKING:
     from castle_agents.benchmark.proof import Proof
@@ -39,11 +39,12 @@ def prove(
         int | None,
         Option(metavar="N", help="The symbols: 0, or 2 to 8. Default: the runs' own, or else a team task's, or 4."),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     trust: TrustOption = None,
 ) -> None:
     """Work out a private team's exact win probability on small packs, and whether it is optimal."""
-    from castle_agents.benchmark.proof import SAMPLED_GAMES, game_to_prove, prove_team, teams_in
+    from castle_agents.benchmark.entries import lineups_of, read_entries
+    from castle_agents.benchmark.proof import SAMPLED_GAMES, game_to_prove, prove_team
     from castle_agents.planning.solver import Solver
     from castle_agents.planning.solver.tasks import TEAM_TASKS
     from castle_agents.reports.tables import Table
@@ -53,7 +54,7 @@ def prove(
     proofs = []
     # Whatever a user's policy prints must not end up among the results.
     with redirect_stdout(sys.stderr), trusting(trust or ()):
-        teams = teams_in(policies)
+        teams = lineups_of(read_entries(policies)[0])
         has_runs = any(team.runs for team in teams)
         wanted: list[Any] = packs or ([None] if has_runs else list(TEAM_TASKS))
         for game in [game_to_prove(teams, pack, signals) for pack in wanted]:

@@ -90,11 +90,5 @@ def replay(
     if html:
         say(printable(f"Wrote {write_new(html, page_html(reviewed, step).encode(), overwrite=force)}"))
     if gif:
-        try:
-            content = gif_bytes(reviewed.moments[step:], fps or 1)
-        except MemoryError:
-            frames = len(reviewed.moments) - step
-            raise CastleError(
-                f"{gif}: out of memory for {frames} frames; start later, with --step, for fewer"
-            ) from None
+        content = gif_bytes(reviewed.moments[step:], fps or 1)
         say(printable(f"Wrote {write_new(gif, content, overwrite=force)}"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,10 +17,11 @@ _ACTIONS_BEGINNING = {
     "uses": ("eat_", "ward", "reroll", "second_chance", "strike_", "transmute_"),
 }
 HABITS = tuple(_ACTIONS_BEGINNING)
+_counting = threading.Lock()
 
 
 class Habits(Watcher):
-    """Counts each of HABITS over a series. Those of two series can be added."""
+    """Counts each of HABITS over a series. Several threads may play it."""
 
     def __init__(self, actions: Sequence[str]) -> None:
         self._sets = [
@@ -30,15 +31,12 @@ class Habits(Watcher):
         self.taken = np.zeros(len(HABITS), np.int64)
         self.offered = np.zeros(len(HABITS), np.int64)  # decisions at which it was legal
 
-    def __add__(self, other: Habits) -> Habits:
-        total = copy.copy(self)
-        total.taken, total.offered = self.taken + other.taken, self.offered + other.offered
-        return total
-
     def before_step(self, batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
         self.count(actions, batch.episodes["legal"][rows])
 
     def count(self, actions: NDArray[np.int64], legal: NDArray[np.int64]) -> None:
         """Add some decisions: the action of each, and its legal actions as bits."""
         for total, bits in ((self.taken, 1 << actions), (self.offered, legal)):
-            total += [np.count_nonzero(bits & habit) for habit in self._sets]
+            counts = [np.count_nonzero(bits & habit) for habit in self._sets]
+            with _counting:
+                total += counts

@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import chain
-from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -72,18 +70,7 @@ class Evaluation:
 
     def dealt(self, episodes: NDArray[np.int64]) -> Batch:
         """These games as they began."""
-        batch = Batch(self.settings, len(episodes))
-        batch.deal(self.seed, self.index, episodes)
-        return batch
-
-
-class _Share(NamedTuple):
-    """What one task's games add to an Evaluation."""
-
-    outcomes: np.ndarray
-    habits: Habits
-    symbols: Any
-    actions: list[Actions]
+        return _dealt(self.settings, self.seed, self.index, episodes)
 
 
 def evaluate_team(
@@ -110,64 +97,44 @@ def evaluate_team(
     keep_actions = keep_actions or judge is not None
     first, *others = team.policies
     play_whole_games = None if others else first.play_whole_games
+    habits = Habits(settings.actions)
+    symbols = Symbols(settings) if settings.signals else None
 
-    def play_step_by_step(share: range) -> _Share:
-        habits = Habits(settings.actions)
+    def play_step_by_step(share: range) -> tuple[np.ndarray, list[Actions]]:
         log = _ActionLog(share)
-        symbols = Symbols(settings) if settings.signals else None
+        own = (team.fresh() if len(shares) > 1 else team).on_channel(channel)
+        watchers = [watcher for watcher in (habits, symbols, log if keep_actions else None) if watcher]
         outcomes = play_games(
-            (team.fresh() if len(shares) > 1 else team).on_channel(channel),
-            settings,
-            len(share),
-            seed,
-            index=index,
-            first=share.start,
-            watchers=[watcher for watcher in (habits, symbols, log if keep_actions else None) if watcher],
-            progress=progress,
+            own, settings, len(share), seed, index=index, first=share.start, watchers=watchers, progress=progress
         )
-        return _Share(outcomes, habits, symbols, log.by_game())
+        return outcomes, log.by_game()
 
-    def play_at_once(share: range) -> _Share:
+    def play_at_once(share: range) -> tuple[np.ndarray, list[Actions]]:
         assert play_whole_games
-        batch = Batch(settings, len(share))
+        batch = _dealt(settings, seed, index, share)
         outcomes = np.zeros(len(share), OUTCOME)
-        habits = Habits(settings.actions)
-        batch.deal(seed, index, np.asarray(share))
         rows, actions, legal = play_whole_games(batch)
         note_outcomes(outcomes, batch, share.start)
         habits.count(actions, legal)
         if progress:
             progress.advance(len(share))
         starts = np.searchsorted(rows, np.arange(1, len(share)))
-        return _Share(outcomes, habits, None, np.split(actions.astype(np.uint8), starts) if keep_actions else [])
+        return outcomes, np.split(actions.astype(np.uint8), starts) if keep_actions else []
 
-    if threads > 1:
+    if threads > 1:  # the first question may start a fit or a solve, which hear Ctrl-C only on the main thread
         for planner in (policy for policy in team.policies if policy.is_bundled and policy.sees_everything):
-            game = _first_game(settings, seed, index)
+            game = _dealt(settings.open, seed, index, range(1))
             planner.choose(Question(game, game.seats, np.arange(1)))
     play = play_at_once if play_whole_games and team.size >= settings.sizes[-1] else play_step_by_step
-    outcomes, habits, symbols, actions = zip(*map_in_threads(play, shares, threads), strict=True)
-    played = Evaluation(
-        settings,
-        seed,
-        index,
-        np.concatenate(outcomes),
-        reduce(add, habits),
-        list(chain(*actions)),
-        reduce(add, symbols) if settings.signals else None,
-        channel,
-    )
+    outcomes, actions = zip(*map_in_threads(play, shares, threads), strict=True)
+    played = Evaluation(settings, seed, index, np.concatenate(outcomes), habits, [*chain(*actions)], symbols, channel)
     return judged(played, judge, regret=regret, threads=threads) if judge else played
 
 
-def _first_game(settings: Settings, seed: int, index: int) -> Batch:
-    """The game to ask a judge or a planner about before any other thread does.
-
-    The first question may start a fit or a solve, and those hear Ctrl-C only on the main thread.
-    """
-    game = Batch(settings.open, 1)
-    game.deal(seed, index, 0)
-    return game
+def _dealt(settings: Settings, seed: int, index: int, episodes: range | NDArray[np.int64]) -> Batch:
+    batch = Batch(settings, len(episodes))
+    batch.deal(seed, index, np.asarray(episodes))
+    return batch
 
 
 def _shares(team: Team, episodes: int, threads: int) -> list[range]:
@@ -212,8 +179,8 @@ def judged(
             progress.advance(len(episodes))
         return found, kept
 
-    if threads > 1:
-        judge.action_values(_first_game(played.settings, played.seed, played.index).positions())
+    if threads > 1:  # as for a planner
+        judge.action_values(_dealt(played.settings.open, played.seed, played.index, range(1)).positions())
     every = np.arange(len(played.outcomes))
     parties = [party_luck(judge, played.dealt(some)) for some in _split(every, _GAMES_DEALT_AT_ONCE)]
     parts, decisions = zip(*map_in_threads(judge_some, _split(every, _GAMES_JUDGED_AT_ONCE), threads), strict=True)

@@ -116,6 +116,16 @@ def paired_difference(won: ArrayLike, baseline_won: ArrayLike) -> Rate:
     )
 
 
+def gap_between(share: Rate, other: Rate) -> Rate | None:
+    """The difference between shares of separate games, with Newcombe's interval from their Wilson intervals."""
+    if not (share.episodes and other.episodes):
+        return None
+    gap = share.value - other.value
+    below = math.hypot(share.value - share.low, other.high - other.value)
+    above = math.hypot(share.high - share.value, other.value - other.low)
+    return Rate(gap, gap - below, gap + above, share.episodes + other.episodes)
+
+
 def interquartile_mean(scores: ArrayLike) -> NDArray[np.float64]:
     """The mean along the last axis, less the top and bottom quarters. Under four scores, none is left out."""
     ordered = np.sort(scores, axis=-1)

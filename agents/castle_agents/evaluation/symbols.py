@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,12 +16,13 @@ from castle_env.packs.limits import MAX_PLAYERS
 _ITEM_COUNTS = 3  # none, one or two
 _KINDS_OF_HANDS = _ITEM_COUNTS * 2 * 2  # by that count, whether there is food, and whether there is a ward
 _CARDS_BESIDE_CHAPTERS = 2  # a start and a boss
+_counting = threading.Lock()
 
 Counts = NDArray[np.int64]
 
 
 class Symbols(Watcher):
-    """Counts the symbols of a series by seat, depth, symbol, and health or hands. Those of two series can be added."""
+    """Counts the symbols of a series by seat, depth, symbol, and health or hands. Several threads may play it."""
 
     def __init__(self, settings: Settings) -> None:
         setup, self._first = settings.record[0], settings.actions.index("signal_1")
@@ -30,11 +31,6 @@ class Symbols(Watcher):
         self.by_hands = np.zeros((*shape, _KINDS_OF_HANDS), np.int64)
         effects = np.array(["", *(item.effect for item in settings.encoded.items.values())])
         self._is_food, self._is_ward = effects == "heal", effects == "ward"
-
-    def __add__(self, other: Symbols) -> Symbols:
-        total = copy.copy(self)
-        total.by_health, total.by_hands = self.by_health + other.by_health, self.by_hands + other.by_hands
-        return total
 
     @property
     def shown(self) -> Counts:
@@ -48,8 +44,9 @@ class Symbols(Watcher):
         seats = batch.seats[rows]
         hands, place = games["hands"][rows, seats], (seats, games["cleared"][rows], actions[is_symbol] - self._first)
         stores = self._is_food[hands].any(axis=1) + 2 * self._is_ward[hands].any(axis=1)
-        np.add.at(self.by_health, (*place, games["health"][rows, seats]), 1)
-        np.add.at(self.by_hands, (*place, np.count_nonzero(hands, axis=1) + _ITEM_COUNTS * stores), 1)
+        with _counting:
+            np.add.at(self.by_health, (*place, games["health"][rows, seats]), 1)
+            np.add.at(self.by_hands, (*place, np.count_nonzero(hands, axis=1) + _ITEM_COUNTS * stores), 1)
 
     def meanings(self, seats: Sequence[int]) -> dict[str, Any]:
         """What the symbols of these seats, taken together, tell. docs/private.md describes each key."""

@@ -7,9 +7,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack, contextmanager
-from contextvars import copy_context
-from typing import Any, TypeVar
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -17,11 +18,7 @@ Result = TypeVar("Result")
 MAX_THREADS = 256
 _SECONDS_BETWEEN_WAKINGS = 0.1  # on Windows, Ctrl-C does not wake a thread that waits
 _SECONDS_TO_STOP = 1.0
-_local = threading.local()
-
-
-class _Abandoned(BaseException):
-    """Ends a task whose result is no longer wanted."""
+_ABANDONED = ContextVar[threading.Event | None]("abandoned", default=None)
 
 
 def usable_cores() -> int:
@@ -42,8 +39,8 @@ def torch_limited_to(threads: int) -> Iterator[None]:
 
 def stop_if_abandoned() -> None:
     """A long task calls this often, so that it ends soon after Ctrl-C or an earlier task's failure."""
-    if getattr(_local, "is_abandoned", bool)():
-        raise _Abandoned
+    if (abandoned := _ABANDONED.get()) and abandoned.is_set():
+        raise CancelledError
 
 
 def map_in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
@@ -54,38 +51,32 @@ def map_in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], thread
     """
     if min(threads, len(tasks)) <= 1:
         return [work(task) for task in tasks]
-    results: dict[int, Any] = {}
-    errors: dict[int, BaseException] = {}
+    futures = [Future[Result]() for _ in tasks]
     numbers = iter(range(len(tasks)))
-    interrupted = threading.Event()
+    abandoned = threading.Event()
 
     def take_tasks() -> None:
+        _ABANDONED.set(abandoned)
         for number in numbers:
-            _local.is_abandoned = lambda own=number: interrupted.is_set() or min(list(errors), default=own) < own
             try:
                 stop_if_abandoned()
-                results[number] = work(tasks[number])
-            except _Abandoned:
-                return
+                futures[number].set_result(work(tasks[number]))
             except BaseException as error:
-                errors[number] = error
+                futures[number].set_exception(error)
 
-    workers = [
-        threading.Thread(target=copy_context().run, args=[take_tasks], daemon=True)
-        for _ in range(min(threads, len(tasks)))
-    ]
+    workers = [threading.Thread(target=copy_context().run, args=[take_tasks], daemon=True) for _ in tasks[:threads]]
     try:
         for worker in workers:
             worker.start()
-        for worker in workers:
-            while worker.is_alive():
-                worker.join(_SECONDS_BETWEEN_WAKINGS)
-    except BaseException:
-        interrupted.set()
+        return list(map(_result, futures))
+    finally:
+        abandoned.set()
         deadline = time.monotonic() + _SECONDS_TO_STOP
         for worker in filter(threading.Thread.is_alive, workers):
             worker.join(max(0.0, deadline - time.monotonic()))
-        raise
-    if errors:
-        raise errors[min(errors)]
-    return [results[number] for number in range(len(tasks))]
+
+
+def _result(future: Future[Result]) -> Result:
+    while not future.done():
+        wait([future], _SECONDS_BETWEEN_WAKINGS)
+    return future.result()

@@ -47,9 +47,7 @@ class JudgedDecisions(NamedTuple):
     regret: Values  # its share of the team's cost, corrected. An estimate can fall below zero, but sums best
     marked_cost: Values  # a mistake's share, less what was charged before for the same missed gift; otherwise 0
     is_mistake: NDArray[np.bool_]  # the cost is beyond the judge's error
-    # These two are on the last answer of a step.
-    luck: Values  # from there to the next decision
-    picked: Numbers  # the seat that a team decision fell to, and otherwise NOBODY
+    luck: Values  # on the last answer of a step: from there to the next decision
 
 
 class JudgedGames(NamedTuple):
@@ -61,7 +59,7 @@ class JudgedGames(NamedTuple):
 
 
 class _Answers(NamedTuple):
-    """All that is found of each action without looking beyond its own step. The last five are on its last answer."""
+    """All that is found of each action without looking beyond its own step. The last four are on its last answer."""
 
     values: Values
     best_action: Numbers
@@ -73,7 +71,6 @@ class _Answers(NamedTuple):
     team_cost: Values
     luck: Values
     reached: Values  # the value after the step and its luck, as the judge saw it on the way there
-    picked: Numbers
 
 
 def judge_decisions(
@@ -121,7 +118,6 @@ def judge_decisions(
         marked_cost=np.where(is_mistake, marked_cost, 0),
         is_mistake=is_mistake,
         luck=found.luck,
-        picked=found.picked,
     )
 
 
@@ -230,26 +226,14 @@ def _price_answers(judge: Judge, before: Batch, actions: Numbers) -> _Answers:
 
     whole = StepValues(*(part[is_whole] for part in values))
     after = aftermath(before.select(ends_step), actions[ends_step])
-    team_cost, luck, reached, picked = *np.zeros((3, len(rows))), np.full(len(rows), NOBODY)
+    team_cost, luck, reached = np.zeros((3, len(rows)))
     team_cost[ends_step] = costs.team[is_whole]
     expected = whole.best - costs.team[is_whole]
     pick_luck = np.where(whole.is_team_decision, _value_of_pick(whole, after) - expected, 0)
     dice_luck, last_values = _luck_of_events(judge, after, expected + pick_luck)
     luck[ends_step], reached[ends_step] = pick_luck + dice_luck, last_values
-    picked[ends_step] = np.where(whole.is_team_decision, after.picked, NOBODY)
-    return _Answers(
-        own_values,
-        best_action,
-        values.best[steps],
-        cost,
-        disagreement,
-        share,
-        ends_step,
-        team_cost,
-        luck,
-        reached,
-        picked,
-    )
+    chance = values.best[steps]
+    return _Answers(own_values, best_action, chance, cost, disagreement, share, ends_step, team_cost, luck, reached)
 
 
 def _luck_alone(judge: Judge, before: Batch, actions: Numbers) -> Values:

@@ -30,7 +30,8 @@ def gif_bytes(moments: Sequence[Moment], fps: float) -> bytes:
     each = min(max(round(1000 / fps), _SHORTEST_FRAME_MS), _LONGEST_FRAME_MS)
     with Progress("Drawing", len(moments)) as bar:
         for number, moment in enumerate(moments, 1):
-            frame = _frame(moment).quantize(palette=palette, dither=Image.Dither.NONE)
+            picture = draw_table(moment.scene, moment.taken.action if moment.taken else None).image
+            frame = picture.quantize(palette=palette, dither=Image.Dither.NONE)
             pixels = np.asarray(frame)
             if before is None:
                 file.writelines(GifImagePlugin.getheader(frame, info={"loop": 0})[0])
@@ -43,10 +44,6 @@ def gif_bytes(moments: Sequence[Moment], fps: float) -> bytes:
             bar.update(number)
     file.write(_TRAILER)
     return file.getvalue()
-
-
-def _frame(moment: Moment) -> Image.Image:
-    return draw_table(moment.scene, moment.taken.action if moment.taken else None).image
 
 
 def _palette() -> Image.Image:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from castle_agents.replay.review import Moment, Review
+from castle_agents.replay.review import Moment
 
 # The fields outside `seats` that describe the observer. The open game has only the first two.
 _OWN_FIELDS = re.compile(r"(hands\[\d+\]|offered|seat|health|peril|shielded|roll|blow|fatal|incoming)(\.|$)")
@@ -28,13 +28,3 @@ def owner(field: str, moment: Moment) -> str:
     """The name of the prisoner whom a field describes, or nothing."""
     names, place = seat_names(moment), place_of(field)
     return names[place] if place is not None and place < len(names) else ""
-
-
-def last_decisions(review: Review) -> list[int | None]:
-    """For each step, the one at which the same seat was last asked. Changes are counted from there."""
-    latest: dict[int, int] = {}
-    steps = []
-    for step, moment in enumerate(review.moments):
-        steps.append(latest.get(moment.seat))
-        latest[moment.seat] = step
-    return steps

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from castle_agents.replay.drawing import ASSETS, filled_page, right_to_left_names, scene_data
-from castle_agents.replay.observations import last_decisions, place_of, seat_names
+from castle_agents.replay.observations import place_of, seat_names
 from castle_agents.replay.review import Moment, Review
 from castle_agents.replay.verdict import mistake, news_heading, provenance, remark, verdict
 
@@ -23,10 +23,7 @@ def page_html(review: Review, first_step: int = 0) -> str:
 
 def _data(review: Review, first_step: int) -> dict[str, Any]:
     layout = review.games.version.layout
-    moments = [
-        _moment(moment) | {"lastDecision": last}
-        for moment, last in zip(review.moments, last_decisions(review), strict=True)
-    ]
+    moments = list(map(_moment, review.moments))
     cards: dict[str, tuple[int, Any]] = {}  # each is stored once
     for moment in moments:
         moment["card"] = cards.setdefault(repr(moment["card"]), (len(cards), moment["card"]))[0]
@@ -52,6 +49,7 @@ def _moment(moment: Moment) -> dict[str, Any]:
         del prisoner["choices"]
     return scene | {
         "happenings": [asdict(each) | {"isHidden": each.is_hidden_from(moment.seat)} for each in moment.news],
+        "lastDecision": moment.last_decision,
         "newsHeading": news_heading(moment),
         "choices": [
             asdict(action)

@@ -36,6 +36,7 @@ class Moment:
     observation: NDArray[np.float32]  # as that seat's policy received it
     taken: LegalAction | None = None  # None at the end
     recorded: RecordedStep | None = None
+    last_decision: int | None = None  # the step at which this seat was last asked
     # What led here: since the last action, or in a private game since this seat's own, which was at `news_from`.
     news: tuple[Happening, ...] = ()
     news_from: int | None = None
@@ -131,12 +132,15 @@ def review(recording: Recording) -> Review:
     """Play a recording again. Raises DivergenceError if it no longer replays."""
     moments: list[Moment] = []
     games: list[ObservedBatch] = []
+    latest: dict[int, int] = {}
     with Progress("Replaying", len(recording.steps)) as bar:
         for step, match in zip([*recording.steps, None], recording.replay(), strict=True):
             scene = scene_of(match.batch, 0, match.log, moments[-1].scene if moments else None)
             taken = next(choice for choice in scene.choices if choice.name == step.action) if step else None
             bar.update(len(moments))
-            moments.append(Moment(scene, match.seat, match.observe(match.seat)[0], taken, step, scene.happenings))
+            seat = match.seat
+            moments.append(Moment(scene, seat, match.observe(seat)[0], taken, step, latest.get(seat), scene.happenings))
+            latest[seat] = len(moments) - 1
             games.append(match.batch.select([0]))
     episodes = np.concatenate([game.episodes for game in games]).astype(games[0].episodes.dtype)
     if games[0].settings.is_private:

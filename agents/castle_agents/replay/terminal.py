@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from castle_agents.replay.observations import last_decisions, owner
+from castle_agents.replay.observations import owner
 from castle_agents.replay.review import Moment, Review
 from castle_agents.replay.verdict import Finding, news_heading, provenance, remark, verdict
 from castle_agents.reports.tables import Table
@@ -103,8 +103,10 @@ def _destination(review: Review, step: int, command: str) -> int | str:
 
 def _observation_text(review: Review, step: int, wanted: str) -> str:
     """The fields that have all of these words, or without any, those that are not zero or have just become so."""
-    layout, moment, last = review.games.version.layout, review.moments[step], last_decisions(review)[step]
-    now, before = moment.observation, review.moments[step if last is None else last].observation
+    layout = review.games.version.layout
+    moment = review.moments[step]
+    now = moment.observation
+    before = review.moments[step if moment.last_decision is None else moment.last_decision].observation
     rows = []
     for index, (name, meaning, unit) in enumerate(zip(layout.names, layout.meanings, layout.units, strict=True)):
         changed, field = now[index] != before[index], f"{name} {owner(name, moment)}".strip()

@@ -44,8 +44,7 @@ class Verdict:
     alarm: Finding | None
     ledger: tuple[Finding, ...]  # from the chance at the start to the result
     key_moments: tuple[Finding, ...]
-    cards: Table
-    card_steps: tuple[int, ...]  # for each of its rows, the step at which that card is first face up
+    cards: Table  # each row's second cell is the step at which that card is first face up
 
 
 class _Card(NamedTuple):
@@ -60,14 +59,16 @@ class _Card(NamedTuple):
 
 def verdict(review: Review) -> Verdict:
     """The verdict on a review, judged or not."""
-    judge, alarm, cards = review.judge, _alarm(review), _cards_of(review)
-    by_card = _card_table(cards, judge is not None), tuple(card.step for card in cards)
+    judge = review.judge
+    alarm = _alarm(review)
+    cards = _cards_of(review)
+    by_card = _card_table(cards, judge is not None)
     if judge is None:
-        return Verdict("Not judged, so no mistakes are marked.", "", alarm, (), (), *by_card)
+        return Verdict("Not judged, so no mistakes are marked.", "", alarm, (), (), by_card)
     basis = f"{'Exact, from' if judge.exact else 'Estimated by'} the {judge.name}, in points of win probability."
     if review.games.settings.is_private:
         basis += " It sees every hand, so a mistake may be one that its seat could not have known."
-    return Verdict(_headline(review), basis, alarm, tuple(_ledger(review)), _key_moments(review, cards), *by_card)
+    return Verdict(_headline(review), basis, alarm, tuple(_ledger(review)), _key_moments(review, cards), by_card)
 
 
 def remark(moment: Moment) -> str:

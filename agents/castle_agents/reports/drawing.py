@@ -10,6 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -66,9 +67,30 @@ def panels(
     while len(row) > count:
         row.pop().remove()
     for axes in row:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.set_axisbelow(True)
+        frame(axes)
     return figure, row
+
+
+def frame(axes: Axes) -> None:
+    """Two spines, and a faint grid behind what is drawn."""
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e3e3e3")
+    axes.set_axisbelow(True)
+
+
+def draw_intervals(axes: Axes, series: Sequence[Sequence[Sequence[float]]], ticks: Sequence[str]) -> list[Any]:
+    """A row for each tick, with a dot and its interval for each series. Returns their handles for a legend.
+
+    A series has a (value, low, high) for each row, or NaNs.
+    """
+    handles = []
+    for number, (values, lows, highs) in enumerate(np.transpose(series, (0, 2, 1))):
+        heights = np.arange(len(ticks)) + 0.7 * ((number + 0.5) / len(series) - 0.5)
+        axes.hlines(heights, lows, highs, color=colour(number))
+        handles += axes.plot(values, heights, "os"[number % 2], color=colour(number), markersize=4)
+    axes.set_yticks(range(len(ticks)), ticks)
+    axes.set_ylim(len(ticks) - 0.5, -0.5)
+    return handles
 
 
 def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], notes: Sequence[str] = ()) -> None:

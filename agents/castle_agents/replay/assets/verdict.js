@@ -7,15 +7,15 @@ function findingRow({ label, figure, words, step }) {
 }
 
 function showVerdict() {
-  const { headline, basis, alarm, ledger, key_moments: keyMoments, cards, card_steps: cardSteps } = game.verdict;
+  const { headline, basis, alarm, ledger, key_moments: keyMoments, cards } = game.verdict;
   fill("headline", headline, " ", html("span", { class: "quiet" }, basis));
   fill("alarm", alarm && linkTo(alarm.step, alarm.words));
   fill("ledger", ledger.map(findingRow));
   fill("key-moments", keyMoments.map(findingRow));
   byId("key-section").hidden = !keyMoments.length;
 
-  const cardRow = ([name, ...figures], place) =>
-    html("tr", {}, html("td", {}, linkTo(cardSteps[place], name)), figures.map((figure) => html("td", {}, figure)));
+  const cardRow = ([name, ...figures]) =>
+    html("tr", {}, html("td", {}, linkTo(figures[0], name)), figures.map((figure) => html("td", {}, figure)));
   fill("cards", html("tr", {}, cards.columns.map((head) => html("th", {}, head))), cards.rows.map(cardRow));
   fill("mistakes", game.mistakes.map(findingRow));
   byId("mistakes-section").hidden = !game.mistakes.length;
