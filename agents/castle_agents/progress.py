@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import threading
 import time
@@ -15,6 +16,12 @@ from castle_env.plain_text import printable
 
 SECONDS_BETWEEN_LINES = 10.0
 _SECONDS_BETWEEN_LOOKS = 1.0
+_under_way: list[Progress] = []
+
+
+def work_under_way() -> str:
+    """For somebody who cannot see stderr: the work that began last and the time that it still needs, or else ""."""
+    return "".join(bar.forecast() for bar in _under_way[-1:])
 
 
 class Progress:
@@ -46,6 +53,7 @@ class Progress:
         self._talker = threading.Thread(target=self._keep_talking, daemon=True)
 
     def __enter__(self) -> Self:
+        _under_way.append(self)
         if not self._bar.disable:
             self._bar.start()
         if self._in_lines:
@@ -53,6 +61,7 @@ class Progress:
         return self
 
     def __exit__(self, *error: object) -> None:
+        _under_way.remove(self)
         self._over.set()
         if self._talker.is_alive():
             self._talker.join()
@@ -76,6 +85,15 @@ class Progress:
     def say(self, line: str) -> None:
         """Print a line that stays, above the bar."""
         self._bar.console.print(printable(line), markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+    def forecast(self) -> str:
+        """A sentence on how far it is, and how long the rest will take at its pace so far."""
+        if not 0 < self.completed < self._total:
+            return f"{printable(self.description)}."
+        share = self.completed / self._total
+        seconds = (time.monotonic() - self._began) * (1 - share) / share
+        left = f"{math.ceil(seconds)} s" if seconds < 90 else f"{round(seconds / 60)} minutes"
+        return f"{printable(self.description)}: {int(100 * share)}% done, with about {left} to go."
 
     def _keep_talking(self) -> None:
         """One compiled call can last for minutes, with no update."""
