@@ -24,7 +24,7 @@ _DECISIONS = {
     Phase.PAY: ("pay with an item?", "Let someone else pay"),
     Phase.DISCARD: ("which item will you give up?", ""),
     Phase.STEP_FORWARD: ("step forward as the chosen one?", "Leave it to someone else"),
-    Phase.TEST: ("you rolled {roll} and need {need}. Use an item?", "Keep {roll}"),
+    Phase.TEST: ("you rolled {roll} and need {need}. Use an item?", "Keep {roll}, and pass the test"),
     Phase.TRANSMUTE: ("change an enemy die?", "Leave the dice as they are"),
     Phase.REST: ("rest this round?", "Fight"),
     Phase.REROLL: ("you rolled {roll}. Roll again?", "Keep {roll}"),
@@ -61,6 +61,8 @@ class Decision:
             self._question, self._passing = _RANDOM_DISCARD
         elif self._phase == Phase.STEP_FORWARD and game["fighters"]:
             self._question, self._passing = _CHAMPION
+        elif self._phase == Phase.TEST and set(FACES[game["face"][seat]].split()).isdisjoint(needs_of(self._step)):
+            self._passing = "Use your next attempt" if game["attempts"] > 1 else "Keep {roll}, and fail the test"
         offered = game["drawn"][0] if self._phase == Phase.SHARE else game["inbox"][seat][0]
         numbers = [*game["hands"][seat].tolist(), int(offered)]
         self._items = {place: encoded.items[number] for place, number in zip(PLACES, numbers, strict=True) if number}
