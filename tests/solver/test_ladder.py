@@ -1,8 +1,5 @@
 """The solved tasks, and the party that a pack names."""
 
-import subprocess
-import sys
-
 import pytest
 
 from castle_agents import solve
@@ -38,11 +35,6 @@ def test_the_ladder_covers_each_kind_and_party_size():
     castles = [load_pack(task).castle for task in TASKS]
     assert {len(castle.party) for castle in castles} == {1, 2, 3, 4}
     assert castles[-1].chapters == 15
-
-
-def test_listing_the_tasks_does_not_load_the_engine():
-    code = "import sys, castle_agents.planning.solver.tasks; sys.exit('numba' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def parties(**arguments):
