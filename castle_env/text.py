@@ -2,5 +2,6 @@
 
 from castle_env.envs.text import TextEnv
 from castle_env.render.prompts import Prompt
+from castle_env.render.prompts.answers import parse_answer
 
-__all__ = ["Prompt", "TextEnv"]
+__all__ = ["Prompt", "TextEnv", "parse_answer"]

@@ -31,7 +31,7 @@ _LONGEST_ANSWER = 1 << 16
 class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     """One of the single Gymnasium envs, in words. Its other members, such as `prompt`, are those of the env inside.
 
-    An observation is a `Prompt`, which is a string. An action is a string whose last line names a legal action. Each
+    An observation is a `Prompt`, which is a string. An action is a reply that `parse_answer` can read. Each
     info gains `unusable_answer`.
 
     Args:
@@ -93,7 +93,7 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         """Play the action that an answer names.
 
         Args:
-            action: The answer. Its last line names one legal action.
+            action: The answer, such as `"<answer>pass</answer>"` or just `"pass"`.
 
         Returns:
             The next prompt, the reward, `terminated`, `truncated` and the info.

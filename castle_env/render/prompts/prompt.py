@@ -1,21 +1,16 @@
-"""A prompt, and the action that an answer to it names."""
+"""One seat's decision as a text."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Any, Self
 
-from castle_env.documents.words import quote
-from castle_env.errors import IllegalActionError
 from castle_env.games import Batch
+from castle_env.render.prompts.answers import FORM, NUMBERS, parse_answer
 from castle_env.render.prompts.history import History
 from castle_env.render.prompts.rulebook import rulebook_of, without_cards
 from castle_env.render.prompts.table import table_of
 from castle_env.render.reading import scene_of
-from castle_env.turns import TURNS
-
-_NUMBERS = {name: number for turns in TURNS.values() for number, name in enumerate(turns.actions)}
 
 
 class Prompt(str):
@@ -43,7 +38,7 @@ class Prompt(str):
 
     def __new__(cls, rules: str, table: str, actions: Mapping[str, str], remark: str = "", history: str = "") -> Self:
         listed = "".join(f"\n{name}: {words}" for name, words in actions.items())
-        request = f"{remark}Answer with the name of one action." if actions else ""
+        request = f"{remark}Answer with the name of one action, as {FORM}." if actions else ""
         prompt = super().__new__(cls, "\n\n".join(filter(None, [rules, history, table + listed, request])))
         prompt.rules, prompt.history, prompt.table, prompt.actions = rules, history, table, actions
         prompt._remark = remark
@@ -62,21 +57,15 @@ class Prompt(str):
         """The action that an answer names, as the envs number it.
 
         Args:
-            answer: A text whose last line has the name of one legal action, so that reasoning may come first. Case
-                does not matter, and a space may stand for an underscore.
+            answer: A reply in any form that `parse_answer` reads.
 
         Returns:
             The action's number, for the `step` of an env that is not in words.
 
         Raises:
-            IllegalActionError: If that line names no legal action, or several.
+            IllegalActionError: If it names no legal action, or several.
         """
-        last = "".join(str(answer).strip().lower().splitlines()[-1:])
-        found = [name for name in self.actions if re.search(_as_a_word(name), last)]
-        if len(found) != 1:
-            legal = ", ".join(self.actions) or "the legal actions, since this seat is not asked"
-            raise IllegalActionError(f"{quote(str(answer))} does not name one of {legal}")
-        return _NUMBERS[found[0]]
+        return NUMBERS[parse_answer(answer, self.actions)]
 
     def with_remark(self, remark: str) -> Prompt:
         """The same decision, with a sentence before the request for an answer."""
@@ -104,7 +93,3 @@ def prompt_of(batch: Batch, row: int, seat: int, history: History | None = None)
     prompt = Prompt(rulebook_of(batch.settings), table_of(game, scene, seat), actions, history=story)
     prompt.seat = seat
     return prompt
-
-
-def _as_a_word(name: str) -> str:
-    return rf"(?<![a-z\d]){name.replace('_', '[_ ]')}(?![a-z\d]|_\w)"
