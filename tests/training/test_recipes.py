@@ -84,3 +84,11 @@ def test_a_run_that_starts_from_other_weights_takes_their_layers():
     old = load_config({"start_from": FIXTURES / "finished"}).network
     assert old == load_config(FIXTURES / "finished" / "config.yaml").network
     assert load_config({"start_from": "apprentice", "network": {"policy": [8]}}).network.seat_encoder is None
+
+
+@pytest.mark.parametrize("line", ["train quick", "sweep quick --grid ppo.clip=0.1,0.2"])
+def test_a_key_that_is_set_twice_is_refused(command, tmp_path, line):
+    status, _, errors = command(
+        *line.split(), "--set=ppo.num_envs=8", "--set=PPO.num-envs=4", "--out", tmp_path / "run"
+    )
+    assert status == 2 and "another --set gives this key too" in errors

@@ -34,6 +34,18 @@ def seeds_in(text: str | None) -> list[int]:
         raise CastleError(f"--seeds: {text!r} is not a list of whole numbers, such as 0,1,2") from None
 
 
+def overrides_in(given: list[str] | None) -> list[str]:
+    """Those of `--set`. A key that is set twice would lose its first value."""
+    from castle_env.documents.words import fold_keyword
+    from castle_env.errors import CastleError
+
+    keys = [fold_keyword(override.partition("=")[0]) for override in given or ()]
+    for override, key in zip(given or (), keys, strict=True):
+        if keys.count(key) > 1:
+            raise CastleError(f"--set {override!r}: another --set gives this key too; keep one")
+    return given or []
+
+
 @contextmanager
 def training(jobs: int | None, ray: str | None, trust: list[str] | None, if_stopped: str) -> Iterator[Workers | None]:
     """Gives the workers that were asked for, or None where this process is to train one run after another.

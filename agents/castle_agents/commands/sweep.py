@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from castle_agents.commands.options import OverridesOption, TrustOption
-from castle_agents.commands.side_by_side import JobsOption, RayOption, seeds_in, training
+from castle_agents.commands.side_by_side import JobsOption, RayOption, overrides_in, seeds_in, training
 
 
 def sweep(
@@ -41,7 +41,7 @@ def sweep(
     out = out or Path("runs", f"{Path(config).stem}-sweep")
     episodes = whole_number("--episodes", episodes, 1, MAX_EPISODES)
     with training(jobs, ray, trust, "Run the same command to continue.") as workers:
-        settings = sweeps.sweep(config, grid, seeds_in(seeds), out, overrides or (), episodes, workers)
+        settings = sweeps.sweep(config, grid, seeds_in(seeds), out, overrides_in(overrides), episodes, workers)
     if settings[0].has_failed:
         raise CastleError("training failed with every setting")
     typer.echo(printable(f"Wrote {ranking.save(settings, out)}"), err=True)

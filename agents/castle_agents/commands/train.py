@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from castle_agents.commands.options import OverridesOption, TrustOption
-from castle_agents.commands.side_by_side import JobsOption, RayOption, seeds_in, training
+from castle_agents.commands.side_by_side import JobsOption, RayOption, overrides_in, seeds_in, training
 
 
 def train(
@@ -43,7 +43,9 @@ def train(
 
     results = sys.stdout
     with training(jobs, ray, trust, "Continue with --resume.") as workers:
-        plan = plan_runs(config, out, overrides or (), seeds_in(seeds), resume=resume, accept_changes=accept_changes)
+        plan = plan_runs(
+            config, out, overrides_in(overrides), seeds_in(seeds), resume=resume, accept_changes=accept_changes
+        )
         for run in train_plan(plan, workers):
             line = f"{run.folder}: best win rate {describe_rate(run.best)}, at step {run.best['steps']:,.0f}"
             print(printable(line), file=results, flush=True)

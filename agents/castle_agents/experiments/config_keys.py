@@ -73,7 +73,7 @@ _ADVICE["steps"] = "use `steps` at the top level for the whole run, or `ppo.roll
 @cache
 def keys_of(section: type[Model]) -> dict[tuple[str, ...], FieldInfo]:
     """The place of every key, those in sections too."""
-    keys = {}
+    keys: dict[tuple[str, ...], FieldInfo] = {}
     for name, field in section.model_fields.items():
         keys[(name,)] = field
         for inner in _sections_in(field):
