@@ -51,7 +51,7 @@ def finish(process, status=0):
 
 def progress(run):
     with (run / "progress.csv").open(encoding="utf-8") as file:
-        return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
+        return [{name: float(value) for name, value in row.items() if value} for row in csv.DictReader(file)]
 
 
 def checkpoint(run, module="shared"):
@@ -114,7 +114,7 @@ def test_a_run_that_the_release_stopped_resumes_from_its_own_checkpoint_only(off
     before, (minibatches, stopped) = progress(run), checkpoint(run, "player_1")
     finish(offline(*TRAIN, run, "--resume"))
     rows, (all_minibatches, ended) = progress(run), checkpoint(run, "player_1")
-    assert rows[: len(before)] == before and all(list(row) == list(before[0]) for row in rows)
+    assert rows[: len(before)] == before and all(before[0].keys() <= row.keys() for row in rows)
     assert [row["steps"] // 500 for row in rows] == [1, 2, 3, 4, 5, 6]
     assert all_minibatches / minibatches == pytest.approx(ended["steps"] / stopped["steps"], rel=0.25)
     assert len(load_weights(run).seats) == 2

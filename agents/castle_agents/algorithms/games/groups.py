@@ -83,7 +83,7 @@ class BatchGroup:
         return int(self.batch.episodes["number"].max()) + 1
 
     def set_difficulty(self, difficulty: Difficulty) -> None:
-        self.batch.settings.set_difficulty(health=difficulty.health, chapters=difficulty.chapters)
+        self.batch.settings.set_difficulty(**difficulty._asdict())
 
     def states(self) -> Array:
         return self.batch.states()

@@ -22,15 +22,16 @@ def _share_cleared(env: AECEnv) -> float:
 
 
 class PettingZooGroup:
-    """Each env keeps one party size, and is built anew between games when the curriculum has moved."""
+    """Each env keeps one party size."""
 
     def __init__(self, deal: Deal, wrappers: Sequence[str]) -> None:
         self.deal = deal
-        self._difficulty = deal.difficulty
         self._wrappers: list[tuple[str, Any]] = [(name, find_factory(name)) for name in wrappers]
         version = deal.config.version
         self._shapes = {"observation": (version.layout.size,), "action_mask": (len(version.actions),)}
-        self._envs: dict[int, tuple[Difficulty | None, Any]] = {}
+        self._envs = [self._build(index) for index in deal.envs]
+        if deal.difficulty:
+            self.set_difficulty(deal.difficulty)
         self._episodes = [deal.episode - 1] * len(deal.envs)
         self._gather([self._start_game(row) for row in range(len(deal.envs))])
 
@@ -39,14 +40,15 @@ class PettingZooGroup:
         return max(self._episodes) + 1
 
     def set_difficulty(self, difficulty: Difficulty) -> None:
-        self._difficulty = difficulty
+        for env in self._envs:
+            env.unwrapped.batch.settings.set_difficulty(**difficulty._asdict())
 
     def step(self, actions: np.ndarray) -> Step:
         views = []
         results = []
         finals = []
         for row, action in enumerate(actions.tolist()):
-            env = self._envs[row][1]
+            env = self._envs[row]
             agent = env.agent_selection
             cleared = _share_cleared(env)
             env.step(action)
@@ -66,24 +68,18 @@ class PettingZooGroup:
         return Step(rewards, progress, dones > 0, won > 0, truncated > 0, final_observations)
 
     def states(self) -> np.ndarray:
-        return np.array([env.unwrapped.state() for _, env in self._envs.values()])
+        return np.array([env.unwrapped.state() for env in self._envs])
 
     def _start_game(self, row: int) -> dict[str, np.ndarray]:
-        index = self.deal.envs[row]
-        if row not in self._envs or self._envs[row][0] != self._difficulty:
-            self._envs[row] = (self._difficulty, self._build(index))
         self._episodes[row] += 1
-        env = self._envs[row][1]
-        env.reset(seed=self.deal.config.seed, options={"index": index, "episode": self._episodes[row]})
+        env = self._envs[row]
+        env.reset(seed=self.deal.config.seed, options={"index": self.deal.envs[row], "episode": self._episodes[row]})
         return self._view(env)
 
     def _build(self, index: int) -> Any:
         deal = self.deal
         size = deal.party_sizes[index % len(deal.party_sizes)]
-        arguments = deal.config.game.arguments(deal.pack, size)
-        if self._difficulty:
-            arguments |= {"health": self._difficulty.health[size], "chapters": self._difficulty.chapters}
-        env: Any = DarkCastleEnv(**arguments)
+        env: Any = DarkCastleEnv(**deal.config.game.arguments(deal.pack, size))
         if deal.judge:
             env = WithRegret(env, deal.judge)
         for name, wrapper in self._wrappers:
@@ -105,7 +101,7 @@ class PettingZooGroup:
     def _gather(self, views: list[dict[str, np.ndarray]]) -> None:
         self.observations = np.array([view["observation"] for view in views], dtype=np.float32)
         self.masks = np.array([view["action_mask"] for view in views], dtype=bool)
-        self.seats = np.array([env.possible_agents.index(env.agent_selection) for _, env in self._envs.values()])
+        self.seats = np.array([env.possible_agents.index(env.agent_selection) for env in self._envs])
         if not np.isfinite(self.observations).all():
             raise CastleError("env.wrappers: an observation holds a number that is not finite")
         if not self.masks.any(axis=1).all():
