@@ -5,12 +5,15 @@ from __future__ import annotations
 import argparse
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
+from castle_agents import evaluate
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged
 from castle_agents.evaluation.statistics import mean_of
 from castle_agents.planning.expert import Expert
@@ -110,6 +113,32 @@ def castles(options: argparse.Namespace) -> str:
     )
 
 
+def split_errors(policy: str, settings: Settings, games: int) -> list[float]:
+    """The exact regret, and the largest errors of the expert's report: in a kind of decision, and in a habit."""
+    play_for = partial(evaluate, policy, pack=settings.pack, episodes=games)
+    solved = play_for(judge="solver")
+    exact: Any = solved.report["policies"][0]["regret"]
+    estimate: Any = play_for(judge="expert").report["policies"][0]
+    habits: dict[tuple[str, str], float] = defaultdict(float)
+    for played, better, regret in solved.decisions[policy][["played", "better", "regret"]].tolist():
+        habits[played, better] += regret / games
+    return [
+        exact["value"],
+        max(abs(part - exact["by_kind"][kind]) for kind, part in estimate["regret"]["by_kind"].items()),
+        max(abs(line["value"] - habits[line["played"], line["better"]]) for line in estimate["mistakes"]["by_action"]),
+    ]
+
+
+def split(options: argparse.Namespace) -> str:
+    rows = [
+        [seed, f"`{name}`", *(f"{100 * each:.2f}" for each in split_errors(name, settings, options.games))]
+        for seed, settings, *_ in islice(solvable_castles(options.first_castle), options.castles)
+        for name in ("heuristic", "pretrained")
+    ]
+    columns = ["Castle's seed", "Policy", "Exact regret", "Largest error of a kind", "Largest error of a listed habit"]
+    return f"{table(columns, rows)}\nEach row is from {options.games:,} games, which both judges priced."
+
+
 def budget(options: argparse.Namespace) -> str:
     gains, seconds = [], np.zeros(2)
     for size in SIZES:
@@ -155,7 +184,7 @@ def marks(options: argparse.Namespace) -> str:
     return f"{table(columns, rows)}\nEach row is from {options.games:,} games."
 
 
-PARTS = {"castles": castles, "marks": marks, "budget": budget, "savings": savings}
+PARTS = {"castles": castles, "split": split, "marks": marks, "budget": budget, "savings": savings}
 
 
 def main() -> None:

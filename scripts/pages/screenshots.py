@@ -1,4 +1,4 @@
-"""Makes the manual's pictures of the table, the replay page and the game in a browser. It needs Chromium on PATH."""
+"""Makes the manual's pictures of the table, the replay, a report and the game in a browser. It needs Chromium."""
 
 from __future__ import annotations
 
@@ -77,6 +77,12 @@ def shoot_the_replay(page: Page, folder: Path) -> None:
     page.screenshot(path=IMAGES / "replay.png")
 
 
+def shoot_the_mistakes(page: Page, folder: Path) -> None:
+    """The heuristic's habits, as docs/benchmarking.md shows them."""
+    page.goto(castle_agents.evaluate("heuristic", episodes=300, judge="expert").save(folder / "report").as_uri())
+    page.locator("#mistakes figure").first.screenshot(path=IMAGES / "mistakes.png")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, sync_playwright() as driver:
         folder = Path(name)
@@ -86,6 +92,7 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         shoot_the_game(page, played_until("open", is_lively, folder))
         shoot_the_replay(page, folder)
+        shoot_the_mistakes(page, folder)
 
 
 if __name__ == "__main__":

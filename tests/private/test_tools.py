@@ -101,9 +101,9 @@ def test_a_replays_ledger_adds_up_and_blames_only_answers_that_were_given(comman
     for row in range(8):
         plain = review(results.recording("random", row))
         moments = judged(plain, find_judge(plain.games.settings)).moments
-        assert moments[0].chance + sum(each.luck - each.cost for each in moments) == pytest.approx(moments[-1].chance)
+        assert moments[0].chance + sum(each.luck - each.regret for each in moments) == pytest.approx(moments[-1].chance)
         for moment in (each for each in moments if each.is_mistake):
-            assert moment.gap == pytest.approx(max(moment.win_after.values()) - moment.win_after[moment.taken.name])
+            assert moment.cost == pytest.approx(max(moment.win_after.values()) - moment.win_after[moment.taken.name])
             mistakes += 1
     assert mistakes
     path = results.recording("random", 0).save(tmp_path / "game.json")

@@ -90,7 +90,7 @@ def test_the_worst_mistake_shows_its_cost_and_what_the_policy_thought(visit, blu
     assert page.locator("#timeline .series").count() == 4  # two healths, the value and the optimum
     page.keyboard.press("w")
     assert blundering.moments[step_of(page)] is worst
-    assert points(worst.gap) in page.text_content("#remark")
+    assert points(worst.cost) in page.text_content("#remark")
     assert worst.taken.words in page.text_content(".taken")
     assert page.locator(".probability").all_text_contents() == [f"{p:.1%}" for p in worst.probabilities.values()]
     assert page.text_content("#value").startswith(f"The policy's value: {worst.value:.3f}"[:-1])

@@ -67,7 +67,7 @@ def test_an_answer_is_priced_with_the_others_held_fixed_and_the_step_is_counted_
     assert smith.win_after == pytest.approx({"pass": 1.5 / 6, "turn_card": 2 / 6})
     # The Abbot is not the best to turn the card, but with the Tailor volunteering, passing would be worse.
     assert [each.better and each.better.name for each in (tailor, abbot, smith)] == ["pass", None, "turn_card"]
-    assert sum(each.cost for each in reviewed.moments) == pytest.approx(3 / 6 - 1.5 / 6)
+    assert sum(each.regret for each in reviewed.moments) == pytest.approx(3 / 6 - 1.5 / 6)
     assert remark(abbot) == "No action was better, given the others' answers."
     assert remark(tailor).startswith("it cost 8.33 points of win probability, given the others' answers. Better: Leave")
 
@@ -107,7 +107,7 @@ def test_the_better_move_does_beat_the_played_one(random_games):
 def test_the_ledger_adds_up(random_games):
     for reviewed in random_games:
         moments = reviewed.moments
-        assert moments[0].chance + sum(each.luck - each.cost for each in moments) == pytest.approx(moments[-1].chance)
+        assert moments[0].chance + sum(each.luck - each.regret for each in moments) == pytest.approx(moments[-1].chance)
 
 
 def test_each_seat_is_shown_all_since_its_own_last_decision_with_what_it_could_not_see(random_games, capsys):

@@ -1,13 +1,18 @@
 """The verdict, on games whose figures can be worked out by hand."""
 
+from dataclasses import replace
+
 import pytest
 
+import castle_agents
+from castle_agents.planning.expert import Expert
 from castle_agents.planning.solver import Solver
 from castle_agents.replay import review as reviewing
 from castle_agents.replay.review import judged, review
 from castle_agents.replay.verdict import remark, verdict
 from castle_env import dark_castle_v0
 from castle_env.games import Settings
+from castle_env.recording.format import PLAYCLASS
 from castle_env.recording.making import record_game
 from support.showing import REFERENCE, pack_of, recorded
 
@@ -71,12 +76,16 @@ def test_a_cost_within_the_judges_error_is_no_mistake(monkeypatch):
     monkeypatch.setattr(
         reviewing,
         "judge_decisions",
-        lambda *arguments, progress: judge_decisions(*arguments)._replace(is_mistake=[False] * 2, marked_cost=[0] * 2),
+        lambda *arguments, progress: judge_decisions(*arguments)._replace(is_mistake=[False] * 2),
     )
     reviewed = at_the_gap("option_2", "lost")
     found = verdict(reviewed)
     assert (reviewed.mistakes, [moment.step for moment in found.key_moments]) == ([], [1, 2])
-    assert (figures(found.ledger)["Decisions"], figures(found.ledger)["Unexplained"]) == ("0.0", "-33.3")
+    assert (found.ledger[-1].figure, found.ledger[-1].words) == (
+        "-33.3",
+        "0 mistakes and some close calls; choosing 33.3",
+    )
+    assert found.headline == "Lost more to decisions than to luck."
     assert remark(reviewed.moments[1]) == "Within the judge's error of the best."
 
 
@@ -91,8 +100,57 @@ def test_with_the_solver_every_step_adds_up_and_each_card_has_its_line():
             review(recorded(seed, pack=REFERENCE / "crossroads.yaml", characters=["Smith", "Tailor"])), solver
         )
         *decisions, _ = moments = reviewed.moments
-        assert [each.chance - each.cost + each.luck for each in decisions] == pytest.approx(
+        assert [each.chance - each.regret + each.luck for each in decisions] == pytest.approx(
             [each.chance for each in moments[1:]]
         )
         turned = [event.partition("turns the card: ")[2] for each in moments for event in each.scene.events]
         assert [row[0][3:] for row in verdict(reviewed).cards.rows] == list(filter(None, turned))
+
+
+@pytest.mark.parametrize(
+    ("regret", "headline"),
+    [
+        (0.19, "Lost more to luck than to decisions."),
+        (0.21, "Lost about as much to decisions as to luck."),
+        (0.29, "Lost about as much to decisions as to luck."),
+        (0.31, "Lost more to decisions than to luck."),
+    ],
+)
+def test_a_close_case_is_called_close(regret, headline):
+    reviewed = at_the_gap("option_2", "lost")
+    turn, choice, end = reviewed.moments
+    moments = turn, replace(choice, regret=regret, luck=regret - 0.5), end
+    assert verdict(replace(reviewed, moments=moments)).headline == headline
+
+
+def test_the_experts_verdict_has_the_regret_that_the_benchmark_found_in_that_game():
+    expert = Expert()
+    results = castle_agents.evaluate("heuristic", episodes=62, judge="expert")
+    regrets = results.games["heuristic"]["regret"]
+    assert regrets.min() < 0
+    for row in (61, regrets.argmin(), regrets.argmax()):
+        reviewed = judged(review(results.recording("heuristic", row)), expert)
+        assert min(moment.regret for moment in reviewed.moments) >= 0
+        found = verdict(reviewed)
+        assert float(figures(found.ledger)["Decisions"]) == pytest.approx(-100 * max(regrets[row], 0), abs=0.051)
+        if row == 61:
+            assert found.headline == "Lost more to luck than to decisions."
+            assert abs(float(figures(found.ledger).get("Unexplained", 0))) < 1
+
+
+@pytest.mark.parametrize(
+    ("by", "outcome", "headline"),
+    [
+        ("human", "won", "Won in spite of 1 mistake of yours."),
+        ("default", "won", "Won, with no mistake of yours. Your defaults made 1 mistake."),
+        ("random", "lost", "Lost more to decisions than to luck. You made no mistake. Your partners made 1 mistake."),
+    ],
+)
+def test_people_are_told_whose_the_mistakes_were(by, outcome, headline):
+    reviewed = at_the_gap("option_2", outcome)
+    turn, choice, end = reviewed.moments
+    choice = replace(choice, recorded=choice.recorded.model_copy(update={"by": by}))
+    recording = reviewed.recording.model_copy(update={"play": PLAYCLASS(seats=["human"])})
+    found = verdict(replace(reviewed, recording=recording, moments=(turn, choice, end)))
+    assert found.headline == headline
+    assert any("Played by a default: Dodge" in each.words for each in found.key_moments) == (by == "default")

@@ -44,6 +44,11 @@ class Lineup:
         folders = (name.path and run_folder(name.path) for name in self.names)
         return [summary for folder in folders if folder and (summary := summarize_run(folder))]
 
+    @property
+    def is_the_users(self) -> bool:
+        """Whether any of its policies does not come with the package."""
+        return not all(name.built_in or name.partner for name in self.names)
+
     def by_seat(self, size: int) -> list[Any]:
         """What plays each seat of a party of this size."""
         if len(self.policies) > size:

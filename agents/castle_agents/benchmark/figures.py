@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from castle_agents.benchmark.report import AdjustedRate, Estimate, Figures, Interval, PartyRate, Report, WinRate
+from castle_agents.benchmark.report import AdjustedRate, Estimate, Figures, PartyRate, Report, WinRate
 from castle_agents.evaluation.habits import HABITS
 from castle_agents.evaluation.runner import NOBODY
 from castle_agents.evaluation.series import Evaluation
@@ -21,6 +21,7 @@ from castle_agents.evaluation.statistics import (
     bounded_mean,
     mean_of,
     over_runs,
+    parts_of,
     pooled_difference,
     pooled_win_rate,
 )
@@ -110,8 +111,11 @@ def win_cell(rate: AdjustedRate, digits: int = 1) -> str:
 
 
 def adjusted_cell(figures: Figures) -> str:
-    """A luck-adjusted rate, which is exact enough for another digit."""
-    return win_cell(rate, digits=2) if (rate := figures["luck_adjusted"]) else ""
+    """A luck-adjusted rate, which is exact enough for another digit. One that met a bound tells only its other end."""
+    if not (rate := figures["luck_adjusted"]):
+        return ""
+    bounds = {0.0: f"under {rate['ci_high']:.2%}", 1.0: f"over {rate['ci_low']:.2%}"}
+    return bounds.get(rate["win_rate"]) or win_cell(rate, digits=2)
 
 
 def points_cell(gain: Estimate | None, style: str = "+z.1f") -> str:
@@ -129,9 +133,15 @@ def regret_cell(figures: Figures) -> str:
     return points_cell(figures["regret"], "z.2f")
 
 
-def fewer_games_cell(plain: Interval, adjusted: Interval) -> str:
-    """How many times as many games the plain figure needs for an interval as narrow as the adjusted one."""
-    times = ((plain["ci_high"] - plain["ci_low"]) / (adjusted["ci_high"] - adjusted["ci_low"])) ** 2
+def fewer_games_cell(plain: Any, adjusted: Any, key: str = "win_rate", least: float = 0) -> str:
+    """How many times as many games the plain figure needs for an interval as narrow as the adjusted one.
+
+    `key` names the figure, which lies from `least` to 1. An interval that one of those cuts short only seems narrow,
+    so the two are then compared on their other side.
+    """
+    lower = key if adjusted["ci_low"] <= least and adjusted["ci_high"] < 1 else "ci_low"
+    upper = key if adjusted["ci_high"] >= 1 and adjusted["ci_low"] > least else "ci_high"
+    times = ((plain[upper] - plain[lower]) / (adjusted[upper] - adjusted[lower])) ** 2
     return f"{times:,.0f}x" if times >= 10 else f"{times:.2g}x"
 
 
@@ -151,8 +161,9 @@ def _number(name: str, compute: Callable[[Sample], Any], table: str, heading: st
 
 
 def _adjusted_cells(figures: Figures, _: Report) -> Cells:
-    rate = figures["luck_adjusted"]
-    return {"Luck-adjusted": adjusted_cell(figures), "Fewer games": fewer_games_cell(figures, rate)} if rate else {}
+    if not (rate := figures["luck_adjusted"]):
+        return {}
+    return {"Luck-adjusted": adjusted_cell(figures), "Fewer games": fewer_games_cell(figures, rate)}
 
 
 def _difference(sample: Sample, other: Sample | None) -> Estimate | None:
@@ -181,7 +192,7 @@ def _adjusted_difference_cells(figures: Figures, _: Report) -> Cells:
     return {
         "Difference": points_cell(plain),
         "Luck-adjusted": adjusted_difference_cell(figures),
-        "Fewer games": fewer_games_cell(plain, adjusted),
+        "Fewer games": fewer_games_cell(plain, adjusted, "value", -1),
     }
 
 
@@ -221,8 +232,9 @@ def _regret(sample: Sample) -> dict[str, Any] | None:
     given_up = sample.judged("regret")  # with a last axis for the kind of decision
     totals = given_up.sum(axis=3)
     total = over_runs(mean_of(totals), totals)
-    total = total._replace(low=min(total.value, max(0.0, total.low)))
-    by_kind = dict(zip(KINDS, given_up.mean(axis=(0, 1, 2)).tolist(), strict=True))
+    value = max(0.0, total.value)
+    total = total._replace(value=value, low=max(0.0, total.low), high=value + total.high - total.value)
+    by_kind = dict(zip(KINDS, parts_of(value, given_up.mean(axis=(0, 1, 2))).tolist(), strict=True))
     return {**estimate(total), "exact": judgement.exact, "by_kind": by_kind}
 
 
@@ -379,7 +391,11 @@ FIGURES = (
         _habits,
         "habits",
         _habit_cells,
-        {"Uses": "items used or eaten."},
+        {
+            "Rests": "rounds of a fight that a prisoner sits out, to heal.",
+            "Gives": "items handed to another prisoner.",
+            "Uses": "items used or eaten.",
+        },
         lambda habits: {f"{name}_per_game": habit["per_game"] for name, habit in habits.items()},
     ),
     Figure("survival", _survival, "survival", _survival_cells, columns=lambda _: {}),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -11,18 +11,23 @@ from numpy.typing import NDArray
 
 from castle_agents.benchmark.decision_words import action_words, card_names, decision_names
 from castle_agents.benchmark.figures import points_cell
-from castle_agents.benchmark.report import Mistake, Report, Row, marked_name
+from castle_agents.benchmark.report import Mistake, Regret, Report, Row, marked_name
 from castle_agents.evaluation.decisions import NO_GIST
 from castle_agents.evaluation.series import Evaluation
-from castle_agents.evaluation.statistics import mean_of
+from castle_agents.evaluation.statistics import mean_of, parts_of
 from castle_agents.reports.tables import Cell, Link, Table
 
 LINES = 10  # of each ranking
 LINES_UNASKED = 5  # without --details
+_VISIBLE = 0.00005  # less rounds to 0.00 points
 _LEGEND = {
     "Points a game": "the win probability that these decisions cost in an average game, in percentage points.",
     "Times a game": "how often it happens in an average game.",
     "Example": "the game and step of the clearest case.",
+}
+_HABIT_LEGEND = {
+    "What it does": "the weakest prisoner has the least health, and the strongest the most. The best at an item's "
+    "trait has that trait most often on their die."
 }
 _DECISIONS = {
     "turn": "who turns the card",
@@ -46,19 +51,22 @@ _DECISIONS = {
 }
 
 
-def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]]) -> dict[str, list[Mistake]] | None:
-    """The costliest groups of decisions in the series of a row's runs, by name. None if no judge priced them."""
-    series = [(run, place, played) for run, by_size in runs.items() for place, played in enumerate(by_size)]
-    parts = [played.judgement.decisions for *_, played in series if played.judgement]
-    costly = [part[part["played"] != NO_GIST] for part in parts if part is not None]
-    if not costly:
+def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]], whole: Regret | None) -> dict[str, list[Mistake]] | None:
+    """The costliest groups of decisions in the series of a row's runs, by name, as parts of its `whole` regret."""
+    if not whole:
         return None
+    series = [(run, place, played) for run, by_size in runs.items() for place, played in enumerate(by_size)]
+    judgements: list[Any] = [played.judgement for *_, played in series]
+    costly = [each.decisions[each.decisions["played"] != NO_GIST] for each in judgements]
     decisions = np.concatenate(costly)
+    # Beside partners, only some of the team's decisions are the row's own.
+    of_team = sum(each.regret.sum() for each in judgements)
+    total = whole["value"] * (np.clip(decisions["regret"].sum(dtype=float) / of_team, 0, 1) if of_team > 0 else 1)
     owners = np.repeat(np.arange(len(series)), list(map(len, costly)))
     settings = series[0][2].settings
     episodes = len(series[0][2].outcomes)
 
-    def line(rows: NDArray[np.intp]) -> Mistake:
+    def line(rows: NDArray[np.intp], part: float) -> Mistake:
         own = decisions[rows]
         # Runs and party sizes play the same castles, so each castle counts once.
         regret = mean_of(np.bincount(own["episode"], own["regret"], episodes) / len(series))
@@ -66,9 +74,9 @@ def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]]) -> dict[str, list[
         run, place, played = series[owners[clearest]]
         example = decisions[clearest]
         return {
-            "value": regret.value,
-            "ci_low": max(0.0, regret.low) if played.judgement and played.judgement.exact else regret.low,
-            "ci_high": regret.high,
+            "value": part,
+            "ci_low": max(0.0, part + regret.low - regret.value),
+            "ci_high": part + regret.high - regret.value,
             "per_game": len(rows) / (episodes * len(series)),
             "example": {
                 "run": run,
@@ -84,10 +92,10 @@ def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]]) -> dict[str, list[
         numbers: dict[tuple[Any, ...], int] = {}
         keys = zip(*columns.values(), strict=True)
         groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
-        totals = np.bincount(groups, decisions["regret"])
+        parts = parts_of(total, np.bincount(groups, decisions["regret"]) / (episodes * len(series))).tolist()
         names = [dict(zip(columns, key, strict=True)) for key in numbers]
-        worst = [group for group in np.argsort(-totals, kind="stable")[:LINES] if totals[group] > 0]
-        return [cast("Mistake", names[group] | line(np.flatnonzero(groups == group))) for group in worst]
+        worst = [group for group in np.argsort(np.negative(parts), kind="stable")[:LINES] if parts[group] > 0]
+        return [cast("Mistake", names[group] | line(np.flatnonzero(groups == group), parts[group])) for group in worst]
 
     played_words, better_words = action_words(decisions, settings)
     return {
@@ -100,32 +108,37 @@ def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]]) -> dict[str, list[
 def mistake_tables(report: Report, row: Row, *, details: bool) -> list[Table]:
     """A row's costliest habits, and with `details` all of them, its cards and its kinds of decision."""
     mistakes: Any = row["mistakes"]
-    if not mistakes:
+    if not (mistakes and (regret := row["regret"])):
         return []
-    title = f"Where {marked_name(row)} goes wrong"
+    most = LINES if details else LINES_UNASKED
 
-    def cells(line: Mistake) -> list[Cell]:
-        return [points_cell(line, "z.2f"), f"{line['per_game']:.2f}", _example_cell(report, row, line["example"])]
+    def table(ranking: str, ending: str, names: dict[str, Callable[[Any], str]]) -> Table:
+        lines = mistakes[ranking][:most]
+        rows: list[list[Cell]] = [
+            [
+                *(name(line) for name in names.values()),
+                points_cell(line, "z.2f"),
+                f"{line['per_game']:.2f}",
+                _example_cell(report, row, line["example"]),
+            ]
+            for line in lines
+        ]
+        if rows and (rest := regret["value"] - sum(line["value"] for line in lines)) >= _VISIBLE:
+            others = f"all beyond these {len(lines)}" + (", and the partners'" if report["partners"] else "")
+            rows.append([f"({others})", *[None] * (len(names) - 1), f"{100 * rest:.2f}", None, None])
+        title = f"Where {marked_name(row)} goes wrong{ending}"
+        return Table(title, [*names, *_LEGEND], rows, len(names), _HABIT_LEGEND | _LEGEND)
 
-    habits = mistakes["by_action"][: None if details else LINES_UNASKED]
-    tables = [
-        Table(
-            f"{title}: its costliest habits, by the {report['judge']}",
-            ["What it does", "What the best play does", *_LEGEND],
-            [[line["played"], line["better"], *cells(line)] for line in habits],
-            name_columns=2,
-            legend=_LEGEND,
-        )
-    ]
+    habit = {"What it does": lambda line: line["played"], "What the best play does": lambda line: line["better"]}
+    tables = [table("by_action", f": its costliest habits, by the {report['judge']}", habit)]
     if details:
-        cards = [[line["card"] or "(between cards)", *cells(line)] for line in mistakes["by_card"]]
-        kinds = [[_decision_cell(line["decision"]), *cells(line)] for line in mistakes["by_decision"]]
-        tables.append(Table(f"{title}, by card", ["Card", *_LEGEND], cards))
-        tables.append(Table(f"{title}, by kind of decision", ["Decision", *_LEGEND], kinds))
-    return [table for table in tables if table.rows]
+        tables.append(table("by_card", ", by card", {"Card": lambda line: line["card"] or "(between cards)"}))
+        tables.append(table("by_decision", ", by kind of decision", {"Decision": _decision_cell}))
+    return [each for each in tables if each.rows]
 
 
-def _decision_cell(decision: str) -> str:
+def _decision_cell(line: Mapping[str, Any]) -> str:
+    decision = line["decision"]
     return f"{decision}: {_DECISIONS[decision]}" if decision in _DECISIONS else decision
 
 

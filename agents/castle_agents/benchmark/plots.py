@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from castle_agents.benchmark.ad_hoc import partner_words
+from castle_agents.benchmark.figures import adjusted_cell
 from castle_agents.benchmark.report import Interval, Marks, Report, Row, in_brackets, marks_of, runs_by_name
 from castle_agents.benchmark.tables import codes_in, regret_quality
 from castle_agents.reports.drawing import add_legend, colour, draw_intervals, label, line_style, panels
@@ -129,7 +130,8 @@ def win_rates(report: Report) -> Figure:
             )
             for height, rate in bars:
                 axes.barh(height, rate["win_rate"], 0.36 if adjusted else 0.6, color=colour(number), alpha=0.6)
-                _interval(axes, height, rate, f"{rate['win_rate']:.1%}", adjusted=rate is adjusted)
+                text = adjusted_cell(plain).partition(" (")[0] if rate is adjusted else f"{rate['win_rate']:.1%}"
+                _interval(axes, height, rate, text, adjusted=rate is adjusted)
         if (optimum := policies[0]["by_size"][place]["optimum"]) is not None:
             axes.axvline(optimum, color="black", linestyle="--", linewidth=1)
             axes.set_title(f"{axes.get_title()} (dashed: the optimum, {optimum:.1%})", fontsize=10)
@@ -229,12 +231,11 @@ def regret(rows: Sequence[tuple[str, Row]], quality: str = "exact") -> Figure:
     kinds = list(by_kind[0])
     parts = 100 * np.array([list(each.values()) for each in by_kind])
     totals = parts.sum(axis=1)
-    parts = parts.clip(0)  # an estimated part can fall below zero
     starts = parts.cumsum(axis=1) - parts
     bars = [axes.barh(range(len(rows)), parts[:, n], 0.65, starts[:, n], color=colour(n)) for n in range(len(kinds))]
     axes.bar_label(bars[-1], [f"{total:.2f}" for total in totals], padding=4)
     axes.set_yticks(range(len(rows)), [_tick(name, figures) for name, figures in rows])
-    axes.set(xlabel="Points of win probability given up in a game", xlim=(0, max(1.15 * parts.sum(axis=1).max(), 0.1)))
+    axes.set(xlabel="Points of win probability given up in a game", xlim=(0, max(1.15 * totals.max(), 0.1)))
     axes.invert_yaxis()
     axes.grid(False, axis="y")
     add_legend(figure, bars, kinds)

@@ -247,8 +247,10 @@ class Benchmark:
             "cross_play": self._cross_play,
             "unfinished": [entry.name for entry in self.entries if entry not in entries],
         }
-        lineups = lineups_of(entries)
-        entrants = {each.name: Entrant(self._pairings, self._paired[each], self._played[each]) for each in lineups}
+        entrants = {
+            each.name: Entrant(each.is_the_users, self._pairings, self._paired[each], self._played[each])
+            for each in lineups_of(entries)
+        }
         return Results(report, entrants, baseline.lineups[0].name, self._judged_by, self.threads)
 
     def _row(self, entry: Entry, baseline: Entry) -> Row:
@@ -273,7 +275,7 @@ class Benchmark:
             "spec": entry.spec,
             **figures,
             "ad_hoc": ad_hoc_figures(whole, self._pairings) if self.partner_set else None,
-            "mistakes": ranked_mistakes(own),
+            "mistakes": ranked_mistakes(own, figures["regret"]),
             "by_size": [{"players": size, **each} for size, each in zip(sizes, by_size, strict=True)],
             "by_party": [party for each in samples for party in by_party(each)],
             "runs": list(map(self._run, entry.lineups)),

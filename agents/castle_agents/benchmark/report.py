@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
+from castle_agents.evaluation.statistics import parts_of
 from castle_agents.teams.names import read_name
 from castle_env.errors import CastleError
 
@@ -49,7 +50,7 @@ class Regret(Estimate):
     """The win probability that a team's decisions give up in a game."""
 
     exact: Maybe[bool]  # whether the solver judged
-    by_kind: dict[str, float]
+    by_kind: dict[str, float]  # never below zero, and adding up to the whole
 
 
 class ChannelTest(TypedDict):
@@ -191,6 +192,10 @@ def load_report(path: Path) -> Report:
         raise CastleError(f"{path}: is not a benchmark's report: {place}: {first['msg']}") from None
     for row in report["policies"]:
         row["sees_everything"] |= read_name(row["spec"]).built_in in ("expert", "search", "optimal")
+        for regret in (figures["regret"] for figures in (row, *row["by_size"]) if figures["regret"]):
+            if min(parts := list(regret["by_kind"].values())) < 0:  # a stored report's parts may be below zero
+                mended = parts_of(regret["value"], parts).tolist()
+                regret["by_kind"] = dict(zip(regret["by_kind"], mended, strict=True))
     return report
 
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from castle_agents.advice import IN_COMMAND
 from castle_agents.benchmark.decision_words import spelt_out
 from castle_agents.benchmark.pairings import Pairing
 from castle_agents.benchmark.recordings import recording_of, unused_path
@@ -28,21 +29,29 @@ from castle_agents.teams.team import Team
 from castle_env.arguments import one_of, whole_number
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
-from castle_env.plain_text import printable
+from castle_env.plain_text import printable, shell_word
 from castle_env.recording import Recording
 
 KEPT = 3
+_PAGE = "results.html"
 _PLAYED = {"won": "?", "lost": "?", "cleared": "i2", "steps": "i4"}
 _BESIDE = {"partner": "O", "seat": "i1"}
 _GAME = np.dtype([("players", "i1"), ("episode", "i4"), *_PLAYED.items(), ("luck_adjusted", "f8"), ("regret", "f8")])
 
 
 class Entrant(NamedTuple):
-    """One row's games. Each field has an entry for each party size, or for each partner and seat."""
+    """One row's games. Each sequence has an entry for each party size, or for each partner and seat."""
 
+    is_the_users: bool  # whether it seats a run or code of the user's, and not only what is built in
     pairings: Sequence[Pairing]
     teams: Sequence[Team]
     series: Sequence[Evaluation]
+
+
+class _Saved(NamedTuple):
+    path: Path
+    policy: str
+    won: bool
 
 
 @dataclass(repr=False, eq=False)
@@ -119,7 +128,7 @@ class Results:
         Raises:
             CastleError: If there is no such policy or row.
         """
-        pairings, teams, series = self._played[one_of("policy", policy, list(self._played))]
+        _, pairings, teams, series = self._played[one_of("policy", policy, list(self._played))]
         episodes = self.report["episodes"]
         place, episode = divmod(whole_number("row", row, 0, len(series) * episodes - 1), episodes)
         name = f"{policy} {pairings[place].words}" if pairings[place].partner else policy
@@ -158,8 +167,8 @@ class Results:
         if plots == "pdf":  # which a page cannot show as a picture
             plots = "svg"
             pictures = {name: figure_bytes(figure, plots) for name, figure in figures.items()}
-        write_texts(draft, {"results.html": report_page(self._with_replays(draft), pictures, plots)})
-        return publish(draft) / "results.html"
+        write_texts(draft, {_PAGE: report_page(self._with_replays(draft), pictures, plots)})
+        return publish(draft) / _PAGE
 
     def _with_replays(self, folder: Path) -> Report:
         """Save each mistake's example as a recording and as a page. Returns a report whose examples name the page."""
@@ -179,7 +188,8 @@ class Results:
                         print(printable(f"note: an example has no replay: {error}"), file=sys.stderr)
                         continue
                     page = recording.save(unused_path(recording, folder / REPLAYS)).with_suffix(".html")
-                    write_atomically(page, page_html(judged(review(recording), self._judge), example["step"]).encode())
+                    text = page_html(judged(review(recording), self._judge), example["step"], f"../{_PAGE}#mistakes")
+                    write_atomically(page, text.encode())
                     pages[game] = f"{REPLAYS}/{page.name}"
                 example["page"] = pages[game]
                 bar.advance(1)
@@ -226,9 +236,19 @@ class Results:
             for name, place, episode in wanted:
                 recording = self.recording(name, place * self.report["episodes"] + episode)
                 path = recording.save(unused_path(recording, Path(folder).expanduser()))
-                saved.append((path, self._played[name].series[place].outcomes["won"][episode]))
+                saved.append(_Saved(path, name, recording.outcome == "won"))
                 bar.advance(1)
-        return [path for path, won in sorted(saved, key=lambda each: not each[1])]
+        if saved and IN_COMMAND.get():
+            print(printable(f"To see what decided a recorded game: castle replay {shell_word(self._telling(saved))}"))
+        return [game.path for game in sorted(saved, key=lambda game: not game.won)]
+
+    def _telling(self, saved: Sequence[_Saved]) -> Path:
+        """The game to look at first: one of the user's own policy, or at least not the baseline's, and best a loss."""
+
+        def interest(game: _Saved) -> tuple[bool, ...]:
+            return self._played[game.policy].is_the_users, game.policy != self._baseline, not game.won
+
+        return max(reversed(saved), key=interest).path
 
 
 def _plain(value: Cell) -> Cell:

@@ -23,6 +23,11 @@ from castle_agents.reports.tables import Cell, Table, explained_once
 
 _CARDS_SHOWN = 3
 _WRITERS = {"text": Table.text, "markdown": Table.markdown, "latex": Table.latex, "html": Table.html}
+_MARKS = {  # by the key of a row that bears the mark
+    "sees_everything": "One that sees everything reads whole positions, and not just its seat's observation.",
+    "taught_by": "One that was taught has trained on a judge's values.",
+    "leaks": "One that has met its test in training may score too well.",
+}
 # For each key of a symbol's meaning: its heading, its format and its legend.
 _MEANINGS = {
     "share": ("Shown", ".1%", "the symbol's share of all that were shown."),
@@ -58,9 +63,10 @@ def main_tables(report: Report) -> list[Table]:
         titles["regret"] = f"{loss}, {regret_quality(report)}: {given_up}"
     runs = [run for row in report["policies"] if len(row["runs"]) > 1 for run in row["runs"]]
     each_run = [[marked_name(run), win_cell(run), f"{run['episodes']:,}"] for run in runs]
+    iqm = {"Run": "one seed of a row above, whose IQM is the mean of its runs without the best and worst quarter."}
     tables = [
         *(figure_table(report, name, title) for name, title in titles.items()),
-        Table("Each run by itself", ["Run", "Win rate", "Games"], each_run),
+        Table("Each run by itself", ["Run", "Win rate", "Games"], each_run, legend=iqm),
         *partner_tables(report),
         *(_cross_table(report, each) for each in report["cross_play"]),
     ]
@@ -95,6 +101,8 @@ def figure_table(report: Report, name: str, title: str) -> Table:
         for figure in shown
         for heading, meaning in figure.legend.items()
     }
+    if marks := [meaning for key, meaning in _MARKS.items() if any(row.get(key) for row in report["policies"])]:
+        legend["Policy"] = f"brackets mark an advantage. {' '.join(marks)}"
     return Table.of_records(title, lines, legend)
 
 
@@ -117,7 +125,8 @@ def losses_table(report: Report) -> Table:
             [marked_name(row), card["card"], f"{card['losses']:,}", f"{card['losses'] / losses:.1%}"]
             for card in row["losses_by_card"][:_CARDS_SHOWN]
         ]
-    return Table("The cards that end the most games", ["Policy", "Card", "Losses", "Share of losses"], lines, 2)
+    title = f"The cards that end the most games, up to {_CARDS_SHOWN} for each policy"
+    return Table(title, ["Policy", "Card", "Losses", "Share of losses"], lines, 2)
 
 
 def party_table(report: Report) -> Table:

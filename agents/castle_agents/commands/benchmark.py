@@ -116,7 +116,7 @@ def benchmark(
     from castle_env.arguments import one_of, whole_number
     from castle_env.errors import CastleError
     from castle_env.files import writing
-    from castle_env.plain_text import printable, shell_word
+    from castle_env.plain_text import printable
 
     style = options.chosen_style(json=as_json, csv=as_csv, markdown=as_markdown, latex=as_latex)
     if details and as_csv:
@@ -150,10 +150,7 @@ def benchmark(
                     print(printable(f"To see it all in a browser, open {results.publish(draft, plot_format)}"))
                 elif style == "text" and any(policy["mistakes"] for policy in results.report["policies"]):
                     print("--out DIR writes a page on which each example opens as a replay.")
-                if record and (saved := results.record(record, keep=keep, only_worse=only_worse)):
-                    replay = f"castle replay {shell_word(saved[-1])}"
-                    print(printable(f"To see what decided a recorded game: {replay}"))
-                elif record:
+                if record and not results.record(record, keep=keep, only_worse=only_worse):
                     print("No game was recorded, since no policy did worse than the baseline in any.")
 
     with _ending_as_if_interrupted(), claimed(out) if out else nullcontext() as draft:

@@ -83,6 +83,7 @@ def bounded_mean(values: ArrayLike, least: float, most: float) -> Rate:
 
     The interval is DiCiccio and Efron's ABC, which leans towards the long tail. It also leaves room for a result at
     either bound in 3 games of as many as were played, since one so rare may not have been seen (the rule of three).
+    A mean beyond a bound is moved there with its whole interval, since it is no surer for being impossible.
     """
     by_game = _by_game(values)
     games = len(by_game)
@@ -97,8 +98,8 @@ def bounded_mean(values: ArrayLike, least: float, most: float) -> Rate:
         student = _Z + (_Z**3 + _Z) / (4 * (games - 1))
         below, above = (each / (1 - lean * each) ** 2 for each in (lean - student, lean + student))
         error = spread / math.sqrt(games - 1)
-        low = min(low, mean + below * error)
-        high = max(high, mean + above * error)
+        low = min(low, value + below * error)
+        high = max(high, value + above * error)
     return Rate(value, max(low, least), min(high, most), np.size(values))
 
 
@@ -124,6 +125,19 @@ def gap_between(share: Rate, other: Rate) -> Rate | None:
     below = math.hypot(share.value - share.low, other.high - other.value)
     above = math.hypot(share.high - share.value, other.value - other.low)
     return Rate(gap, gap - below, gap + above, share.episodes + other.episodes)
+
+
+def parts_of(total: float, estimates: ArrayLike) -> NDArray[np.float64]:
+    """From estimates of parts that cannot be negative, the nearest figures that are not, scaled to add up to `total`.
+
+    What the negative ones lack is taken from all the others alike. Noise makes small parts, so those give way first.
+    """
+    parts = np.asarray(estimates, float)
+    if not (total > 0 and (parts > 0).any()):
+        return np.zeros(len(parts))
+    excess = np.sort(parts)[::-1].cumsum() - (parts.sum() if parts.sum() > _ROUNDING else total)
+    parts = (parts - max(0.0, (excess / np.arange(1, len(parts) + 1)).max())).clip(0)
+    return parts * (total / parts.sum())
 
 
 def interquartile_mean(scores: ArrayLike) -> NDArray[np.float64]:

@@ -15,10 +15,14 @@ from castle_agents.replay.verdict import mistake, news_heading, provenance, rema
 _SCRIPTS = ("moments.js", "decision.js", "observation.js", "verdict.js", "timeline.js", "address.js", "controls.js")
 
 
-def page_html(review: Review, first_step: int = 0) -> str:
-    """The page, which opens at `first_step` unless its address names another, as in `game.html#42`."""
+def page_html(review: Review, first_step: int = 0, report: str | None = None) -> str:
+    """The page, which opens at `first_step` unless its address names another, as in `game.html#42`.
+
+    `report` is the address of the benchmark's page that leads here, for a link back.
+    """
     scripts = [ASSETS / name for name in _SCRIPTS]
-    return filled_page(ASSETS / "page.html", ASSETS / "page.css", scripts, _data(review, first_step))
+    data = _data(review, first_step) | {"report": report}
+    return filled_page(ASSETS / "page.html", ASSETS / "page.css", scripts, data)
 
 
 def _data(review: Review, first_step: int) -> dict[str, Any]:
@@ -67,7 +71,7 @@ def _moment(moment: Moment) -> dict[str, Any]:
         "value": _number(moment.value),
         "nonFinite": moment.non_finite,
         "chance": moment.chance,
-        "cost": moment.gap,
+        "cost": moment.cost,
         "isMistake": moment.is_mistake,
         "remark": remark(moment),
         "seats": seat_names(moment),

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.evaluation.runner import BENCHMARK_INDEX, VALIDATION_INDEX
+from castle_agents.evaluation.statistics import parts_of
 from castle_agents.planning.judge import ROUNDING, Judge
 from castle_agents.planning.luck_and_regret import judge_decisions
 from castle_agents.progress import Progress
@@ -47,7 +48,7 @@ class Moment:
     win_after: dict[str, float] = field(default_factory=dict)  # by action name, with the others' answers held fixed
     chance: float | None = None  # of winning, before the decision
     better: LegalAction | None = None  # where the decision is a mistake: a cost beyond the judge's error
-    cost: float = 0.0  # this mistake's share of what its step cost the team. These add up, where gaps would not
+    regret: float = 0.0  # its share of the game's regret, as a benchmark counts that. These add up, as costs would not
     luck: float = 0.0  # of the dice, the draws and chance's pick between this decision and the next
 
     @property
@@ -61,11 +62,16 @@ class Moment:
         return self.recorded.value if self.recorded else None
 
     @property
+    def maker(self) -> str | None:
+        """Who made the move, in a game of `castle play`."""
+        return self.recorded.by if self.recorded else None
+
+    @property
     def is_mistake(self) -> bool:
         return self.better is not None
 
     @property
-    def gap(self) -> float:
+    def cost(self) -> float:
         """How much win probability the better move would have gained, with the others' answers held fixed."""
         return self.win_after[self.better.name] - self.win_after[self.taken.name] if self.better and self.taken else 0.0
 
@@ -119,7 +125,7 @@ class Review:
     def mistakes(self) -> list[int]:
         """Their steps, the worst first."""
         steps = [step for step, moment in enumerate(self.moments) if moment.is_mistake]
-        return sorted(steps, key=lambda step: -self.moments[step].gap)
+        return sorted(steps, key=lambda step: -self.moments[step].cost)
 
     @cached_property
     def card_starts(self) -> list[int]:
@@ -156,6 +162,8 @@ def judged(plain: Review, judge: Judge) -> Review:
     actions = [moment.taken.action for moment in decisions if moment.taken]
     with Progress("Judging", len(actions)) as bar:
         found = judge_decisions(judge, plain.games.select(range(len(actions))), actions, progress=bar.update)
+    # One decision's corrected regret is mostly noise, so an estimate of the game's is shared out by what each cost.
+    regrets = found.regret if judge.exact else parts_of(found.regret.sum(), found.cost)
     moments = []
     for step, moment in enumerate(decisions):
         choices = {choice.action: choice for choice in moment.scene.choices}
@@ -166,7 +174,7 @@ def judged(plain: Review, judge: Judge) -> Review:
                 win_after=values,
                 chance=float(found.chance[step]),
                 better=choices[found.best_action[step]] if found.is_mistake[step] else None,
-                cost=float(found.marked_cost[step]),
+                regret=float(regrets[step]),
                 luck=float(found.luck[step]),
             )
         )

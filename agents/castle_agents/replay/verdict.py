@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from castle_agents.planning.judge import ROUNDING
 from castle_agents.planning.solver.kinds import KIND_OF_PHASE, KINDS
+from castle_agents.replay.played import HUMAN
 from castle_agents.replay.review import Moment, Review
 from castle_agents.reports.tables import Table
 from castle_env.plain_text import printable
@@ -17,12 +18,10 @@ from castle_env.render.words.cards import counted
 
 KEY_MOMENTS = 3
 _VISIBLE = 0.0005  # less rounds to 0.0 points
+_DEFAULT = "default"  # in place of a person, where a routine question was answered for them
 _EVENTS_TOLD = 2
 _SHORTEST_TIME_TOLD = 0.05  # seconds; less rounds to 0.0
-_UNEXPLAINED = {  # by whether the game is private
-    False: "close calls, and the judge's revisions",
-    True: "close calls, the judge's revisions, and losses that no one answer could have spared",
-}
+_CLOSE = 0.2  # luck and decisions count as level if they differ by no more than this share of the two together
 
 
 @dataclass(frozen=True)
@@ -82,10 +81,7 @@ def remark(moment: Moment) -> str:
             if moment.taken in moment.best_actions
             else "Within the judge's error of the best."
         )
-    words = f"it cost {points(moment.gap)} of win probability{given}. Better: {moment.better.words}."
-    if points(moment.gap) == points(moment.cost):
-        return words
-    return f"{words} The verdict counts the team's loss once, and this answer's share is {points(moment.cost)}."
+    return f"it cost {points(moment.cost)} of win probability{given}. Better: {moment.better.words}."
 
 
 def news_heading(moment: Moment) -> str:
@@ -115,8 +111,9 @@ def mistake(review: Review, step: int) -> Finding:
     """The mistake at a step, with the better move."""
     moment = review.moments[step]
     assert moment.taken and moment.better
-    words = f"{moment.scene.question} Played: {moment.taken.words}. Better: {moment.better.words}."
-    figure = _signed(-moment.gap) if moment.gap >= _VISIBLE else f"{-moment.gap * 100:.1g}"
+    played = "Played by a default" if moment.maker == _DEFAULT else "Played"
+    words = f"{moment.scene.question} {played}: {moment.taken.words}. Better: {moment.better.words}."
+    figure = _signed(-moment.cost) if moment.cost >= _VISIBLE else f"{-moment.cost * 100:.1g}"
     return Finding(f"Step {step}", figure, f"{_where(moment)} {words}", step)
 
 
@@ -130,59 +127,86 @@ def _where(moment: Moment) -> str:
 
 
 def _totals(moments: Sequence[Moment]) -> tuple[float, float]:
-    """Luck, and the cost of mistakes. Smaller gaps are partly the judge's own noise, so their sum would overstate."""
-    return sum(moment.luck for moment in moments), sum(moment.cost for moment in moments if moment.is_mistake)
+    """Luck, and regret."""
+    return sum(moment.luck for moment in moments), sum(moment.regret for moment in moments)
 
 
 def _headline(review: Review) -> str:
-    (luck, cost), mistakes = _totals(review.moments), counted(len(review.mistakes), "mistake")
-    outcome = review.moments[-1].scene.outcome
-    if outcome == "won":
-        return f"Won in spite of {mistakes}." if review.mistakes else "Won, with no mistake found."
-    if outcome != "lost":
-        return f"Stopped before the end, after {mistakes}."
-    if not review.mistakes:
-        return "Lost to luck, with no mistake found." if luck < -ROUNDING else "Lost, with no mistake found."
-    return "Lost more to luck than to decisions." if -luck > cost else "Lost more to decisions than to luck."
+    """Where people played, it tells their own mistakes from those of their defaults and their partners."""
+    play = review.recording.play
+    has_people = bool(play and HUMAN in play.seats)
+    makers = Counter(review.moments[step].maker if has_people else HUMAN for step in review.mistakes)
+    own = makers.pop(HUMAN, 0)
+    others = {"Your defaults": makers.pop(_DEFAULT, 0), "Your partners": makers.total()}
+    mistakes = counted(own, "mistake") if own else "no mistake"
+    whose = " of yours" if has_people else ""
+    match review.moments[-1].scene.outcome:
+        case "won":
+            said = f"Won in spite of {mistakes}{whose}." if own else f"Won, with no mistake{whose or ' found'}."
+        case "lost":
+            said = _cause_of_loss(review) + (f" You made {mistakes}." if has_people else "")
+        case _:
+            said = f"Stopped before the end, after {mistakes}{whose}."
+    return said + "".join(f" {who} made {counted(count, 'mistake')}." for who, count in others.items() if count)
+
+
+def _cause_of_loss(review: Review) -> str:
+    luck, regret = _totals(review.moments)
+    if not review.mistakes and regret < _VISIBLE and luck >= -ROUNDING:
+        return "Lost, with no mistake found."
+    if abs(regret + luck) <= max(_CLOSE * (regret - luck), abs(_unexplained(review))):
+        return "Lost about as much to decisions as to luck."
+    if regret > -luck:
+        return "Lost more to decisions than to luck."
+    return "Lost more to luck than to decisions." if review.mistakes else "Lost to luck, with no mistake found."
+
+
+def _unexplained(review: Review) -> float:
+    """What luck and regret leave of the way from the first chance of winning to the last."""
+    luck, regret = _totals(review.moments)
+    return (review.moments[-1].chance or 0.0) - (review.moments[0].chance or 0.0) - luck + regret
 
 
 def _ledger(review: Review) -> Iterator[Finding]:
     moments = review.moments
-    start, end, (luck, cost) = moments[0].chance or 0.0, moments[-1].chance or 0.0, _totals(moments)
-    yield Finding("At the start", f"{start:.1%}", "chance of winning, with the best play")
+    luck, regret = _totals(moments)
+    yield Finding("At the start", f"{moments[0].chance:.1%}", "chance of winning, with the best play")
     swing = max(range(len(moments)), key=lambda step: abs(moments[step].luck))
     if abs(moments[swing].luck) < _VISIBLE:
         yield Finding("Luck", _signed(luck), "no roll or draw mattered")
     else:
         largest = f"the largest swing was {_signed(moments[swing].luck)}, at step {swing + 1}"
         yield Finding("Luck", _signed(luck), largest, swing + 1)
-    yield Finding("Decisions", _signed(-cost), _shares_of_mistakes(review))
-    if abs(unexplained := end - (start + luck - cost)) >= _VISIBLE:
-        yield Finding("Unexplained", _signed(unexplained), _UNEXPLAINED[review.games.settings.is_private])
+    yield Finding("Decisions", _signed(-regret), _shares_of_regret(review))
+    if abs(unexplained := _unexplained(review)) >= _VISIBLE:
+        yield Finding("Unexplained", _signed(unexplained), "the judge's revisions of its own estimates")
     if moments[-1].scene.outcome not in ("won", "lost"):
-        yield Finding("At the end", f"{end:.1%}", "chance of winning, had it gone on")
+        yield Finding("At the end", f"{moments[-1].chance:.1%}", "chance of winning, had it gone on")
 
 
-def _shares_of_mistakes(review: Review) -> str:
-    """Their cost by kind of decision and by prisoner."""
+def _shares_of_regret(review: Review) -> str:
+    """By kind of decision and by prisoner."""
     by_kind: dict[str, float] = defaultdict(float)
     by_prisoner: dict[str, float] = defaultdict(float)
-    for step in review.mistakes:
-        moment = review.moments[step]
-        by_kind[KINDS[KIND_OF_PHASE[review.games.games["phase"][step]]]] += moment.cost
-        by_prisoner[moment.scene.prisoners[moment.seat].name] += moment.cost
+    for moment, phase in zip(review.moments, review.games.games["phase"], strict=True):
+        if moment.regret:
+            by_kind[KINDS[KIND_OF_PHASE[phase]]] += moment.regret
+            name = moment.scene.prisoners[moment.seat].name
+            by_prisoner[f"{name} by default" if moment.maker == _DEFAULT else name] += moment.regret
     shares = (
         ", ".join(f"{name} {costs[name] * 100:.1f}" for name in ranked if costs[name] >= _VISIBLE)
         for costs in (by_kind, by_prisoner if len(review.recording.party) > 1 else {})
         for ranked in [sorted(costs, key=costs.__getitem__, reverse=True)]
     )
-    return "; ".join([counted(len(review.mistakes), "mistake"), *filter(None, shares)])
+    has_close_calls = any(moment.regret >= _VISIBLE and not moment.is_mistake for moment in review.moments)
+    causes = counted(len(review.mistakes), "mistake") + (" and some close calls" if has_close_calls else "")
+    return "; ".join([causes, *filter(None, shares)])
 
 
 def _key_moments(review: Review, cards: Sequence[_Card]) -> tuple[Finding, ...]:
     """The card that turned the game, the worst mistake, and then whichever mistakes or swings of luck were largest."""
     moments = review.moments
-    mistakes = [(moments[step].gap, mistake(review, step)) for step in review.mistakes[:KEY_MOMENTS]]
+    mistakes = [(moments[step].cost, mistake(review, step)) for step in review.mistakes[:KEY_MOMENTS]]
     luckiest = sorted(range(len(moments) - 1), key=lambda step: -abs(moments[step].luck))[:KEY_MOMENTS]
     others = mistakes[1:] + [(abs(moments[step].luck), _swing(review, step)) for step in luckiest]
     ranked = mistakes[:1] + sorted(others, key=lambda pair: -pair[0])
@@ -194,15 +218,15 @@ def _turning_card(review: Review, cards: Sequence[_Card]) -> Iterator[Finding]:
     """The card that moved the chance of winning furthest towards the result, if any moved it."""
 
     def change(card: _Card) -> float:
-        luck, cost = _totals(card.moments)
-        return luck - cost
+        luck, regret = _totals(card.moments)
+        return luck - regret
 
     start, end = review.moments[0].chance or 0.0, review.moments[-1].chance or 0.0
     card = (max if end > start else min)(cards, key=change)
     if abs(change(card)) >= _VISIBLE:
-        luck, cost = _totals(card.moments)
+        luck, regret = _totals(card.moments)
         moved = f"from {card.moments[0].chance:.0%} to {card.after.chance:.0%}"
-        words = f"{card.name} turned the game, {moved}: luck {_signed(luck)}, decisions {_signed(-cost)}."
+        words = f"{card.name} turned the game, {moved}: luck {_signed(luck)}, decisions {_signed(-regret)}."
         yield Finding(f"Card {card.number}", _signed(change(card)), words, card.step)
 
 
@@ -241,12 +265,13 @@ def _card_table(cards: Sequence[_Card], is_judged: bool) -> Table:
         health = ", ".join(f"{each.health:>2}" for each in card.after.scene.prisoners)
         rows.append([f"{card.number:>2} {card.name}", card.step, health])
         if is_judged:
-            (luck, cost), mistakes = _totals(card.moments), sum(moment.is_mistake for moment in card.moments)
-            rows[-1] += [_signed(luck), _signed(-cost), mistakes or "", f"{card.after.chance:.1%}"]
+            luck, regret = _totals(card.moments)
+            mistakes = sum(moment.is_mistake for moment in card.moments)
+            rows[-1] += [_signed(luck), _signed(-regret), mistakes or "", f"{card.after.chance:.1%}"]
     judged = ["Luck", "Decisions", "Mistakes", "Chance after"] if is_judged else []
     legend = {
         "Luck": "the points of win probability that the card's rolls and draws won or lost.",
-        "Decisions": "the points that its mistakes cost.",
+        "Decisions": "its part of the points that the game's decisions gave up.",
         "Chance after": "the chance of winning once the card was over, with the best play from there.",
     }
     return Table("", ["Card", "Step", "Health after", *judged], rows, legend=legend)

@@ -65,28 +65,29 @@ class Table:
             return cell + gap if place < self.name_columns else gap + cell
 
         body = ["  ".join(padded(*cell) for cell in enumerate(line)).rstrip() for line in lines]
-        body += [f"  {printable(line)}" for line in self._legend_lines()]
+        body += [f"  {printable(line)}" for line in self.legend_lines()]
         return "\n".join([printable(self.title), *body] if self.title else body) + "\n"
 
     def markdown(self) -> str:
         header, *rows = ([markdown_text(cell) for cell in line] for line in self._lines())
         title = f"{markdown_text(self.title)}\n\n" if self.title else ""
-        legend = "".join(f"- {markdown_text(line)}\n" for line in self._legend_lines())
+        legend = "".join(f"- {markdown_text(line)}\n" for line in self.legend_lines())
         return title + markdown_table(header, rows, self.name_columns) + (legend and f"\n{legend}")
 
     def html(self) -> str:
         """A bare `<table>`, whose title is its caption. A cell that is a `Link` becomes one."""
 
         def row(tag: str, cells: Sequence[Cell]) -> str:
-            sides = ("left" if place < self.name_columns else "right" for place in range(len(cells)))
-            pairs = zip(sides, map(_html_cell, cells), strict=True)
-            return (
-                "<tr>" + "".join(f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in pairs) + "</tr>"
-            )
+            return f"<tr>{''.join(cell(tag, place, _html_cell(each)) for place, each in enumerate(cells))}</tr>"
+
+        def cell(tag: str, place: int, content: str) -> str:
+            side = "left" if place < self.name_columns else "right"
+            heading = html_text(self.columns[place], isolated=False)  # for a page that stacks a row's cells
+            return f'<{tag} style="text-align:{side}" data-heading="{heading}">{content}</{tag}>'
 
         caption = f'<caption style="text-align:left">{_html_cell(self.title)}</caption>' if self.title else ""
         body = "\n".join(row("td", cells) for cells in self.rows)
-        legend = "<br>".join(map(html_text, self._legend_lines()))
+        legend = "<br>".join(map(html_text, self.legend_lines()))
         across = f'<td colspan="{len(self.columns)}" style="text-align:left">'
         foot = legend and f"<tfoot><tr>{across}{legend}</td></tr></tfoot>"
         # A notebook would set the text between two dollar signs as mathematics, but for these classes.
@@ -108,11 +109,12 @@ class Table:
     def csv(self) -> str:
         return csv_text((self.columns, *self.rows))
 
+    def legend_lines(self) -> list[str]:
+        """What its headings mean, as far as the legend says."""
+        return [f"{column}: {self.legend[column]}" for column in self.columns if column in self.legend]
+
     def _lines(self) -> list[list[str]]:
         return [["" if cell is None else str(cell) for cell in line] for line in (self.columns, *self.rows)]
-
-    def _legend_lines(self) -> list[str]:
-        return [f"{column}: {self.legend[column]}" for column in self.columns if column in self.legend]
 
 
 def explained_once(tables: Iterable[Table]) -> Iterator[Table]:

@@ -108,9 +108,10 @@ timeline.addEventListener("pointermove", (event) => {
 });
 timeline.addEventListener("click", (event) => goTo(stepAt(event.clientX)));
 addEventListener("click", (event) => {
-  const link = event.target.closest("a");
+  const link = event.target.closest("a:not(#report)");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  if (link.id === "to-guide") return scrollBy(0, byId("guide").getBoundingClientRect().top);
   goTo(Number(link.hash.slice(1)));
   revealDecision();
 });
@@ -129,6 +130,7 @@ document.title = game.title;
 fill("title", game.title);
 byId("title").title = game.title;
 fill("summary", game.summary);
+if (game.report) Object.assign(byId("report"), { href: game.report, hidden: false });
 byId("worst").hidden = byId("next-mistake").hidden = !game.mistakes.length;
 showVerdict();
 drawTimeline();
