@@ -14,11 +14,13 @@ class CutShort(BaseException):
 
     Attributes:
         results: The rows that had finished.
+        has_paid_games: Whether a language model played some, so that they would be dear to play again.
     """
 
-    def __init__(self, message: str, results: Results) -> None:
+    def __init__(self, message: str, results: Results, has_paid_games: bool) -> None:
         super().__init__(message)
         self.results = results
+        self.has_paid_games = has_paid_games
         self.add_note(f"These rows had finished, and are this error's `results`:\n{results}")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -47,10 +49,10 @@ def is_too_large(error: BaseException) -> bool:
     return isinstance(error, TooLargeError | MemoryError) or isinstance(error.__cause__, MemoryError)
 
 
-def cut_short_by(error: BaseException, results: Results) -> CutShort:
+def cut_short_by(error: BaseException, results: Results, has_paid_games: bool) -> CutShort:
     """The error again, with the finished rows."""
     if is_too_large(error):
-        return TooLarge(str(error) or "not every row could be played", results)
+        return TooLarge(str(error) or "not every row could be played", results, has_paid_games)
     if isinstance(error, KeyboardInterrupt):
-        return Interrupted("", results)
-    return (PlayedIllegally if isinstance(error, IllegalActionError) else Failed)(str(error), results)
+        return Interrupted("", results, has_paid_games)
+    return (PlayedIllegally if isinstance(error, IllegalActionError) else Failed)(str(error), results, has_paid_games)

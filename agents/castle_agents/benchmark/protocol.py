@@ -77,6 +77,7 @@ class Benchmark:
         self._cross_play: list[CrossPlay] = []
         self._judged_by: Judge | None = None
         self._too_large: list[BaseException] = []
+        self._so_far: dict[Team, Evaluation] = {}  # the games that each reader of prompts has finished
 
     def run(self) -> Results:
         """Play and judge. If that is stopped after some rows have finished, it raises a `CutShort`."""
@@ -88,16 +89,34 @@ class Benchmark:
             with torch_limited_to(self.threads):
                 self._solve_for_optimal()
                 judge = self._choose_judge()
-                self._play(keep=self.keep_actions or judge is not None)
+                self._play(list(self._teams), keep=self.keep_actions or judge is not None)
                 if judge and self._played:
                     self._judge_all(judge)
             if self._too_large:
                 raise self._too_large[0]
         except (CastleError, MemoryError, KeyboardInterrupt) as error:
+            self._keep_a_readers_games()
             if self._finished():
-                raise cut_short_by(error, self._results()) from error.__cause__ or error
+                raise cut_short_by(error, self._results(), bool(self._so_far)) from error.__cause__ or error
             raise
         return self._results()
+
+    def _keep_a_readers_games(self) -> None:
+        """Cut the benchmark down to the games that a stopped reader had finished, which may have cost its user money.
+
+        The finished rows play those games again. So this is not done where one of them is a reader too.
+        """
+        readers = [lineup for lineup, team in self._teams.items() if team in self._so_far]
+        if len(readers) != 1 or readers[0] in self._played or len(self._pairings) > 1 or self.channel:
+            return
+        games = self._so_far[self._teams[readers[0]]]
+        self.episodes = len(games.outcomes)
+        judge = self._choose_judge()
+        self.cross_play = False
+        self._play(list(self._played), keep=self.keep_actions or judge is not None)
+        self._played[readers[0]] = [games]
+        if judge:
+            self._judge_all(judge)
 
     def _team_of(self, seats: Sequence[Any]) -> Team:
         return Team(seats, self.seed, settings=self._settings, solver=self._solver)
@@ -136,8 +155,8 @@ class Benchmark:
         is_task = fold_keyword(self.game.pack_name) in map(fold_keyword, TASKS)
         return cheap_judge(largest, self.memory) if is_task else cheap_judge(largest)
 
-    def _play(self, keep: bool) -> None:
-        teams = self._teams
+    def _play(self, lineups: Sequence[Lineup], keep: bool) -> None:
+        teams = {lineup: self._teams[lineup] for lineup in lineups}
         count = len(teams) ** (2 if self.cross_play else 1) * len(self._pairings)
         with Progress("Games", count * self.episodes * (2 if self.channel else 1)) as bar:
             # The slow ones come last, so that whoever loses patience with one has the rest.
@@ -173,7 +192,7 @@ class Benchmark:
         bar.description = f"{name}, {pairing.words}"
         options: dict[str, Any] = {"keep_actions": keep, "progress": bar, "threads": threads}
         play = partial(evaluate_team, team, pairing.settings, self.episodes, self.seed, **options)
-        intact = play()
+        intact = play(on_share=partial(self._so_far.__setitem__, team))
         if not (self.channel and intact.symbols):
             return [intact]
         return [intact, play(channel=Channel(self.channel, intact.symbols.shown))]

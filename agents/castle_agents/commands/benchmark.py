@@ -158,10 +158,11 @@ def benchmark(
             # Whatever a user's policy prints must not end up among the results.
             with redirect_stdout(sys.stderr):
                 results = evaluate(**arguments, _keep_actions=bool(out or record), _keep_decisions=False)
-        except (Interrupted, TooLargeError) as stop:  # a faulty policy, by contrast, is to be mended and run again
-            if isinstance(stop, CutShort):
+        except (Interrupted, CastleError) as stop:
+            # A faulty policy is to be mended and run again, unless a language model's games would be lost.
+            if isinstance(stop, CutShort) and (isinstance(stop, Interrupted | TooLargeError) or stop.has_paid_games):
                 hand_over(stop.results)
-            if isinstance(stop, Interrupted) or isinstance(stop.__cause__, MemoryError):
+            if not isinstance(stop, TooLargeError) or isinstance(stop.__cause__, MemoryError):
                 raise
             raise CastleError(f"{stop}\n--memory raises that budget, and the expert needs no solution") from None
         hand_over(results)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -42,6 +43,8 @@ _GAMES_DEALT_AT_ONCE = 8192
 _GAMES_JUDGED_AT_ONCE = 64
 _FEWEST_GAMES_TO_SHARE = 1024
 _PLANNING_TASKS_A_THREAD = 3
+_SHARES_OF_A_READER = 10
+_FEWEST_GAMES_READ_AT_ONCE = 8
 
 
 class Judgement(NamedTuple):
@@ -86,11 +89,13 @@ def evaluate_team(
     progress: Progress | None = None,
     threads: int = 1,
     channel: Channel | None = None,
+    on_share: Callable[[Evaluation], None] = lambda _: None,
 ) -> Evaluation:
     """Play a team through the games from (seed, index, 0) on.
 
     A `judge` takes the luck out of each result, and with `regret` prices the decisions. `progress` advances by one for
-    each game that ends. The results are the same on any number of `threads`.
+    each game that ends. The results are the same on any number of `threads`. A team that reads prompts plays one share
+    of the games after another, and after each `on_share` is given all that it has finished.
     """
     shares = _shares(team, whole_number("episodes", episodes, 1, MAX_EPISODES), threads)
     seed = whole_number("seed", seed, 0, MAX_SEED)
@@ -102,7 +107,7 @@ def evaluate_team(
 
     def play_step_by_step(share: range) -> tuple[np.ndarray, list[Actions]]:
         log = _ActionLog(share)
-        own = (team.fresh() if len(shares) > 1 else team).on_channel(channel)
+        own = (team.fresh() if len(shares) > 1 and not reads_prompts(team) else team).on_channel(channel)
         watchers = [watcher for watcher in (habits, symbols, log if keep_actions else None) if watcher]
         outcomes = play_games(
             own, settings, len(share), seed, index=index, first=share.start, watchers=watchers, progress=progress
@@ -126,9 +131,25 @@ def evaluate_team(
             game = _dealt(settings.open, seed, index, range(1))
             planner.choose(Question(game, game.seats, np.arange(1)))
     play = play_at_once if play_whole_games and team.size >= settings.sizes[-1] else play_step_by_step
-    outcomes, actions = zip(*map_in_threads(play, shares, threads), strict=True)
-    played = Evaluation(settings, seed, index, np.concatenate(outcomes), habits, [*chain(*actions)], symbols, channel)
+    parts = [] if reads_prompts(team) else map_in_threads(play, shares, threads)
+
+    def finished() -> Evaluation:
+        outcomes, actions = zip(*parts, strict=True)
+        kept = [*chain(*actions)]
+        return Evaluation(
+            settings, seed, index, np.concatenate(outcomes), deepcopy(habits), kept, deepcopy(symbols), channel
+        )
+
+    for share in shares[len(parts) :]:
+        parts.append(play(share))
+        on_share(finished())
+    played = finished()
     return judged(played, judge, regret=regret, threads=threads) if judge else played
+
+
+def reads_prompts(team: Team) -> bool:
+    """Whether a language model has a seat, whose games may be slow and cost money."""
+    return any(policy.method == "act_on_text" for policy in team.policies)
 
 
 def _dealt(settings: Settings, seed: int, index: int, episodes: range | NDArray[np.int64]) -> Batch:
@@ -139,6 +160,10 @@ def _dealt(settings: Settings, seed: int, index: int, episodes: range | NDArray[
 
 def _shares(team: Team, episodes: int, threads: int) -> list[range]:
     """The episodes of each task."""
+    if reads_prompts(team):
+        # A failure then costs one share. Of games that are played side by side, the first to end are mostly losses.
+        size = max(_FEWEST_GAMES_READ_AT_ONCE, math.ceil(episodes / _SHARES_OF_A_READER))
+        return [range(first, min(first + size, episodes)) for first in range(0, episodes, size)]
     if not team.thread_safe:
         return [range(episodes)]
     if all(policy.sees_everything for policy in team.policies):
