@@ -241,6 +241,12 @@ def test_recording_ends_by_pointing_to_a_loss_of_the_last_policy(castle, tmp_pat
     assert path.exists()
 
 
+@pytest.mark.parametrize("more", [("random",), ("--baseline", "mine")])
+def test_recording_points_to_the_users_own_policy_wherever_it_stands(castle, tmp_path, more):
+    errors = castle(f"mine={OWN}:First", "heuristic", *more, *SHORT, "--record", tmp_path, "--keep", 1)[2]
+    assert "mine-2p-loss-" in errors.splitlines()[-1]
+
+
 def test_it_says_so_when_no_game_was_worse(castle, tmp_path):
     errors = castle("heuristic", "same=heuristic", *SHORT, "--record", tmp_path, "--only-worse")[2]
     assert "No game was recorded" in errors

@@ -75,10 +75,19 @@ def test_a_folder_of_runs_is_adjusted_like_its_runs(runs):
 def test_an_interval_leaves_room_for_what_was_not_seen_and_leans_to_the_long_tail():
     assert bounded_mean([0.6] * 100, 0, 1)[:3] == pytest.approx((0.6, 0.582, 0.612))
     assert bounded_mean([0.6], 0, 1)[:3] == (0.6, 0, 1)
-    assert bounded_mean([-0.3, 0.1] * 50, 0, 1)[:3] == pytest.approx((0, 0, 0.03))
+    assert bounded_mean([-0.3, 0.1] * 50, 0, 1)[:3] == pytest.approx((0, 0, 1.984 * 0.2 / 99**0.5), abs=1e-4)
     # Ten rare events: the exact Poisson interval on their count is 4.8 to 18.4, and the normal one 3.8 to 16.2.
     rare = bounded_mean(np.arange(10_000) < 10, 0, 1)
     assert (10_000 * rare.low, 10_000 * rare.high) == pytest.approx((4.8, 18.4), abs=0.8)
+
+
+def test_an_estimate_below_zero_is_shown_as_a_bound_and_saves_no_games():
+    results = castle_agents.evaluate("random", episodes=100, judge="expert", regret=False, seed=2)
+    [row] = results.report["policies"]
+    assert results.games["random"]["luck_adjusted"].mean() < 0 < row["win_rate"] < row["luck_adjusted"]["ci_high"]
+    *_, bound, high, fewer_games, _ = str(results).splitlines()[3].split()
+    assert (bound, high) == ("under", f"{row['luck_adjusted']['ci_high']:.2%}")
+    assert float(fewer_games.removesuffix("x")) < 1
 
 
 def test_the_exact_win_rates_of_the_coverage_check_are_the_solvers():

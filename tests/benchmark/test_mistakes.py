@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 import castle_agents
+from castle_agents.benchmark import mistakes, plots
 from castle_agents.benchmark.decision_words import words_for
 from castle_agents.evaluation.decisions import gists_of
+from castle_agents.planning.expert import store
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.reports.tables import Table
 from castle_env import CastleError, dark_castle_v0
@@ -17,6 +19,7 @@ from castle_env.games import Batch, Settings
 from castle_env.packs.loading import pack_from_data
 from castle_env.recording import load_recording
 from castle_env.turns import OPEN, PRIVATE
+from scripts.pages.expert import cut_castle, split_errors
 from support.own_policies import First
 
 
@@ -85,6 +88,32 @@ def test_a_decisions_cost_is_the_solvers():
     values = solution.action_values(results.recording("random", worst["game"]).restore(int(worst["step"])))
     assert worst["best_action"] == dark_castle_v0.ACTIONS[np.nanargmax(values)]
     assert worst["cost"] == pytest.approx(np.nanmax(values) - values[dark_castle_v0.ACTIONS.index(worst["action"])])
+
+
+def test_the_experts_parts_are_never_negative_and_add_up_in_every_table_and_in_the_plot(monkeypatch):
+    monkeypatch.setattr(mistakes, "LINES", 1000)
+    results = castle_agents.evaluate("pretrained", episodes=40, judge="expert")
+    [row] = results.report["policies"]
+    whole = row["regret"]["value"]
+    decisions = results.decisions["pretrained"]
+    assert min(decisions["regret"][decisions["decision"] == kind].sum() for kind in set(decisions["decision"])) < 0
+    rankings = [[line["value"] for line in ranking] for ranking in row["mistakes"].values()]
+    for parts in (list(row["regret"]["by_kind"].values()), *rankings):
+        assert min(parts) >= 0 and sum(parts) == pytest.approx(whole, abs=1e-6)
+    assert all(0 <= line["ci_low"] <= line["value"] <= line["ci_high"] for line in row["mistakes"]["by_action"])
+    [table] = mistakes.mistake_tables(results.report, row, details=False)
+    assert table.rows[-1][0] == "(all beyond these 5)"
+    assert sum(float(line[2].split()[0]) for line in table.rows) == pytest.approx(100 * whole, abs=0.03)
+    [axes] = plots.regret([("pretrained", row)]).axes
+    assert sum(bar.get_width() for bar in axes.patches) == pytest.approx(float(axes.texts[0].get_text()), abs=0.005)
+
+
+@pytest.mark.slow
+def test_the_experts_split_is_near_the_solvers_on_a_small_castle(monkeypatch, tmp_path):
+    monkeypatch.setattr(store, "_ROUNDS_A_CARD", 10)
+    monkeypatch.setattr(store, "cache_folder", lambda: tmp_path)
+    exact, by_kind, by_habit = split_errors("pretrained", cut_castle(9), 400)
+    assert exact > 0.1 and by_kind < exact / 10 and by_habit < exact / 10
 
 
 def test_decisions_need_a_judge():

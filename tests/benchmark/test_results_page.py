@@ -90,6 +90,15 @@ def test_a_report_is_of_its_type_and_reads_back_as_it_was(project):
         load_report(project / "results" / "any.json")
 
 
+def test_a_stored_part_of_regret_that_is_below_zero_is_mended_as_it_is_read(project):
+    report = add(project, "any", ["random"], pack="guardroom")
+    regret = report["policies"][0]["regret"]
+    regret["by_kind"] |= {"resting": regret["value"] + 0.01, "turning": -0.01}
+    (project / "results" / "any.json").write_text(json.dumps(report), "utf-8")
+    parts = load_report(project / "results" / "any.json")["policies"][0]["regret"]["by_kind"]
+    assert (parts["resting"], parts["turning"]) == pytest.approx((regret["value"], 0))
+
+
 def test_rows_from_other_games_are_not_merged(project):
     add(project, "standard", ["heuristic"])
     add(project, "standard-mine", ["random", "heuristic"], seed=1)

@@ -6,6 +6,7 @@ from castle_agents.evaluation.statistics import (
     interquartile_mean,
     mean_of,
     paired_difference,
+    parts_of,
     pooled_difference,
     pooled_win_rate,
     ratio_of,
@@ -97,3 +98,19 @@ def test_no_interval_has_zero_width_for_want_of_data(games):
     alike = np.zeros((2, games))
     rates = mean_of(alike), ratio_of(alike[0], alike[0] + 1), pooled_win_rate(alike), pooled_difference(alike, alike)
     assert all(rate.high - rate.low >= min(1, 3 / games) / 2 for rate in rates)
+
+
+@pytest.mark.parametrize(
+    ("total", "estimates", "parts"),
+    [
+        (6, [1, 0, 5], [1, 0, 5]),
+        (12, [1, 0, 5], [2, 0, 10]),
+        (6, [5, -2, 3, 0], [4, 0, 2, 0]),
+        (5.5, [6, -2, 0.5, 1], [5.25, 0, 0, 0.25]),
+        (1, [1, -2], [1, 0]),
+        (0, [1, -2], [0, 0]),
+        (0, [], []),
+    ],
+)
+def test_parts_are_never_negative_and_add_up_to_the_whole(total, estimates, parts):
+    assert parts_of(total, estimates).tolist() == pytest.approx(parts)

@@ -34,6 +34,7 @@ def test_a_row_that_sees_everything_or_was_taught_is_marked_in_every_format():
         assert text.count("seer") == text.count("seer (sees everything)") > 4
         assert text.count("pupil") == text.count("pupil (taught by the expert)") > 4
         assert "blind (" not in text
+        assert ("reads whole positions" in text) == (style != "latex") and "met its test" not in text
     for row in csv.DictReader(written_as("csv", report).splitlines()):
         assert row["sees_everything"] == str(int("seer" in (row["policy"], row["teammates"])))
         assert bool(row["taught_by"]) == ("pupil" in (row["policy"], row["teammates"]))

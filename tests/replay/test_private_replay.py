@@ -70,6 +70,7 @@ def test_an_answer_is_priced_with_the_others_held_fixed_and_the_step_is_counted_
     assert sum(each.regret for each in reviewed.moments) == pytest.approx(3 / 6 - 1.5 / 6)
     assert remark(abbot) == "No action was better, given the others' answers."
     assert remark(tailor).startswith("it cost 8.33 points of win probability, given the others' answers. Better: Leave")
+    assert tailor.regret > tailor.cost and remark(tailor).count("points") == 1
 
 
 def test_chances_pick_is_luck_and_is_told_with_the_others_answers():

@@ -12,7 +12,7 @@ from castle_agents.replay.review import judged, review
 from castle_agents.replay.verdict import remark, verdict
 from castle_env import dark_castle_v0
 from castle_env.games import Settings
-from castle_env.recording.format import PLAYCLASS
+from castle_env.recording.format import PlayedGame
 from castle_env.recording.making import record_game
 from support.showing import REFERENCE, pack_of, recorded
 
@@ -150,7 +150,7 @@ def test_people_are_told_whose_the_mistakes_were(by, outcome, headline):
     reviewed = at_the_gap("option_2", outcome)
     turn, choice, end = reviewed.moments
     choice = replace(choice, recorded=choice.recorded.model_copy(update={"by": by}))
-    recording = reviewed.recording.model_copy(update={"play": PLAYCLASS(seats=["human"])})
+    recording = reviewed.recording.model_copy(update={"play": PlayedGame(seats=["human"])})
     found = verdict(replace(reviewed, recording=recording, moments=(turn, choice, end)))
     assert found.headline == headline
     assert any("Played by a default: Dodge" in each.words for each in found.key_moments) == (by == "default")

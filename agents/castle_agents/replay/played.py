@@ -6,6 +6,7 @@ from castle_env.recording import Recording
 from castle_env.versions import find_version
 
 HUMAN = "human"
+DEFAULT = "default"  # who made a move that a person's routine answered
 
 
 def stored_seats(recording: Recording) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from castle_agents.planning.judge import ROUNDING
 from castle_agents.planning.solver.kinds import KIND_OF_PHASE, KINDS
-from castle_agents.replay.played import HUMAN
+from castle_agents.replay.played import DEFAULT, HUMAN
 from castle_agents.replay.review import Moment, Review
 from castle_agents.reports.tables import Table
 from castle_env.plain_text import printable
@@ -18,7 +18,6 @@ from castle_env.render.words.cards import counted
 
 KEY_MOMENTS = 3
 _VISIBLE = 0.0005  # less rounds to 0.0 points
-_DEFAULT = "default"  # in place of a person, where a routine question was answered for them
 _EVENTS_TOLD = 2
 _SHORTEST_TIME_TOLD = 0.05  # seconds; less rounds to 0.0
 _CLOSE = 0.2  # luck and decisions count as level if they differ by no more than this share of the two together
@@ -111,7 +110,7 @@ def mistake(review: Review, step: int) -> Finding:
     """The mistake at a step, with the better move."""
     moment = review.moments[step]
     assert moment.taken and moment.better
-    played = "Played by a default" if moment.maker == _DEFAULT else "Played"
+    played = "Played by a default" if moment.maker == DEFAULT else "Played"
     words = f"{moment.scene.question} {played}: {moment.taken.words}. Better: {moment.better.words}."
     figure = _signed(-moment.cost) if moment.cost >= _VISIBLE else f"{-moment.cost * 100:.1g}"
     return Finding(f"Step {step}", figure, f"{_where(moment)} {words}", step)
@@ -137,7 +136,7 @@ def _headline(review: Review) -> str:
     has_people = bool(play and HUMAN in play.seats)
     makers = Counter(review.moments[step].maker if has_people else HUMAN for step in review.mistakes)
     own = makers.pop(HUMAN, 0)
-    others = {"Your defaults": makers.pop(_DEFAULT, 0), "Your partners": makers.total()}
+    others = {"Your defaults": makers.pop(DEFAULT, 0), "Your partners": makers.total()}
     mistakes = counted(own, "mistake") if own else "no mistake"
     whose = " of yours" if has_people else ""
     match review.moments[-1].scene.outcome:
@@ -192,7 +191,7 @@ def _shares_of_regret(review: Review) -> str:
         if moment.regret:
             by_kind[KINDS[KIND_OF_PHASE[phase]]] += moment.regret
             name = moment.scene.prisoners[moment.seat].name
-            by_prisoner[f"{name} by default" if moment.maker == _DEFAULT else name] += moment.regret
+            by_prisoner[f"{name} by default" if moment.maker == DEFAULT else name] += moment.regret
     shares = (
         ", ".join(f"{name} {costs[name] * 100:.1f}" for name in ranked if costs[name] >= _VISIBLE)
         for costs in (by_kind, by_prisoner if len(review.recording.party) > 1 else {})
