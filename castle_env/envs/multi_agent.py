@@ -9,11 +9,12 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
+from castle_env.arguments import one_of
 from castle_env.envs.common import FIXED_AGENTS, box_of, new_metadata, observation_space
 from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
-from castle_env.games import AllStepped, AllViews
+from castle_env.games import AllStepped
 from castle_env.versions import V1
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
         self,
         num_envs: int = 1,
         *,
+        views: str = "all",
         num_threads: int = 1,
         render_mode: str | None = None,
         strict: bool = False,
@@ -45,6 +47,8 @@ class DarkCastleMultiAgentEnv(ManyGames):
 
         Args:
             num_envs: How many games are played side by side.
+            views: `"all"`, or `"asked"` for only those of the seats that can do more than pass, which is faster. Those
+                arrays are written over two steps later, and the state is worked out only when `state` is called.
             num_threads: How many threads share a batch of 64 games or more. They change no result.
             render_mode: As for `env`.
             strict: As for `env`.
@@ -64,6 +68,11 @@ class DarkCastleMultiAgentEnv(ManyGames):
         shape = self.num_envs, self.num_players
         self.single_observation_space = observation_space(played, True, self.num_players)
         self.observation_space = observation_space(played, True, *shape)
+        self._only_asked = one_of("views", views, ["all", "asked"]) == "asked"
+        if self._only_asked:
+            seen: Any = observation_space(played, True)
+            whose = {"game": spaces.Discrete(self.num_envs), "seat": spaces.Discrete(self.num_players)}
+            self.observation_space = spaces.Sequence(spaces.Dict({**seen.spaces, **whose}), stack=True)
         self.single_action_space = spaces.MultiDiscrete(np.full(self.num_players, len(played.actions)))
         self.action_space = spaces.MultiDiscrete(np.full(shape, len(played.actions)))
         self.single_state_space = box_of(played.observer.state)
@@ -78,12 +87,13 @@ class DarkCastleMultiAgentEnv(ManyGames):
 
         Returns:
             The views and the info. The views are a dict with `"observation"` and `"action_mask"`, each of the shape
-            (games, seats, n).
+            (games, seats, n). With `views="asked"` those two have a row for each seat that is asked, and `"game"` and
+            `"seat"` say whose each row is.
         """
         dealt = self._reset(seed, options)
         self._illegal_actions[dealt] = 0
-        shown = self._shown(self.batch.observe_all())
-        return shown, with_masks({"illegal_actions": self._illegal_actions.copy(), "state": self._states}, dealt)
+        views, entries = self._look()
+        return views, with_masks(entries, dealt)
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Play one step in each game.
@@ -105,12 +115,11 @@ class DarkCastleMultiAgentEnv(ManyGames):
             info |= self._endings(stepped, ended, rows)
             self._illegal_actions[rows] = 0
             self._drawn_seed.deal_again()
-        illegal_actions = self._illegal_actions.copy()
-        entries = {"progress": stepped.progress, "illegal_actions": illegal_actions, "state": stepped.views.states}
-        info |= with_masks(entries, self._everywhere)
+        views, entries = self._look()
+        info |= with_masks({"progress": stepped.progress, **entries}, self._everywhere)
         if self.render_mode in ON_EVERY_STEP:
             self.render()
-        return self._shown(stepped.views), stepped.rewards, stepped.terminated, stepped.truncated, info
+        return views, stepped.rewards, stepped.terminated, stepped.truncated, info
 
     def _endings(self, stepped: AllStepped, ended: Array, rows: Array) -> dict[str, Any]:
         """The games that ended, as Gymnasium's same-step mode reports them."""
@@ -128,15 +137,20 @@ class DarkCastleMultiAgentEnv(ManyGames):
     def state(self) -> Array:
         """Each game's global state, as the single envs give it."""
         self._require_games()
-        return self._states
+        return self.batch.states() if self._only_asked else self._states
 
     def prompts(self) -> list[list[Prompt]]:
         """Each seat's decision in words, by game and then by seat. A batch keeps no history."""
         return [[self._prompt(row, seat) for seat in range(self.num_players)] for row in range(self.num_envs)]
 
-    def _shown(self, views: AllViews) -> dict[str, Array]:
-        self._states = views.states
-        return {"observation": views.observations, "action_mask": views.masks}
+    def _look(self) -> tuple[dict[str, Array], dict[str, Array]]:
+        """The views of the games as they stand, and the entries of the info that go with them."""
+        entries = {"illegal_actions": self._illegal_actions.copy()}
+        if self._only_asked:
+            observations, masks, games, seats, _ = self.batch.observe_asked(with_states=False)
+            return {"observation": observations, "action_mask": masks, "game": games, "seat": seats}, entries
+        observations, masks, self._states = self.batch.observe_all()
+        return {"observation": observations, "action_mask": masks}, entries | {"state": self._states}
 
     def checked_actions(self, actions: ArrayLike) -> Array:
         """The actions as the batch takes them, once any illegal one has been objected to."""

@@ -1,15 +1,14 @@
-"""The compiled entry points that step and show every seat of a game at once."""
+"""The compiled entry points that step every seat of a game at once, and show it to all of them or to some."""
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from castle_env.compiler.decorators import compiled, inlined, kernel, takes
+from castle_env.compiler.decorators import inlined, kernel, takes
 from castle_env.compiler.threads import threaded
 from castle_env.engine.actions import PASS
-from castle_env.engine.bits import bit
+from castle_env.engine.bits import bit, count, lowest, without_lowest
 from castle_env.engine.episode import Episode, is_finished
-from castle_env.engine.state import PackRecord
 from castle_env.games.kernels import Games, Outcomes, note_ending, show_mask
 from castle_env.games.turn_kernels import named_for, turn_kernels
 from castle_env.versions import EnvVersion
@@ -17,47 +16,78 @@ from castle_env.versions import EnvVersion
 Array = Any
 
 
-class AllShown(NamedTuple):
-    """What each game shows: a view and a mask for each seat, and the global state."""
+class SeatsShown(NamedTuple):
+    """Which seats of each game are shown it, and where that is written."""
 
-    views: Array
+    wanted: Array  # a set of seats for each game
+    firsts: Array  # for each game, the row of its first view
+    views: Array  # these two have a row for each seat that is wanted
     masks: Array
-    states: Array
+    states: Array  # a row for each game, or no rows
 
 
 class AllSeatKernels(NamedTuple):
-    """Python calls all but the first, which is a part of other kernels."""
+    """The first two are for `Threads.run`."""
 
-    play_step: Callable[..., None]
+    advance_all: Callable[..., None]
+    show_seats: Callable[..., None]
     show_states: Callable[..., None]
-    show_all: Callable[..., None]
-    step_all: Callable[..., None]
+    list_asked: Callable[..., int]
 
 
 @cache
 def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
     """The kernels of one version. Each is compiled when it is first called."""
-    observe_all, observe_state = version.observer.observe_all, version.observer.observe_state
+    observe_seats, observe_state = version.observer.observe_seats, version.observer.observe_state
     legal_for, own_kernel = version.turns.legal_for, named_for(version.name, kernel)
     take_action, deal_next = turn_kernels(version.turns).take_action, turn_kernels(version.turns).deal_next
 
-    @named_for(version.name, compiled)
-    def show(episode: Episode, pack: PackRecord, estimates: Array, views: Array, masks: Array, state: Any) -> None:
-        observe_all(episode, pack, estimates, views)
-        observe_state(episode, pack, estimates, state)
-        for seat in range(len(views)):
-            show_mask(legal_for(episode, seat), masks[seat])
-
     @named_for(version.name, inlined)
-    def play_step(games: Games, thread: int, row: int, actions: Array, outcomes: Outcomes) -> None:
-        """Play the actions of those seats of one game that are asked."""
-        episode, pack, setup = games.episodes[row], games.packs[0], games.setups[0]
-        steps, reward, progress = episode.steps, 0.0, 0.0
-        for seat in range(episode.game.size):
-            if episode.steps == steps and legal_for(episode, seat) != bit(PASS):
-                reward, progress = take_action(episode, pack, setup, games.logs[thread], actions[row, seat])
-        outcomes.rewards[row], outcomes.progress[row] = reward, progress
-        note_ending(outcomes, row, episode, setup, True)
+    def is_asked(episode: Episode, seat: int) -> bool:
+        return legal_for(episode, seat) != bit(PASS)
+
+    @named_for(version.name, threaded)
+    @takes(2, "the multi-agent env")
+    def advance_all(
+        thread: int,
+        first: int,
+        stop: int,
+        games: Games,
+        actions: Array,
+        deals_again: bool,
+        outcomes: Outcomes,
+        finished: Array,
+    ) -> None:
+        """Play the actions of the seats that are asked. A game that is dealt again is first copied to `finished`."""
+        pack, setup, log = games.packs[0], games.setups[0], games.logs[thread]
+        for row in range(first, stop):
+            episode = games.episodes[row]
+            steps, reward, progress = episode.steps, 0.0, 0.0
+            for seat in range(0 if is_finished(episode, setup) else episode.game.size):
+                if episode.steps == steps and is_asked(episode, seat):
+                    reward, progress = take_action(episode, pack, setup, log, actions[row, seat])
+            outcomes.rewards[row], outcomes.progress[row] = reward, progress
+            note_ending(outcomes, row, episode, setup, True)
+            if deals_again and outcomes.ended[row]:
+                finished[row] = episode
+                deal_next(episode, pack, setup)
+
+    @named_for(version.name, threaded)
+    @takes(3, "every seat's view")
+    def show_seats(
+        thread: int, first: int, stop: int, episodes: Array, packs: Array, estimates: Array, shown: SeatsShown
+    ) -> None:
+        for row in range(first, stop):
+            episode = episodes[row]
+            seats = shown.wanted[row]
+            place = shown.firsts[row]
+            observe_seats(episode, packs[0], estimates, seats, shown.views[place : place + count(seats)])
+            while seats:
+                show_mask(legal_for(episode, lowest(seats)), shown.masks[place])
+                seats = without_lowest(seats)
+                place += 1
+            if len(shown.states):
+                observe_state(episode, packs[0], estimates, shown.states[row])
 
     @own_kernel
     def show_states(episodes: Array, packs: Array, estimates: Array, states: Array) -> None:
@@ -65,32 +95,19 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
             observe_state(episodes[row], packs[0], estimates, states[row])
 
     @own_kernel
-    @takes(2, "every seat's view")
-    def show_all(episodes: Array, packs: Array, estimates: Array, views: Array, masks: Array, states: Array) -> None:
+    def list_asked(episodes: Array, wanted: Array, firsts: Array, games: Array, seats: Array) -> int:
+        """Fill the first two as `SeatsShown` has them, and name each view's game and seat. Returns how many views."""
+        place = 0
         for row in range(len(episodes)):
-            show(episodes[row], packs[0], estimates, views[row], masks[row], states[row])
+            wanted[row] = 0
+            firsts[row] = place
+            for seat in range(episodes[row].game.size):
+                # Written for every seat and kept for some, since a branch here could not be predicted.
+                games[place] = row
+                seats[place] = seat
+                asked = is_asked(episodes[row], seat)
+                wanted[row] |= asked << seat
+                place += asked
+        return place
 
-    @named_for(version.name, threaded)
-    @takes(4, "the multi-agent env")
-    def step_all(
-        thread: int,
-        first: int,
-        stop: int,
-        games: Games,
-        actions: Array,
-        outcomes: Outcomes,
-        shown: AllShown,
-        finished: Array,
-    ) -> None:
-        """Step the games from `first` up to `stop`. One that ends is copied to `finished`, and dealt again."""
-        pack, setup = games.packs[0], games.setups[0]
-        for row in range(first, stop):
-            episode = games.episodes[row]
-            play_step(games, thread, row, actions, outcomes)
-            if is_finished(episode, setup):
-                finished[row] = episode
-                deal_next(episode, pack, setup)
-        for row in range(first, stop):
-            show(games.episodes[row], pack, games.estimates, shown.views[row], shown.masks[row], shown.states[row])
-
-    return AllSeatKernels(play_step, show_states, show_all, step_all)
+    return AllSeatKernels(advance_all, show_seats, show_states, list_asked)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import cycle
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,16 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_env.compiler.threads import Threads
 from castle_env.games import kernels
-from castle_env.games.all_seats import AllShown, all_seat_kernels
+from castle_env.games.all_seats import SeatsShown, all_seat_kernels
 from castle_env.games.batch import Batch
 from castle_env.games.kernels import Games, Outcomes, Shown, kernels_of
 from castle_env.games.positions import Positions, show
-from castle_env.games.seats_apart import apart_kernels
+from castle_env.games.seats_apart import apart_kernel
 from castle_env.games.settings import Settings
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
 
-_SCRATCH = "_final_views", "_final_games", "_games"
+_SCRATCH = "_final_views", "_final_games", "_games", "_asked_rooms"
 
 
 class Views(NamedTuple):
@@ -55,10 +56,22 @@ class AllViews(NamedTuple):
     states: NDArray[np.float32]
 
 
-class AllStepped(NamedTuple):
-    """What one step of every seat gave. Every array is new."""
+class AskedViews(NamedTuple):
+    """What the seats that can do more than pass see, by game and then by seat. Every game has at least one such seat.
 
-    views: AllViews
+    The next call that shows a batch this way leaves these arrays alone. The one after that writes over them.
+    """
+
+    observations: NDArray[np.float32]  # these four have a row for each of those seats
+    masks: NDArray[np.int8]
+    games: NDArray[np.int64]
+    seats: NDArray[np.int64]
+    states: NDArray[np.float32]  # a row for each game, if they were wanted; otherwise no rows
+
+
+class AllStepped(NamedTuple):
+    """What one step of every seat came to. Every array is new."""
+
     rewards: NDArray[np.float64]
     progress: NDArray[np.float64]
     terminated: NDArray[np.bool_]
@@ -99,6 +112,23 @@ class ObservedBatch(Batch):
     @cached_property
     def _final_games(self) -> Any:
         return np.zeros_like(self.episodes)
+
+    @cached_property
+    def _asked_rooms(self) -> Iterator[AskedViews]:
+        """Two that take turns, so that a trainer can still store the views that it acted on after the step."""
+        version = self.version
+        most = len(self) * self.settings.sizes[-1]
+        rooms = [
+            AskedViews(
+                observations=np.empty((most, version.layout.size), np.float32),
+                masks=np.empty((most, len(version.actions)), np.int8),
+                games=np.empty(most, np.int64),
+                seats=np.empty(most, np.int64),
+                states=np.empty((len(self), version.observer.state.size), np.float32),
+            )
+            for _ in range(2)
+        ]
+        return cycle(rooms)
 
     @cached_property
     def _games(self) -> Games:
@@ -147,28 +177,45 @@ class ObservedBatch(Batch):
 
     def observe_all(self) -> AllViews:
         """What every seat sees of each game."""
-        version, (views, shown) = self.version, self._room_for_all()
-        if len(self):
-            all_seat_kernels(version).show_all(self.episodes, *version.pack_arrays(self.settings.encoded), *shown)
+        version = self.version
+        games, seats = len(self), self.settings.sizes[-1]
+        seen = games * seats * version.layout.size
+        # One block, since the allocator would hand back the pages of two.
+        room = np.empty(seen + games * version.observer.state.size, np.float32)
+        observations = room[:seen].reshape(games, seats, version.layout.size)
+        states = room[seen:].reshape(games, version.observer.state.size)
+        views = AllViews(observations, np.empty((games, seats, len(version.actions)), np.int8), states)
+        if games:
+            self._show_seats(np.full(games, (1 << seats) - 1), np.arange(0, games * seats, seats), views)
+        return views
+
+    def observe_asked(self, *, with_states: bool) -> AskedViews:
+        """What is seen by the seats that have something to answer. No game may be finished."""
+        room = next(self._asked_rooms)
+        wanted, firsts = np.empty((2, len(self)), np.int64)
+        count = all_seat_kernels(self.version).list_asked(self.episodes, wanted, firsts, room.games, room.seats)
+        states = room.states if with_states else room.states[:0]
+        views = AskedViews(
+            room.observations[:count], room.masks[:count], room.games[:count], room.seats[:count], states
+        )
+        self._show_seats(wanted, firsts, views)
         return views
 
     def step_all(self, actions: NDArray[np.int64]) -> AllStepped:
-        """One whole step of each game, from an action for each seat. A game that ends is dealt again."""
-        (views, shown), outcomes = self._room_for_all(), Outcomes.empty(len(self))
-        arguments = self._games, actions, outcomes, shown, self._final_games
-        self._threads.run(all_seat_kernels(self.version).step_all, arguments, len(self))
+        """One whole step of each game, from an action for each seat. A game that ends is shown, and dealt again."""
+        outcomes = self.advance_all(actions, deals_again=True)
         # As bytes, which NumPy picks out several times as fast as records.
         finished = self._final_games.view(np.uint8).reshape(len(self), -1).compress(outcomes.ended, axis=0)
         final = self.holding(np.frombuffer(finished.ravel(), self.episodes.dtype)).observe_all()
         return AllStepped(
-            views, outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
+            outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
         )
 
     def advance_all(self, actions: NDArray[np.int64], deals_again: bool) -> Outcomes:
         """As `step_all`, but it shows nothing. Unless it `deals_again`, a finished game stays as it is."""
         outcomes = Outcomes.empty(len(self))
-        arguments = self._games, actions, deals_again, outcomes
-        self._threads.run(apart_kernels(self.version).advance_all, arguments, len(self))
+        arguments = self._games, actions, deals_again, outcomes, self._final_games
+        self._threads.run(all_seat_kernels(self.version).advance_all, arguments, len(self))
         return outcomes
 
     def observe_into(self, observations: Sequence[NDArray[np.float32]], states: NDArray[np.float32] | None) -> None:
@@ -182,15 +229,12 @@ class ObservedBatch(Batch):
         views += views[:1] * (MAX_PLAYERS - seats)  # so that one kernel serves every party size
         drafts = layout.new_views(self._threads.count * seats).reshape(-1, seats)
         arguments = self._games, drafts, tuple(views), state.new_views(0) if states is None else state.views_of(states)
-        self._threads.run(apart_kernels(self.version).show_apart, arguments, len(self))
+        self._threads.run(apart_kernel(self.version), arguments, len(self))
 
-    def _room_for_all(self) -> tuple[AllViews, AllShown]:
-        """As numbers, and as a kernel takes it. One block, since the allocator would hand back the pages of two."""
-        version, shape = self.version, (len(self), self.settings.sizes[-1])
-        layout, state = version.layout, version.observer.state
-        seen = shape[0] * shape[1] * layout.size
-        room = np.empty(seen + len(self) * state.size, np.float32)
-        observations, states = room[:seen].reshape(*shape, layout.size), room[seen:].reshape(len(self), state.size)
-        masks = np.empty((*shape, len(version.actions)), np.int8)
-        shown = AllShown(layout.views_of(observations), masks, state.views_of(states))
-        return AllViews(observations, masks, states), shown
+    def _show_seats(self, wanted: NDArray[np.int64], firsts: NDArray[np.int64], into: AllViews | AskedViews) -> None:
+        version = self.version
+        views = version.layout.views_of(into.observations.reshape(-1, version.layout.size))
+        masks = into.masks.reshape(len(views), -1)
+        shown = SeatsShown(wanted, firsts, views, masks, version.observer.state.views_of(into.states))
+        arguments = self.episodes, *version.pack_arrays(self.settings.encoded), shown
+        self._threads.run(all_seat_kernels(version).show_seats, arguments, len(self))

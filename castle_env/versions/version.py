@@ -23,7 +23,7 @@ class Observer(NamedTuple):
 
     estimate: Callable[[EncodedPack], Any]  # one array of all that can be worked out about a pack beforehand
     observe: Callable[..., None]  # (..., seat, view)
-    observe_all: Callable[..., None]  # (..., a view for each seat)
+    observe_seats: Callable[..., None]  # (..., a set of seats, a view for each of them)
     state: Layout
     observe_state: Callable[..., None]  # (..., state)
 

@@ -1,10 +1,12 @@
 """The batched env in which every seat acts."""
 
+import pickle
 import threading
 
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 from castle_env import CastleError, IllegalActionError, dark_castle_private_v0, dark_castle_v1
@@ -87,3 +89,48 @@ def test_closing_ends_the_threads(make):
     assert len(set(threading.enumerate()) - before) == 2
     envs.close()
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [
+        (dark_castle_v1, {"num_players": 2}),
+        (dark_castle_private_v0, {"num_players": 4, "num_threads": 3}),
+        (dark_castle_private_v0, {"num_players": 3, "signals": 0, "pack": "undercroft"}),
+        (dark_castle_private_v0, {"num_players": 2, "signals": 8, "max_steps": 30}),
+    ],
+)
+def test_the_asked_seats_views_are_rows_of_everyones_and_outlast_one_step(game, settings):
+    everyone, asked = (game.vector_env(70, views=views, strict=True, **settings) for views in ("all", "asked"))
+    (full, _), (views, _) = everyone.reset(seed=0), asked.reset(seed=0)
+    generator, endings = np.random.default_rng(0), 0
+    for _ in range(120):
+        assert np.array_equal(asked.state(), everyone.state())
+        rows = views["game"], views["seat"]
+        actions = np.zeros(asked.action_space.shape, int)
+        actions[rows] = random_actions(views["action_mask"], generator)
+        next_full, *expected, full_info = everyone.step(actions)
+        next_views, *outcome, info = asked.step(actions)
+        assert np.array_equal(rows, full["action_mask"][..., 1:].any(axis=2).nonzero())
+        assert all(np.array_equal(views[key], full[key][rows]) for key in full)
+        assert np.array_equal(outcome, expected) and full_info.keys() - info.keys() == {"state", "_state"}
+        for row in np.flatnonzero(info.get("_final_obs", [])):
+            assert np.array_equal(info["final_obs"][row]["observation"], full_info["final_obs"][row]["observation"])
+            endings += 1
+        full, views = next_full, next_views
+    assert endings and views in asked.observation_space
+    assert np.array_equal(asked.batch.observe_asked(with_states=True).states, everyone.state())
+
+
+def test_an_env_that_shows_the_asked_seats_can_be_copied_and_partly_reset():
+    envs = dark_castle_private_v0.vector_env(5, views="asked", signals=0)
+    views, _ = envs.reset(seed=0)
+    twin = pickle.loads(pickle.dumps(envs))
+    actions = np.zeros(envs.action_space.shape, int)
+    stepped = envs.step(actions)[0]
+    assert data_equivalence(twin.step(actions)[0], stepped)
+    again = twin.reset(seed=0, options={"reset_mask": np.arange(5) == 0})[0]
+    assert np.array_equal(again["observation"][:3], views["observation"][:3])
+    assert np.array_equal(again["observation"][3:], stepped["observation"][stepped["game"] > 0])
+    with pytest.raises(CastleError, match=r"views .*asked"):
+        dark_castle_private_v0.vector_env(views="some")

@@ -5,6 +5,7 @@ from typing import get_args
 import numpy as np
 
 from castle_env.compiler.decorators import inlined
+from castle_env.engine.bits import nth
 from castle_env.packs.schema import Effect
 from castle_env.turns import OPEN
 from castle_env.versions import EnvVersion, Observer
@@ -22,9 +23,9 @@ def observe(episode, pack, estimates, seat, view):
 
 
 @inlined
-def observe_all(episode, pack, estimates, views):
-    for seat in range(len(views)):
-        observe(episode, pack, estimates, seat, views[seat])
+def observe_seats(episode, pack, estimates, seats, views):
+    for place in range(len(views)):
+        observe(episode, pack, estimates, nth(seats, place), views[place])
 
 
 @inlined
@@ -33,5 +34,5 @@ def observe_state(episode, pack, estimates, state):
 
 
 LAYOUT = Layout([Field("health", "", 99), Field("cleared", "", 202), Field("kinds_of_item", "", 384)])
-OBSERVER = Observer(count_items, observe, observe_all, LAYOUT, observe_state)
+OBSERVER = Observer(count_items, observe, observe_seats, LAYOUT, observe_state)
 SPARSE = EnvVersion("sparse_v0", OPEN, OPEN.actions, LAYOUT, OBSERVER, get_args(Effect))

@@ -5,7 +5,7 @@ from typing import Any
 from castle_env.compiler.decorators import compiled, inlined
 from castle_env.compiler.vectors import copy, scale, widen
 from castle_env.engine import actions
-from castle_env.engine.bits import deck_size, has, lowest
+from castle_env.engine.bits import deck_size, has, lowest, nth
 from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount
 from castle_env.engine.state import HANDS, Game, PackRecord, Phase, asked, is_over, seat_after
@@ -29,14 +29,14 @@ def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int,
 
 
 @inlined
-def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views: Any) -> None:
+def observe_seats(episode: Episode, pack: PackRecord, estimates: Estimates, seats: int, views: Any) -> None:
     need, public = _show_public(episode, pack, estimates, views[0]), views[0].values
     for seat in range(1, len(views)):
         values = views[seat].values
         for place in range(PUBLIC_SIZE):
             values[place] = public[place]
     for seat in range(len(views)):
-        _show_to(episode, pack, estimates, seat, need, views[seat])
+        _show_to(episode, pack, estimates, nth(seats, seat), need, views[seat])
     for seat in range(len(views)):
         scale(views[seat].values, views[seat].values, SCALES, HIGHS)
 

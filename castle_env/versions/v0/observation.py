@@ -6,7 +6,7 @@ import numpy as np
 
 from castle_env.compiler.decorators import compiled, inlined, shared, takes
 from castle_env.compiler.vectors import LANES, add, copy, local_copy, scale, subtract
-from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth_slot, without_lowest
+from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth, nth_slot, without_lowest
 from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
 from castle_env.engine.dice import ANY_DOUBLE, is_double, trait_of
 from castle_env.engine.episode import Episode
@@ -49,9 +49,9 @@ def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int,
 
 
 @inlined
-def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views: Any) -> None:
-    for seat in range(len(views)):
-        observe(episode, pack, estimates, seat, views[seat])
+def observe_seats(episode: Episode, pack: PackRecord, estimates: Estimates, seats: int, views: Any) -> None:
+    for place in range(len(views)):
+        observe(episode, pack, estimates, nth(seats, place), views[place])
 
 
 @shared

@@ -9,7 +9,7 @@ import numpy as np
 
 from castle_env.compiler.decorators import inlined
 from castle_env.compiler.vectors import add, copy, local_copy
-from castle_env.engine.bits import has
+from castle_env.engine.bits import has, nth
 from castle_env.engine.episode import Episode
 from castle_env.engine.state import Game, PackRecord, Phase, is_trading, seat_after
 from castle_env.packs.codes import BETWEEN_CARDS, NO_ITEM
@@ -36,9 +36,9 @@ def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int,
 
 
 @inlined
-def observe_all(episode: Episode, pack: PackRecord, estimates: Estimates, views: Any) -> None:
-    for seat in range(len(views)):
-        observe(episode, pack, estimates, seat, views[seat])
+def observe_seats(episode: Episode, pack: PackRecord, estimates: Estimates, seats: int, views: Any) -> None:
+    for place in range(len(views)):
+        observe(episode, pack, estimates, nth(seats, place), views[place])
 
 
 @inlined

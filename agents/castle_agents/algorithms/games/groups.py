@@ -122,7 +122,7 @@ class EverySeat(BatchGroup):
         actions = np.ascontiguousarray(actions[:, : self._size])
         regrets = self._pricer.prices(self.batch).of_step(actions).team if self._pricer else None
         stepped = self.batch.step_all(actions)
-        self._see_all(stepped.views)
+        self._see_all(self.batch.observe_all())
         rewards = stepped.rewards if regrets is None else -regrets
         dones = stepped.terminated | stepped.truncated
         finals = self._padded(stepped.final.observations)
