@@ -194,6 +194,15 @@ def test_a_sweep_resumes_ranks_and_outlives_a_setting_that_diverges(tiny, comman
     assert table.endswith(f"The best is {Path('runs/tiny-sweep', ranked[0]['folder'])}\n")
 
 
+def test_a_sweep_does_not_rank_a_setting_that_a_callback_ended(tiny, command, own):
+    settings = flags("steps=256", "evaluation.judge=none", "game.health=30", 'callbacks=[{name: "own:Listener"}]')
+    sweep = "sweep", tiny, "--seeds", 0, "--episodes", 50, *settings, "--grid"
+    status, table, errors = command(*sweep, "callbacks.0.arguments.stop_at=128,999")
+    ranked = list(csv.DictReader(Path("runs/tiny-sweep/sweep.csv").read_text(encoding="utf-8").splitlines()))
+    assert status == 0 and "ended early" in table and "at step 128" in errors
+    assert [(row["folder"][-3:], bool(row["win_rate"])) for row in ranked] == [("999", True), ("128", False)]
+
+
 @pytest.mark.parametrize(
     ("grid", "cause"),
     [

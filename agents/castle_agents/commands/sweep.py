@@ -42,7 +42,8 @@ def sweep(
     episodes = whole_number("--episodes", episodes, 1, MAX_EPISODES)
     with training(jobs, ray, trust, "Run the same command to continue.") as workers:
         settings = sweeps.sweep(config, grid, seeds_in(seeds), out, overrides_in(overrides), episodes, workers)
-    if settings[0].has_failed:
+    if not any(setting.wins for setting in settings):
         raise CastleError("training failed with every setting")
     typer.echo(printable(f"Wrote {ranking.save(settings, out)}"), err=True)
-    typer.echo(ranking.table(settings).text() + printable(f"The best is {settings[0].folder}"))
+    verdict = f"The best is {settings[0].folder}" if settings[0].is_ranked else "No setting finished all of its runs."
+    typer.echo(ranking.table(settings).text() + printable(verdict))

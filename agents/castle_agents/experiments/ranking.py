@@ -26,10 +26,12 @@ class Setting:
     values: dict[str, str]  # by dotted key, as they were typed
     folder: Path
     wins: list[np.ndarray] = field(default_factory=list)  # for each seed, by party size and game; none if it failed
+    has_ended_early: bool = False  # whether a callback ended any of its runs before the budget was spent
 
     @property
-    def has_failed(self) -> bool:
-        return not self.wins
+    def is_ranked(self) -> bool:
+        """Only runs that have spent their budget are pooled and compared."""
+        return bool(self.wins) and not self.has_ended_early
 
     @property
     def overrides(self) -> list[str]:
@@ -44,11 +46,13 @@ def table(settings: Sequence[Setting]) -> Table:
     """The settings, which come with the best first."""
     rows: list[list[Cell]] = []
     for setting in settings:
+        seeds = ", ".join(f"{each.mean():.1%}" for each in setting.wins)
         figures: list[Cell] = ["failed", None, None, None]
-        if not setting.has_failed:
+        if setting.is_ranked:
             rate, gap = _rates(setting, settings[0])
-            seeds = ", ".join(f"{each.mean():.1%}" for each in setting.wins)
             figures = [percent(*rate[:3]), points(*gap[:3]) if gap else None, seeds, f"{rate.episodes:,}"]
+        elif setting.wins:
+            figures = ["ended early", None, seeds, f"{setting.wins[0].size:,}"]
         rows.append([*setting.values.values(), *figures])
     keys = list(settings[0].values)
     columns = [*keys, "win rate", "from the best", "each seed", "games a seed"]
@@ -60,9 +64,10 @@ def as_csv(settings: Sequence[Setting]) -> str:
     """The same, as the text of sweep.csv."""
     lines: list[Sequence[Cell]] = []
     for setting in settings:
-        rate, gap = (None, None) if setting.has_failed else _rates(setting, settings[0])
+        rate, gap = _rates(setting, settings[0]) if setting.is_ranked else (None, None)
         figures = *(rate or [None] * 4), *(gap[:3] if gap else [None] * 3)
-        lines.append([*setting.values.values(), *figures, len(setting.wins), setting.folder.name, FORMAT])
+        pooled_seeds = len(setting.wins) if rate else 0
+        lines.append([*setting.values.values(), *figures, pooled_seeds, setting.folder.name, FORMAT])
     header = "win_rate ci_low ci_high episodes difference difference_low difference_high seeds folder format"
     return csv_text([[*settings[0].values, *header.split()], *lines])
 
@@ -84,7 +89,7 @@ def _supersedes(settings: Sequence[Setting], content: bytes, earlier: Path) -> b
         if not int(row["seeds"]):
             return True
         has_every_seed = len(setting.wins) >= max(int(row["seeds"]), len(trained_runs_under(setting.folder)))
-        return has_every_seed and setting.win_rate.episodes >= float(row["episodes"])
+        return setting.is_ranked and has_every_seed and setting.win_rate.episodes >= float(row["episodes"])
 
     with suppress(OSError, ValueError, LookupError, TypeError, csv.Error):
         text = earlier.read_bytes()

@@ -15,9 +15,10 @@ from castle_agents.experiments.plans import Plan, plan_from_config, refuse_chang
 from castle_agents.experiments.precedent import Precedent, differences, packs_of, precedent_in
 from castle_agents.experiments.ranking import Setting
 from castle_agents.experiments.side_by_side.workers import Workers
-from castle_agents.networks.weights_file import load_weights
+from castle_agents.networks.weights_file import LAST_WEIGHTS, load_weights
 from castle_agents.runs.evaluation import fresh_wins
 from castle_agents.runs.loop import TrainingFailedError
+from castle_agents.runs.resuming import steps_of
 from castle_agents.user_code import find_factory, require_trust, split_outside_values, trusting
 from castle_env.documents.words import fold_keyword, quote
 from castle_env.errors import CastleError
@@ -65,7 +66,10 @@ def sweep(
         else:
             with trusting(plan.trusted):
                 setting.wins.append(fresh_wins(plan.runs[0].config, load_weights(run), episodes))
-    return sorted(settings, key=lambda each: 1 if each.has_failed else -each.win_rate.value)
+            if (steps := steps_of(run.folder / LAST_WEIGHTS) or 0) < plan.runs[0].config.steps:
+                print(printable(f"note: a callback ended {run.folder} at step {steps:,}"), file=sys.stderr)
+                setting.has_ended_early = True
+    return sorted(settings, key=lambda each: -each.win_rate.value if each.is_ranked else 1)
 
 
 def _plan(settings: Sequence[Setting], source: str, overrides: Sequence[str], seeds: Sequence[int]) -> list[Plan]:
