@@ -106,6 +106,18 @@ def test_a_run_that_met_the_held_out_cards_is_marked_in_every_format(trained, tm
     assert not any(row["leaks"] for row in elsewhere["policies"])
 
 
+def test_weights_that_are_copied_out_of_a_run_or_edited_keep_its_game_and_marks(trained, command, tmp_path):
+    run = trained("on-unseen", game=TINY["game"] | {"pack": "unseen"})
+    copied = shutil.copy(run / "best.safetensors", tmp_path / "copied.safetensors")
+    for weights in (copied, castle_agents.read_weights(run).save(tmp_path / "edited.safetensors")):
+        report = castle_agents.evaluate([weights], episodes=2).report
+        assert (report["pack"], report["players"], report["chapters"]) == ("unseen", [3], 2)
+        assert report["policies"][0]["leaks"] == ["trained on unseen"]
+    team = trained("team", game=PRIVATE, teammates={"policies": ["random"]})
+    (proof,) = json.loads(command("prove", shutil.copy(team / "best.safetensors", tmp_path), "--json")[1])["proofs"]
+    assert (proof["pack"], proof["signals"]) == ("tap_code", 3)
+
+
 @pytest.mark.filterwarnings("ignore:these teammates")
 def test_so_is_one_that_met_the_test_partners(trained, monkeypatch):
     game = {"version": "private", "chapters": 1}

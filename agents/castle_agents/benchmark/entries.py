@@ -12,6 +12,7 @@ from typing import Any
 
 from castle_agents.advice import IN_COMMAND
 from castle_agents.evaluation.game import run_folder
+from castle_agents.experiments.provenance import experience_of
 from castle_agents.experiments.summary import RunSummary, summarize_run
 from castle_agents.runs.folder import PROGRESS_FILE
 from castle_agents.runs.logs import ProgressTable
@@ -67,7 +68,7 @@ class Lineup:
     def leaks(self, pack: Pack, partner_set: str | None) -> Iterator[str]:
         """In words, each way in which its runs have met the cards or the partners that it is now tested on."""
         has_test_partners = partner_set == "test" or any(n.partner and n.partner.set == "test" for n in self.names)
-        for experience in (run.experience for run in self.runs):
+        for experience in (experience_of(name.path) for name in self.names if name.path):
             held_out = load_pack(_HELD_OUT_PACK)
             if experience.trained_on(held_out) and any(card in held_out.chapters for card in pack.chapters):
                 yield f"trained on {_HELD_OUT_PACK}"

@@ -45,6 +45,7 @@ def prove(
     """Work out a private team's exact win probability on small packs, and whether it is optimal."""
     from castle_agents.benchmark.entries import lineups_of, read_entries
     from castle_agents.benchmark.proof import SAMPLED_GAMES, game_to_prove, prove_team
+    from castle_agents.evaluation.game import game_of
     from castle_agents.planning.solver import Solver
     from castle_agents.planning.solver.tasks import TEAM_TASKS
     from castle_agents.reports.tables import Table
@@ -55,7 +56,7 @@ def prove(
     # Whatever a user's policy prints must not end up among the results.
     with redirect_stdout(sys.stderr), trusting(trust or ()):
         teams = lineups_of(read_entries(policies)[0])
-        has_runs = any(team.runs for team in teams)
+        has_runs = any(name.path and game_of(name.path) for team in teams for name in team.names)
         wanted: list[Any] = packs or ([None] if has_runs else list(TEAM_TASKS))
         for game in [game_to_prove(teams, pack, signals) for pack in wanted]:
             print(printable(game.describe()))

@@ -13,12 +13,12 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from castle_agents.advice import option
-from castle_agents.networks.weights_file import read_version
+from castle_agents.networks.weights_file import read_origin, read_version
 from castle_agents.teams.names import RUN_FILES, read_name
 from castle_env.errors import CastleError
 from castle_env.games import Settings
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.loading import PackSource, bundled_packs, load_pack
+from castle_env.packs.loading import PackSource, bundled_packs, load_pack, pack_from_data
 from castle_env.packs.schema import Pack
 from castle_env.turns import turns_named
 from castle_env.versions import V0, EnvVersion, default_version, find_version
@@ -30,7 +30,7 @@ class Game:
 
     settings: Settings
     version: EnvVersion  # the one that all the runs read, and otherwise the default
-    pack_name: str  # a bundled pack's name, or a file's path
+    pack_name: str  # a bundled pack's name, a file's path, or else the name that the pack gives itself
     health: int | None  # these two are None where the pack's own hold
     chapters: int | None
     has_runs: bool  # whether any run told its game
@@ -54,10 +54,10 @@ class GamesDifferError(CastleError):
 
 
 class _StoredGame(BaseModel):
-    """The section `game` of a run's config.yaml."""
+    """The section `game` of a run's config.yaml, or its copy in the run's weights."""
 
     version: str = V0.name  # the first runs name none
-    pack: str
+    pack: str | dict[str, Any]  # a file beside the config, or the pack itself
     num_players: list[int] | None = None
     characters: list[str] | None = None
     health: int | None = None
@@ -79,8 +79,8 @@ def resolve_game(
 ) -> Game:
     """The game that the runs among `policies` trained on. Each option that is not None replaces its part.
 
-    A run plays its own copy of its pack. Weights that lie outside a run's folder tell only `env`. Another `pack` that
-    names its party is a task, so it brings that party and its own difficulty.
+    A run plays its own copy of its pack. Weights that no run wrote tell only `env`. Another `pack` that names its
+    party is a task, so it brings that party and its own difficulty.
 
     Args:
         policies: Specs and policy objects, each for one seat. A folder of runs stands for them all.
@@ -98,7 +98,7 @@ def resolve_game(
     """
     names = [each for name in map(read_name, policies) for each in name.pool() or [name]]
     paths = [name.path for name in names if name.path]
-    runs = {path: game for path in paths if (game := _game_of_run(path))}
+    runs = {path: game for path in paths if (game := game_of(path))}
     has_runs = bool(runs)
     versions = {path: version for path in paths if (version := runs[path].version if path in runs else _version(path))}
     if env is None:
@@ -146,24 +146,27 @@ def run_folder(path: Path) -> Path | None:
     return folder if all((folder / name).is_file() for name in RUN_FILES) else None
 
 
-def _game_of_run(path: Path) -> Game | None:
-    """Read as plain YAML, since a config that names files which have moved no longer loads, though its weights do."""
-    if not (folder := run_folder(path)):
+def game_of(weights: Path) -> Game | None:
+    """The game that a run, or weights that were copied out of one, trained on."""
+    folder = run_folder(weights)
+    if not (folder or (origin := read_origin(weights))):
         return None
-    config = folder / "config.yaml"
+    source = folder / "config.yaml" if folder else weights
     try:
-        stored = _StoredGame.model_validate(yaml.safe_load(config.read_bytes())["game"])
+        # As plain YAML, since a config that names files which have moved no longer loads, though its weights do.
+        stored = _StoredGame.model_validate((yaml.safe_load(source.read_bytes()) if folder else origin)["game"])
         version = find_version(stored.version)
-        pack = load_pack(folder / stored.pack)
+        file = None if isinstance(stored.pack, dict) else source.parent / stored.pack
+        pack = load_pack(file) if file else pack_from_data(stored.pack, "pack")
         settings = Settings(version.turns, pack=pack, **stored.model_dump(exclude={"version", "pack"}))
     except ValidationError as error:
         place = ".".join(map(str, ("game", *error.errors()[0]["loc"])))
-        raise CastleError(f"{config}: {place}: {error.errors()[0]['msg']}") from None
+        raise CastleError(f"{source}: {place}: {error.errors()[0]['msg']}") from None
     except (OSError, yaml.YAMLError, ValueError, LookupError, TypeError, RecursionError) as error:
-        raise CastleError(f"{config}: does not tell the run's game: {error}") from None
+        raise CastleError(f"{source}: does not tell the run's game: {error}") from None
     name = pack.name.lower().replace(" ", "_")
     is_bundled = name in bundled_packs() and load_pack(name) == pack
-    pack_name = name if is_bundled else str(folder / stored.pack)
+    pack_name = name if is_bundled else str(file or pack.name)
     return Game(settings, version, pack_name, stored.health, stored.chapters, has_runs=True)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from castle_agents.algorithms.registry import start_trainer
 from castle_agents.experiments.config_files import ConfigSource, as_yaml
 from castle_agents.experiments.plans import Plan, plan_runs
+from castle_agents.experiments.provenance import origin_of
 from castle_agents.experiments.side_by_side.workers import Job, Workers
 from castle_agents.runs.evaluation import describe_games
 from castle_agents.runs.folder import discard, has_trained, holds_run, start_run
@@ -119,7 +120,7 @@ def _finish(plan: Plan, outcomes: Mapping[Path, Any], callbacks: Sequence[Any]) 
             raise failure
     for run in plan.runs:
         with trusting(plan.trusted):
-            best = outcomes.get(run.folder) or carry_out(run, start_trainer, callbacks)
+            best = outcomes.get(run.folder) or carry_out(run, start_trainer, origin_of(run), callbacks)
         # A finished run resumes without anyone's trust, so it must not hand on more than it was given.
         yield TrainedRun(run.folder, best, tuple(name for name in run.config.imported_code if name in plan.trusted))
 

@@ -10,16 +10,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from typing import Any
 
+from pydantic import ValidationError
+
+from castle_agents.evaluation.game import run_folder
 from castle_agents.experiments.config import load_run_config
-from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS
+from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS, read_origin
 from castle_agents.runs.config import RunConfig, changed
-from castle_agents.runs.folder import Run, files_in, holds_run
+from castle_agents.runs.folder import Run, files_in
 from castle_agents.runs.record import Experience, RunRecord, card_names, read_record
 from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import PolicyName, read_name
 from castle_agents.user_code import make_importable_from_here
 from castle_agents.wrappers.teammates import held_out_partners
+from castle_env.errors import CastleError
 from castle_env.packs.loading import load_pack
 
 _NOT_THE_USERS = frozenset({"castle_agents", "castle_env", *sys.stdlib_module_names})
@@ -72,25 +77,36 @@ def changes_since(run: Run) -> list[str]:
     return [name for name, now in digests_of(run.config).items() if recorded.get(name) != now]
 
 
-def experience_of(run: Run, descendants: frozenset[Path] = frozenset()) -> Experience:
-    """What a run has met, together with the runs that it started from."""
+def origin_of(run: Run) -> dict[str, Any]:
+    """What a run writes into its weights, so that a copy of those alone keeps its game and its marks."""
+    game = run.config.game
+    pack = load_pack(game.pack).model_dump(mode="json", exclude_defaults=True)
+    return {"game": game.model_dump(mode="json") | {"pack": pack}, "experience": _met_by(run).model_dump()}
+
+
+def experience_of(weights: Path, descendants: frozenset[Path] = frozenset()) -> Experience:
+    """What the weights in a folder or a file have met, together with those that they started from."""
+    if (folder := run_folder(weights)) and folder.resolve() not in descendants:
+        return _met_by(stored_run(folder), descendants)
+    try:
+        return Experience.model_validate(read_origin(weights).get("experience", {}))
+    except ValidationError as error:
+        raise CastleError(f"{weights}: is damaged: experience: {error.errors()[0]['msg']}") from None
+
+
+def _met_by(run: Run, descendants: frozenset[Path] = frozenset()) -> Experience:
     config = run.config
     inherited = run.record.inherited or _inherited(config, descendants | {run.folder.resolve()})
-    teammates = {each.text for name in _teammates(config) for each in name.pool() or [name]}
     return Experience(
         trained_cards=inherited.trained_cards | card_names(load_pack(config.game.pack)),
         tuned_cards=inherited.tuned_cards | card_names(load_pack(config.evaluation_game.pack)),
-        teammates=inherited.teammates | teammates,
         test_partners=inherited.test_partners.union(held_out_partners(_teammates(config))),
     )
 
 
 def _inherited(config: RunConfig, descendants: frozenset[Path]) -> Experience:
     path = _first_weights(config)
-    folder = path.parent if path and path.is_file() else path
-    if folder and holds_run(folder) and folder.resolve() not in descendants:
-        return experience_of(stored_run(folder), descendants)
-    return Experience()
+    return experience_of(path, descendants) if path else Experience()
 
 
 def _first_weights(config: RunConfig) -> Path | None:

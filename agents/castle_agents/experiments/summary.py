@@ -1,4 +1,4 @@
-"""What a report needs to know of a run, before it pools or marks it."""
+"""What a report needs to know of a run, before it pools it."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
-from castle_agents.experiments.provenance import digest, experience_of, stored_run
+from castle_agents.experiments.provenance import digest, stored_run
 from castle_agents.networks.weights_file import LAST_WEIGHTS
 from castle_agents.runs.config import RunConfig
 from castle_agents.runs.folder import PROGRESS_FILE, holds_run
 from castle_agents.runs.logs import ProgressTable
-from castle_agents.runs.record import Experience
 from castle_agents.runs.resuming import steps_of
 from castle_env.packs.loading import dump_pack, load_pack
 
@@ -25,7 +24,6 @@ class RunSummary:
     """How many it has trained."""
     settings: dict[str, Hashable]
     """All that makes it this run but for its seed, with the digests of its code and of other weights."""
-    experience: Experience
 
     @property
     def is_finished(self) -> bool:
@@ -45,7 +43,7 @@ def summarize_run(folder: Path) -> RunSummary | None:
     settings |= run.record.digests or {}
     settings["first weights"] = run.record.first_weights_digest
     settings["changes in mid-run"] = run.record.id if run.record.was_changed else None
-    return RunSummary(config, _steps_trained(folder), settings, experience_of(run))
+    return RunSummary(config, _steps_trained(folder), settings)
 
 
 def _steps_trained(folder: Path) -> int:

@@ -48,7 +48,7 @@ class StoredWeights:
             refuse_existing(target)
         with writing(target):
             target.parent.mkdir(parents=True, exist_ok=True)
-        save_network(network, target)
+        save_network(network, target, self._original.details["notes"])
         return target
 
 

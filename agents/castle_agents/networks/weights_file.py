@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,13 @@ def from_file(file: TensorFile) -> Weights:
 def read_notes(path: Path) -> dict[str, Any]:
     """The `notes` that a weights file was saved with."""
     return read_tensors(path, _KIND).details.get("notes", {})
+
+
+def read_origin(folder_or_file: Path) -> dict[str, Any]:
+    """What a run wrote into its weights about their `game` and `experience`. It is empty for any other file."""
+    with suppress(CastleError):  # which is told when the weights are loaded
+        return read_notes(_file_in(folder_or_file)).get("origin") or {}
+    return {}
 
 
 def read_version(folder_or_file: Path) -> EnvVersion:

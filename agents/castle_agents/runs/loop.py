@@ -39,6 +39,7 @@ class TrainingFailedError(CastleError):
 def carry_out(
     run: Run,
     start_trainer: StartTrainer,
+    origin: Mapping[str, Any],
     more_callbacks: Sequence[Any] = (),
     *,
     among_others_as: str | None = None,
@@ -49,6 +50,7 @@ def carry_out(
     Args:
         run: One that has been started.
         start_trainer: Starts its algorithm.
+        origin: What its weights files are to say of where they come from.
         more_callbacks: Objects to join the config's callbacks.
         among_others_as: The name on its lines, if other processes train runs beside it.
         on_save: Called whenever its files have changed, and belong together.
@@ -74,7 +76,7 @@ def carry_out(
                 trainer = started.enter_context(start_trainer(config, load_pack(config.game.pack), saved))
                 started.callback(lambda: while_closing.enter_context(own_chance()))  # closing may draw from them too
                 # Only now has all been accepted, and may the folder change.
-                loop = _Loop(run, trainer, counters, table, own_chance, on_save)
+                loop = _Loop(run, origin, trainer, counters, table, own_chance, on_save)
                 started.callback(loop.events.close)
                 loop.catch_up()
             if counters.steps < config.steps:
@@ -117,6 +119,7 @@ class _Loop:
     """The trainer and the evaluator work inside `own_chance()`. Callbacks are the caller's, and work outside it."""
 
     run: Run
+    origin: Mapping[str, Any]
     trainer: Trainer
     counters: Counters
     table: ProgressTable
@@ -234,8 +237,9 @@ class _Loop:
         weights = self.trainer.weights()
         if counters.latest:
             self.table.add(counters.latest)
+        notes = {"steps": counters.steps, "seed": self.run.config.seed, "origin": self.origin}
         for name in weights_files:
-            save_network(weights, self.run.folder / name, {"steps": counters.steps, "seed": self.run.config.seed})
+            save_network(weights, self.run.folder / name, notes)
         self.on_save()
 
 

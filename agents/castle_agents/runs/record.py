@@ -14,7 +14,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_serializer
 
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
@@ -37,10 +37,12 @@ class Experience(BaseModel, frozen=True):
     trained_cards: frozenset[str] = frozenset()
     tuned_cards: frozenset[str] = frozenset()
     """The cards of the evaluations, which chose the best weights."""
-    teammates: frozenset[str] = frozenset()
-    """Each by its own name, such as `partners/taught-4`, and never by a set's or a folder's."""
     test_partners: frozenset[str] = frozenset()
-    """The teams of the test set that were among them, under whichever name."""
+    """The teams of the test set that were among their teammates, under whichever name."""
+
+    @field_serializer("*")
+    def _in_order(self, names: frozenset[str]) -> list[str]:
+        return sorted(names)
 
     def trained_on(self, pack: Pack) -> bool:
         """Whether they have learned from any of this pack's cards."""
@@ -100,7 +102,7 @@ class RunRecord(BaseModel, frozen=True):
 
 def write_record(folder: Path, record: RunRecord) -> None:
     """Replace the folder's record whole."""
-    text = json.dumps(record.model_dump(), indent=2, default=sorted) + "\n"
+    text = json.dumps(record.model_dump(), indent=2) + "\n"
     write_atomically(folder / RECORD_FILE, text.encode())
 
 

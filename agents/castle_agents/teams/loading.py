@@ -13,7 +13,7 @@ from castle_agents.networks.by_signals import TalkingOrSilent
 from castle_agents.networks.maskable_ppo_file import MaskablePpoFile
 from castle_agents.networks.network_policy import Weights
 from castle_agents.networks.stored_weights import StoredWeights
-from castle_agents.networks.weights_file import as_file, load_network, load_weights
+from castle_agents.networks.weights_file import as_file, load_network, load_weights, read_origin
 from castle_agents.policies.adapting import adapt
 from castle_agents.policies.altered import AlteredPolicy
 from castle_agents.policies.base import Policy
@@ -85,7 +85,8 @@ def read_weights(spec: Spec, *, env: str = "open") -> StoredWeights:
     Raises:
         CastleError: If `spec` names no network, or its file is damaged.
     """
-    file = as_file(weights_named(spec, env))
+    path = read_name(spec).path
+    file = as_file(weights_named(spec, env), {"origin": read_origin(path)} if path else None)
     return StoredWeights({name: array.copy() for name, array in file.arrays.items()}, file.version.name, file)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from castle_agents.advice import IN_COMMAND
 from castle_agents.algorithms.registry import start_trainer
-from castle_agents.experiments.provenance import changes_since
+from castle_agents.experiments.provenance import changes_since, origin_of
 from castle_agents.networks.weights_file import LAST_WEIGHTS
 from castle_agents.runs.config import RunConfig
 from castle_agents.runs.folder import Run
@@ -127,7 +127,7 @@ def do_job(job: Job, folder: Path, on_save: Callable[[], None] = lambda: None) -
         if found := changes_since(run):  # this process reads them anew, and perhaps on another machine
             raise CastleError(f"{name}: its worker finds {' and '.join(found)} changed since the command began")
         with trusting(job.trusted):
-            return carry_out(run, start_trainer, among_others_as=name, on_save=on_save)
+            return carry_out(run, start_trainer, origin_of(run), among_others_as=name, on_save=on_save)
     except RunStopped:
         return Interrupted("it was told to stop")
     except CastleError as error:
