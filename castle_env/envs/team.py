@@ -49,6 +49,7 @@ class DarkCastleTeamEnv(OneGame, JsonSpec, gymnasium.Env[Any, Any]):
         Raises:
             CastleError: For a bad argument or pack.
         """
+        game.pop("constant_info", None)  # the stored spec of a Minari dataset may have it
         shown_by = find_version(version)
         self.match = Match(shown_by, game_settings(shown_by, game, type(self)), strict)
         self.metadata = new_metadata()

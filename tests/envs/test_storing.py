@@ -80,5 +80,6 @@ def test_so_does_a_vector_envs():
 
 
 def test_a_stored_spec_that_names_no_version_is_v0s():
-    stored = EnvSpec("DarkCastle-v0", "castle_env.envs.team:DarkCastleTeamEnv").to_json()
+    arguments = {"constant_info": True}  # as the first releases' Minari datasets have them
+    stored = EnvSpec("DarkCastle-v0", "castle_env.envs.team:DarkCastleTeamEnv", kwargs=arguments).to_json()
     assert gymnasium.make(EnvSpec.from_json(stored)).observation_space.shape == (340,)
