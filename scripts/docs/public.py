@@ -109,6 +109,7 @@ PAGES = {
             _imported(
                 "castle_env.text.Prompt", "rules history table actions seat game row messages number_of without_cards"
             ),
+            _imported("castle_env.text.parse_answer"),
         ),
     ),
     "agents.md": Page(

@@ -15,6 +15,7 @@ from castle_agents.cli import main
 from castle_agents.experiments.config import load_config
 from castle_agents.networks.weights_file import load_weights
 from castle_agents.runs.checkpoint import read_checkpoint
+from castle_agents.runs.folder import EVENTS_FILES
 
 pytestmark = pytest.mark.slow
 TRAIN = (sys.executable, "-m", "castle_agents", "train")
@@ -100,7 +101,8 @@ def test_a_local_run_stops_resumes_and_learns(offline, tmp_path, benchmark_and_r
     assert all_minibatches / minibatches == pytest.approx(ended["steps"] / stopped["steps"], rel=0.1)
     assert ended["next_episode"] >= ended["games"] / 32 > stopped["games"] / 32
     assert rows[-1]["learning_rate"] < rows[0]["learning_rate"] / 5
-    assert {path.suffix for path in run.glob("[!.]*")} == {".yaml", ".json", ".csv", ".safetensors", ".castle", ".png"}
+    kinds = {path.suffix for path in run.glob("[!.]*") if not path.match(EVENTS_FILES)}
+    assert kinds == {".yaml", ".json", ".csv", ".safetensors", ".png"}
     assert benchmark_and_replay(run)["ci_low"] > WELL_ABOVE_RANDOM
 
     # With a rate of 0 a new run must end on the weights that it began with.
