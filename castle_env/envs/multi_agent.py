@@ -14,7 +14,7 @@ from castle_env.envs.common import FIXED_AGENTS, box_of, new_metadata, observati
 from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
-from castle_env.games import AllStepped
+from castle_env.games.kernels import Outcomes
 from castle_env.versions import V1
 
 if TYPE_CHECKING:
@@ -108,11 +108,12 @@ class DarkCastleMultiAgentEnv(ManyGames):
         Raises:
             IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
         """
-        stepped = self.batch.step_all(self.checked_actions(actions))
-        ended = stepped.terminated | stepped.truncated
-        info = with_masks({"is_success": stepped.success}, ended)
-        if len(rows := ended.nonzero()[0]):
-            info |= self._endings(stepped, ended, rows)
+        stepped = self.batch.advance_all(self.checked_actions(actions), deals_again=True)
+        info = with_masks({"is_success": stepped.success}, stepped.ended)
+        if len(rows := stepped.ended.nonzero()[0]):
+            info |= self._final_info(stepped)
+            # A game that is won or lost asks nobody. One that is cut short still has a value to bootstrap from.
+            info |= self._final_views(stepped.truncated if self._only_asked else stepped.ended)
             self._illegal_actions[rows] = 0
             self._drawn_seed.deal_again()
         views, entries = self._look()
@@ -121,18 +122,25 @@ class DarkCastleMultiAgentEnv(ManyGames):
             self.render()
         return views, stepped.rewards, stepped.terminated, stepped.truncated, info
 
-    def _endings(self, stepped: AllStepped, ended: Array, rows: Array) -> dict[str, Any]:
-        """The games that ended, as Gymnasium's same-step mode reports them."""
-        final = stepped.final
+    def _final_info(self, stepped: Outcomes) -> dict[str, Any]:
+        """The last info of the games that ended, as Gymnasium's same-step mode reports it."""
+        last = {"is_success": stepped.success, "progress": stepped.progress, "illegal_actions": self._illegal_actions}
+        final_info = with_masks({name: values.copy() for name, values in last.items()}, stepped.ended)
+        return with_masks({"final_info": final_info}, stepped.ended)
+
+    def _final_views(self, where: Array) -> dict[str, Any]:
+        """Likewise the last views and state, of these games."""
+        rows = where.nonzero()[0]
+        if not len(rows):
+            return {}
+        final = self.batch.observe_ended(where)
         final_obs = np.empty(self.num_envs, object)
         final_obs[rows] = [
             {"observation": final.observations[place], "action_mask": final.masks[place]} for place in range(len(rows))
         ]
         final_state = np.empty(self.num_envs, object)
         final_state[rows] = np.fromiter(final.states, object, len(rows))
-        last = {"is_success": stepped.success, "progress": stepped.progress, "illegal_actions": self._illegal_actions}
-        final_info = with_masks({name: values.copy() for name, values in last.items()}, ended)
-        return with_masks({"final_obs": final_obs, "final_state": final_state, "final_info": final_info}, ended)
+        return with_masks({"final_obs": final_obs, "final_state": final_state}, where)
 
     def state(self) -> Array:
         """Each game's global state, as the single envs give it."""

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from castle_env.compiler.decorators import inlined, kernel, takes
+from castle_env.compiler.records import prefetch
 from castle_env.compiler.threads import threaded
 from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit, count, lowest, without_lowest
@@ -81,6 +82,8 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
             episode = episodes[row]
             seats = shown.wanted[row]
             place = shown.firsts[row]
+            if len(shown.states):
+                prefetch(shown.states[row])
             observe_seats(episode, packs[0], estimates, seats, shown.views[place : place + count(seats)])
             while seats:
                 show_mask(legal_for(episode, lowest(seats)), shown.masks[place])
@@ -92,6 +95,7 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
     @own_kernel
     def show_states(episodes: Array, packs: Array, estimates: Array, states: Array) -> None:
         for row in range(len(episodes)):
+            prefetch(states[min(row + 1, len(states) - 1)])
             observe_state(episodes[row], packs[0], estimates, states[row])
 
     @own_kernel

@@ -204,9 +204,7 @@ class ObservedBatch(Batch):
     def step_all(self, actions: NDArray[np.int64]) -> AllStepped:
         """One whole step of each game, from an action for each seat. A game that ends is shown, and dealt again."""
         outcomes = self.advance_all(actions, deals_again=True)
-        # As bytes, which NumPy picks out several times as fast as records.
-        finished = self._final_games.view(np.uint8).reshape(len(self), -1).compress(outcomes.ended, axis=0)
-        final = self.holding(np.frombuffer(finished.ravel(), self.episodes.dtype)).observe_all()
+        final = self.observe_ended(outcomes.ended)
         return AllStepped(
             outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
         )
@@ -217,6 +215,12 @@ class ObservedBatch(Batch):
         arguments = self._games, actions, deals_again, outcomes, self._final_games
         self._threads.run(all_seat_kernels(self.version).advance_all, arguments, len(self))
         return outcomes
+
+    def observe_ended(self, where: NDArray[np.bool_]) -> AllViews:
+        """The last views of some of the games that the latest step has dealt again, with a row for each."""
+        # As bytes, which NumPy picks out several times as fast as records.
+        finished = self._final_games.view(np.uint8).reshape(len(self), -1).compress(where, axis=0)
+        return self.holding(np.frombuffer(finished.ravel(), self.episodes.dtype)).observe_all()
 
     def observe_into(self, observations: Sequence[NDArray[np.float32]], states: NDArray[np.float32] | None) -> None:
         """Write each seat's views into its own array, and the global states if they are wanted. All are contiguous."""

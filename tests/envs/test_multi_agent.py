@@ -103,7 +103,7 @@ def test_closing_ends_the_threads(make):
 def test_the_asked_seats_views_are_rows_of_everyones_and_outlast_one_step(game, settings):
     everyone, asked = (game.vector_env(70, views=views, strict=True, **settings) for views in ("all", "asked"))
     (full, _), (views, _) = everyone.reset(seed=0), asked.reset(seed=0)
-    generator, endings = np.random.default_rng(0), 0
+    generator = np.random.default_rng(0)
     for _ in range(120):
         assert np.array_equal(asked.state(), everyone.state())
         rows = views["game"], views["seat"]
@@ -113,12 +113,14 @@ def test_the_asked_seats_views_are_rows_of_everyones_and_outlast_one_step(game, 
         next_views, *outcome, info = asked.step(actions)
         assert np.array_equal(rows, full["action_mask"][..., 1:].any(axis=2).nonzero())
         assert all(np.array_equal(views[key], full[key][rows]) for key in full)
-        assert np.array_equal(outcome, expected) and full_info.keys() - info.keys() == {"state", "_state"}
-        for row in np.flatnonzero(info.get("_final_obs", [])):
-            assert np.array_equal(info["final_obs"][row]["observation"], full_info["final_obs"][row]["observation"])
-            endings += 1
+        assert np.array_equal(outcome, expected) and "state" not in info
+        assert data_equivalence(info.get("final_info"), full_info.get("final_info"))
+        *_, truncated = outcome
+        assert np.array_equal(info.get("_final_obs", np.zeros(70, bool)), truncated)
+        for row in np.flatnonzero(truncated):
+            assert all(data_equivalence(info[key][row], full_info[key][row]) for key in ("final_obs", "final_state"))
         full, views = next_full, next_views
-    assert endings and views in asked.observation_space
+    assert asked.episodes.any() and views in asked.observation_space
     assert np.array_equal(asked.batch.observe_asked(with_states=True).states, everyone.state())
 
 

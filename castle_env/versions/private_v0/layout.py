@@ -72,13 +72,9 @@ OWN = [
     *_as_in(open_game.FIELDS, "new_roll hands"),
     _reworded("offered", "For YOU, the item being shared out. Otherwise the next one sent to the observer."),
 ]
+_HEAD = Layout([*PUBLIC, *OWN, Field("news", "What happened since the observer's last decision.", parts=PARTY_NEWS)])
 LAYOUT = Layout(
-    [
-        *PUBLIC,
-        *OWN,
-        Field("news", "What happened since the observer's last decision.", parts=PARTY_NEWS),
-        Field("seats", "The observer, then the seats after theirs.", parts=SEAT, repeats=MAX_PLAYERS),
-    ]
+    [Field("seats", "The observer, then the seats after theirs.", parts=SEAT, repeats=MAX_PLAYERS)], after=_HEAD
 )
 STATE = Layout(
     [
@@ -88,4 +84,8 @@ STATE = Layout(
     ]
 )
 # Compiled code reads constants, and not an object's attributes.
-PUBLIC_SIZE, OBSERVATION_SIZE, HIGHS, SCALES = Layout(PUBLIC).size, LAYOUT.size, LAYOUT.highs, 1 / LAYOUT.units
+PUBLIC_SIZE = Layout(PUBLIC).size
+HEAD_SIZE = _HEAD.size
+HEAD_SCALES, HEAD_HIGHS = 1 / _HEAD.units, _HEAD.highs
+SEAT_SCALES, SEAT_HIGHS = 1 / Layout(SEAT).units, Layout(SEAT).highs
+NEWS_SCALES, NEWS_HIGHS = 1 / Layout(SEAT_NEWS).units, Layout(SEAT_NEWS).highs

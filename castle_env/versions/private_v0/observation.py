@@ -1,55 +1,77 @@
-"""What a seat sees of the private game. Only `_show_own` reads health, hands or rolls, and only the observer's."""
+"""What a seat sees of the private game. Only `_show_own` reads health, hands or rolls, and only the observer's.
+
+What all seats share is worked out once, in a draft. That is in plain units, and has the seats in the table's order.
+"""
 
 from typing import Any
 
+import numpy as np
+
 from castle_env.compiler.decorators import compiled, inlined
-from castle_env.compiler.vectors import copy, scale, widen
+from castle_env.compiler.records import local_like, prefetch
+from castle_env.compiler.vectors import copy, local_copy, scale, widen
 from castle_env.engine import actions
-from castle_env.engine.bits import deck_size, has, lowest, nth
+from castle_env.engine.bits import deck_size, has, lowest, without_lowest
 from castle_env.engine.episode import Episode
 from castle_env.engine.fight import mend_amount
 from castle_env.engine.state import HANDS, Game, PackRecord, Phase, asked, is_over, seat_after
 from castle_env.engine.trade import offered
-from castle_env.packs.codes import NO_FACE
+from castle_env.packs.codes import NO_FACE, TRAIT_COUNT
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.turns.private.record import MAX_SIGNALS
 from castle_env.turns.private.steps import asked_seats
-from castle_env.versions.private_v0.layout import HIGHS, OBSERVATION_SIZE, PUBLIC_SIZE, SCALES
+from castle_env.versions.private_v0.layout import (
+    HEAD_HIGHS,
+    HEAD_SCALES,
+    HEAD_SIZE,
+    NEWS_HIGHS,
+    NEWS_SCALES,
+    PUBLIC_SIZE,
+    SEAT_HIGHS,
+    SEAT_SCALES,
+)
 from castle_env.versions.v0 import observation as open_view
 from castle_env.versions.v0 import state as open_state
 from castle_env.versions.v0.estimates import Estimates
 
 View = Any  # LAYOUT.view
 
+_ZEROS = np.zeros(HEAD_SIZE, np.float32)
+
 
 @inlined
 def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
-    _show_to(episode, pack, estimates, seat, _show_public(episode, pack, estimates, view), view)
-    scale(view.values, view.values, SCALES, HIGHS)
+    draft = local_like(view)
+    _show_public(episode, pack, estimates, draft)
+    _show_to(episode, pack, estimates, seat, draft, view)
 
 
 @inlined
 def observe_seats(episode: Episode, pack: PackRecord, estimates: Estimates, seats: int, views: Any) -> None:
-    need, public = _show_public(episode, pack, estimates, views[0]), views[0].values
-    for seat in range(1, len(views)):
-        values = views[seat].values
-        for place in range(PUBLIC_SIZE):
-            values[place] = public[place]
-    for seat in range(len(views)):
-        _show_to(episode, pack, estimates, nth(seats, seat), need, views[seat])
-    for seat in range(len(views)):
-        scale(views[seat].values, views[seat].values, SCALES, HIGHS)
+    draft = local_like(views[0])
+    prefetch(views[0])
+    _show_public(episode, pack, estimates, draft)
+    for place in range(len(views)):
+        if place + 1 < len(views):
+            prefetch(views[place + 1])
+        _show_to(episode, pack, estimates, lowest(seats), draft, views[place])
+        seats = without_lowest(seats)
 
 
 @inlined
 def observe_state(episode: Episode, pack: PackRecord, estimates: Estimates, state: Any) -> None:
     open_state.observe_state(episode, pack, estimates, state)
-    private, answering = episode.private, _answering(episode)
-    state.signalling = private.signalling
+    state.signalling = episode.private.signalling
+    answering = _answering(episode)
     for seat in range(MAX_PLAYERS):
-        state.seats[seat].asked = has(answering, seat)
-        for symbol in range(MAX_SIGNALS):
-            state.seats[seat].signal[symbol] = private.signals[seat] == symbol + 1
+        copy(state.seats[seat].values, _ZEROS)
+        _show_part_in_step(episode, answering, seat, state.seats[seat])
+
+
+@inlined
+def _show_part_in_step(episode: Episode, answering: int, seat: int, shown: Any) -> None:
+    shown.asked = has(answering, seat)
+    if episode.private.signals[seat]:
+        shown.signal[episode.private.signals[seat] - 1] = 1
 
 
 @inlined
@@ -58,36 +80,43 @@ def _answering(episode: Episode) -> int:
 
 
 @compiled
-def _show_public(episode: Episode, pack: PackRecord, estimates: Estimates, view: View) -> int:
-    """Returns what a roll must show to do any good now."""
-    game, private, values = episode.game, episode.private, view.values
-    for place in range(PUBLIC_SIZE):
-        values[place] = 0
-    open_view.show_cards_ahead(game, pack, estimates, view)
-    view.signalling, view.signals = private.signalling, private.symbols
-    view.depth, view.items_left = game.cleared, deck_size(game.item_deck)
+def _show_public(episode: Episode, pack: PackRecord, estimates: Estimates, draft: View) -> None:
+    game, private = episode.game, episode.private
+    copy(draft.earlier.values, _ZEROS)
+    open_view.show_cards_ahead(game, pack, estimates, draft)
+    draft.signalling, draft.signals = private.signalling, private.symbols
+    draft.depth, draft.items_left = game.cleared, deck_size(game.item_deck)
     if game.phase == Phase.CHOOSE:
         for option in range(pack.steps[game.step].branch_count):
-            view.closed[option] = not has(private.open_legal, actions.OPTION + option)
-    return open_view.show_step(game, pack, estimates, view)
+            draft.closed[option] = not has(private.open_legal, actions.OPTION + option)
+    need = open_view.show_step(game, pack, estimates, draft)
+    answering = _answering(episode)
+    for seat in range(game.size):
+        copy(draft.seats[seat].values, _ZEROS)
+        open_view.show_in_public(game, estimates, seat, need, draft, draft.seats[seat])
+        _show_part_in_step(episode, answering, seat, draft.seats[seat])
 
 
 @compiled
-def _show_to(episode: Episode, pack: PackRecord, estimates: Estimates, observer: int, need: int, view: View) -> None:
-    """Add all that depends on the observer to a view that holds the public part."""
-    game, private, values = episode.game, episode.private, view.values
-    for place in range(PUBLIC_SIZE, OBSERVATION_SIZE):
-        values[place] = 0
-    _show_own(game, pack, estimates, observer, view)
-    news, answering = private.news[observer], _answering(episode)
-    widen(view.news.values, news.party)
+def _show_to(episode: Episode, pack: PackRecord, estimates: Estimates, observer: int, draft: View, view: View) -> None:
+    """Write a whole view, scaled. The draft is left as it was, with nothing of this observer's for the next to see."""
+    game, news = episode.game, episode.private.news[observer]
+    # The three public fields that `_show_own` may change.
+    amount, attempts, enemy_after = draft.amount, draft.attempts, local_copy(draft.enemy_after, TRAIT_COUNT)
+    _show_own(game, pack, estimates, observer, draft)
+    widen(draft.news.values, news.party)
     for place in range(game.size):
         seat, shown = seat_after(game, observer, place), view.seats[place]
-        open_view.show_in_public(game, estimates, seat, need, view, shown)
-        shown.asked = has(answering, seat)
-        if private.signals[seat]:
-            shown.signal[private.signals[seat] - 1] = 1
+        scale(shown.values, draft.seats[seat].values, SEAT_SCALES, SEAT_HIGHS)
         widen(shown.news.values, news.seats[seat])
+        scale(shown.news.values, shown.news.values, NEWS_SCALES, NEWS_HIGHS)
+    for place in range(game.size, MAX_PLAYERS):
+        copy(view.seats[place].values, _ZEROS)
+    scale(view.earlier.values, draft.earlier.values, HEAD_SCALES, HEAD_HIGHS)
+    draft.amount, draft.attempts = amount, attempts
+    copy(draft.enemy_after, enemy_after)
+    for place in range(PUBLIC_SIZE, HEAD_SIZE):
+        draft.values[place] = 0
 
 
 @inlined

@@ -3,6 +3,7 @@
 from typing import Any
 
 from castle_env.compiler.decorators import inlined
+from castle_env.compiler.vectors import scale
 from castle_env.engine.episode import Episode
 from castle_env.engine.state import HANDS, PackRecord
 from castle_env.packs.limits import MAX_PLAYERS
@@ -17,6 +18,7 @@ STATE_FIELDS = [
 ]
 STATE = Layout(STATE_FIELDS)
 _ITEM_SCALES = 1 / Layout(ITEM).units
+_ITEM_HIGHS = Layout(ITEM).highs
 
 
 @inlined
@@ -25,5 +27,4 @@ def observe_state(episode: Episode, pack: PackRecord, estimates: Estimates, stat
     for seat in range(1, MAX_PLAYERS):
         for hand in range(HANDS):
             shown, item = state.hands[(seat - 1) * HANDS + hand].values, estimates[episode.game.hands[seat, hand]].item
-            for place in range(len(_ITEM_SCALES)):
-                shown[place] = item[place] * _ITEM_SCALES[place]
+            scale(shown, item, _ITEM_SCALES, _ITEM_HIGHS)
