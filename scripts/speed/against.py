@@ -1,4 +1,4 @@
-"""Time one thing against another, in turns. It needs a quiet machine."""
+"""Time one thing against another, in turns. It needs a quiet machine, unless it goes by CPU time."""
 
 from __future__ import annotations
 
@@ -42,6 +42,7 @@ class Side(NamedTuple):
 
     tree: Path
     version: str = "dark_castle_v1"
+    by_cpu_time: bool = False
 
     def variables(self, **more: str) -> dict[str, str]:
         """The environment in which Python imports this side's code."""
@@ -50,11 +51,17 @@ class Side(NamedTuple):
     def castle(self, command: str, **variables: str) -> tuple[float, str]:
         """Run a `castle` command. Returns its seconds, start-up included, and its output."""
         words = [sys.executable, "-m", "castle_agents", *command.split()]
-        began = time.perf_counter()
+        clock = _cpu_time_of_commands if self.by_cpu_time else time.perf_counter
+        began = clock()
         done = subprocess.run(words, env=self.variables(**variables), cwd=self.tree, input=b"", capture_output=True)
         if done.returncode:
             raise SystemExit(f"{self.tree}: castle {command}: {done.stderr.decode()}")
-        return time.perf_counter() - began, done.stdout.decode()
+        return clock() - began, done.stdout.decode()
+
+
+def _cpu_time_of_commands() -> float:
+    used = os.times()
+    return used.children_user + used.children_system
 
 
 def _say(name: str, rates: list[list[float]], unit: str) -> None:
@@ -67,7 +74,7 @@ def _say(name: str, rates: list[list[float]], unit: str) -> None:
 
 def compare_loops(sides: list[Side], names: Iterable[str], rounds: int) -> None:
     """Each side keeps one process, and they take turns."""
-    command = [sys.executable, "-P", paired_loops.__file__]
+    command = [sys.executable, "-P", paired_loops.__file__, "process_time" if sides[0].by_cpu_time else "perf_counter"]
 
     def rate(server: Any, name: str, version: str) -> float:
         print(name, version, sep="\t", file=server.stdin, flush=True)
@@ -133,6 +140,8 @@ def checkout(
     judging: Annotated[bool, Option(help="Time the expert, and a whole benchmark.")] = True,
     training: Annotated[bool, Option(help="Train `quick` and `private/mappo`.")] = False,
     compiling: Annotated[bool, Option(help="Time each command from an empty cache.")] = False,
+    only: Annotated[str, Option(help="Time only the envs' loops whose names hold this.")] = "",
+    cpu_time: Annotated[bool, Option(help="Go by CPU time, for a busy machine. Skips loops with threads.")] = False,
     rounds: Rounds = 3,
     seeds: Annotated[int, Option(min=1, help="How many runs of each config.")] = 1,
     steps: Annotated[int | None, Option(min=1, help="A run's length, in place of its config's.")] = None,
@@ -140,9 +149,13 @@ def checkout(
     """This checkout against another, such as one made by `git worktree add ../before COMMIT`."""
     if other == HERE or not (other / "castle_env").is_dir():
         raise typer.BadParameter(f"{other} is not another checkout of this project")
-    sides = [Side(HERE), Side(other)]
+    # A thread that waits for another spins, and CPU time would count that as work.
+    loops = [name for name in paired_loops.STEPPING if only in name and not (cpu_time and "threads" in name)]
+    if not loops:
+        raise typer.BadParameter(f"--only {only} leaves none of these loops: {'; '.join(paired_loops.STEPPING)}")
+    sides = [Side(tree, by_cpu_time=cpu_time) for tree in (HERE, other)]
     if stepping:
-        compare_loops(sides, paired_loops.STEPPING, STEPPING_ROUNDS)
+        compare_loops(sides, loops, STEPPING_ROUNDS)
     if judging:
         compare_loops(sides, paired_loops.JUDGING, rounds)
         compare_benchmarks([(side, BENCHMARK) for side in sides], rounds)

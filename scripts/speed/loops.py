@@ -118,11 +118,11 @@ def vector(num_envs: int, num_threads: int = 1, pack: PackSource = "standard") -
     return loop
 
 
-def multi_agent(game: Any, num_envs: int) -> Loop:
-    """Three seats' views and the state, on every step."""
-    envs = game.vector_env(num_envs, num_players=3)
+def multi_agent(game: Any, num_envs: int, seats: int = 3) -> Loop:
+    """Every seat's view and the state, on every step."""
+    envs = game.vector_env(num_envs, num_players=seats)
     views, _ = envs.reset(seed=0)
-    actions, turns = np.empty((num_envs, 3), np.int64), count()
+    actions, turns = np.empty((num_envs, seats), np.int64), count()
 
     def loop() -> int:
         nonlocal views
@@ -133,6 +133,35 @@ def multi_agent(game: Any, num_envs: int) -> Loop:
         return 10 * num_envs
 
     return loop
+
+
+class AskedSeats:
+    """A loop that takes only the views of the seats that are asked, and counts the numbers in them."""
+
+    def __init__(self, game: Any, num_envs: int, seats: int, *, with_state: bool) -> None:
+        self._envs = game.vector_env(num_envs, num_players=seats, views="asked")
+        self._views = self._envs.reset(seed=0)[0]
+        self._with_state = with_state
+        self._turns = 0
+        self._numbers = 0
+
+    @property
+    def numbers_per_step(self) -> float:
+        """The mean so far, over the observations and the state."""
+        return self._numbers / (self._turns * self._envs.num_envs)
+
+    def __call__(self) -> int:
+        envs = self._envs
+        for _ in range(10):
+            views = self._views
+            chosen = np.empty(len(views["game"]), np.int64)
+            _pick_legal(views["action_mask"], self._turns, chosen)
+            actions = np.zeros((envs.num_envs, envs.num_players), np.int64)
+            actions[views["game"], views["seat"]] = chosen
+            self._views = envs.step(actions)[0]
+            self._numbers += self._views["observation"].size + (envs.state().size if self._with_state else 0)
+            self._turns += 1
+        return 10 * envs.num_envs
 
 
 def floor(num_envs: int) -> Loop:

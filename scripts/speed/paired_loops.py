@@ -1,10 +1,11 @@
 """Answers each line `LOOP<tab>VERSION` with that loop's rate. `against.py` runs one of these for each of its sides.
 
-It uses only names that every release has, since it is run with another checkout's code.
+It uses only names that every release has, since it is run with another checkout's code. Its argument names the clock.
 """
 
 from __future__ import annotations
 
+import inspect
 import sys
 import time
 from collections.abc import Callable
@@ -66,11 +67,24 @@ def vector(version: str, games: int, threads: int = 1) -> Loop:
 
 
 def multi_agent(version: str) -> Loop:
-    return _replayed(_module("dark_castle_private_v0").vector_env(1024), 60, lambda result: result[0]["action_mask"])
+    return _replayed(_module("dark_castle_private_v0").vector_env(1024), 60, _seats_masks)
 
 
-def _replayed(envs: Any, steps: int, masks_in: Callable[[Any], Any]) -> Loop:
-    """The actions are picked beforehand, so that only the env is timed."""
+def fewest_views(version: str, with_state: bool) -> Loop:
+    """Four seats, and only the views of those that are asked. A checkout that cannot leave any out writes them all."""
+    make = _module("dark_castle_private_v0").vector_env
+    options = {"views": "asked"} if "views" in inspect.signature(make).parameters else {}
+    return _replayed(make(1024, num_players=4), 120, _seats_masks, make(1024, num_players=4, **options), with_state)
+
+
+def _seats_masks(result: Any) -> Any:
+    return result[0]["action_mask"]
+
+
+def _replayed(
+    envs: Any, steps: int, masks_in: Callable[[Any], Any], twin: Any = None, with_state: bool = False
+) -> Loop:
+    """The actions are picked beforehand, so that only the env is timed; or its `twin`, which deals the same games."""
     generator = np.random.default_rng(0)
     result = envs.reset(seed=0)
     actions = []
@@ -78,12 +92,15 @@ def _replayed(envs: Any, steps: int, masks_in: Callable[[Any], Any]) -> Loop:
         masks = masks_in(result)
         actions.append((masks * (1 + generator.random(masks.shape))).argmax(axis=-1))
         result = envs.step(actions[-1])
+    timed = twin or envs
 
     def play() -> int:
-        envs.reset(seed=0)
+        timed.reset(seed=0)
         for each in actions:
-            envs.step(each)
-        return steps * envs.num_envs
+            timed.step(each)
+            if with_state:
+                timed.state()
+        return steps * timed.num_envs
 
     return play
 
@@ -118,6 +135,8 @@ STEPPING: dict[str, Callable[[str], Loop]] = {
     "Vector 1,024, 2 threads": partial(vector, games=1024, threads=2),
     "Vector 16,384, 2 threads": partial(vector, games=16_384, threads=2),
     "Multi-agent 1,024, private": multi_agent,
+    "Fewest views": partial(fewest_views, with_state=False),
+    "Fewest views, and the state": partial(fewest_views, with_state=True),
 }
 JUDGING = {f"Expert, {players} prisoners": partial(expert, players=players) for players in (2, 3, 4)}
 
@@ -130,13 +149,14 @@ def _warm_loop(name: str, version: str) -> Loop:
 
 
 def main() -> None:
+    clock = getattr(time, sys.argv[1])
     for line in sys.stdin:
         loop = _warm_loop(*line.strip().split("\t"))
         steps = 0
-        began = time.perf_counter()
-        while time.perf_counter() - began < SECONDS:
+        began = clock()
+        while clock() - began < SECONDS:
             steps += loop()
-        print(steps / (time.perf_counter() - began), flush=True)
+        print(steps / (clock() - began), flush=True)
 
 
 if __name__ == "__main__":

@@ -65,11 +65,11 @@ def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds:
         yield "### Beside other environments"
         yield _table(("Ours", "The other", "How many times as fast ours is"), ratios)
     yield "### Steps a second"
-    yield _table(("Loop", "Steps a second"), [(name, _shown(spread(each), ",.0f")) for name, each in measured.items()])
+    yield _table(("Loop", "Steps a second"), [(name, shown(spread(each), ",.0f")) for name, each in measured.items()])
     yield _table(("First loop", "Second loop", "How many times as fast the first is"), _ratios(measured, OWN_RATIOS))
     yield "### Whole games"
     games = rates({policy: loops.whole_games(policy) for policy in ("random", "heuristic")}, rounds, seconds)
-    rows = [(f"`{policy}`", _shown(spread(each), ",.0f")) for policy, each in games.items()]
+    rows = [(f"`{policy}`", shown(spread(each), ",.0f")) for policy, each in games.items()]
     yield _table(("Policy, in compiled code on one thread", "Games a second"), rows)
     yield f"A game takes {Batch(Settings(), 1).episodes.itemsize} bytes in a batch."
     if with_training:
@@ -77,13 +77,13 @@ def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds:
         yield _training()
     if with_startup:
         yield "### Start-up"
-        yield _table(("Start-up", "Seconds"), [(name, _shown(s, ".2f")) for name, s in startup_seconds(rounds).items()])
+        yield _table(("Start-up", "Seconds"), [(name, shown(s, ".2f")) for name, s in startup_seconds(rounds).items()])
 
 
 def _ratios(measured: dict[str, list[float]], pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str, str]]:
     """Taken round by round, since the machine's load changes between rounds."""
     return [
-        (first, second, _shown(spread([a / b for a, b in zip(measured[first], measured[second], strict=True)]), ".2f"))
+        (first, second, shown(spread([a / b for a, b in zip(measured[first], measured[second], strict=True)]), ".2f"))
         for first, second in pairs
         if second in measured
     ]
@@ -136,7 +136,8 @@ def describe_machine() -> str:
     return f"{cpu}, {os.cpu_count()} cores, {platform.system()}; {', '.join(versions)}."
 
 
-def _shown(values: Spread, style: str) -> str:
+def shown(values: Spread, style: str) -> str:
+    """The median, with the range in brackets."""
     middle = f"{values.median:{style}}"
     return middle if values.low == values.high else f"{middle} ({values.low:{style}} to {values.high:{style}})"
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+import typer
 
 from castle_env.packs.loading import load_pack
-from scripts.speed import loops, paired_loops, report, timing
+from scripts.speed import beside_pufferlib, loops, paired_loops, report, timing
 
 
 def test_loops_take_turns_and_a_rate_is_steps_over_seconds():
@@ -51,3 +52,30 @@ def test_a_peer_that_is_missing_is_named_and_left_out(monkeypatch, capsys):
 def test_a_paired_loop_does_the_same_work_at_each_call(name):
     loop = paired_loops.STEPPING[name]("dark_castle_v1")
     assert loop() == loop() > 0
+
+
+class StandInForRware:
+    def __init__(self, observations, actions, *_, **settings):
+        self.observations, self.actions = observations, actions
+
+    def reset(self):
+        pass
+
+    def step(self):
+        self.observations[:, 0] += self.actions
+
+
+@pytest.mark.filterwarnings("error")  # an illegal action would warn
+def test_the_table_beside_rware_counts_the_numbers_that_each_loop_writes():
+    lines = beside_pufferlib.compare(StandInForRware, games=16, rounds=1, seconds=0).splitlines()
+    everything, with_state, asked, rware = (int(line.split("|")[3].replace(",", "")) for line in lines[2:6])
+    assert (everything, with_state - asked, rware) == (4 * 308 + 461, 461, 4 * 27)
+    assert 308 < asked < 4 * 308
+
+
+def test_an_rware_that_is_missing_or_stands_still_is_not_timed(monkeypatch, tmp_path):
+    with pytest.raises(typer.BadParameter, match="install pufferlib"):
+        beside_pufferlib.load_rware(tmp_path)
+    monkeypatch.setattr(StandInForRware, "step", lambda self: None)
+    with pytest.raises(SystemExit, match="changed none of RWARE's observations"):
+        beside_pufferlib.rware(StandInForRware, 4)()
