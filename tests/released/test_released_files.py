@@ -61,8 +61,8 @@ def assert_holds(new, old, loose=frozenset(), place=""):
     elif isinstance(old, list):
         for pair in zip(new, old, strict=True):
             assert_holds(*pair, loose, place)
-    else:
-        assert new == (pytest.approx(old, abs=1e-9) if isinstance(old, float) else old), place
+    else:  # a decision's regret is kept as a float32, so sums of those may round in another way
+        assert new == (pytest.approx(old, rel=1e-7, abs=1e-9) if isinstance(old, float) else old), place
 
 
 def assert_has_its_settings(path):
