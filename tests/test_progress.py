@@ -1,4 +1,5 @@
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -50,3 +51,17 @@ def test_one_long_call_still_prints_lines(capsys, monkeypatch):
             time.sleep(0.01)
             said = capsys.readouterr().err
     assert said.startswith("Cards: 0%")
+
+
+def test_the_forecast_leaves_out_a_slow_start(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(progress, "time", clock)
+    with Progress("Fitting", 100, shown=False) as bar:
+        clock.monotonic = lambda: 60
+        bar.update(1)
+        assert progress.work_under_way() == "Fitting."
+        clock.monotonic = lambda: 69
+        bar.update(10)
+        clock.monotonic = lambda: 78
+        assert progress.work_under_way() == "Fitting: 10% done, with about 3 minutes to go."
+    assert progress.work_under_way() == ""

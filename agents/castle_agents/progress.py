@@ -49,6 +49,7 @@ class Progress:
         )
         self._task = self._bar.add_task(printable(description), total=total, note="")
         self._began = self._said = time.monotonic()
+        self._first_news: tuple[float, float] | None = None  # when some was first done, and how much
         self._over = threading.Event()
         self._talker = threading.Thread(target=self._keep_talking, daemon=True)
 
@@ -70,6 +71,8 @@ class Progress:
 
     def update(self, completed: float, note: str = "") -> None:
         """Cheap enough to call on every step."""
+        if completed and not self._first_news:
+            self._first_news = time.monotonic(), completed
         self.completed = completed
         self._note = note
         if not self._bar.disable:
@@ -87,11 +90,15 @@ class Progress:
         self._bar.console.print(printable(line), markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def forecast(self) -> str:
-        """A sentence on how far it is, and how long the rest will take at its pace so far."""
-        if not 0 < self.completed < self._total:
+        """A sentence on how far it is, and how long the rest will take.
+
+        The pace leaves out the first piece of the work, which may have had to compile.
+        """
+        since, first = self._first_news or (0.0, self._total)
+        if not first < self.completed < self._total:
             return f"{printable(self.description)}."
         share = self.completed / self._total
-        seconds = (time.monotonic() - self._began) * (1 - share) / share
+        seconds = (time.monotonic() - since) * (self._total - self.completed) / (self.completed - first)
         left = f"{math.ceil(seconds)} s" if seconds < 90 else f"{round(seconds / 60)} minutes"
         return f"{printable(self.description)}: {int(100 * share)}% done, with about {left} to go."
 
