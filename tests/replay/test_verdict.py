@@ -136,6 +136,7 @@ def test_the_experts_verdict_has_the_regret_that_the_benchmark_found_in_that_gam
         if row == 61:
             assert found.headline == "Lost more to luck than to decisions."
             assert abs(float(figures(found.ledger).get("Unexplained", 0))) < 1
+            assert "less overlaps and the judge's corrections" in found.ledger[2].words
 
 
 @pytest.mark.parametrize(

@@ -199,6 +199,8 @@ def _shares_of_regret(review: Review) -> str:
     )
     has_close_calls = any(moment.regret >= _VISIBLE and not moment.is_mistake for moment in review.moments)
     causes = counted(len(review.mistakes), "mistake") + (" and some close calls" if has_close_calls else "")
+    if sum(moment.cost - moment.regret for moment in review.moments) >= _VISIBLE:
+        causes += ", less overlaps and the judge's corrections"
     return "; ".join([causes, *filter(None, shares)])
 
 
