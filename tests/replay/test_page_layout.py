@@ -57,7 +57,7 @@ def test_a_private_step_shows_what_was_hidden_and_what_the_others_answered(visit
     page = visit(game)
     page.evaluate(f"show({step})")
     name = moment.scene.prisoners[moment.seat].name
-    assert page.locator(".secret").all_text_contents() == [f"Hidden from {name}"] * 2
+    assert page.locator(".secret").all_text_contents() == [f"Health, hands and rolls are hidden from {name}"] * 2
     assert page.locator("#events .unseen").count() == sum(told.is_hidden_from(moment.seat) for told in moment.news) > 0
     assert all(words in page.text_content("#answers") for words in (*moment.other_answers, moment.settlement))
 

@@ -134,5 +134,9 @@ if (game.report) Object.assign(byId("report"), { href: game.report, hidden: fals
 byId("worst").hidden = byId("next-mistake").hidden = !game.mistakes.length;
 showVerdict();
 drawTimeline();
+reserveRoom(".prisoner", "--tallest-prisoner", (moment) =>
+  moment.prisoners.map(({ hands, incoming, status, you }, seat) => [seat, seat === moment.seat, hands, incoming, status, you]),
+);
+reserveRoom("#card", "--tallest-card", (moment) => [moment.card]);
 show(addressedStep());
 if (step > 0) revealDecision();

@@ -9,3 +9,18 @@ function showMoment(moment) {
   fill("events", events.length ? events : html("li", { class: "quiet" }, "Nothing has happened."));
   byId("news").scrollTop = 0;
 }
+
+// Keeps the height that the fullest moment needs in a CSS variable, so that no panel moves from step to step.
+// `contentsOf` lists what the boxes hold at a moment. Only a moment with something new in that list is measured.
+function reserveRoom(selector, variable, contentsOf) {
+  const seen = new Set();
+  const heights = [];
+  for (const moment of moments) {
+    const known = seen.size;
+    for (const contents of contentsOf(moment)) seen.add(JSON.stringify(contents));
+    if (seen.size === known) continue;
+    showMoment(moment);
+    heights.push(...[...document.querySelectorAll(selector)].map((box) => box.getBoundingClientRect().height));
+  }
+  document.body.style.setProperty(variable, `${Math.ceil(Math.max(...heights))}px`);
+}

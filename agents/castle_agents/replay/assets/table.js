@@ -1,13 +1,13 @@
 // The table: the card, what the party faces and the prisoners. Whatever an action can be about has a `data-target`.
 // `unseenBy` is the seat of a private game whose decision is shown on the whole table. What it could not see is marked.
 function showTable(scene, card, unseenBy = null) {
-  showCard(card, scene.options.length > 0);
+  showCard(card, scene.options.length > 0, scene.prisoners.find((prisoner) => prisoner.you));
   showStage(scene);
   const watcher = (seat) => unseenBy !== null && seat !== unseenBy && scene.prisoners[unseenBy].name;
   fill("party", scene.prisoners.map((prisoner, seat) => prisonerPanel(scene, prisoner, seat, watcher(seat))));
 }
 
-function showCard(card, isChoosing) {
+function showCard(card, isChoosing, turner) {
   byId("card").className = !card || card.cleared ? "dark" : "";
   if (!card) return fill("card", art("door"));
   let choiceDepth = null; // while among the lines under the choice that is being made
@@ -23,7 +23,9 @@ function showCard(card, isChoosing) {
   });
   const flavour = html("p", { class: "flavour", dir: "auto" }, card.text);
   const stamp = card.cleared && html("p", { class: "label stamp" }, "Cleared");
-  fill("card", html("h2", {}, card.name), flavour, html("ul", {}, lines), stamp);
+  const namesYou = turner && card.lines.some((line) => line.text.includes("YOU"));
+  const who = namesYou && html("p", { class: "who" }, `On this card, YOU is ${turner.name}.`);
+  fill("card", html("h2", {}, card.name), flavour, html("ul", {}, lines), who, stamp);
   const current = byId("card").querySelector(".current");
   byId("card").scrollTop = current ? current.offsetTop - byId("card").clientHeight / 2 : 0;
 }
@@ -62,13 +64,13 @@ function prisonerPanel(scene, prisoner, seat, watcher) {
   const icons = [prisoner.shielded && art("shield"), prisoner.resting && art("rest")];
   const signal = prisoner.signal > 0 && html("b", { class: "signal", title: "Its latest symbol" }, prisoner.signal);
   const latest = prisoner.roll ? art(prisoner.roll, "roll") : signal;
-  const secret = isHidden ? "Health, hands and rolls are hidden" : watcher && `Hidden from ${watcher}`;
+  const secret = isHidden ? "Health, hands and rolls are hidden" : watcher && `Health, hands and rolls are hidden from ${watcher}`;
   return html(
     "article",
     { class: `prisoner ${prisoner.asked ? "asked" : ""} ${secret ? "secretive" : ""}`, "data-target": `seat-${seat}` },
     html("div", { class: "row" }, portrait, html("div", { class: "grow" }, names, faces), latest),
     healthRow(prisoner),
-    html("div", { class: "row status" }, prisoner.you && html("b", {}, "YOU"), icons, prisoner.status),
+    html("div", { class: "status" }, prisoner.you && html("b", {}, "Turned the card"), icons, prisoner.status),
     secret && html("p", { class: "secret" }, art("hidden", "lock"), secret),
     prisoner.hands.map((item, hand) => itemLine(item, isAsked && `hand-${hand}`)),
     prisoner.incoming.map((item, place) => itemLine(item, isAsked && !place && !scene.drawn.length && "offered", "is sent ")),
