@@ -16,7 +16,7 @@ from castle_agents.play.hints import JudgeAdviser, PolicyAdviser
 from castle_agents.play.routine import kinds_in
 from castle_agents.play.session import Session
 from castle_agents.play.starting import game_for, new_session
-from castle_agents.play.web.server import address_of, listen, server_for
+from castle_agents.play.web.server import address_of, listen, serve, server_for
 from castle_agents.play.web.table import WebTable
 from castle_agents.replay.page import page_html
 from castle_agents.replay.review import judged, review
@@ -54,7 +54,7 @@ def shoot_the_game(page: Page, session: Session) -> None:
     table = WebTable(session, JudgeAdviser(lambda: find_judge(session.settings)), review)
     with listen(LOOPBACK, 0) as listening:
         server = server_for(table, LOOPBACK)
-        thread = threading.Thread(target=server.run, args=([listening],))
+        thread = threading.Thread(target=serve, args=(server, table, listening))
         thread.start()
         try:
             page.goto(address_of(table.links[0], LOOPBACK, listening.getsockname()[1]))

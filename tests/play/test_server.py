@@ -4,12 +4,17 @@ import json
 import socket
 import subprocess
 import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
 from castle_agents.play.web.guard import is_ours
+from castle_agents.play.web.server import listen
 from castle_env.recording import load_recording
-from support.serving import fetch, served, session_of
+from support.serving import answer, fetch, fitting_adviser, served, session_of
 from support.showing import pack_of
 
 SEED_THAT_PICKS_THE_FIRST = 876544  # to turn the card, if the heuristic volunteers too
@@ -124,3 +129,73 @@ def test_a_killed_server_loses_nothing_and_the_game_goes_on(path):
         for server in servers:
             server.kill()
             server.communicate()
+
+
+SLOW = """
+import pathlib, time
+
+class Slow:
+    def act(self, observations, masks):
+        pathlib.Path("thinking").touch()
+        time.sleep(600)
+"""
+
+
+@pytest.mark.slow
+def test_ctrl_c_stops_the_server_while_a_hint_and_a_partner_think(tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW, encoding="utf-8")
+    words = ["play", "human", "slow:Slow", "--web", "--pack", "guardroom", "--seed", "1", "--hints", "slow:Slow"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-m", "castle_agents", *words], cwd=tmp_path, **pipes) as server:
+        try:
+            link = urlsplit(server.stdout.readline().strip())
+            with closing(HTTPConnection(link.netloc)) as hint, closing(HTTPConnection(link.netloc)) as move:
+                for connection, name, more in ((hint, "hint", {}), (move, "move", {"action": 0})):
+                    body = json.dumps({"turn": "0.0"} | more)
+                    connection.request("POST", link.path + name, body, {"Content-Type": "application/json"})
+                    while not (tmp_path / "thinking").exists() and server.poll() is None:
+                        time.sleep(0.05)
+                    (tmp_path / "thinking").unlink()
+                server.send_signal(2)
+                err = server.communicate(timeout=60)[1]
+        finally:
+            server.kill()
+    assert (server.returncode, "Traceback" in err, err.count("To go on with it")) == (0, False, 2)
+
+
+def test_no_request_waits_for_a_fit_and_only_a_hint_that_is_given_counts(path):
+    session = session_of(path, "human", "human", pack="guardroom")
+    with fitting_adviser() as (adviser, is_fitted), served(session, adviser) as (link,):
+        assert fetch(link + "hint", {"turn": "0.0"}) == (200, None)
+        assert fetch(link + "progress")[1]["words"].startswith("Fitting the expert: 25% done, with about ")
+        assert fetch(link + "state")[1]["hints"] == 0
+        is_fitted.set()
+        while (hint := fetch(link + "hint", {"turn": "0.0"})[1]) is None:
+            pass
+        assert (hint["source"], fetch(link + "state")[1]["hints"]) == ("the solver", 1)
+
+
+def test_a_partner_is_told_who_took_back_what_but_nothing_that_was_hidden(path):
+    session = session_of(path, "human", "human", env="private", pack="guardroom", characters="Smith,Cook")
+    for seat, name in ((0, "signal_1"), (1, "signal_2"), (0, "turn_card")):
+        answer(session, seat, name)
+    with served(session) as (smith, cook):
+
+        def notices_after(name, link, **more):
+            assert fetch(link + name, {"turn": session.turn} | more)[0] == 200
+            return [fetch(each + "state")[1]["notices"] for each in (smith, cook)]
+
+        assert notices_after("take-back", smith) == [[], []]  # Cook never knew of that answer
+        own, (told,) = notices_after("take-back", smith)
+        assert (own, told.startswith("Smith took a move back.")) == ([], True)
+        assert told.endswith("You lose 1 answer: Show symbol 2.")
+        assert notices_after("move", cook, action=session.question_for(1).choices[0].action) == [[], []]
+
+
+def test_replies_do_not_wait_for_nagles_algorithm():
+    with (
+        listen("127.0.0.1", 0) as listening,
+        socket.create_connection(listening.getsockname()),
+        listening.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

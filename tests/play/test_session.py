@@ -4,8 +4,12 @@ import json
 
 import pytest
 
-from castle_agents.play.routine import DEFAULTS
+from castle_agents.planning.expert import Expert
+from castle_agents.play.hints import JudgeAdviser
+from castle_agents.play.routine import DEFAULTS, kinds_in
 from castle_agents.play.starting import continued_session
+from castle_agents.replay.review import judged, review
+from castle_agents.replay.verdict import verdict
 from castle_env import CastleError, IllegalActionError
 from castle_env.recording import load_recording
 from castle_env.versions import V0
@@ -148,3 +152,24 @@ def test_a_symbol_is_shown_again_until_health_has_moved(path):
     scene = session.question_for(0)
     assert (scene.choices[0].name, scene.prisoners[0].health) == ("signal_1", 8)
     assert [each.signal for each in scene.prisoners] == [3, 2]
+
+
+def test_a_failed_roll_offers_the_next_attempt_until_the_last(path):
+    ox = {"name": "Ox", "die": ["might"] * 4 + ["cunning", "wisdom"]}
+    boss = {"name": "Gate", "steps": [{"draw": 1}, {"test": {"who": "you", "need": ["double"], "attempts": 2}}]}
+    pack = pack_of(characters=[ox], items=[{"name": "Coin", "effect": "reroll"}], bosses=[boss])
+    session = session_of(path, "human", pack=pack, characters="Ox")
+    while "Use an item?" not in session.question_for(0).question:
+        answer(session, 0)
+    assert session.question_for(0).choices[0].words == "Use your next attempt"
+    assert answer(session, 0, "pass").question_for(0).choices[0].words.endswith(", and fail the test")
+
+
+def test_whoever_follows_every_hint_is_charged_with_no_mistake_of_their_defaults(path):
+    expert = Expert()
+    adviser = JudgeAdviser(lambda: expert)
+    session = session_of(path, "human", "heuristic", seed=2)
+    session.set_defaults([0], kinds_in(0))
+    while not play_on(session).is_over:
+        session.answer(0, adviser.advise(session.history, 0).action)
+    assert "You made no mistake. Your defaults made " in verdict(judged(review(session.recording), expert)).headline

@@ -12,6 +12,7 @@ from castle_agents.replay.review import judged, review
 from support.showing import pack_of
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+WIDER_PHONE = PHONE | {"viewport": {"width": 390, "height": 664}}
 LAPTOP = {"viewport": {"width": 1280, "height": 720}}
 SMALL_LAPTOP = {"viewport": {"width": 1024, "height": 720}}
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome")
@@ -20,6 +21,9 @@ PANELS = """() => [...document.querySelectorAll("main > *, .prisoner")].map((eac
     const { top, height } = each.getBoundingClientRect();
     return [Math.round(top), Math.round(height)];
 })"""
+CUT_OFF = """(selector) => [...document.querySelectorAll(selector)]
+    .filter((box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1)
+    .map((box) => box.id || box.className)"""
 ON_SCREEN = """(all) => all.length > 0 && all.every((each) => {
     const { left, top, right, bottom } = each.getBoundingClientRect();
     const lowest = document.elementFromPoint((left + right) / 2, bottom - 2);

@@ -3,14 +3,16 @@
 import json
 import threading
 from contextlib import contextmanager
+from functools import cache
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from castle_agents.planning.solver import Solver
 from castle_agents.play.hints import JudgeAdviser, PolicyAdviser
 from castle_agents.play.starting import game_for, new_session
-from castle_agents.play.web.server import address_of, listen, server_for
+from castle_agents.play.web.server import address_of, listen, serve, server_for
 from castle_agents.play.web.table import WebTable
+from castle_agents.progress import Progress
 from castle_agents.replay.review import judged, review
 
 LOOPBACK = "127.0.0.1"
@@ -37,22 +39,38 @@ def answer(session, seat, name=None):
 
 
 @contextmanager
-def served(session):
+def served(session, adviser=None):
     """Serves a small game on loopback, judged by the solver, and gives the address of each link."""
     solver = Solver()
     is_private = session.settings.is_private
-    adviser = PolicyAdviser("heuristic", session.settings, 0) if is_private else JudgeAdviser(lambda: solver)
-    table = WebTable(session, adviser, lambda recording: judged(review(recording), solver))
+    usual = PolicyAdviser("heuristic", session.settings, 0) if is_private else JudgeAdviser(lambda: solver)
+    table = WebTable(session, adviser or usual, lambda recording: judged(review(recording), solver))
     table.begin()
     with listen(LOOPBACK, 0) as listening:
         server, port = server_for(table, LOOPBACK), listening.getsockname()[1]
-        thread = threading.Thread(target=server.run, args=([listening],))
+        thread = threading.Thread(target=serve, args=(server, table, listening))
         thread.start()
         try:
             yield [address_of(link, LOOPBACK, port) for link in table.links]
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def fitting_adviser():
+    """A judge's hints, which wait a quarter of the way through a fit until the event is set."""
+    is_fitted = threading.Event()
+
+    def fitted():
+        with Progress("Fitting the expert", 8) as bar:
+            bar.update(1)
+            bar.update(2)
+            is_fitted.wait(120)
+        return Solver()
+
+    yield JudgeAdviser(cache(fitted)), is_fitted
+    is_fitted.set()
 
 
 def fetch(address, body=None, **headers):

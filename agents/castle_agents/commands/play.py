@@ -152,7 +152,7 @@ def play(
 
 
 def _serve(table: "WebTable", session: "Session", file: "GameFile", host: str, port: int) -> None:
-    from castle_agents.play.web.server import address_of, listen, serve
+    from castle_agents.play.web.server import address_of, listen, serve, server_for
     from castle_env.render.text import say
 
     with listen(host, port) as listening:
@@ -165,5 +165,5 @@ def _serve(table: "WebTable", session: "Session", file: "GameFile", host: str, p
         opening = "Give each person their own link" if len(table.links) > 1 else "Open that link in a browser"
         advice = file.advice(session.recording, " --web")
         print(f"{opening}. Ctrl-C stops the server.\n{advice}", file=sys.stderr, flush=True)
-        serve(table, host, listening)
+        serve(server_for(table, host), table, listening)
     print(f"\n{file.advice(session.recording, ' --web')}", file=sys.stderr)

@@ -99,6 +99,11 @@ class Session:
         """The table as a person sees it, with their choices if they are asked."""
         return self._frames[self.viewer_of(seat)][-1].scene
 
+    def answers_of(self, seat: int) -> list[str]:
+        """The words of each answer that a person has given themselves, in order."""
+        waiting = self._waiting_of([seat])
+        return self._answers[seat] + ([self._choice(seat, waiting.action).words] if waiting else [])
+
     def answer(self, seat: int, action: int) -> None:
         """Make a person's move. Raises IllegalActionError, and changes nothing, unless it is theirs to make."""
         choices = self.question_for(seat).choices if seat in self.asked_people() else ()
@@ -182,6 +187,7 @@ class Session:
         viewers = [None, *self.people] if self.settings.is_private else [None]
         self._frames: dict[int | None, list[Frame]] = {viewer: [] for viewer in viewers}
         self._routines = {seat: Routine(seat) for seat in self.people}
+        self._answers: dict[int, list[str]] = {seat: [] for seat in self.people}
         self._steps: list[RecordedStep] = []
         self._history: list[Batch] = []
         self._answered_by_default: list[tuple[int, str]] = []
@@ -223,11 +229,15 @@ class Session:
         self._history.append(batch.select([0]))
         if seat in self.people:
             scene = self.question_for(seat)
-            choice = next(each for each in scene.choices if each.name == step.action)
+            choice = self._choice(seat, step.action)
             if step.by == DEFAULT:
                 self._answered_by_default.append((seat, f"{scene.prisoners[seat].name}, by default: {choice.words}"))
             else:
+                self._answers[seat].append(choice.words)
                 self._routines[seat].note(batch, scene, choice)
+
+    def _choice(self, seat: int, name: str) -> LegalAction:
+        return next(choice for choice in self.question_for(seat).choices if choice.name == name)
 
     def _begin_step_if_new(self) -> None:
         if len(self._frames[None]) > self._whole_steps:

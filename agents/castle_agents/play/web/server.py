@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import anyio.to_thread
 import uvicorn
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -33,9 +34,12 @@ _HEADERS = {
 def listen(host: str, port: int) -> socket.socket:
     """Open the server's socket. Port 0 is any free one."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listening = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
         raise CastleError(f"cannot listen on {host}, port {port}: {error}; choose another --host or --port") from None
+    # Its connections inherit this. Without it, each reply's body waits 40 ms for the headers to be acknowledged.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
 
 
 def address_of(link: Link, host: str, port: int) -> str:
@@ -46,15 +50,23 @@ def address_of(link: Link, host: str, port: int) -> str:
 
 def server_for(table: WebTable, host: str) -> uvicorn.Server:
     """A server that is yet to run. It logs no request, since each holds a secret."""
-    options: dict[str, Any] = {"log_config": None, "access_log": False, "lifespan": "off", "ws": "none"}
     app = Starlette(routes=_routes(table, host))
-    return uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=_SECONDS_TO_STOP, **options))
+    return uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
 
 
-def serve(table: WebTable, host: str, listening: socket.socket) -> None:
-    """Answer requests until Ctrl-C."""
+def serve(server: uvicorn.Server, table: WebTable, listening: socket.socket) -> None:
+    """Answer requests until Ctrl-C, or until `server.should_exit` is set.
+
+    The table thinks in the caller's thread, so that Ctrl-C ends even a long fit at once. A partner that is in the
+    middle of a move is left behind, since all before that is saved.
+    """
+    thread = threading.Thread(target=server.run, args=([listening.dup()],), daemon=True)
     with suppress(KeyboardInterrupt):
-        server_for(table, host).run([listening])
+        thread.start()
+        while thread.is_alive():
+            table.thinker.think()
+    server.should_exit = True
+    thread.join(_SECONDS_TO_STOP)
 
 
 def _routes(table: WebTable, host: str) -> list[Route]:
@@ -69,8 +81,7 @@ def _routes(table: WebTable, host: str) -> list[Route]:
                 raise HTTPException(404, "This link is wrong or out of date. The terminal has the right one.")
             given = dict(await _read(request, body)) if method == "POST" else request.query_params
             try:
-                values = [given.get(key, "") for key in keys]
-                result = await anyio.to_thread.run_sync(answer, link, *values, abandon_on_cancel=True)
+                result = await run_in_threadpool(answer, link, *(given.get(key, "") for key in keys))
             except RefusedError as error:
                 raise HTTPException(409, str(error), _HEADERS) from None
             return (HTMLResponse if isinstance(result, str) else JSONResponse)(result, headers=_HEADERS)
@@ -84,6 +95,7 @@ def _routes(table: WebTable, host: str) -> list[Route]:
         route("POST", "take-back", table.take_back, turn=str),
         route("POST", "hint", table.hint, turn=str),
         route("POST", "defaults", table.set_defaults, kinds=list[str]),
+        route("GET", "progress", lambda _: table.progress()),
         route("GET", "verdict", lambda _: table.verdict()),
         route("GET", "replay", lambda _: table.replay()),
     ]

@@ -6,13 +6,16 @@ import secrets
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from castle_agents.play.hints import Adviser
+from castle_agents.play.hints import Adviser, Hint, JudgeAdviser
 from castle_agents.play.routine import DEFAULTS, kinds_in
 from castle_agents.play.session import Frame, Session
+from castle_agents.play.web.thinking import Thinker
+from castle_agents.progress import work_under_way
 from castle_agents.replay.drawing import filled_page, right_to_left_names, scene_data
 from castle_agents.replay.page import page_html
 from castle_agents.replay.review import Review
@@ -20,6 +23,7 @@ from castle_agents.replay.verdict import verdict
 from castle_env.errors import CastleError
 from castle_env.plain_text import printable
 from castle_env.recording import Recording
+from castle_env.render.words.cards import counted
 from castle_env.render.words.rules import rules_of
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -27,6 +31,8 @@ _SCRIPTS = ("server.js", "choosing.js", "story.js", "game.js")
 _SECRET_BYTES = 16
 _MOST_FRAMES = 40  # sent at once, to be played one after another
 _FRAMES_OF_STORY = 40  # whose events a page that has just opened is told
+_SECONDS_TO_WAIT = 0.5  # for a hint or a verdict. A browser has only six connections, so none may be held for long
+_UNDONE_EVENTS_TOLD = 4
 
 
 class RefusedError(CastleError):
@@ -43,7 +49,7 @@ class Link:
 
 
 class WebTable:
-    """Its methods may be called from several threads at once."""
+    """Its methods may be called from several threads at once. One must keep calling `thinker.think`."""
 
     def __init__(self, session: Session, adviser: Adviser, review: Callable[[Recording], Review]) -> None:
         """`review` makes the replay of the finished game."""
@@ -56,9 +62,9 @@ class WebTable:
         self.links = [
             Link(secrets.token_urlsafe(_SECRET_BYTES), seats, session.viewer_of(seats[0])) for seats in groups
         ]
+        self.thinker = Thinker()
         self._lock = threading.Lock()
-        self._judging = threading.Lock()  # hints and the verdict may take long, and must not hold up the game
-        self._reviewed: tuple[str, Review] | None = None
+        self._notices: dict[Link, list[str]] = {link: [] for link in self.links}  # until the link's next move
         self._is_stuck = False
 
     def begin(self) -> None:
@@ -66,6 +72,8 @@ class WebTable:
         self._session.save()
         while self._session.advance():
             pass
+        if isinstance(self._adviser, JudgeAdviser) and (asked := self._session.asked_people()):
+            self._start_hint(asked[0])  # the verdict needs the judge anyway, so it gets ready while people play
 
     def link_with(self, secret: str) -> Link | None:
         """The link that has this secret, if any."""
@@ -101,6 +109,7 @@ class WebTable:
             seat = self._asked(link, turn)
             if all(choice.action != action for choice in self._session.question_for(seat).choices):
                 raise RefusedError("That move is not one of your choices.")
+            self._notices[link].clear()
             self._play_on(lambda: self._session.answer(seat, action))
             return self._state(link, turn)
 
@@ -109,7 +118,7 @@ class WebTable:
         with self._lock:
             if turn != self._session.turn or not self._session.can_take_back(link.seats):
                 raise RefusedError("There is no such move to take back.")
-            self._play_on(lambda: self._session.take_back(link.seats))
+            self._play_on(lambda: self._take_back_and_tell(link))
             return self._state(link, turn)
 
     def set_defaults(self, link: Link, kinds: Sequence[str]) -> dict[str, Any]:
@@ -122,35 +131,53 @@ class WebTable:
             self._play_on(self._session.save)
             return self._state(link, turn)
 
-    def hint(self, link: Link, turn: str) -> dict[str, Any]:
-        """Advice on the question of `turn`."""
+    def hint(self, link: Link, turn: str) -> dict[str, Any] | None:
+        """Advice on the question of `turn`, or None while that is being worked out."""
         with self._lock:
-            seat = self._asked(link, turn)
-            self._session.note_hint(seat)
-            history = self._session.history
-        with self._judging:
-            try:
-                return self._adviser.advise(history, seat)._asdict() | {"turn": turn}
-            except CastleError as error:
-                raise RefusedError(_told_to_the_host(error, "There is no hint")) from None
+            hint = self._start_hint(self._asked(link, turn))
+        if not _is_ready(hint, "There is no hint"):
+            return None
+        with self._lock:
+            self._session.note_hint(self._asked(link, turn))
+        return hint.result()._asdict()
 
-    def verdict(self) -> dict[str, Any]:
-        """The headline of the finished game's verdict."""
-        return {"headline": verdict(self._finished_review()).headline}
+    def verdict(self) -> dict[str, Any] | None:
+        """The headline of the finished game's verdict, or None while that is being worked out."""
+        review = self._start_review()
+        return {"headline": verdict(review.result()).headline} if _is_ready(review, "There is no verdict") else None
 
     def replay(self) -> str:
         """The finished game's replay page."""
-        return page_html(self._finished_review())
+        return page_html(self._start_review().result())
 
-    def _finished_review(self) -> Review:
+    def progress(self) -> dict[str, Any]:
+        """What a slow move, hint or verdict is waiting for, if that is known. It never waits itself."""
+        return {"words": work_under_way()}
+
+    def _start_hint(self, seat: int) -> Future[Hint]:
+        history = self._session.history
+        return self.thinker.start((self._session.turn, seat), lambda: self._adviser.advise(history, seat))
+
+    def _start_review(self) -> Future[Review]:
         with self._lock:
             if not self._session.is_over:
                 raise RefusedError("The replay opens once the game is over.")
-            turn, recording = self._session.turn, self._session.recording
-        with self._judging:
-            if self._reviewed is None or self._reviewed[0] != turn:
-                self._reviewed = turn, self._review(recording)
-            return self._reviewed[1]
+            recording = self._session.recording
+            return self.thinker.start(self._session.turn, lambda: self._review(recording))
+
+    def _take_back_and_tell(self, link: Link) -> None:
+        """Each other link is told only of what it had seen, since the move itself may be a secret."""
+        session = self._session
+        others = [other for other in self.links if other is not link]
+        before = {other: (session.frames(other.viewer), session.answers_of(other.seats[0])) for other in others}
+        session.take_back(link.seats)
+        self._notices[link].clear()
+        name = session.frames(None)[0].scene.prisoners[link.seats[0]].name
+        for other, (frames, answers) in before.items():
+            events = [event for frame in frames[len(session.frames(other.viewer)) :] for event in frame.scene.events]
+            undone = answers[len(session.answers_of(other.seats[0])) :]
+            if events or undone:
+                self._notices[other].append(_notice(name, events, undone))
 
     def _asked(self, link: Link, turn: str) -> int:
         seats = [seat for seat in self._session.asked_people() if seat in link.seats]
@@ -188,6 +215,7 @@ class WebTable:
             "defaults": session.play.defaults.get(link.seats[0], []),
             "hints": session.play.hints,
             "takenBack": len(session.play.taken_back),
+            "notices": list(self._notices[link]),
             "isStuck": self._is_stuck,
         }
 
@@ -195,6 +223,27 @@ class WebTable:
         """The frame after the one of turn `seen`. None if the game did not come here by way of that turn."""
         line = self._session.turn.rpartition(".")[0]
         return next((number + 1 for number in range(frames) if seen == f"{line}.{number}"), None)
+
+
+def _is_ready(work: Future[Any], summary: str) -> bool:
+    """Waits a moment for it. Work that failed is refused, with the `summary`."""
+    if not wait([work], _SECONDS_TO_WAIT).done:
+        return False
+    if isinstance(error := work.exception(), CastleError):
+        raise RefusedError(_told_to_the_host(error, summary))
+    return True
+
+
+def _notice(name: str, events: Sequence[str], answers: Sequence[str]) -> str:
+    sentences = [f"{name} took a move back."]
+    if events:
+        rest = len(events) - _UNDONE_EVENTS_TOLD
+        sentences.append(
+            f"Undone: {'; '.join(events[:_UNDONE_EVENTS_TOLD])}{f'; and {rest} more' if rest > 0 else ''}."
+        )
+    if answers:
+        sentences.append(f"You lose {counted(len(answers), 'answer')}: {'; '.join(answers)}.")
+    return " ".join(sentences)
 
 
 def _story(frame: Frame) -> list[dict[str, Any]]:

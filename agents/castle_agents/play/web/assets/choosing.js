@@ -1,8 +1,12 @@
-// The answers, as buttons and as things on the table. A thing that several answers are about narrows them down.
+// The answers, as buttons and as things on the table. A click on a thing narrows them down to those about it.
 let offer = { choices: [], act: null, selected: null, hint: null };
 
 const isOpen = (choice) => !offer.selected || choice.targets.includes(offer.selected);
 const choicesAbout = (target) => offer.choices.filter((choice) => isOpen(choice) && choice.targets.includes(target));
+const isDoubleClick = (event) => event.detail > 1;
+// Clicks on the table make a move only once they have named all that it is about. Only its button discards an item.
+const isSpelledOut = (choice, target) =>
+  !choice.name.startsWith("discard_") && choice.targets.every((each) => each === target || each === offer.selected);
 
 function offerChoices(choices, act) {
   offer = { choices, act, selected: null, hint: null };
@@ -18,13 +22,15 @@ function choiceButton(choice, place) {
     html("span", { class: "words" }, choice.words),
     chance !== undefined && html("span", { class: "chance" }, percent(chance)),
   );
-  button.addEventListener("click", () => offer.act(choice));
+  button.addEventListener("click", (event) => isDoubleClick(event) || offer.act(choice));
   return button;
 }
 
 function showChoices() {
   const showAll = offer.selected && html("button", { id: "show-all", class: "quiet" }, "Show every choice");
   if (showAll) showAll.addEventListener("click", () => select(null));
+  // Were the list to shrink, a phone would move the table between two clicks.
+  byId("choices").style.minHeight = offer.selected ? `${byId("choices").offsetHeight}px` : "";
   fill("choices", offer.choices.filter(isOpen).map(choiceButton), showAll);
   for (const thing of document.querySelectorAll("[data-target]")) {
     const about = choicesAbout(thing.dataset.target);
@@ -48,10 +54,10 @@ function showHint(hint) {
 }
 
 addEventListener("click", (event) => {
-  const target = event.target.closest?.(".clickable")?.dataset.target;
-  if (!target || event.detail > 1) return;
+  const target = event.target.closest?.("[data-target]")?.dataset.target;
   const about = choicesAbout(target);
+  if (!about.length || isBusy || isDoubleClick(event)) return;
   if (target === offer.selected) select(null);
-  else if (about.length === 1) offer.act(about[0]);
+  else if (about.length === 1 && isSpelledOut(about[0], target)) offer.act(about[0]);
   else select(target);
 });

@@ -5,12 +5,15 @@ const EVENT_MS = 250;
 const NEW_CARD_MS = 1500; // to read one that a partner turned
 const LONGEST_FRAME_MS = 4000;
 const TO_REPLAY_MS = 3500;
-const SETTLE_MS = 300; // for so long after a click on an answer, another is taken for part of a double click
+// A new question takes no answer for so long, which is the longest double click. A click was meant for the last one.
+const SETTLE_MS = 500;
+const HOW_TO_TRADE = "To give an item, click it and then its new owner. To eat food that you hold, click it and then yourself. You can eat only when you are hurt.";
 let state = null;
 let isBusy = false;
 let requests = 0; // counts those that change the game, so that a poll which they overtook is dropped
 let skip = null;
 let toReplay = null;
+let hintedOffer = null; // the offer for which a hint is on its way
 
 const pauseFor = (milliseconds) =>
   new Promise((resume) => {
@@ -56,6 +59,17 @@ async function showState(next) {
   }
   state = next;
   showStatus();
+  if (isNewQuestion) {
+    revealSubject();
+    await new Promise((resume) => setTimeout(resume, SETTLE_MS));
+  }
+}
+
+// A phone cannot show the whole table above the answers, so it scrolls to the part that they are about.
+function revealSubject() {
+  if (getComputedStyle(byId("decision")).position !== "sticky") return;
+  if (document.querySelector(":is(#card, #stage) .clickable")) scrollTo(0, 0);
+  else if (document.querySelector(".item.clickable")) scrollBy(0, Math.min(byId("party").getBoundingClientRect().top, innerHeight));
 }
 
 function withdrawQuestion() {
@@ -70,7 +84,9 @@ function showStatus() {
   const parts = [game.title, `you play ${game.playedAs.join(" and ")}`, count(state.hints, "hint"), count(state.takenBack, "move", " taken back")];
   fill("summary", present(parts).join(" · "));
   const isAboutSymbols = state.choices.some(({ name }) => name.startsWith("signal_")) || (state.choices.length > 0 && innerWidth > 900);
-  fill("notes", isAboutSymbols && game.symbolNotes.join(" "));
+  const isTrade = state.choices.some(({ name }) => /^(give|eat)_(first|second)/.test(name));
+  fill("notes", isTrade ? HOW_TO_TRADE : isAboutSymbols && game.symbolNotes.join(" "));
+  if (byId("notices").textContent !== state.notices.join(" ")) fill("notices", state.notices.join(" "));
   fill("trouble", state.isStuck && "A policy has failed. The terminal that runs the game says why.");
   byId("hint").disabled = !state.choices.length;
   byId("take-back").disabled = !state.canTakeBack;
@@ -80,14 +96,19 @@ function showStatus() {
 
 // A game that ends before the player's eyes goes on to its replay. One that had ended already waits for a click.
 async function showEnding(goesOn) {
-  const link = html("a", { id: "to-replay", href: "replay" }, "See the replay and its verdict");
-  fill("choices", link);
+  const ending = offer;
   fill("advice", "The judge is looking the game over…");
-  link.focus({ preventScroll: true });
-  const { headline } = await request("verdict").catch((error) => ({ headline: error.message }));
-  if (!link.isConnected) return;
-  fill("advice", headline);
-  if (goesOn) toReplay = setTimeout(() => link.click(), TO_REPLAY_MS);
+  try {
+    const verdict = await withProgress(whenReady("verdict", undefined, () => offer === ending));
+    if (!verdict) return;
+    const link = html("a", { id: "to-replay", href: "replay" }, "See the replay and its verdict");
+    fill("choices", link);
+    fill("advice", verdict.headline);
+    link.focus({ preventScroll: true });
+    if (goesOn) toReplay = setTimeout(() => link.click(), TO_REPLAY_MS);
+  } catch (error) {
+    if (offer === ending) fill("advice", error.message);
+  }
 }
 
 // One thing at a time: a click that comes while the last is being played out does nothing.
@@ -105,26 +126,26 @@ async function alone(work) {
   document.body.ariaBusy = "false";
 }
 
-const change = (path, body) => alone(async () => showState(await request(path, body)));
+const change = (path, body) => alone(async () => showState(await withProgress(request(path, body))));
 
-function move(choice) {
+async function move(choice) {
   const hadFocus = byId("choices").contains(document.activeElement) && document.activeElement.matches(":focus-visible");
-  alone(async () => {
-    const settled = new Promise((resume) => setTimeout(resume, SETTLE_MS));
-    await showState(await request("move", { turn: state.turn, action: choice.action }));
-    if (hadFocus) byId("choices").firstElementChild?.focus({ preventScroll: true });
-    await settled;
-  });
+  await change("move", { turn: state.turn, action: choice.action });
+  if (hadFocus && document.activeElement === document.body) byId("choices").firstElementChild?.focus({ preventScroll: true });
 }
 
 async function askForHint() {
+  const asked = offer;
+  if (hintedOffer === asked || !asked.choices.length) return;
+  hintedOffer = asked;
   fill("advice", "Thinking…");
   try {
-    const hint = await request("hint", { turn: state.turn });
-    if (hint.turn === state.turn && offer.choices.length) showHint(hint);
+    const hint = await withProgress(whenReady("hint", { turn: state.turn }, () => offer === asked), " You can play on meanwhile.");
+    if (hint) showHint(hint);
   } catch (error) {
-    fill("advice", error.message);
+    if (offer === asked) fill("advice", error.message);
   }
+  if (hintedOffer === asked) hintedOffer = null;
 }
 
 async function poll() {
@@ -150,7 +171,7 @@ function fillDialogs() {
 }
 
 byId("hint").addEventListener("click", askForHint);
-byId("take-back").addEventListener("click", () => change("take-back", { turn: state.turn }));
+byId("take-back").addEventListener("click", (event) => isDoubleClick(event) || change("take-back", { turn: state.turn }));
 byId("open-rules").addEventListener("click", () => byId("rules").showModal());
 byId("open-defaults").addEventListener("click", () => byId("defaults").showModal());
 for (const button of document.querySelectorAll(".close")) button.addEventListener("click", () => button.parentElement.close());
@@ -168,6 +189,7 @@ addEventListener("keydown", (event) => {
   button.click();
 });
 
+new ResizeObserver(() => byId("decision").style.setProperty("--height", `${byId("decision").offsetHeight}px`)).observe(byId("decision"));
 byId("card").dataset.target = "card";
 document.title = `${game.title}: ${game.playedAs.join(" and ")}`;
 fillDialogs();
