@@ -46,7 +46,7 @@ docs: $(INSTALLED)
 
 # Ray and JaxMARL pin an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
 install-trainers:
-	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,jaxmarl,ray,torchrl,video
+	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,grpo,jaxmarl,ray,torchrl,video
 
 test-trainers: install-trainers
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -n 2 --dist loadfile -rs -m slow tests/trainers
