@@ -104,7 +104,7 @@ def compare_training(sides: list[Side], config: str, seeds: int, steps: int | No
     """Each side trains its own config of that name, on the same env version, and benchmarks what it trained."""
     game = CONFIGS[config]
     version = sides[0].version if game == "open" else game
-    rates = []
+    rates: list[list[float]] = []
     for side in sides:
         with tempfile.TemporaryDirectory() as run:  # compiles
             side.castle(f"train {config} --out {run} --set game.version={version} --set steps=70000")

@@ -92,7 +92,11 @@ def compare(env_class: Any, games: int, rounds: int, seconds: float) -> str:
         "The asked seats' views, and the state": AskedSeats(dark_castle_private_v0, games, AGENTS, with_state=True),
         "The asked seats' views": AskedSeats(dark_castle_private_v0, games, AGENTS, with_state=False),
     }
-    loops = {EVERYTHING: multi_agent(dark_castle_private_v0, games, AGENTS), **asked, RWARE: rware(env_class, games)}
+    loops: dict[str, Loop] = {
+        EVERYTHING: multi_agent(dark_castle_private_v0, games, AGENTS),
+        **asked,
+        RWARE: rware(env_class, games),
+    }
     measured = rates(loops, rounds, seconds, time.process_time)
     numbers = {
         EVERYTHING: AGENTS * PRIVATE_V0.layout.size + PRIVATE_V0.observer.state.size,

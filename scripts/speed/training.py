@@ -15,11 +15,19 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from castle_agents.algorithms.common.torch_setup import using_threads
+from castle_agents.algorithms.ppo.config import PPOConfig
 from castle_agents.algorithms.ppo.maskable import ppo_arguments
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.algorithms.ppo.workers import started_workers
 from castle_agents.experiments.config import load_config
 from castle_env.packs.loading import load_pack
+
+
+def _ppo_config(name: str, overrides: Sequence[str]) -> PPOConfig:
+    config = load_config(name, overrides)
+    if not isinstance(config, PPOConfig):
+        raise ValueError(f"{name} is not a config of the open game's PPO, which is the only trainer timed here")
+    return config
 
 
 def _seconds(action: Callable[[], Any]) -> float:
@@ -34,7 +42,7 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
 
     The env's share holds all that lies between an action and the next observation.
     """
-    config = load_config(config_name, overrides)
+    config = _ppo_config(config_name, overrides)
     spent: Counter[str] = Counter()
 
     def clock(owner: object, method: str) -> None:
@@ -76,7 +84,7 @@ def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), ro
 
     Both have the config's network, number of envs and game, and one thread.
     """
-    config = load_config(config_name, overrides)
+    config = _ppo_config(config_name, overrides)
     game = config.game
     ours = PPOTrainer(config, load_pack(game.pack))
     ours.update(0)
