@@ -118,10 +118,13 @@ def split_errors(policy: str, settings: Settings, games: int) -> list[float]:
     play_for = partial(evaluate, policy, pack=settings.pack, episodes=games)
     solved = play_for(judge="solver")
     exact: Any = solved.report["policies"][0]["regret"]
-    estimate: Any = play_for(judge="expert").report["policies"][0]
+    guessed = play_for(judge="expert")
+    estimate: Any = guessed.report["policies"][0]
+    # A habit is the decisions that the expert puts under it. The solver may name another of two good actions.
+    regrets = {(game, step): cost for game, step, cost in solved.decisions[policy][["game", "step", "regret"]].tolist()}
     habits: dict[tuple[str, str], float] = defaultdict(float)
-    for played, better, regret in solved.decisions[policy][["played", "better", "regret"]].tolist():
-        habits[played, better] += regret / games
+    for game, step, played, better in guessed.decisions[policy][["game", "step", "played", "better"]].tolist():
+        habits[played, better] += regrets[game, step] / games
     return [
         exact["value"],
         max(abs(part - exact["by_kind"][kind]) for kind, part in estimate["regret"]["by_kind"].items()),
