@@ -27,11 +27,12 @@ html_copy_source = False
 html_use_index = False
 
 
-def put_readme_first(app: Sphinx, page: str, source: list[str]) -> None:
-    """The front page is the README, with its links made relative to this folder."""
-    if page == "index":
-        readme = (ROOT / "README.md").read_text(encoding="utf-8")
-        source[0] = re.sub(r"\]\((?!https?:|#)", "](../", readme).replace("](../docs/", "](") + "\n" + source[0]
+def include_top_files(app: Sphinx, page: str, source: list[str]) -> None:
+    """The README and the changelog are pages too, with their links made relative to this folder."""
+    if name := {"index": "README.md", "changelog": "CHANGELOG.md"}.get(page):
+        text = (ROOT / name).read_text(encoding="utf-8")
+        source[0] = re.sub(r"\]\((?!https?:|#)", "](../", text).replace("](../docs/", "](") + "\n" + source[0]
+    source[0] = source[0].replace("../CHANGELOG.md)", "changelog.md)")
 
 
 def list_api_pages(app: Sphinx, page: str, source: list[str]) -> None:
@@ -42,5 +43,5 @@ def list_api_pages(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("source-read", put_readme_first)
+    app.connect("source-read", include_top_files)
     app.connect("source-read", list_api_pages)

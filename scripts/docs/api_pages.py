@@ -14,8 +14,9 @@ _CODE_WIDTH = 80  # what the site shows without scrolling
 _INDEX = """\
 # API reference
 
-These pages list what is public. Every name on them keeps working from release to release, with its arguments. Anything
-else in the packages may change, even where it can be imported.
+These pages list what is public. Every name on them keeps working from release to release, with its arguments, unless
+[the changelog](../../CHANGELOG.md) gives an upgrade step. Anything else in the packages may change, even where it
+can be imported.
 
 ```python
 import castle_agents
