@@ -1,4 +1,5 @@
 import os
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,6 +29,12 @@ def command(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def no_curves(monkeypatch):
+    """Drawing a run's learning curve takes longer than a tiny run does."""
+    monkeypatch.setattr("castle_agents.runs.loop.CurveFile", Mock())
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from castle_agents.benchmark.tables import written_as
 from castle_agents.teams import partners
 from castle_env import CastleError
 
+pytestmark = pytest.mark.usefixtures("no_curves")
 TINY = {
     "steps": 64,
     "threads": 1,

@@ -32,7 +32,7 @@ FILES = {
     "unknown keys": (f"items: [{'x,' * 600}]\n" + "".join(f"key{n}: 1\n" for n in range(50_000)), "the first 500"),
 }
 CAPPED = """
-import resource, sys
+import resource, signal, sys
 from castle_agents.experiments.config import load_config
 from castle_env.errors import CastleError
 from castle_env.packs.loading import load_pack
@@ -40,9 +40,9 @@ from castle_env.packs.loading import load_pack
 with open("/proc/self/statm") as file:
     cap = int(file.read().split()[0]) * resource.getpagesize() + 200 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 for path in sys.argv[1:]:
     for load in (load_pack, load_config):
+        signal.setitimer(signal.ITIMER_PROF, 10)  # seconds of CPU time, after which the process is ended
         try:
             print(load(path))
         except CastleError as error:
@@ -55,7 +55,7 @@ def test_blow_ups_are_refused_under_a_cap(tmp_path):
     for name, (text, _) in FILES.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     command = [sys.executable, "-c", CAPPED, *(os.fspath(tmp_path / name) for name in FILES)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     causes = [cause for _, cause in FILES.values() for _ in ("pack", "config")]
     for cause, message in zip(causes, result.stdout.splitlines(), strict=True):

@@ -140,7 +140,9 @@ def test_a_runs_own_config_is_read_with_its_settings(run):
 
 @pytest.mark.parametrize("named_by", ["folder", "config"])
 @runs(STOPPED_RUNS)
-def test_a_stopped_run_resumes_to_its_budget_as_it_began(run, named_by, enter, command):
+def test_a_stopped_run_resumes_to_its_budget_as_it_began(run, named_by, enter, command, request):
+    if named_by == "config":  # it is the same curve either way
+        request.getfixturevalue("no_curves")
     enter(run.release)
     stored = run.release / run.name
     resumed = Path(run.name)
@@ -172,7 +174,7 @@ def test_a_stopped_run_resumes_to_its_budget_as_it_began(run, named_by, enter, c
 
 
 @runs([run for run in STOPPED_RUNS if run.release != THIRD_FIXTURES])
-def test_a_stopped_run_starts_another(run, enter, command):
+def test_a_stopped_run_starts_another(run, enter, command, no_curves):
     enter(run.release)
     overrides = f"--set=start_from={run.name}", "--set=steps=64"
     status, _, errors = command("train", f"{run.name}/config.yaml", "--out=next", *overrides, *run.trust)

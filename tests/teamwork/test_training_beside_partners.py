@@ -40,7 +40,7 @@ TINY = {
 
 
 @pytest.fixture(autouse=True)
-def tiny(tmp_path, monkeypatch):
+def tiny(tmp_path, monkeypatch, no_curves):
     monkeypatch.chdir(tmp_path)
     Path("tiny.yaml").write_text(yaml.safe_dump(TINY), encoding="utf-8")
 

@@ -1,6 +1,5 @@
 from functools import partial
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 
@@ -23,9 +22,8 @@ precision: float32
 
 
 @pytest.fixture(autouse=True)
-def no_curves(monkeypatch):
-    """Drawing one takes longer than a tiny run does."""
-    monkeypatch.setattr("castle_agents.runs.loop.CurveFile", Mock())
+def without_curves(no_curves):
+    pass
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def mine(tiny, monkeypatch):
     Path("mine/numbers.py").write_text("LATE = 7\n", encoding="utf-8")
     Path("mine.yaml").write_text(json.dumps(MINE), encoding="utf-8")
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    yield lambda: Path("mine/numbers.py").write_text("LATE = 8\n", encoding="utf-8")
+    yield lambda: Path("mine/numbers.py").write_text("LATE = 80\n", encoding="utf-8")
     forget_mine()
 
 
