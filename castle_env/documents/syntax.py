@@ -129,6 +129,7 @@ class _Parser:
     def _check_events(self, text: str) -> None:
         """Composing recurses, in C, so the depth has to be known first."""
         depth = 0
+        event: Any  # a parsed one always has its marks
         for event in yaml.parse(text, Loader=PARSER):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:

@@ -14,6 +14,7 @@ from typing import Any
 
 import castle_agents
 from castle_agents.benchmark.figures import win_figures
+from castle_agents.benchmark.report import WinRate
 from castle_agents.evaluation.runner import VALIDATION_INDEX
 from castle_agents.evaluation.series import evaluate_team, luck_adjusted_rate
 from castle_agents.evaluation.threads import usable_cores
@@ -40,7 +41,7 @@ _TRAINING = {
 }
 
 
-def rate_beside(team: str, policy: Any) -> dict[str, Any]:
+def rate_beside(team: str, policy: Any) -> WinRate:
     """The luck-adjusted win rate in a seat drawn for each game. These games are not the benchmark's."""
     settings = Settings(PRIVATE)
     seats = Team(seated([team], "none", partners.PLAYERS, "any", policy), settings=settings)
