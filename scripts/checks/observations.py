@@ -63,9 +63,9 @@ def aliasing(version: EnvVersion, settings: Settings, memory: str = "4GiB") -> A
 
 def _hashes(rows: NDArray[Any]) -> NDArray[np.uint64]:
     """64 bits for each row, which is enough that no two of some millions meet by chance."""
-    words = np.ascontiguousarray(rows).view(np.uint32).reshape(len(rows), rows.strides[0] // 4).astype(np.uint64)
+    words = np.ascontiguousarray(rows).view(np.uint32).reshape(len(rows), rows.strides[0] // 4)
     factors = np.random.default_rng(0).integers(0, 2**64, words.shape[1], np.uint64) | np.uint64(1)
-    return (words ^ words >> np.uint64(15)) @ factors
+    return (words ^ words >> 15) @ factors
 
 
 def main(

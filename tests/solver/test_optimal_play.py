@@ -40,12 +40,9 @@ def dealt(games, **settings):
     return batch
 
 
-@pytest.mark.parametrize(
-    ("pack", "games"),
-    [("guardroom", 250), pytest.param("last_match", 3000, marks=pytest.mark.slow)]
-    + [pytest.param(task, 1000, marks=pytest.mark.slow) for task in ("short_straws", "long_night")],
-)
-def test_optimal_wins_as_often_as_the_solver_says(pack, games):
+def test_optimal_wins_as_often_as_the_solver_says():
+    pack = "guardroom"
+    games = 250
     env = dark_castle_v0.env(pack=pack, strict=True)
     policy, wins = load("optimal", env=env), 0
     for seed in range(games):
@@ -54,6 +51,22 @@ def test_optimal_wins_as_often_as_the_solver_says(pack, games):
             seen = env.observe(env.agent_selection)
             env.step(policy.act(seen["observation"], seen["action_mask"]))
         wins += env.last()[1]
+    assert_sampled_from(wins, games, solve(pack).win_probability)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("pack", "games"), [("last_match", 3000), ("short_straws", 1000), ("long_night", 1000)])
+def test_so_it_does_on_longer_tasks_in_the_vector_env(pack, games):
+    envs = gymnasium.make_vec("castle_env:DarkCastle-v0", games, pack=pack, strict=True, autoreset_mode="Disabled")
+    policy = load("optimal", env=envs)
+    observations, info = envs.reset(seed=list(range(games)))
+    going = np.ones(games, bool)
+    wins = 0
+    while going.any():
+        actions = policy.act(observations, info["action_mask"])
+        observations, rewards, terminated, _, info = envs.step(actions, where=going)
+        wins += rewards[going].sum()
+        going = going & ~terminated
     assert_sampled_from(wins, games, solve(pack).win_probability)
 
 
