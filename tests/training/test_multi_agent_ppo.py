@@ -25,7 +25,8 @@ every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 
 
 def flags(*overrides):
-    return [word for each in overrides for word in ("--set", each)]
+    last_of_each_key = {each.partition("=")[0]: each for each in overrides}
+    return [word for each in last_of_each_key.values() for word in ("--set", each)]
 
 
 def test_packing_keeps_each_sequence_whole_and_in_order():
