@@ -11,6 +11,15 @@ import torch
 class SOAP(pytorch_optimizer.SOAP):
     """Finds its bases on the CPU, since torch has no `eigh` on `mps`, and in most releases no `qr` either."""
 
+    def project(self, grad: Any, state: Any, *arguments: Any, **settings: Any) -> Any:
+        """As the library's, whose general way takes longer than the products themselves for small layers."""
+        if grad.dim() == 1:
+            return grad
+        if grad.dim() != 2 or not all(map(torch.is_tensor, state["Q"])):
+            return super().project(grad, state, *arguments, **settings)
+        left, right = state["Q"]
+        return left @ grad @ right.T if settings.get("project_type") == "backward" else left.T @ grad @ right
+
     @staticmethod
     def get_orthogonal_matrix(mat: Any) -> list[Any]:
         """The first bases, from a parameter's preconditioners."""
