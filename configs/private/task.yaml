@@ -3,7 +3,7 @@ steps: 400_000
 threads: 1
 
 game: {version: private, pack: guardroom, num_players: null, signals: 5}  # the pack's own party plays
-multi_agent: {critic: state}
+multi_agent: {critic: state, symbols: policy, normalize_advantages: steps, separate_optimizers: false}
 
 network:
   policy: [64, 64]
@@ -18,7 +18,9 @@ ppo:
   optimizer: soap
   learning_rate: {start: 8e-3, end: 0}
   entropy: {start: 0.3, end: 0.005, shape: geometric}
+  keep: 1
   gae_lambda: 0.8
+  value_lambda: null
   value_weight: 5
 
 progress_reward: 0

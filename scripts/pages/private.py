@@ -13,10 +13,10 @@ from castle_agents.benchmark.report import Row
 from castle_agents.reports.drawing import colour, save_figure
 from scripts.pages.parts import DOCS, rewrite, table
 
-# By the number of signals: each learner's name, and its config's.
+# By the number of symbols: each learner's name, and its folder of seeds.
 LEARNERS = {
-    0: {"IPPO": "ippo", "MAPPO": "mappo", "Recurrent MAPPO": "rmappo"},
-    4: {"Recurrent MAPPO, signals": "rmappo_signals"},
+    0: {"IPPO": "ippo", "MAPPO": "mappo", "VDN": "vdn"},
+    4: {"MAPPO, value code": "signals", "MAPPO, signals": "mappo_signals"},
 }
 OTHERS = {
     0: {"Random": "random", "Scripted": "heuristic"},
@@ -64,10 +64,10 @@ def main() -> None:
         "--runs", type=Path, default=Path("runs/private"), help="holds a folder of seeds for each config"
     )
     parser.add_argument(
-        "--games", type=int, default=3000, help="for each team; mixed ones play half, the expert a third"
+        "--games", type=int, default=10_000, help="for each team; mixed ones play a fifth, the expert a tenth"
     )
     options = parser.parse_args()
-    policies = evaluate({CEILING: "expert"}, players=3, episodes=options.games // 3).report["policies"]
+    policies = evaluate({CEILING: "expert"}, players=3, episodes=options.games // 10).report["policies"]
     mixed = []
     for signals, learners in LEARNERS.items():
         runs = {name: options.runs / config for name, config in learners.items()}
@@ -75,16 +75,16 @@ def main() -> None:
             "policies"
         ]
         several = {name: folder for name, folder in runs.items() if len(list(folder.iterdir())) > 1}
-        mixed += [cross_row(f"Seeds of {name}", [at], signals, options.games // 2) for name, at in several.items()]
+        mixed += [cross_row(f"Seeds of {name}", [at], signals, options.games // 5) for name, at in several.items()]
     mixed.append(
-        cross_row(f"Scripted codes {', '.join(code[-4:] for code in CODES)}", list(CODES), 4, options.games // 2)
+        cross_row(f"Scripted codes {', '.join(code[-4:] for code in CODES)}", list(CODES), 4, options.games // 5)
     )
     policies.sort(key=lambda policy: -policy["win_rate"])
     learned = [policy for policy in policies if policy["runs"][0]["curve"]]
     draw(learned, [each for each in policies if each not in learned])
     columns = ["Team", "Win rate", "Games", "Each seed's win rate", "Steps for each seed", "Minutes for each seed"]
     note = (
-        f"Each pairing played {options.games // 2:,} games. A cell has the mean win rate of the pairings, with the "
+        f"Each pairing played {options.games // 5:,} games. A cell has the mean win rate of the pairings, with the "
         "lowest and the highest in brackets."
     )
     cross = table(["Policies", "With copies of itself", "With one of the others", "95% interval of a pairing"], mixed)

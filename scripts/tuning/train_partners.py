@@ -1,7 +1,6 @@
-"""Trains networks as those of the partner suite were trained, in about 25 minutes on one core.
+"""Trains networks like those of the partner suite, with today's bundled configs, in about 25 minutes on one core.
 
-The suite itself is frozen, so this writes to a folder of your choice. It is a record of how the partners were made, and
-a start for a suite of your own.
+The suite itself is frozen, so this writes to a folder of your choice. It is a start for a suite of your own.
 """
 
 from __future__ import annotations

@@ -17,6 +17,8 @@ PRIVATE = "game.version=private", "network.shared=[]", "multi_agent.memory_size=
 KINDS = {
     "ippo": ["multi_agent.critic=own"],
     "mappo": ["game.version=open"],
+    "value code": [],
+    "value code, own networks": ["multi_agent.networks=per_seat", "game.signals=3"],
     "recurrent": ["multi_agent.memory=gru"],
     "own networks": ["multi_agent.memory=gru", "multi_agent.critic=own", "multi_agent.networks=per_seat"],
     "every part": ["network={seat_encoder: {table: 8, seat: 4}, memory: 4, policy: [], speaker: 4, value: 4}"],
@@ -52,13 +54,16 @@ def test_the_saved_network_acts_as_the_trained_one(setup_for, kind, monkeypatch)
     trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *kind))
     for parameter in trainer.model.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
+    if trainer.model.code:
+        trainer.collector.collect(64)
+        trainer.model.code.settle()
     save_network(trainer.weights(), "weights.safetensors")
     saved = load_weights("weights.safetensors")
     seats = saved.seats if isinstance(saved, SeatNetworks) else [saved] * 2
-    step, agreed = trainer.games.step, []
+    step, agreed, batch = trainer.games.step, [], trainer.games.groups[0].batch
 
     def checked_step(actions):
-        views = [each.swapaxes(0, 1) for each in (trainer.games.observations, trainer.games.masks)]
+        views = [each.swapaxes(0, 1) for each in (batch.observe_all().observations, trainer.games.masks)]
         agreed.append([policy.act(*seen) for policy, *seen in zip(seats, *views, strict=True)] == actions.T)
         result = step(actions)
         for policy in seats:
@@ -87,7 +92,7 @@ def test_a_run_resumes_benchmarks_and_starts_another(tiny, castle_train, on_call
     assert castle_train(tiny, "--out", "next", *again)[0] == 0
     first, second = (load_weights(Path(folder, "last.safetensors")) for folder in (RUN, "next"))
     first, second = (getattr(each, "seats", [each])[-1].named_layers() for each in (first, second))
-    assert all(np.array_equal(first[name].weight, second[name].weight) for name in first)
+    assert all(np.array_equal(first[name].weight, second[name].weight) for name in first if name != "speaker.1")
     status, _, error = castle_train(tiny, "--out", "other", *again, "--set", "network.policy=[9]")
     assert status == 2 and "needs `network: {" in error and "shared: [" in error
 
@@ -120,7 +125,12 @@ def test_one_seat_trains_beside_a_scripted_code(tiny, castle_train):
         (["network.speaker=[8]"], "belong to the private game"),
         (["network.memory=4", "ppo.keep=0.5"], "set it to 1"),
         (["network={memory: 4, policy: []}"], "reads a hidden layer"),
-        ([*PRIVATE, "ppo.keep=0.5"], "a PPO run takes it"),
+        ([*PRIVATE, "ppo.target_kl=0.5"], "a PPO run takes it"),
+        ([*PRIVATE, "multi_agent.memory=gru", "ppo.keep=0.5"], "set it to 1"),
+        ([*PRIVATE, "multi_agent.symbols=value", "multi_agent.critic=own"], "a critic that reads the state"),
+        ([*PRIVATE, "multi_agent.symbols=value", "network.memory=4"], "does not train a memory"),
+        ([*PRIVATE, "multi_agent.symbols=value", "reward=regret"], "the game's own reward"),
+        ([*PRIVATE, "multi_agent.symbols=value", "network.speaker=null"], "give its widths"),
         ([*PRIVATE, "use_rnn=true"], "use `network.memory`"),
         ([*PRIVATE, "ppo.learning_rate=1", "network.policy=[99,99,99,99,99,99,99,99]", "steps=9999"], "diverged"),
     ],
@@ -170,7 +180,12 @@ def test_normalised_values_keep_their_predictions_and_are_saved_in_the_rewards_u
 
 @pytest.mark.parametrize("separate", [False, True])
 def test_separate_optimizers_keep_a_large_value_loss_from_shrinking_the_policys_gradient(setup_for, separate):
-    settings = f"multi_agent.separate_optimizers={separate}", "ppo.value_weight=1000", "ppo.max_grad_norm=1e-3"
+    settings = (
+        f"multi_agent.separate_optimizers={separate}",
+        "ppo.value_weight=1000",
+        "ppo.max_grad_norm=1e-3",
+        "game.signals=0",
+    )
     trainer = MultiAgentTrainer(*setup_for(*PRIVATE, *settings))
     trainer.update(0)
     norm = torch.cat([each.grad.flatten() for each in trainer.model.networks[0].policy.parameters()]).norm().item()

@@ -63,7 +63,9 @@ def trainer_of(config, pack, saved=None):
 
 @pytest.mark.parametrize("version", [V0, V1, PRIVATE_V0], ids=repr)
 @pytest.mark.parametrize(
-    "section", [{"shared": [8], "policy": [4], "activation": "tanh"}, ENCODER], ids=["plain", "seats"]
+    "section",
+    [{"shared": [8], "policy": [4], "activation": "tanh"}, ENCODER, ENCODER | {"layer_norm": True, "policy": [6]}],
+    ids=["plain", "seats", "layer norm"],
 )
 @pytest.mark.parametrize("value_input", ["features", "observation", None])
 def test_a_saved_network_gives_what_torch_does(version, section, value_input):
@@ -97,6 +99,20 @@ def test_the_speaker_is_deaf_and_a_listener_passes_gradients_to_the_symbols():
     network.masked_logits(observations, masks).softmax(1).square().sum().backward()
     assert observations.grad[speaking].any() and not observations.grad[speaking][:, heard].any()
     assert observations.grad[~speaking][:, heard[1]].any()
+
+
+def test_layer_norm_undoes_the_scale_of_a_hidden_layer_and_a_warm_start_keeps_it():
+    network = built(V1, policy=[8], layer_norm=True)
+    seen = torch.tensor(views(V1)[0])
+    with torch.no_grad():
+        before = network(seen).logits
+        for parameter in network.policy[0].parameters():
+            parameter *= 7
+        torch.testing.assert_close(network(seen).logits, before, atol=1e-3, rtol=0)
+    save_network(network.export(), FILE)
+    assert load_config({"start_from": FILE}).network.layer_norm
+    with pytest.raises(CastleError, match="layer_norm: true"):
+        start_from(FILE, [built(V1, policy=[8])])
 
 
 def test_memory_is_never_lost_in_silence():
@@ -147,7 +163,7 @@ def test_a_saved_learner_remembers_its_teammates_as_it_did_in_training(setup_for
 TRAINERS = {
     "ppo": BESIDE_TEAMMATES,
     "ippo": ("game.version=private", "multi_agent={critic: own, networks: per_seat}"),
-    "mappo": ("game.version=private", "multi_agent={critic: state, normalize_values: true}"),
+    "mappo": ("game.version=private", "multi_agent={critic: state, symbols: policy, normalize_values: true}"),
 }
 
 
@@ -181,7 +197,7 @@ def test_a_start_that_does_not_fit_says_what_would():
     with pytest.raises(CastleError, match=r"needs `game\.version: dark_castle_v1`"):
         start_from(FILE, [built(V0, policy=[8, 4], memory=2)])
     with pytest.raises(
-        CastleError, match=r"needs `network: {shared: \[8\], memory: 2, policy: \[4\], activation: relu}`"
+        CastleError, match=r"needs `network: {shared: \[8\], memory: 2, policy: \[4\], activation: relu, layer_n"
     ):
         start_from(FILE, [built(V1, policy=[8, 4])])
     start_from(FILE, [network := built(V1, shared=[8], memory=2, policy=[4])])

@@ -13,6 +13,7 @@ from castle_agents.algorithms.older_checkpoints import migrated
 from castle_agents.algorithms.own_algorithm.config import OwnAlgorithmConfig
 from castle_agents.algorithms.ppo.config import PPOConfig
 from castle_agents.algorithms.rllib.config import RLlibConfig
+from castle_agents.algorithms.vdn.config import VDNConfig
 from castle_agents.runs.checkpoint import Checkpoint
 from castle_agents.runs.config import Given, RunConfig
 from castle_agents.runs.trainer import StartTrainer, Trainer
@@ -38,6 +39,7 @@ MULTI_AGENT = Algorithm(
 ALGORITHMS = (
     PPO,
     MULTI_AGENT,
+    Algorithm("a VDN run", "vdn", VDNConfig, "castle_agents.algorithms.vdn.trainer:start"),
     Algorithm("an imitation run", "imitation", ImitationConfig, "castle_agents.algorithms.imitation.trainer:start"),
     Algorithm("an RLlib run", "rllib", RLlibConfig, "castle_agents.algorithms.rllib.cluster:start"),
     Algorithm(

@@ -24,7 +24,7 @@ from castle_agents.experiments.config_files import (
     read_file,
 )
 from castle_agents.experiments.config_keys import hint_for, only_keys_of, without_idle_keys
-from castle_agents.networks.network_policy import networks_in
+from castle_agents.networks.network_policy import NetworkPolicy, networks_in
 from castle_agents.networks.weights_file import load_weights
 from castle_agents.runs.config import Given, RunConfig, changed
 from castle_agents.runs.folder import CONFIG_FILE, EVALUATION_PACK_FILE, holds_run
@@ -96,8 +96,11 @@ def _load(
     algorithm = algorithm_for(data)
     data = without_idle_keys(algorithm, data)
     if not is_stored:
-        data = _with_network_of_first_weights(data)
-        data = laid_over(algorithm.config.recipe(Given(data)), data)
+        first = _first_network(data)
+        # A warm start needs those layers, whatever the recipe's are by now. But only the user may name code.
+        if first and not first.module and not gives_layers(Given(data)):
+            data = laid_over({"network": first.architecture.as_section()}, data)
+        data = laid_over(algorithm.config.recipe(Given(data, first)), data)
     config = document_from_data(data, algorithm.config, where, partial(hint_for, algorithm))
     config = changed(config, **{name: changed(getattr(config, name), pack=pack) for name, pack in packs.items()})
 
@@ -157,16 +160,13 @@ def _with_party_of(pack: str, data: Any) -> Any:
     return data
 
 
-def _with_network_of_first_weights(data: Any) -> Any:
-    """A run that starts from other weights needs their layers, whatever the recipe's are by now."""
+def _first_network(data: Any) -> NetworkPolicy | None:
+    """The one that `start_from` names, if it can be read."""
     given = Given(data)
-    if not (given.game and given.has("start_from")) or gives_layers(given):
-        return data
+    if not (given.game and given.has("start_from")):
+        return None
     source = str(entry(data, "start_from")).strip()
     built_in = built_in_weights(source, given.game)
     with suppress(CastleError):  # the trainer says what is wrong with them
-        weights = load_weights(built_in or _locate(data, source, "start_from"), to_play=False)
-        architecture = networks_in(weights)[0].architecture
-        if not architecture.module:  # only the user may name code
-            return laid_over({"network": architecture.as_section()}, data)
-    return data
+        return networks_in(load_weights(built_in or _locate(data, source, "start_from"), to_play=False))[0]
+    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from types import NoneType
@@ -47,6 +48,8 @@ _OTHER_NAMES = {
     "multi_agent.networks": "share_params share_policy share_policy_params parameter_sharing",
     "multi_agent.critic": "centralised_critic centralized_critic use_centralized_v critic_type",
     "multi_agent.normalize_values": "use_valuenorm use_popart standardise_returns",
+    "network.layer_norm": "norm_type use_feature_normalization",
+    "vdn.epsilon": "eps_start eps_finish epsilon_start epsilon_finish exploration_initial_eps exploration_final_eps",
     "rllib.runners": "num_env_runners num_workers",
     "evaluation": "eval",
     "evaluation.every": "eval_freq evaluation_interval",
@@ -156,19 +159,25 @@ def hint_for(algorithm: Algorithm, place: Place, key: str, value: Any) -> str:
         return f": put it under `{'.'.join(map(str, place))}.arguments`"
     if not any(each[:-1] == place for each in own):  # inside a schedule
         return ""
-    if advice := _advice(key.rpartition(".")[2]):
+    if advice := _advice(algorithm, key.rpartition(".")[2]):
         return f": {advice}"
     if closest(key, (each[-1] for each in own if each[:-1] == place)):
         return ""
     names = list(value)[:50] if isinstance(value, dict) else []
-    if inner := [f"for {quote(name)}, {advice}" for name in names if (advice := _advice(name))]:
+    if inner := [f"for {quote(name)}, {advice}" for name in names if (advice := _advice(algorithm, name))]:
         return f": there is no such section; {'; '.join(inner)}"
     meant = closest(key, (name for name in sorted(known_names()) if abs(len(name) - len(fold_keyword(key))) <= 1))
-    return f": if that is a slip, {_advice(meant)}" if meant else ""
+    return f": if that is a slip, {_advice(algorithm, meant)}" if meant else ""
 
 
-def _advice(key: str) -> str:
+def _advice(algorithm: Algorithm, key: str) -> str:
+    """Where to put a key, in this algorithm's own section if that has it."""
     name = fold_keyword(key)
-    homes = [".".join(place) for place in _all_keys() if fold_keyword(place[-1]) == name]
+    own = keys_of(algorithm.config)
+    if advice := _ADVICE.get(name):
+        shared = [place[-1] for place in own if place[0] == algorithm.section and ("ppo", place[-1]) not in own]
+        return re.sub(r"ppo\.(\w+)", lambda of: f"{algorithm.section}.{of[1]}" if of[1] in shared else of[0], advice)
+    places = [place for place in _all_keys() if fold_keyword(place[-1]) == name]
+    homes = [".".join(place) for place in [place for place in places if place in own] or places]
     said = [f"`{home}`" if "." in home else f"`{home}` at the top level" for home in homes]
-    return _ADVICE.get(name) or (f"use {' or '.join(said)}" if said else "")
+    return f"use {' or '.join(said)}" if said else ""

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.networks import seat_encoder
+from castle_agents.networks.layers import LAYER_NORM
 from castle_agents.networks.seat_encoder import EncoderWidths
 from castle_agents.user_code import Code
 from castle_env.errors import CastleError
@@ -78,7 +79,8 @@ class Architecture:
             "policy": list(self.policy),
             "speaker": None if self.speaker is None else list(self.speaker),
             "value": list(self.value) if self.value_input else None,
-            "activation": self.activation,
+            "activation": self.activation.removeprefix(LAYER_NORM),
+            "layer_norm": self.activation.startswith(LAYER_NORM),
         }
         return {key: value for key, value in section.items() if value is not None}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,18 @@ ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "relu": lambda values: np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values),
     "tanh": lambda values: np.tanh(values, out=values),
 }
+LAYER_NORM = "layer_norm+"
+"""Before an activation's name, it says that a layer's outputs are first normalised, with no learnt gain or bias."""
+LAYER_NORM_EPSILON = 1e-5
+
+
+def _normalized(activate: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+    values -= values.mean(axis=-1, keepdims=True)
+    values /= np.sqrt(np.square(values).mean(axis=-1, keepdims=True) + LAYER_NORM_EPSILON)
+    return activate(values)
+
+
+ACTIVATIONS |= {LAYER_NORM + name: partial(_normalized, activate) for name, activate in ACTIVATIONS.items()}
 
 
 class _OneBlasThread:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from castle_agents.networks import seat_encoder
 from castle_agents.networks.architecture import STACKS, Architecture
 from castle_agents.networks.divergence import ILLEGAL_LOGIT, LOGITS_EXPLODED, DivergedError
-from castle_agents.networks.layers import Layer, StoredModule
+from castle_agents.networks.layers import LAYER_NORM, LAYER_NORM_EPSILON, Layer, StoredModule
 from castle_agents.networks.network_policy import NetworkPolicy, policy_of
 from castle_agents.networks.own_module import OwnModule, torch_seeded
 from castle_env.errors import CastleError
@@ -55,7 +55,6 @@ class TorchNetwork(nn.Module):
         self.architecture = architecture
         self.taught_by: str | None = None  # the judge that it learns from, which is marked beside its results
         self.skips_empty_seats = True  # which saves work, but makes the graph depend on the data
-        self._activate = torch.relu_ if architecture.activation == "relu" else torch.tanh_
         self.module = None
         if architecture.module:
             with torch_seeded(seed):
@@ -126,9 +125,12 @@ class TorchNetwork(nn.Module):
 
     def speak(self, observations: Tensor) -> Tensor:
         """The speaker's logit for each symbol, as [..., symbol]."""
-        *hidden_layers, last_layer = self.speaker
+        return self.speaker[-1](self.speaker_features(observations))
+
+    def speaker_features(self, observations: Tensor) -> Tensor:
+        """What the speaker's last layer reads."""
         unheard = observations * observations.new_tensor(self.architecture.speaker_inputs)
-        return last_layer(self._hidden(hidden_layers, unheard))
+        return self._hidden(self.speaker[:-1], unheard)
 
     def values(self, inputs: Tensor) -> Tensor:
         """Run the value head.
@@ -198,6 +200,12 @@ class TorchNetwork(nn.Module):
         version = self.architecture.version
         seats = seat_encoder.seats_in_use(version, observations) if self.skips_empty_seats else MAX_PLAYERS
         return seat_encoder.encode(version, observations, self.encoder, self._activate, torch, seats)
+
+    def _activate(self, values: Tensor) -> Tensor:
+        activation = self.architecture.activation
+        if activation.startswith(LAYER_NORM):
+            values = nn.functional.layer_norm(values, values.shape[-1:], eps=LAYER_NORM_EPSILON)
+        return values.relu_() if activation.endswith("relu") else values.tanh_()
 
     def _hidden(self, layers: Sequence[nn.Module], values: Tensor) -> Tensor:
         for layer in layers:

@@ -23,8 +23,8 @@ def start_from(source: str, networks: Sequence[TorchNetwork], seat: int | None =
 
     The policy's layers must be the same. The new network may add a memory, or read a version whose observation
     extends the old one: it gives those inputs no weight, so it begins by playing as the old one did. The value head is
-    copied if it is the same too, and otherwise keeps its first weights. A speaker may be left behind, and the new
-    network then has its symbols to learn.
+    copied if it is the same too, and otherwise keeps its first weights. A speaker may be added or left behind, and
+    the new network then has its symbols to learn.
 
     One saved network can start every seat's. If a single network is to play one `seat`, it can start from that seat's.
     """
@@ -73,7 +73,8 @@ def _has_same_policy(old: Architecture, new: Architecture) -> bool:
         layers = each.shared + each.policy
         return replace(each, version=new.version, shared=(), memory=0, policy=layers, value=(), value_input=None)
 
-    old = old if new.speaker is not None else replace(old, speaker=None)
+    if None in (old.speaker, new.speaker):
+        old = replace(old, speaker=new.speaker)
     keeps_memory = not old.memory or (old.memory, old.shared) == (new.memory, new.shared)
     return keeps_memory and policy_alone(old) == policy_alone(new)
 

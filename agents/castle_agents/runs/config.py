@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
+from castle_agents.networks.network_policy import NetworkPolicy
 from castle_agents.user_code import Code, code_within
 from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, check
 from castle_env.documents.model import is_none
@@ -118,8 +119,9 @@ class Evaluation(Model):
 class Given:
     """What a user typed in a config, before it is checked. What is wrong with it is reported later."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, first_network: NetworkPolicy | None = None) -> None:
         self._data = data
+        self.first_network = first_network  # what `start_from` names
 
     def has(self, key: str) -> bool:
         """Whether a dotted key has a value."""
@@ -186,6 +188,11 @@ class RunConfig(Model):
     @property
     def version(self) -> EnvVersion:
         return find_version(self.game.version)
+
+    @property
+    def symbols(self) -> int:
+        """How many symbols the seats can choose from."""
+        return checked_signals(self.version.turns, self.game.signals)
 
     @property
     def evaluation_game(self) -> GameConfig:

@@ -8,13 +8,14 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field
 
 from castle_agents.networks.architecture import Architecture, ValueInput
+from castle_agents.networks.layers import LAYER_NORM
 from castle_agents.networks.seat_encoder import EncoderWidths
 from castle_agents.runs.config import MAX_STEPS, GameConfig, Given, Locate, RunConfig, changed, too_many_chapters
 from castle_agents.runs.schedule import Scheduled, Share, ends_of, value_at, within
 from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import read_name
 from castle_agents.user_code import Code
-from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, check
+from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, Switch, check
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT
 from castle_env.packs.schema import Pack
 from castle_env.versions import EnvVersion, find_version
@@ -27,6 +28,13 @@ MAX_LOSSES = 16
 _TAKEN_LABELS = "policy", "value", "entropy", "progress"  # the logs have a loss or a weight by each of these names
 
 Widths = Annotated[Several[Annotated[Integer, Field(ge=1, le=MAX_WIDTH)]], Field(max_length=MAX_LAYERS)]
+ProgressReward = Annotated[Scheduled, within(0, 100)]
+"""What clearing the whole castle earns, card by card, on top of 1 for the escape."""
+
+# Cleared cards show the way at first, and in the end only the escape counts.
+FADING_PROGRESS = {"start": 2, "end": 0, "until": 0.6}
+# A seat of the private game sees less than one of the open game, and several decide in each step.
+TEAM_NETWORK = {"seat_encoder": {"table": 64, "seat": 32}, "policy": [], "value": [64, 32]}
 
 
 class SeatEncoder(Model):
@@ -50,6 +58,8 @@ class Network(Model):
     """In the private game, a separate head that picks a seat's symbol without hearing any."""
     value: Widths = (128, 128)
     activation: Keyword[Literal["relu", "tanh"]] = "relu"
+    layer_norm: Switch = False
+    """Each hidden layer's outputs are normalised before the activation."""
 
     def architecture(self, version: EnvVersion, value_input: ValueInput | None = "features") -> Architecture:
         """This network for an env version. With a `value_input` of None it has no value head."""
@@ -58,7 +68,7 @@ class Network(Model):
             shared, policy = policy[:1], policy[1:]
         return Architecture(
             version=version,
-            activation=self.activation,
+            activation=LAYER_NORM + self.activation if self.layer_norm else self.activation,
             module=self.module,
             seat_encoder=EncoderWidths(encoder.table, encoder.seat) if encoder else None,
             shared=shared,
@@ -80,19 +90,15 @@ class Network(Model):
             yield "module", "it takes the place of `seat_encoder`; set that to null"
 
 
-class Hyperparameters(Model):
-    """The `ppo` section, as far as every implementation of PPO takes it."""
+class Rollouts(Model):
+    """The keys of every algorithm that plays a rollout, and then learns from it in minibatches."""
 
     num_envs: Integer = Field(default=512, ge=1, le=MAX_ENVS)
     rollout_steps: Integer = Field(default=64, ge=1, le=MAX_ROLLOUT)
     batch_size: Integer = Field(default=2048, ge=2, le=65_536)
     epochs: Integer = Field(default=2, ge=1, le=100)
     learning_rate: Annotated[Scheduled, within(0, 1)] = 1e-3
-    entropy: Annotated[Scheduled, within(0, 10)] = 0.01
-    clip: Annotated[Scheduled, within(0, 1)] = 0.2
     gamma: Share = 1.0
-    gae_lambda: Share = 0.9
-    value_weight: Number = Field(default=0.5, ge=0, le=1000)
     max_grad_norm: Number = Field(default=0.5, gt=0, le=1e6)
 
     @property
@@ -108,9 +114,20 @@ class Hyperparameters(Model):
             )
 
 
+class Hyperparameters(Rollouts):
+    """The `ppo` section, as far as every implementation of PPO takes it."""
+
+    entropy: Annotated[Scheduled, within(0, 10)] = 0.01
+    clip: Annotated[Scheduled, within(0, 1)] = 0.2
+    gae_lambda: Share = 0.9
+    value_weight: Number = Field(default=0.5, ge=0, le=1000)
+
+
 class BatchedHyperparameters(Hyperparameters):
     """The `ppo` section, with what both trainers on the batched envs add to it."""
 
+    keep: Number = Field(default=1.0, ge=0.01, le=1)
+    """The share of a rollout that an epoch learns from. The decisions that teach most are likeliest to be in it."""
     optimizer: Keyword[Literal["adam", "soap"]] = "adam"
     value_lambda: Share | None = None
     """The lambda of the value's targets, where it is to differ from that of the advantages."""
@@ -158,12 +175,12 @@ def built_in_weights(start_from: str, game: GameConfig) -> Path | None:
     return network_folder(name, turns, silent=game.signals == 0) if name in NETWORKS else None
 
 
-def rollout_shape(given: Given, num_envs: int, rollout_steps: int) -> dict[str, int]:
+def rollout_shape(given: Given, num_envs: int, rollout_steps: int, section: str = "ppo") -> dict[str, int]:
     """A recipe's rollout. Where a config gives one of its two sides, the other keeps its size."""
     size = num_envs * rollout_steps
-    if (envs := given.count("ppo.num_envs")) > 0:
+    if (envs := given.count(f"{section}.num_envs")) > 0:
         return {"rollout_steps": max(size // envs, rollout_steps)}
-    if (steps := given.count("ppo.rollout_steps")) > 0:
+    if (steps := given.count(f"{section}.rollout_steps")) > 0:
         return {"num_envs": min(max(size // steps, 1), num_envs)}
     return {"num_envs": num_envs, "rollout_steps": rollout_steps}
 
@@ -207,8 +224,7 @@ class ActorCriticConfig(NetworkRunConfig):
     """A run in which some PPO trains the built-in network."""
 
     ppo: Hyperparameters = Hyperparameters()
-    progress_reward: Annotated[Scheduled, within(0, 100)] = 1.0
-    """What clearing the whole castle earns, card by card, on top of 1 for the escape."""
+    progress_reward: ProgressReward = 1.0
 
     costs_memory = "ppo.num_envs, ppo.rollout_steps, ppo.batch_size or the widths under `network`"
     causes_divergence = "ppo.learning_rate, or the number of layers under `network`"
@@ -239,6 +255,11 @@ class BatchedRunConfig(ActorCriticConfig):
     losses: Annotated[dict[str, ExtraLoss], Field(max_length=MAX_LOSSES)] = Field(default_factory=dict)
     """Your own losses, each under a label that names it in the logs."""
     curriculum: Curriculum = Curriculum()
+
+    @check
+    def _memory_meets_whole_games(self) -> Problems:
+        if self.architecture.memory and self.ppo.keep < 1:
+            yield "ppo.keep", "a network with memory learns from each game's decisions in order; set it to 1"
 
     @check
     def _judge_has_work(self) -> Problems:

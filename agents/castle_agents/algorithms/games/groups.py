@@ -15,7 +15,7 @@ from castle_agents.planning.judges import Judge
 from castle_agents.runs.config import RunConfig
 from castle_agents.wrappers.step_prices import Pricer
 from castle_agents.wrappers.teammates import OneSeat
-from castle_env.games import PASS, SIT_OUT, AllViews, ObservedBatch, Phase, kernels
+from castle_env.games import PASS, SIT_OUT, ObservedBatch, Phase, kernels
 from castle_env.packs.schema import Pack
 
 Array = NDArray[Any]
@@ -116,13 +116,13 @@ class EverySeat(BatchGroup):
     def __init__(self, deal: Deal) -> None:
         super().__init__(deal)
         (self._size,) = deal.party_sizes
-        self._see_all(self.batch.observe_all())
+        self._look()
 
     def step(self, actions: Array) -> Step:
         actions = np.ascontiguousarray(actions[:, : self._size])
         regrets = self._pricer.prices(self.batch).of_step(actions).team if self._pricer else None
         stepped = self.batch.step_all(actions)
-        self._see_all(self.batch.observe_all())
+        self._look()
         rewards = stepped.rewards if regrets is None else -regrets
         dones = stepped.terminated | stepped.truncated
         finals = self._padded(stepped.final.observations)
@@ -131,7 +131,8 @@ class EverySeat(BatchGroup):
     def states(self) -> Array:
         return self._states
 
-    def _see_all(self, views: AllViews) -> None:
+    def _look(self) -> None:
+        views = self.batch.observe_all()
         self._see(self._padded(views.observations), self._padded(views.masks), self.batch.seats)
         self.masks[:, self._size :, PASS] = True
         self._states = views.states
@@ -139,6 +140,18 @@ class EverySeat(BatchGroup):
     def _padded(self, by_seat: Array) -> Array:
         empty_seats = max(self.deal.config.game.party_sizes) - self._size
         return np.pad(by_seat, [(0, 0), (0, empty_seats), (0, 0)]) if empty_seats else by_seat
+
+
+class ChoosingSeats(EverySeat):
+    """The same, but faster: `observations` has a row only for each seat that may do more than pass, in order."""
+
+    def _look(self) -> None:
+        views = self.batch.observe_asked(with_states=True)
+        masks = np.zeros((len(self.batch), self._size, views.masks.shape[1]), np.int8)
+        masks[..., PASS] = True
+        masks[views.games, views.seats] = views.masks
+        self._see(views.observations, masks, self.batch.seats)
+        self._states = views.states
 
 
 class BesideTeammates(BatchGroup, OneSeat):

@@ -12,7 +12,6 @@ from castle_agents.networks.architecture import Architecture
 from castle_agents.runs.config import MAX_STEPS, Given, several_party_sizes
 from castle_agents.runs.schedule import Schedule, Scheduled, Share, value_at, within
 from castle_env.documents import Integer, Keyword, Model, Number, Problems, check
-from castle_env.games.settings import checked_signals
 
 MAX_EXAMPLES = 2**22
 MAX_VARIED_PACKS = 64
@@ -94,11 +93,6 @@ class ImitationConfig(TeammatesConfig):
     def architecture(self) -> Architecture:
         """The judge knows the values, so the network has no value head."""
         return self.network.architecture(self.version, value_input=None)
-
-    @property
-    def symbols(self) -> int:
-        """How many the seats can choose from."""
-        return checked_signals(self.version.turns, self.game.signals)
 
     def scheduled(self, steps_done: int) -> dict[str, float]:
         """Each schedule's value, under the name that the logs give it."""

@@ -7,8 +7,11 @@ from typing import Any, Literal
 from pydantic import Field
 
 from castle_agents.algorithms.common.config import (
+    FADING_PROGRESS,
     MAX_WIDTH,
+    TEAM_NETWORK,
     BatchedRunConfig,
+    gives_layers,
     paid_in_regret,
     rollout_shape,
 )
@@ -22,6 +25,8 @@ class MultiAgent(Model):
 
     critic: Keyword[Literal["own", "state"]] = "state"
     """What the value network reads: each seat's own view, as in IPPO, or the state, as in MAPPO."""
+    symbols: Keyword[Literal["policy", "value"]] = "policy"
+    """Symbols are learnt by the policy gradient, or tell what a seat's secrets add to the critic's value."""
     memory: Keyword[Literal["none", "gru"]] = "none"
     """`gru` is another way to set `network.memory`, to `memory_size`."""
     memory_size: Integer = Field(default=64, ge=1, le=MAX_WIDTH)
@@ -41,19 +46,13 @@ class MultiAgentConfig(BatchedRunConfig):
 
     @classmethod
     def recipe(cls, given: Given) -> dict[str, Any]:
-        # A seat's own critic overrates what helps that seat, so IPPO's advantages lean on it little.
-        is_independent = given.says("multi_agent.critic", "own")
-        ppo = {
-            **rollout_shape(given, 512, 32),
-            **({"gae_lambda": 1, "value_lambda": 0.8} if is_independent else {"gae_lambda": 0.8}),
-            "epochs": 1,
-            "optimizer": "soap",
-            "learning_rate": {"start": 3e-3, "end": 0},
-            "entropy": {"start": 0.04, "end": 0.003, "shape": "geometric"},
-            "value_weight": 5,
-        }
-        evaluation = {"every": 2_000_000, "episodes": 1000}
-        return paid_in_regret({"steps": 20_000_000, "threads": 2, "ppo": ppo, "evaluation": evaluation}, given)
+        has_memory = given.has("network.memory") or given.says("multi_agent.memory", "gru")
+        # Memory learns from long stretches of play, and a judge's reward has little noise to average out.
+        recipe = _with_long_rollouts(given) if has_memory or given.says("reward", "regret") else _usual(given)
+        if given.says("multi_agent.critic", "own"):
+            # A seat's own critic overrates what helps that seat, so IPPO's advantages lean on it little.
+            recipe["ppo"] |= rollout_shape(given, 512, 32) | {"gae_lambda": 1, "value_lambda": 0.8}
+        return paid_in_regret({"steps": 20_000_000, "threads": 2} | recipe, given)
 
     @property
     def architecture(self) -> Architecture:
@@ -61,6 +60,24 @@ class MultiAgentConfig(BatchedRunConfig):
         chosen = self.multi_agent
         network = changed(self.network, memory=chosen.memory_size) if chosen.memory == "gru" else self.network
         return network.architecture(self.version, "state" if chosen.critic == "state" else "observation")
+
+    @property
+    def has_value_code(self) -> bool:
+        """Whether there are symbols, and they tell the critic's value."""
+        return self.multi_agent.symbols == "value" and self.symbols > 0
+
+    @check
+    def _value_code_has_its_parts(self) -> Problems:
+        if not self.has_value_code:
+            return
+        if self.multi_agent.critic != "state":
+            yield "multi_agent.symbols", "`value` needs a critic that reads the state; set it to `policy`"
+        elif self.architecture.memory:
+            yield "multi_agent.symbols", "`value` does not train a memory; set it to `policy`"
+        elif self.reward == "regret":
+            yield "multi_agent.symbols", "`value` needs a critic of the game's own reward; set it to `policy`"
+        elif self.network.speaker is None:
+            yield "network.speaker", "`multi_agent.symbols: value` trains it; give its widths, such as [32]"
 
     @check
     def _agents_are_fixed(self) -> Problems:
@@ -75,3 +92,58 @@ class MultiAgentConfig(BatchedRunConfig):
             yield "multi_agent.memory", "`network.memory` gives another size; set this to none"
         elif not (network.memory or network.module or network.seat_encoder or network.shared or network.policy):
             yield "network.policy", "memory needs at least one hidden layer to read"
+
+
+def _usual(given: Given) -> dict[str, Any]:
+    network = {} if gives_layers(given) else dict(TEAM_NETWORK)
+    multi_agent: dict[str, Any] = {"normalize_advantages": "choices", "separate_optimizers": True}
+    if _tells_values(given):
+        earlier = given.first_network and given.first_network.architecture.speaker
+        network["speaker"] = list(earlier or [32])
+        multi_agent["symbols"] = "value"
+    return {
+        "network": network,
+        "multi_agent": multi_agent,
+        "ppo": {
+            **rollout_shape(given, 2048, 8),
+            "keep": 0.5,
+            "batch_size": 4096,
+            "epochs": 1,
+            "optimizer": "soap",
+            "learning_rate": {"start": 8e-3, "end": 0},
+            "entropy": {"start": 0.03, "end": 0.003, "shape": "geometric"},
+            "gae_lambda": 0.5,
+            "value_lambda": 0.8,
+            "value_weight": 5,
+        },
+        "progress_reward": FADING_PROGRESS,
+        "evaluation": {"every": 2_000_000},
+    }
+
+
+def _with_long_rollouts(given: Given) -> dict[str, Any]:
+    return {
+        "ppo": {
+            **rollout_shape(given, 512, 32),
+            "epochs": 1,
+            "optimizer": "soap",
+            "learning_rate": {"start": 3e-3, "end": 0},
+            "entropy": {"start": 0.04, "end": 0.003, "shape": "geometric"},
+            "gae_lambda": 0.8,
+            "value_weight": 5,
+        },
+        "evaluation": {"every": 2_000_000, "episodes": 1000},
+    }
+
+
+def _tells_values(given: Given) -> bool:
+    """Whether the symbols are to tell the critic's value. A warm start keeps the kind of code that it has."""
+    if not (given.is_private and given.game and given.game.signals != 0):
+        return False
+    if given.has("multi_agent.symbols"):
+        return given.says("multi_agent.symbols", "value")
+    rules_it_out = given.says("multi_agent.critic", "own") or given.switches_off("network.speaker")
+    first = given.first_network
+    # Only `ValueCode` leaves the first symbol's logit at zero.
+    has_another_code = first and not (first.speaker and not first.speaker[-1].weight[0].any())
+    return not (rules_it_out or has_another_code)

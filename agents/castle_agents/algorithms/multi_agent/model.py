@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from castle_agents.algorithms.common.extra_losses import ExtraLosses
 from castle_agents.algorithms.multi_agent.config import MultiAgentConfig
-from castle_agents.algorithms.ppo.model import ActorCritic
+from castle_agents.algorithms.multi_agent.symbols import ValueCode
+from castle_agents.algorithms.ppo.model import ActorCritic, Loss
 from castle_agents.networks.network_policy import NetworkPolicy, SeatNetworks, Weights
 from castle_agents.networks.torch_network import TorchNetwork
 
@@ -58,6 +59,8 @@ class TeamModel(ActorCritic):
         for network in networks[len(self.critics) :]:
             network.value = self.critics[0].value
         self.pop_art = PopArt() if chosen.normalize_values else None
+        self.speaks = not config.has_value_code
+        self.code = None if self.speaks else ValueCode(networks, config.symbols, seeds[0])
         self.to(self.device)
 
     def values(self, inputs: Tensor) -> Tensor:
@@ -73,6 +76,9 @@ class TeamModel(ActorCritic):
             self.pop_art.update(returns, [critic.value[-1] for critic in self.critics])
         mean, deviation = self._value_scale()
         return (returns - mean) / deviation
+
+    def side_losses(self, generator: np.random.Generator) -> list[Loss]:
+        return self.code.losses(generator) if self.code is not None else []
 
     def clipped_together(self) -> list[list[Tensor]]:
         if not self._chosen.separate_optimizers:

@@ -13,7 +13,7 @@ import numpy as np
 from torch import Tensor
 
 from castle_agents.algorithms.common import torch_setup
-from castle_agents.algorithms.games.groups import Array, EverySeat
+from castle_agents.algorithms.games.groups import Array, ChoosingSeats, EverySeat
 from castle_agents.algorithms.multi_agent.config import MultiAgentConfig
 from castle_agents.algorithms.multi_agent.model import TeamModel
 from castle_agents.algorithms.ppo.collector import Collector, ppo_games
@@ -23,6 +23,7 @@ from castle_agents.networks.network_policy import Weights
 from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import Trainer, Update
+from castle_env.games import PASS
 from castle_env.packs.schema import Pack
 
 
@@ -48,11 +49,19 @@ class EverySeatCollector(Collector):
         rollout.record(rollout.critic_inputs, step, inputs[np.arange(games.num_envs), rollout.critic_seats[step]])
 
         actions = games.masks.argmax(axis=2)
-        envs, seats = np.nonzero(games.masks.sum(axis=2, dtype=np.int8) > 1)
+        envs, seats = np.nonzero(games.masks[..., PASS + 1 :].any(axis=2))
+        views = games.observations if games.kind is ChoosingSeats else games.observations[envs, seats]
+        deciding = np.ones(len(envs), bool)
+        if self.model.code:
+            signalling = games.masks[:, 0, self.model.architecture.signal_actions.start]
+            deciding = ~signalling[envs]
+            rollout.idle[step] = self.model.tensor(signalling)
+            spoken = self.model.tensor(views[~deciding]).unflatten(0, (-1, actions.shape[1]))
+            actions[signalling] += self.model.code.speak(spoken, rollout.values[step, rollout.idle[step], 0])
         for number, network in enumerate(self.model.networks):
-            is_own = seats % len(self.model.networks) == number
-            own = envs[is_own], seats[is_own]
-            actions[own] = self.decide(network, step, *own, games.observations[own], games.masks[own])
+            rows = deciding & (seats % len(self.model.networks) == number)
+            own = envs[rows], seats[rows]
+            actions[own] = self.decide(network, step, *own, views[rows], games.masks[own])
         return actions
 
     def values(self, envs: Array, observations: Array, states: Array) -> Tensor:
@@ -72,7 +81,8 @@ class MultiAgentTrainer:
     ) -> None:
         self.config = config
         self.model = TeamModel(config)
-        self.games = ppo_games(config, pack, saved, EverySeat)
+        reads_every_view = config.multi_agent.critic == "own" or config.losses
+        self.games = ppo_games(config, pack, saved, EverySeat if reads_every_view else ChoosingSeats)
         self.optimizer = torch_setup.optimizer_named(config.ppo.optimizer)(self.model.parameters())
         self.collector = EverySeatCollector(config, self.games, self.model, workers or Workers())
         self.learner = Learner(self.collector, self.optimizer, config.multi_agent.normalize_advantages)
@@ -80,6 +90,8 @@ class MultiAgentTrainer:
             torch_setup.restore(saved, self.model, self.optimizer, self.collector.generator)
         elif config.first_weights:
             start_from(config.first_weights, self.model.networks)
+            if self.model.code:
+                self.model.code.read_speakers()
         for network in self.model.networks:
             network.taught_by = self.games.taught_by or network.taught_by
 
@@ -89,7 +101,10 @@ class MultiAgentTrainer:
         scheduled = self.config.scheduled(steps_done)
         self.games.follow(steps_done)
         self.collector.collect(steps)
-        return self.games.report(steps, self.learner.learn(scheduled) | scheduled)
+        statistics = self.learner.learn(scheduled)
+        if self.model.code:
+            self.model.code.settle()
+        return self.games.report(steps, statistics | scheduled)
 
     def weights(self) -> Weights:
         return self.model.export()

@@ -20,9 +20,10 @@ def gae(rollout: Rollout, gamma: float, gae_lambda: float) -> Tensor:
     """Generalised advantage estimation (Schulman et al., 2016)."""
     discounts = gamma * ~rollout.dones[..., None]
     deltas = rollout.rewards + discounts * rollout.values[1:] - rollout.values[:-1]
+    decays = discounts * torch.where(rollout.idle[..., None], 1.0, gae_lambda)
     advantages = torch.empty_like(deltas)
     advantage = torch.zeros_like(deltas[0])
     for step in reversed(range(len(deltas))):
-        advantage = deltas[step] + gae_lambda * discounts[step] * advantage
+        advantage = deltas[step] + decays[step] * advantage
         advantages[step] = advantage
     return advantages

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from castle_agents.algorithms.common.config import (
+    FADING_PROGRESS,
     BatchedHyperparameters,
     BatchedRunConfig,
     Variation,
@@ -26,8 +27,6 @@ from castle_env.packs.schema import Pack
 class MaskableHyperparameters(BatchedHyperparameters):
     """The `ppo` section, with what only the MaskablePPO trainer takes."""
 
-    keep: Number = Field(default=1.0, ge=0.01, le=1)
-    """The share of a rollout that an epoch learns from. The decisions that teach most are likeliest to be in it."""
     target_kl: Annotated[Number, Field(gt=0, le=1000)] | None = None
 
 
@@ -56,7 +55,7 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
         shape = (512, 64) if given.says("env.kind", "pettingzoo") else (4096, 8)
         network = {"seat_encoder": {"table": 96, "seat": 48}, "policy": [], "value": [64]}
         recipe = {
-            "steps": 20_000_000,
+            "steps": 40_000_000,
             "threads": 2,
             "network": {} if gives_layers(given) else network,
             "ppo": {
@@ -71,8 +70,7 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
                 "value_lambda": 0.85,
                 "value_weight": 30,
             },
-            # Cleared cards show the way at first, and in the end only the escape counts.
-            "progress_reward": {"start": 2, "end": 0, "until": 0.6},
+            "progress_reward": FADING_PROGRESS,
             "evaluation": {"every": 2_000_000},
         }
         return paid_in_regret(recipe, given)
@@ -86,11 +84,6 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
         if self.variation.invent and (lacking := [trait for trait in TRAITS if trait not in common_traits(pack)]):
             cause = f"invented fights can have any trait, but a die in the pack never shows {lacking[0]}"
             yield "variation.invent", cause
-
-    @check
-    def _memory_meets_whole_games(self) -> Problems:
-        if self.network.memory and self.ppo.keep < 1:
-            yield "ppo.keep", "a network with memory learns from each game's decisions in order; set it to 1"
 
     @check
     def _judge_knows_the_cards(self) -> Problems:

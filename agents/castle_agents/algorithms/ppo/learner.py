@@ -6,7 +6,8 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial, reduce
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -16,11 +17,11 @@ from castle_agents.algorithms.common import sampling, torch_setup
 from castle_agents.algorithms.common.extra_losses import LossBatch
 from castle_agents.algorithms.common.minibatches import packed_minibatches, prioritised_draw
 from castle_agents.algorithms.ppo.collector import Collector
+from castle_agents.algorithms.ppo.model import Loss, Statistics
 from castle_agents.algorithms.ppo.rollout import Decisions
 from castle_agents.algorithms.ppo.workers import Workers
 from castle_agents.networks.torch_network import TorchNetwork
 
-Statistics = dict[str, Tensor]
 _STATISTICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 _VALUE_PRIORITY = 0.3
 
@@ -40,10 +41,9 @@ class Learner:
         collector: Collector,
         optimizer: torch.optim.Optimizer,
         normalize_over: Literal["minibatch", "steps", "choices"],
-        keep: float = 1.0,
         target_kl: float | None = None,
     ) -> None:
-        """`normalize_over` is for the advantages. The last two are the keys of the `ppo` section."""
+        """`normalize_over` is for the advantages. `target_kl` is that of the `ppo` section."""
         self.ppo = collector.ppo
         self.rollout = collector.rollout
         self.model = model = collector.model
@@ -54,7 +54,6 @@ class Learner:
         is_serial = model.losses or (module and not module.is_pure)
         self.workers = Workers(in_pieces=False) if is_serial else collector.workers
         self.normalize_over = normalize_over
-        self.keep = keep
         self.target_kl = target_kl
         self.parameters = [each for each in model.parameters() if each.requires_grad]
 
@@ -91,16 +90,20 @@ class Learner:
         if not (model.critics or has_memory):
             yield from (Minibatch([(rows, None)]) for rows in model.tensor(self.shuffled()).split(self.ppo.batch_size))
             return
-        count = math.ceil(size / self.ppo.batch_size)
-        steps = model.tensor(self.generator.permutation(size)).tensor_split(count) if model.critics else [None] * count
-        seats = self.rollout.decisions.seats.numpy(force=True)
-        sequences = self.rollout.sequences() if has_memory else np.arange(len(seats))
+        kept = math.ceil(self.ppo.keep * size)
+        count = math.ceil(kept / self.ppo.batch_size)
+        steps: Any = [None] * count
+        if model.critics:
+            steps = model.tensor(self.generator.permutation(size)[:kept]).tensor_split(count)
+        rows = np.arange(len(self.rollout.decisions.steps)) if self.ppo.keep == 1 else self.shuffled()
+        seats = self.rollout.decisions.seats.numpy(force=True)[rows]
+        sequences = self.rollout.sequences() if has_memory else np.arange(len(rows))
         by_network = []
         for number in range(len(model.networks)):
             own = np.flatnonzero(seats % len(model.networks) == number)
             packed = packed_minibatches(sequences[own], count, self.generator)
             by_network.append(
-                [(model.tensor(own[rows]), sizes.tolist() if has_memory else None) for rows, sizes in packed]
+                [(model.tensor(rows[own[part]]), sizes.tolist() if has_memory else None) for part, sizes in packed]
             )
         for own_steps, *decisions in zip(steps, *by_network, strict=True):
             if own_steps is not None or len(decisions[0][0]):
@@ -110,13 +113,14 @@ class Learner:
         """The decisions that one epoch meets, in order. Those that teach most are likeliest to be kept."""
         rollout = self.rollout
         decisions = rollout.decisions
-        if self.keep == 1:
+        if self.ppo.keep == 1 or not len(decisions.steps):
             return self.generator.permutation(len(decisions.steps))
-        # A certain action teaches the policy nothing, but what follows it can still surprise the value.
-        policy_pull = rollout.at(rollout.advantages, decisions).abs() * (1 - decisions.log_probs.exp())
-        value_pull = rollout.at(rollout.returns - rollout.values[:-1], decisions).abs()
-        priorities = (policy_pull + _VALUE_PRIORITY * value_pull).numpy(force=True)
-        rows, weights = prioritised_draw(priorities, math.ceil(self.keep * len(priorities)), self.generator)
+        priorities = rollout.at(rollout.advantages, decisions).abs() * (1 - decisions.log_probs.exp())
+        if not self.model.critics:
+            # A certain action teaches the policy nothing, but what follows it can still surprise the value.
+            priorities += _VALUE_PRIORITY * rollout.at(rollout.returns - rollout.values[:-1], decisions).abs()
+        count = math.ceil(self.ppo.keep * len(priorities))
+        rows, weights = prioritised_draw(priorities.numpy(force=True), count, self.generator)
         decisions.weights.copy_(torch.from_numpy(weights))
         return rows
 
@@ -125,7 +129,7 @@ class Learner:
         model = self.model
         rows = torch.cat([own for own, _ in minibatch.decisions])
         normalize = self._normalizer(rows)
-        losses: list[tuple[Callable[[], tuple[Tensor, Statistics]], float]] = []
+        losses: list[tuple[Loss, float]] = []
         for network, (own, batch_sizes) in zip(model.networks, minibatch.decisions, strict=True):
             for piece in [slice(None)] if batch_sizes else self.workers.pieces(len(own)):
                 loss = partial(self._actor_loss, network, own[piece], batch_sizes, normalize, scheduled)
@@ -135,15 +139,16 @@ class Learner:
             own = minibatch.steps[self.rollout.critic_seats.flatten()[minibatch.steps] % len(model.critics) == number]
             for piece in self.workers.pieces(len(own)):
                 losses.append((partial(self._critic_loss, critic, own[piece]), len(own[piece]) / len(minibatch.steps)))
+        losses += [(loss, 1.0) for loss in model.side_losses(self.generator)]
 
-        def differentiate(task: tuple[Callable[[], tuple[Tensor, Statistics]], float]) -> tuple[tuple, Statistics]:
+        def differentiate(task: tuple[Loss, float]) -> tuple[tuple, Statistics]:
             compute, share = task
             loss, statistics = compute()
             gradients = torch.autograd.grad(loss * share, self.parameters, materialize_grads=True)
             return gradients, {name: value.detach() * share for name, value in statistics.items()}
 
         gradients, statistics = zip(*self.workers.map(differentiate, losses), strict=True)
-        names = _STATISTICS + (model.losses.statistics if model.losses else ())
+        names = dict.fromkeys(chain(_STATISTICS, model.losses.statistics if model.losses else (), *statistics))
         zero = torch.zeros((), device=model.device)
         totals = {name: sum((each[name] for each in statistics if name in each), zero) for name in names}
         return [reduce(operator.add, parts) for parts in zip(*gradients, strict=True)], totals

@@ -64,7 +64,7 @@ class FastMaskablePPO(MaskablePPO):
         self.collector = OnePolicyCollector(config, games, model, workers)
         # Decisions that are drawn for their large advantages are no guide to the usual size.
         normalize_over: Any = "steps" if config.ppo.keep < 1 else "minibatch"
-        self.learner = Learner(self.collector, self.policy.optimizer, normalize_over, config.ppo.keep, self.target_kl)
+        self.learner = Learner(self.collector, self.policy.optimizer, normalize_over, self.target_kl)
         self.scheduled = config.scheduled(0)
         self.statistics: dict[str, float] = {}
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -12,6 +13,9 @@ from castle_agents.algorithms.common import torch_setup
 from castle_agents.algorithms.common.config import BatchedRunConfig
 from castle_agents.algorithms.common.extra_losses import ExtraLosses
 from castle_agents.networks.torch_network import Outputs, TorchNetwork
+
+Statistics = dict[str, Tensor]
+Loss = Callable[[], tuple[Tensor, Statistics]]
 
 
 class ActorCritic(nn.Module):
@@ -27,6 +31,7 @@ class ActorCritic(nn.Module):
         self.networks: Any = nn.ModuleList(networks)
         self.critics: list[TorchNetwork] = []
         self.losses = losses
+        self.speaks = True  # whether symbols are among the actions that PPO learns
         self.architecture = networks[0].architecture
         self.device = torch_setup.device_named(config.device)
         self.dtype = torch_setup.dtype_for(config.precision, self.device)
@@ -36,7 +41,7 @@ class ActorCritic(nn.Module):
     ) -> tuple[Outputs, Any]:
         """One network's outputs, and its values unless the critics are apart."""
         with self.autocast():
-            outputs = network(observations, memories, batch_sizes)
+            outputs = network(observations, memories, batch_sizes, speaking=self.speaks)
             return outputs, None if self.critics else network.values(outputs.features)
 
     def autocast(self) -> torch.autocast:
@@ -50,6 +55,10 @@ class ActorCritic(nn.Module):
     def value_targets(self, returns: Tensor) -> Tensor:
         """A rollout's returns in the units that the critics predict, which they may move. Call it once a rollout."""
         return returns
+
+    def side_losses(self, generator: np.random.Generator) -> list[Loss]:
+        """Losses beside PPO's that pick their own rows, for one gradient step."""
+        return []
 
     def clipped_together(self) -> list[list[Tensor]]:
         """The parameters, in the groups whose gradients are clipped as one."""

@@ -36,6 +36,7 @@ class Rollout:
         values: [step, env, critic], with one more step than the rest. There is a critic for each seat, or one for all.
         rewards: [step, env, critic]. The reward of a game that was cut short includes the value of what was to come.
         dones: Where a step ended its game.
+        idle: Where a step changed nothing that PPO answers for, and so shortens no trace.
         advantages: [step, env, critic], once the rollout is complete.
         returns: Likewise.
         critic_inputs: If the critic is apart from the actor: what it read, for one seat picked at random.
@@ -86,6 +87,7 @@ class Rollout:
         self.advantages = torch.zeros_like(self.rewards)
         self.returns = torch.zeros_like(self.rewards)
         self.dones = torch.zeros_like(self.rewards[..., 0], dtype=torch.bool)
+        self.idle = torch.zeros_like(self.dones)
         self.critic_seats = torch.zeros_like(self.dones, dtype=torch.int64)
 
     def add_decisions(self, **fields: Any) -> Decisions:

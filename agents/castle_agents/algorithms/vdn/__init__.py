@@ -1,0 +1,1 @@
+"""Value decomposition: VDN and QMIX for a team, and PQN for one policy."""
