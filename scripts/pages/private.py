@@ -15,7 +15,7 @@ from scripts.pages.parts import DOCS, rewrite, table
 
 # By the number of symbols: each learner's name, and its folder of seeds.
 LEARNERS = {
-    0: {"IPPO": "ippo", "MAPPO": "mappo", "VDN": "vdn"},
+    0: {"MAPPO": "mappo", "VDN": "vdn"},
     4: {"MAPPO, value code": "signals", "MAPPO, signals": "mappo_signals"},
 }
 OTHERS = {

@@ -85,7 +85,8 @@ def with_every_part():
     from castle_agents.algorithms.common.config import Network
     from castle_agents.networks.torch_network import TorchNetwork
 
-    section = Network(seat_encoder={"table": 8, "seat": 4}, memory=4, policy=[8, 8], speaker=[4], activation="tanh")
+    layers = {"seat_encoder": {"table": 8, "seat": 4}, "memory": 4, "policy": [8, 8], "speaker": [4]}
+    section = Network(**layers, activation="tanh", layer_norm=True)
     network, generator = TorchNetwork(section.architecture(PRIVATE_V0)), torch.Generator().manual_seed(0)
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.3, generator=generator)

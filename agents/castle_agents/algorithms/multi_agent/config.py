@@ -47,11 +47,13 @@ class MultiAgentConfig(BatchedRunConfig):
     @classmethod
     def recipe(cls, given: Given) -> dict[str, Any]:
         has_memory = given.has("network.memory") or given.says("multi_agent.memory", "gru")
-        # Memory learns from long stretches of play, and a judge's reward has little noise to average out.
-        recipe = _with_long_rollouts(given) if has_memory or given.says("reward", "regret") else _usual(given)
-        if given.says("multi_agent.critic", "own"):
+        is_independent = given.says("multi_agent.critic", "own")
+        # Memory and IPPO learn from long stretches of play, and a judge's reward has little noise to average out.
+        needs_long_rollouts = has_memory or is_independent or given.says("reward", "regret")
+        recipe = _with_long_rollouts(given) if needs_long_rollouts else _usual(given)
+        if is_independent:
             # A seat's own critic overrates what helps that seat, so IPPO's advantages lean on it little.
-            recipe["ppo"] |= rollout_shape(given, 512, 32) | {"gae_lambda": 1, "value_lambda": 0.8}
+            recipe["ppo"] |= {"gae_lambda": 1, "value_lambda": 0.8}
         return paid_in_regret({"steps": 20_000_000, "threads": 2} | recipe, given)
 
     @property
@@ -142,8 +144,7 @@ def _tells_values(given: Given) -> bool:
         return False
     if given.has("multi_agent.symbols"):
         return given.says("multi_agent.symbols", "value")
-    rules_it_out = given.says("multi_agent.critic", "own") or given.switches_off("network.speaker")
     first = given.first_network
     # Only `ValueCode` leaves the first symbol's logit at zero.
     has_another_code = first and not (first.speaker and not first.speaker[-1].weight[0].any())
-    return not (rules_it_out or has_another_code)
+    return not (given.switches_off("network.speaker") or has_another_code)

@@ -1,7 +1,7 @@
 """A code without a teacher: each symbol tells what its seat's secrets add to the central critic's value.
 
-A policy gradient cannot start a code, since nobody listens to noise and nothing is gained by speaking unheard. Here the
-speaker learns by regression instead. So the symbols mean something from the first update, and PPO has only to listen.
+A policy gradient is slow to start a code, since nobody listens to noise and nothing is gained by speaking unheard. Here
+the speaker learns by regression. So the symbols mean something from the first update, and PPO has only to listen.
 """
 
 from __future__ import annotations
