@@ -4,7 +4,7 @@ from castle_env.engine.actions import OPTION, PASS
 from castle_env.engine.state import Phase
 from castle_env.engine.streams import mix
 from castle_env.games.batch import Batch
-from castle_env.games.observed import AllStepped, AllViews, AskedViews, ObservedBatch, Stepped, Views
+from castle_env.games.observed import AllViews, AskedViews, ObservedBatch, Stepped, Views
 from castle_env.games.positions import Expansion, Position, Positions
 from castle_env.games.settings import DEFAULT_MAX_STEPS, Health, Settings
 from castle_env.games.turn_kernels import SIT_OUT
@@ -14,7 +14,6 @@ __all__ = [
     "OPTION",
     "PASS",
     "SIT_OUT",
-    "AllStepped",
     "AllViews",
     "AskedViews",
     "Batch",

@@ -69,17 +69,6 @@ class AskedViews(NamedTuple):
     states: NDArray[np.float32]  # a row for each game, if they were wanted; otherwise no rows
 
 
-class AllStepped(NamedTuple):
-    """What one step of every seat came to. Every array is new."""
-
-    rewards: NDArray[np.float64]
-    progress: NDArray[np.float64]
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
-    success: NDArray[np.bool_]
-    final: AllViews  # a row for each game that ended, in order
-
-
 class ObservedBatch(Batch):
     """Games that are stepped and shown in one compiled call, as the envs need."""
 
@@ -201,16 +190,8 @@ class ObservedBatch(Batch):
         self._show_seats(wanted, firsts, views)
         return views
 
-    def step_all(self, actions: NDArray[np.int64]) -> AllStepped:
-        """One whole step of each game, from an action for each seat. A game that ends is shown, and dealt again."""
-        outcomes = self.advance_all(actions, deals_again=True)
-        final = self.observe_ended(outcomes.ended)
-        return AllStepped(
-            outcomes.rewards, outcomes.progress, outcomes.terminated, outcomes.truncated, outcomes.success, final
-        )
-
     def advance_all(self, actions: NDArray[np.int64], deals_again: bool) -> Outcomes:
-        """As `step_all`, but it shows nothing. Unless it `deals_again`, a finished game stays as it is."""
+        """Play a step of each game, from an action for each seat. Unless it `deals_again`, a finished game stays so."""
         outcomes = Outcomes.empty(len(self))
         arguments = self._games, actions, deals_again, outcomes, self._final_games
         self._threads.run(all_seat_kernels(self.version).advance_all, arguments, len(self))

@@ -76,7 +76,7 @@ def test_what_follows_a_teams_answers_is_worth_what_the_judge_says():
         values = step_values(solver, batch)
         assert means == pytest.approx(values.best - values.costs(answers).team, abs=1e-12)
         phases.update(batch.games["phase"].tolist())
-        batch.step_all(answers)
+        batch.advance_all(answers, deals_again=True)
     assert phases >= {Phase.TURN, Phase.REST, Phase.MEND, Phase.PAY, Phase.STEP_FORWARD}
 
 

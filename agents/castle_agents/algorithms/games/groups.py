@@ -121,12 +121,12 @@ class EverySeat(BatchGroup):
     def step(self, actions: Array) -> Step:
         actions = np.ascontiguousarray(actions[:, : self._size])
         regrets = self._pricer.prices(self.batch).of_step(actions).team if self._pricer else None
-        stepped = self.batch.step_all(actions)
+        stepped = self.batch.advance_all(actions, deals_again=True)
+        final = self.batch.observe_ended(stepped.ended)
         self._look()
         rewards = stepped.rewards if regrets is None else -regrets
-        dones = stepped.terminated | stepped.truncated
-        finals = self._padded(stepped.final.observations)
-        return Step(rewards, stepped.progress, dones, stepped.success, stepped.truncated, finals, stepped.final.states)
+        finals = self._padded(final.observations)
+        return Step(rewards, stepped.progress, stepped.ended, stepped.success, stepped.truncated, finals, final.states)
 
     def states(self) -> Array:
         return self._states
