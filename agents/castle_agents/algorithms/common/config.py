@@ -31,6 +31,13 @@ Widths = Annotated[Several[Annotated[Integer, Field(ge=1, le=MAX_WIDTH)]], Field
 ProgressReward = Annotated[Scheduled, within(0, 100)]
 """What clearing the whole castle earns, card by card, on top of 1 for the escape."""
 
+# How both PPOs' usual recipes learn from a rollout.
+PPO_UPDATE = {
+    "epochs": 1,
+    "optimizer": "soap",
+    "learning_rate": {"start": 8e-3, "end": 0},
+    "entropy": {"start": 0.03, "end": 0.003, "shape": "geometric"},
+}
 # Cleared cards show the way at first, and in the end only the escape counts.
 FADING_PROGRESS = {"start": 2, "end": 0, "until": 0.6}
 # A seat of the private game sees less than one of the open game, and several decide in each step.

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from castle_agents.algorithms.common.config import (
     FADING_PROGRESS,
+    PPO_UPDATE,
     BatchedHyperparameters,
     BatchedRunConfig,
     Variation,
@@ -62,10 +63,7 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
                 **rollout_shape(given, *shape),
                 "keep": 1 if given.has("network.memory") else 0.5,
                 "batch_size": 8192,
-                "epochs": 1,
-                "optimizer": "soap",
-                "learning_rate": {"start": 8e-3, "end": 0},
-                "entropy": {"start": 0.03, "end": 0.003, "shape": "geometric"},
+                **PPO_UPDATE,
                 "gae_lambda": 0.7,
                 "value_lambda": 0.85,
                 "value_weight": 30,
