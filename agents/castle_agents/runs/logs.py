@@ -7,6 +7,7 @@ import io
 import math
 import re
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -108,6 +109,9 @@ class EventLog:
         from torch.utils.tensorboard import SummaryWriter  # slow to import, and a finished run never needs it
 
         self._folder = folder
+        # TensorBoard reads files by name. Within a second only a counter orders them, and its 10 sorts before its 9.
+        if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*9")):
+            time.sleep(1)
         with writing(folder):
             self._writer = SummaryWriter(str(folder.absolute()), purge_step=steps + 1)
             if self._writer.file_writer and not steps:
