@@ -11,6 +11,8 @@ import pytest
 import castle_agents
 from castle_agents.benchmark.tables import written_as
 from castle_agents.evaluation.series import evaluate_team
+from castle_agents.evaluation.statistics import bounded_mean
+from castle_agents.planning.judges import find_judge
 from castle_agents.teams import partners
 from castle_agents.teams.team import Team
 from castle_env.games import Settings
@@ -31,7 +33,7 @@ def results():
 def test_the_suite_is_frozen():
     files = sorted({*partners.FOLDER.iterdir(), *(each.file for each in partners.suite().values() if each.file)})
     contents = (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-    assert hashlib.sha256(b"".join(contents)).hexdigest()[:16] == "106f262c825bf23f"
+    assert hashlib.sha256(b"".join(contents)).hexdigest()[:16] == "dc40d98eaf760952"
     assert sum(file.stat().st_size for file in files) < 4 * 2**20
 
 
@@ -63,12 +65,11 @@ def test_every_team_plays_the_games_that_it_played_when_it_was_frozen():
     }
 
 
-def test_the_sets_share_no_team_and_each_team_has_a_best_response():
+def test_the_sets_share_no_team():
     def players(which):
         return {each.file or (each.silent, *each.guesses.items()) for each in partners.partners_in(which)}
 
     assert not players("train") & players("test")
-    assert list(partners.best_responses()) == list(partners.suite())
 
 
 def test_a_pairing_is_the_mixed_team_that_it_stands_for(results):
@@ -76,23 +77,23 @@ def test_a_pairing_is_the_mixed_team_that_it_stands_for(results):
     assert [tuple(row) for row in games[["partner", "seat"]][::EPISODES]] == [
         (name, seat) for name in TWO_TEAMS for seat in range(3)
     ]
-    mixed = ["partners/taught-4", "newcomer", "partners/taught-4"]
-    (alone,) = castle_agents.evaluate([mixed], env="private", episodes=EPISODES, judge="expert").games.values()
+    settings = Settings(PRIVATE)
+    team = Team(["partners/taught-4", "newcomer", "partners/taught-4"], settings=settings)
+    alone = evaluate_team(team, settings, EPISODES, 0, index=2**33 + 4, judge=find_judge(settings), regret=False)
     paired = games[(games["partner"] == "taught-4") & (games["seat"] == 1)]
-    assert paired["steps"].tolist() == alone["steps"].tolist()
-    np.testing.assert_allclose(paired["luck_adjusted"], alone["luck_adjusted"], atol=1e-5)
+    assert paired["steps"].tolist() == alone.outcomes["steps"].tolist()
+    np.testing.assert_allclose(paired["luck_adjusted"], alone.judgement.luck_adjusted, atol=1e-5)
 
 
-def test_the_score_is_the_mean_share_of_the_best_responses(results):
+def test_every_game_has_a_castle_of_its_own_and_counts_as_one(results):
+    assert len({results.recording("heuristic", row).game for row in range(6 * EPISODES)}) == 6 * EPISODES
     for row in results.report["policies"]:
         test, games = row["ad_hoc"], results.games[row["name"]]
-        rates = [games["luck_adjusted"][games["partner"] == name].mean() for name in TWO_TEAMS]
-        best = [partners.best_responses()[name]["win_rate"] for name in TWO_TEAMS]
-        assert test["score"] == pytest.approx(np.mean(np.divide(rates, best)))
-        assert test["score_ci_low"] < test["score"] < test["score_ci_high"]
-        assert test["ci_low"] < test["win_rate"] == pytest.approx(max(np.mean(rates), 0))
-        assert [team["partner"] for team in test["by_partner"]] == TWO_TEAMS
-        assert test["episodes"] == row["episodes"] == 6 * EPISODES
+        for rate in (test, row["luck_adjusted"]):
+            figures = [rate[key] for key in ("win_rate", "ci_low", "ci_high", "episodes")]
+            assert figures == pytest.approx(bounded_mean(games["luck_adjusted"], 0, 1))
+        for team, name in zip(test["by_partner"], TWO_TEAMS, strict=True):
+            assert team["ci_high"] == bounded_mean(games["luck_adjusted"][games["partner"] == name], 0, 1).high
     assert results.report["partners"] == {"set": "test", "suite": 1}
     # A partner's teacher is no mark against the policy that is tested.
     assert [row["taught_by"] for row in results.report["policies"]] == [None, "expert"]
@@ -123,9 +124,9 @@ def test_every_form_of_report_has_the_pairings(results):
         ("newcomer", ""),
         *(("heuristic", name) for name in TWO_TEAMS),
     ]
-    assert float(rows[1]["score"]) == pytest.approx(results.report["policies"][1]["ad_hoc"]["score"], abs=1e-5)
+    assert float(rows[1]["luck_adjusted"]) == results.report["policies"][1]["ad_hoc"]["win_rate"]
     for style in ("text", "markdown", "latex", "html"):
-        assert "Best response" in written_as(style, results.report, details=True)
+        assert "taught-4" in written_as(style, results.report, details=True)
     recording = results.recording("newcomer", 4 * EPISODES)
     assert recording.policy == "newcomer in seat 1 beside taught-4"
 

@@ -34,7 +34,7 @@ _STAGES_SHOWN = 6
 
 @dataclass(frozen=True)
 class Sample:
-    """The games that a figure is computed from. Its arrays are by run, series and game."""
+    """The games that a figure is computed from. Its arrays are by run, party size and castle."""
 
     series: Sequence[Sequence[Evaluation]]  # by run, and then by party size or pairing
     baseline: Sample | None = None  # the baseline's play of the same games
@@ -48,11 +48,16 @@ class Sample:
     @cached_property
     def outcomes(self) -> np.ndarray:
         """The OUTCOME of each game."""
-        return np.array([[played.outcomes for played in run] for run in self.series])
+        return self._by_castle([[played.outcomes for played in run] for run in self.series])
 
     def judged(self, part: str) -> np.ndarray:
         """A field of each series' `Judgement`."""
-        return np.array([[getattr(played.judgement, part) for played in run] for run in self.series])
+        return self._by_castle([[getattr(played.judgement, part) for played in run] for run in self.series])
+
+    def _by_castle(self, by_series: list[list[np.ndarray]]) -> np.ndarray:
+        """Series with indices of their own share no castle, so they are laid end to end."""
+        replays = self.series[0][-1].index == self.first.index
+        return np.array(by_series if replays else [[np.concatenate(run)] for run in by_series])
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,7 @@ def figures_of(sample: Sample) -> Figures:
 def by_party(sample: Sample) -> list[PartyRate]:
     """The win rate of each set of characters that was dealt, in whichever seats. The series have one party size."""
     characters = sample.first.settings.pack.cast
-    parties, dealt = np.unique(np.sort(sample.first.outcomes["party"], axis=1), axis=0, return_inverse=True)
+    parties, dealt = np.unique(np.sort(sample.outcomes["party"][0, 0], axis=1), axis=0, return_inverse=True)
     return [
         {
             "party": [characters[number].name for number in party if number != NOBODY],

@@ -65,11 +65,14 @@ def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]], whole: Regret | No
     owners = np.repeat(np.arange(len(series)), list(map(len, costly)))
     settings = series[0][2].settings
     episodes = len(series[0][2].outcomes)
+    # Runs and party sizes play the same castles, so each castle counts once.
+    indices, deals = np.unique([played.index for *_, played in series], return_inverse=True)
+    castles = deals[owners] * episodes + decisions["episode"]
 
     def line(rows: NDArray[np.intp], part: float) -> Mistake:
         own = decisions[rows]
-        # Runs and party sizes play the same castles, so each castle counts once.
-        regret = mean_of(np.bincount(own["episode"], own["regret"], episodes) / len(series))
+        by_castle = np.bincount(castles[rows], own["regret"], len(indices) * episodes)
+        regret = mean_of(by_castle * len(indices) / len(series))
         clearest = rows[np.lexsort((own["cost"], own["marked_cost"]))[-1]]
         run, place, played = series[owners[clearest]]
         example = decisions[clearest]

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from castle_agents.advice import option
 from castle_agents.benchmark.entries import Lineup
 from castle_agents.evaluation.game import Game, resolve_game
+from castle_agents.evaluation.runner import BENCHMARK_INDEX, PARTNERS_INDEX
 from castle_agents.teams import partners
 from castle_agents.teams.partners import Partner
 from castle_env.errors import CastleError
@@ -20,6 +22,7 @@ class Pairing(NamedTuple):
     settings: Settings
     partner: Partner | None = None
     seat: int = 0  # of the row's policy, beside a partner
+    index: int = BENCHMARK_INDEX
 
     @property
     def words(self) -> str:
@@ -37,8 +40,9 @@ class Pairing(NamedTuple):
 def pairings_of(settings: Settings, partner_set: str | None) -> list[Pairing]:
     """In the order that a report and `Results.games` have them."""
     if partner_set:
-        teams = partners.partners_in(partner_set)
-        return [Pairing(settings, partner, seat) for partner in teams for seat in range(partners.PLAYERS)]
+        # Much of a result's noise comes with its castle, so each pairing is dealt its own.
+        seated = product(partners.partners_in(partner_set), range(partners.PLAYERS))
+        return [Pairing(settings, *each, index) for index, each in enumerate(seated, PARTNERS_INDEX)]
     arguments = settings.arguments()
     del arguments["num_players"]
     by_size = (Settings(settings.turns, pack=settings.pack, num_players=size, **arguments) for size in settings.sizes)

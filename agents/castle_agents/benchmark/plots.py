@@ -107,12 +107,9 @@ def partners(report: Report) -> Figure:
     figure, (axes,) = panels(1, 5.5, 1.4 + len(teams) * (0.2 + 0.09 * len(policies)), title)
     rates = [[(team["win_rate"], team["ci_low"], team["ci_high"]) for team in own] for own in by_partner]
     handles = draw_intervals(axes, rates, [team["partner"] for team in teams])
-    places = np.arange(len(teams))
-    handles.append(axes.vlines([team["best_response"] for team in teams], places - 0.42, places + 0.42, color="black"))
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    names = [*(policy["name"] for policy in policies), "best response known"]
-    add_legend(figure, handles, names, [_note(policy) for policy in policies])
+    add_legend(figure, handles, [policy["name"] for policy in policies], list(map(_note, policies)))
     return figure
 
 

@@ -20,8 +20,8 @@ from castle_agents.benchmark.pairings import Pairing, check_seats, pairings_of
 from castle_agents.benchmark.report import CrossPlay, Marks, Report, Row, Run
 from castle_agents.benchmark.results import Entrant, Results
 from castle_agents.evaluation.game import Game
-from castle_agents.evaluation.runner import BENCHMARK_INDEX
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, plain_rate
+from castle_agents.evaluation.statistics import pooled_win_rate
 from castle_agents.evaluation.threads import map_in_threads, torch_limited_to
 from castle_agents.planning.judges import Judge, cheap_judge, find_judge
 from castle_agents.planning.solver import Solver, TooLargeError
@@ -190,7 +190,7 @@ class Benchmark:
     ) -> list[Evaluation]:
         """A team's games in one pairing; and then, if a channel is tested, the same games on that channel."""
         bar.description = f"{name}, {pairing.words}"
-        options: dict[str, Any] = {"keep_actions": keep, "progress": bar, "threads": threads}
+        options: dict[str, Any] = {"index": pairing.index, "keep_actions": keep, "progress": bar, "threads": threads}
         play = partial(evaluate_team, team, pairing.settings, self.episodes, self.seed, **options)
         intact = play(on_share=partial(self._so_far.__setitem__, team))
         if not (self.channel and intact.symbols):
@@ -258,7 +258,7 @@ class Benchmark:
             "partners": {"set": self.partner_set, "suite": partners.VERSION} if self.partner_set else None,
             "episodes": self.episodes,
             "seed": self.seed,
-            "index": BENCHMARK_INDEX,
+            "index": self._pairings[0].index,
             "baseline": baseline.name,
             "judge": self._judged_by.name if self._judged_by else None,
             "optimum": rows[0]["optimum"],
@@ -308,7 +308,7 @@ class Benchmark:
             symbols += [{"players": len(seats), **played.symbols.meanings(code)} for code in codes if played.symbols]
         return {
             **self._marks(lineup.name, [lineup]),
-            **win_figures(plain_rate(self._played[lineup])),
+            **win_figures(pooled_win_rate(Sample([self._played[lineup]]).outcomes["won"])),
             "curve": self._curves[lineup],
             "symbols": symbols if self._settings.signals else None,
         }

@@ -103,16 +103,11 @@ class PartnerRate(WinRate):
 
     partner: str
     by_seat: list[WinRate]
-    best_response: float
-    score: float
 
 
 class AdHoc(WinRate):
     """The teamwork test. Its win rates are luck-adjusted."""
 
-    score: float
-    score_ci_low: float
-    score_ci_high: float
     by_partner: list[PartnerRate]
     regret_per_card: dict[str, Estimate] | None  # by third of the castle
 
@@ -171,7 +166,7 @@ class Report(TypedDict):
     partners: Maybe[dict[str, Any]]  # the `set`, and the version of the `suite`
     episodes: int  # for each party size, or for each partner and seat
     seed: int
-    index: int
+    index: int  # beside partners, that of the first pairing
     baseline: str
     judge: Maybe[str]
     optimum: float | None

@@ -196,14 +196,14 @@ class Results:
         return report
 
     def _game_rows(self) -> Iterator[Sequence[Cell]]:
-        shared: dict[str, Any] = {key: self.report.get(key) for key in ("seed", "index", "channel", "format")}
+        shared: dict[str, Any] = {key: self.report.get(key) for key in ("seed", "channel", "format")}
         for place, (name, games) in enumerate(self.games.items()):
             about = mark_columns(runs_by_name(self.report)[name]) | shared
             if place == 0:
-                yield "policy", *(games.dtype.names or ()), *about, "actions"
-            taken = (" ".join(map(str, each.tolist())) for one in self._played[name].series for each in one.actions)
-            for game, actions in zip(games.tolist(), taken, strict=True):
-                yield name, *map(_plain, game), *about.values(), actions
+                yield "policy", *(games.dtype.names or ()), *about, "index", "actions"
+            taken = ((played.index, actions) for played in self._played[name].series for actions in played.actions)
+            for game, (index, actions) in zip(games.tolist(), taken, strict=True):
+                yield name, *map(_plain, game), *about.values(), index, " ".join(map(str, actions.tolist()))
 
     def record(self, folder: str | os.PathLike[str], *, keep: int = KEPT, only_worse: bool = False) -> list[Path]:
         """Save the first games with each ending: won, lost and cut short.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from castle_agents.benchmark.ad_hoc import partner_lines, partner_tables, partner_words, score_columns
+from castle_agents.benchmark.ad_hoc import partner_lines, partner_tables, partner_words
 from castle_agents.benchmark.figures import FIGURES, Cells, win_cell
 from castle_agents.benchmark.mistakes import mistake_tables
 from castle_agents.benchmark.report import (
@@ -51,7 +51,7 @@ def written_as(style: str, report: Report, *, details: bool = False) -> str:
 
 
 def main_tables(report: Report) -> list[Table]:
-    """Win rates, differences, regret, each run, the partners and cross-play, as far as the report has them."""
+    """The partners, win rates, differences, regret, each run and cross-play, as far as the report has them."""
     loss = "Regret" if report["signals"] is None else "Gap to the open game's ceiling"
     titles = {
         "results": _title(report),
@@ -65,9 +65,9 @@ def main_tables(report: Report) -> list[Table]:
     each_run = [[marked_name(run), win_cell(run), f"{run['episodes']:,}"] for run in runs]
     iqm = {"Run": "one seed of a row above, whose IQM is the mean of its runs without the best and worst quarter."}
     tables = [
+        *partner_tables(report),
         *(figure_table(report, name, title) for name, title in titles.items()),
         Table("Each run by itself", ["Run", "Win rate", "Games"], each_run, legend=iqm),
-        *partner_tables(report),
         *(_cross_table(report, each) for each in report["cross_play"]),
     ]
     return [table for table in tables if table.rows]
@@ -191,14 +191,16 @@ def _csv_lines(report: Report) -> Iterator[dict[str, Any]]:
     """Plain numbers: a line for each row and party size, and for each partner or mixed team."""
     about = "env", "pack", "signals", "channel", "seed", "baseline", "judge", "format"
     shared = {key: report.get(key) for key in about}
+    if partners := report["partners"]:
+        shared |= {"partners": partners["set"], "suite": partners["suite"]}
     for row, size, figures in rows_by_size(report):
         line: dict[str, Any] = {"policy": row["name"], "teammates": None, "players": size, "runs": len(row["runs"])}
         line |= {key: figures.get(key) for key in ("episodes", "win_rate", "ci_low", "ci_high")}
         for figure in FIGURES:
             line |= figure.csv_cells(figures)
-        yield line | score_columns(report, row) | mark_columns(row) | shared
+        yield line | mark_columns(row) | shared
     for row in report["policies"]:
-        yield from (line | mark_columns(row) | shared for line in partner_lines(report, row))
+        yield from (line | mark_columns(row) | shared for line in partner_lines(row))
     runs = runs_by_name(report)
     for cross in report["cross_play"]:
         for first, rates in zip(cross["names"], cross["matrix"], strict=True):

@@ -19,6 +19,7 @@ from castle_env.packs.limits import MAX_PLAYERS
 # A game is fixed by (seed, index, episode). Training keeps to the indices below these.
 BENCHMARK_INDEX = 2**32
 VALIDATION_INDEX = 2**32 + 1
+PARTNERS_INDEX = 2**33  # and on, one for each partner and seat
 MAX_EPISODES = 1_000_000
 GAMES_AT_ONCE = 2048
 NOBODY = -1

@@ -5,7 +5,6 @@ A version of the suite never changes, so that scores from different papers can b
 
 from __future__ import annotations
 
-import json
 import zlib
 from dataclasses import dataclass, field
 from functools import cache
@@ -22,7 +21,6 @@ from castle_agents.policies.habits import Habit
 
 VERSION = 1
 FOLDER = Path(__file__).with_name(f"v{VERSION}")
-BEST_RESPONSES = FOLDER / "best_responses.json"
 SETS = ("train", "test")
 PREFIX = "partners/"  # before a team's name or a set's, wherever a policy is taken
 PLAYERS, SYMBOLS, PACK = 3, 4, "standard"  # the game that the suite is for
@@ -74,9 +72,3 @@ def suite() -> dict[str, Partner]:
 def partners_in(which: str) -> list[Partner]:
     """The teams of `train` or of `test`."""
     return [partner for partner in suite().values() if partner.set == which]
-
-
-@cache
-def best_responses() -> dict[str, dict[str, Any]]:
-    """For each team, the best that any policy is known to win beside it: `policy`, `win_rate` and its interval."""
-    return json.loads(BEST_RESPONSES.read_bytes())["teams"]
