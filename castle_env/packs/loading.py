@@ -12,6 +12,7 @@ from castle_env.documents import document_from_data, dump_document, parse_docume
 from castle_env.documents.text import MAX_FILE_BYTES, read_text
 from castle_env.documents.words import fold_keyword, fold_name, quote, suggest, suggest_or_list
 from castle_env.errors import CastleError
+from castle_env.packs.generator import POOLS, generate
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.schema import Pack
 
@@ -29,7 +30,7 @@ def load_pack(source: PackSource) -> Pack:
     """Read and check a pack.
 
     Args:
-        source: A bundled pack's name, a YAML file, or a pack that is loaded already.
+        source: A bundled pack's name, a generated one's such as `generated:7`, a YAML file, or a loaded pack.
 
     Returns:
         The pack. It is cached by the file's content, so an edit is noticed.
@@ -41,6 +42,8 @@ def load_pack(source: PackSource) -> Pack:
         return source
     if not isinstance(source, str | os.PathLike):
         raise CastleError(f"a pack is a bundled name or a path, not {type(source).__name__}")
+    if isinstance(source, str) and (generated := generate(source)):
+        return generated
     path = _find(source)
     return _parse(read_text(path), path)
 
@@ -56,6 +59,7 @@ def _find(source: str | os.PathLike[str]) -> str:
         if fold_keyword(name) == fold_keyword(path):
             return str(BUNDLED / f"{name}.yaml")
     near = [*names, *(path + suffix for suffix in (".yaml", ".yml") if os.path.isfile(path + suffix))]  # noqa: PTH113
+    near += [f"{family}:{path.partition(':')[2] or 0}" for family in POOLS]
     raise CastleError(
         f"{path or quote(path)}: no such file, and no bundled pack has that name{suggest(path, near)}; "
         f"the bundled packs are: {', '.join(names)}"
