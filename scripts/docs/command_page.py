@@ -3,48 +3,50 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import Any
 
 import typer
 
 from castle_agents.commands.app import app
-from castle_agents.reports.tables import markdown_table
 
 _INTRODUCTION = """\
 # Commands
 
-Installing the package gives one program, `castle`. In a checkout, `python scripts/train.py` is the same as
-`castle train`, and `python scripts/benchmark.py` is the same as `castle benchmark`.
+Installing the package gives one program, `castle`. `castle COMMAND --help` prints what this page says of a command, and
+`castle --version` prints the package's version. Results go to stdout, and progress goes to stderr. A mistake in your
+input ends a command with one message and exit status 2. Ctrl-C ends it with status 130.
 
-```sh
-castle --version
-castle benchmark --help    # what this page says of that command
-```
-
-Results go to stdout, and progress goes to stderr. A mistake in your input ends a command with one message and exit
-status 2. Ctrl-C ends it with status 130.
+Where a command plays games, each key of a config's [`game` section](config.md#the-game) is a flag, as `game.pack` is
+`--pack`. Two have a shorter name too: `--env` for `game.version`, and `--players` for `game.num_players`.
 """
 
 
 def command_page() -> str:
-    """The text of docs/commands.md."""
+    """The text of docs/commands.md. An option that several commands share is described once."""
     group: Any = typer.main.get_command(app)
-    commands = group.commands
-    rows = [(f"[`castle {name}`](#castle-{name})", command.help) for name, command in commands.items()]
-    sections = (_section(name, command) for name, command in commands.items())
-    return "\n".join([_INTRODUCTION, markdown_table(("Command", "What it does"), rows), *sections])
+    uses = Counter(_line(option) for command in group.commands.values() for option in _shown(command))
+    shared = [line for line, times in uses.items() if times > 1]
+    sections = (_section(name, command, shared) for name, command in group.commands.items())
+    return "\n".join([_INTRODUCTION, *sections, "## Shared options\n", *shared, ""])
 
 
-def _section(name: str, command: Any) -> str:
-    parameters = [each for each in command.params if not each.hidden]
+def _section(name: str, command: Any, shared: list[str]) -> str:
+    parameters = _shown(command)
     needed = [_spelling(each) for each in parameters if each.required or each.param_type_name == "argument"]
-    has_options = len(needed) < len(parameters)
-    usage = " ".join(["castle", name, *needed, *["[OPTIONS]"] * has_options])
-    rows = [(f"`{_spelling(each)}`", _meaning(each)) for each in parameters]
-    table = markdown_table(
-        ("Argument or option", "Meaning"), [[cell.replace("|", r"\|") for cell in row] for row in rows]
-    )
-    return f"## `castle {name}`\n\n{command.help}\n\n```text\n{usage}\n```\n\n{table}"
+    usage = " ".join(["castle", name, *needed])
+    own = "\n".join(_line(each) for each in parameters if _line(each) not in shared)
+    others = ", ".join(f"`{each.opts[0]}`" for each in parameters if _line(each) in shared)
+    also = f"\nIt [also takes](#shared-options) {others}.\n" if others else ""
+    return f"## `castle {name}`\n\n`{usage}`\n\n{command.help}\n\n{own}\n{also}"
+
+
+def _shown(command: Any) -> list[Any]:
+    return [each for each in command.params if not each.hidden]
+
+
+def _line(parameter: Any) -> str:
+    return f"- `{_spelling(parameter)}`: {_meaning(parameter)}"
 
 
 def _spelling(parameter: Any) -> str:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
-ENV_HELP = "Which game. In the private one, prisoners cannot see each other's health, items or rolls."
+ENV_HELP = "Which game. The private one hides each prisoner's health, items and rolls. Default: a run's own, or open."
 SignalsOption = Annotated[
-    int | None, Option(metavar="N", help="How many symbols the private game has: 0 for silence, or 2 to 8. Default: 4.")
+    int | None, Option(metavar="N", help="How many signals the private game has: 0 for silence, or 2 to 8. Default: 4.")
 ]
 CharactersOption = Annotated[str | None, Option(metavar="A,B", help="A fixed party, in seat order.")]
 HealthOption = Annotated[int | None, Option(metavar="N", help="Starting health, in place of the pack's.")]

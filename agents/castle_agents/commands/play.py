@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from castle_agents.commands.options import ENV_HELP, SignalsOption, TrustOption
+from castle_agents.commands.options import (
+    ENV_HELP,
+    ChaptersOption,
+    CharactersOption,
+    HealthOption,
+    SignalsOption,
+    TrustOption,
+)
 from castle_agents.commands.replay import JUDGES, NO_JUDGE, JudgeOption
 
 if TYPE_CHECKING:
@@ -19,26 +26,19 @@ LOOPBACK = "127.0.0.1"
 _HIGHEST_PORT = 65535
 
 # The options that say which game is dealt. `castle watch` has them too.
-GameOption = Annotated[
-    str | None, typer.Option(metavar="open|private", help=f"{ENV_HELP} Default: a run's own, or open.")
-]
+GameOption = Annotated[str | None, typer.Option(metavar="open|private", help=ENV_HELP)]
 PlayersOption = Annotated[
     int | None,
     typer.Option(help="Prisoners, 1 to 4. Default: a run's own, or the seats named, or 2 (3 if private)."),
 ]
-CharactersOption = Annotated[
-    str | None, typer.Option(metavar="A,B", help="The characters, in seat order, such as Smith,Tailor.")
-]
 PackOption = Annotated[
     str | None, typer.Option(help="A bundled pack's name, or a path. Default: a run's own, or standard.")
 ]
-HealthOption = Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")]
-ChaptersOption = Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")]
 SeedOption = Annotated[int | None, typer.Option(help="Which castle is dealt. Default: a new one.")]
 
 
 def game_options(context: typer.Context) -> dict[str, Any]:
-    """The values of the options above, but for the seed. One that was not given is None."""
+    """The values of the options that say which game is dealt, but for the seed. One that was not given is None."""
     names = "env", "signals", "players", "characters", "pack", "health", "chapters"
     return {name: context.params[name] for name in names}
 
@@ -84,7 +84,7 @@ def play(
     ] = None,
     trust: TrustOption = None,
 ) -> None:
-    """Play in the terminal or a browser, with policies in the other seats, and hear a verdict at the end."""
+    """Play in the terminal or a browser, with policies in the other seats."""
     from castle_agents.planning.judges import find_judge
     from castle_agents.play import starting
     from castle_agents.play.hints import Adviser, JudgeAdviser, PolicyAdviser

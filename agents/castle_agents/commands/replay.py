@@ -36,7 +36,7 @@ def replay(
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the page or GIF if it exists.")] = False,
 ) -> None:
-    """Say why a recorded game was won or lost, and step through it, or write it as a page or a GIF."""
+    """Debug a recorded game: say why it was won or lost, and step through it."""
     from castle_agents.planning.judges import find_judge
     from castle_agents.replay import terminal
     from castle_agents.replay.gif import gif_bytes

@@ -6,22 +6,22 @@ from typing import Annotated
 
 import typer
 
+from castle_agents.commands.options import ChaptersOption, CharactersOption, HealthOption, JsonOption
+
 
 def solve(
     pack: Annotated[str, typer.Argument(help="A bundled pack's name, or a path.")],
-    characters: Annotated[
-        str | None, typer.Option(help="The party in seat order, such as Smith,Tailor. Default: the pack's own.")
-    ] = None,
-    health: Annotated[int | None, typer.Option(help="Starting health, in place of the pack's.")] = None,
-    chapters: Annotated[int | None, typer.Option(help="Chapters dealt, in place of the pack's.")] = None,
-    memory: Annotated[str, typer.Option(help="The most memory that the solver's tables may take.")] = "4GiB",
+    characters: CharactersOption = None,
+    health: HealthOption = None,
+    chapters: ChaptersOption = None,
+    memory: Annotated[str, typer.Option(metavar="SIZE", help="The solver's memory budget.")] = "4GiB",
     skills: Annotated[
         bool,
         typer.Option(
             "--skills", help="Also give the best win probability when one kind of decision is made at random."
         ),
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Work out the best possible win probability of a small pack."""
     from castle_agents.planning import solver

@@ -4,17 +4,8 @@ from typing import Annotated
 
 import typer
 
-from castle_agents.commands.options import SignalsOption, TrustOption
-from castle_agents.commands.play import (
-    ChaptersOption,
-    CharactersOption,
-    GameOption,
-    HealthOption,
-    PackOption,
-    PlayersOption,
-    SeedOption,
-    game_options,
-)
+from castle_agents.commands.options import ChaptersOption, CharactersOption, HealthOption, SignalsOption, TrustOption
+from castle_agents.commands.play import GameOption, PackOption, PlayersOption, SeedOption, game_options
 
 _SLOWEST_FPS = 0.01
 

@@ -19,10 +19,11 @@ from castle_env.documents.problems import Place
 from castle_env.documents.syntax import is_null
 from castle_env.documents.words import closest, fold_keyword, quote
 
-# What SB3, RL Zoo, CleanRL, RLlib and TorchRL call each key.
+# What SB3, RL Zoo, CleanRL, RLlib, TorchRL and our own flags call each key.
 _OTHER_NAMES = {
     "steps": "total_timesteps n_timesteps timesteps num_timesteps total_steps total_frames",
     "game.pack": "env_id env_name",
+    "game.version": "env env_version",
     "game.num_players": "players n_players num_agents n_agents",
     "network": "policy_kwargs model",
     "network.policy network.value": "net_arch hidden_sizes hidden_size fcnet_hiddens",
