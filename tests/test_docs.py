@@ -52,4 +52,4 @@ def test_a_pages_links_lead_to_files_and_headings(page):
 
 def test_each_kind_of_card_in_the_pack_manual_loads():
     cards = re.findall(r"\| `(\[\{.*)` \|$", (ROOT / "docs/packs.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert len(make_pack(*cards).chapters) == 13
+    assert len(make_pack(*cards).chapters) == 8

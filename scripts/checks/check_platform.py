@@ -1,6 +1,10 @@
 """Install the package for another platform, run tests there, and train and benchmark a short run.
 
-It runs on Debian for x86, with micromamba and uv on the PATH. docs/platforms.md lists what else each platform needs.
+It runs on Debian for x86, with micromamba and uv on the PATH, and each platform needs more:
+
+- `newest` needs about 6 GB, since its torch comes with CUDA's libraries.
+- `windows` needs Debian 13's wine and wine64, and a UTF-8 locale. Debian 12's Wine 8 cannot load pydantic.
+- `arm` needs qemu-user-static and libc6-arm64-cross.
 """
 
 import os

@@ -38,7 +38,7 @@ These are public too:
 
 - [the commands](../commands.md), with their options and their JSON;
 - the keys of [a config](../config.md) and of [a pack](../packs.md);
-- the methods that are called on [a policy](../own-policy.md) or [a callback](../experiments.md#callbacks) of your own;
+- the methods of [a policy](../own-policy.md) or [a callback](../own-algorithm.md#callbacks) of your own;
 - every file that a release has written. Each has a `format` number, and later releases still open it.
 """
 

@@ -150,7 +150,7 @@ PAGES = {
     "algorithms.md": Page(
         "Algorithms and losses",
         "What an algorithm or a loss of your own is given, and what it must give back",
-        "[Your own algorithm](../own-algorithm.md) and [your own losses](../ppo.md#your-own-losses) show these in use.",
+        "[Your own algorithm](../own-algorithm.md) shows these in use.",
         (
             _imported("castle_agents.Trainer", "update weights state"),
             _imported("castle_agents.Update", "steps games wins next_episode figures"),
@@ -187,7 +187,7 @@ PAGES = {
         "Positions",
         "Whole games without their luck, for a planner to search",
         "An env's `position()` gives a `Position`, and a vector env's `positions()` gives `Positions`. "
-        "[The guide to positions](../positions.md) shows them in use.",
+        "[Your own policy](../own-policy.md#positions) shows them in use.",
         (
             _imported(
                 "castle_env.games.Position",
@@ -215,7 +215,7 @@ PAGES = {
     "packs.md": Page(
         "Packs",
         "Reading, checking and writing packs of cards",
-        "[Card packs](../packs.md) describes the file.",
+        "[Your own cards](../packs.md) describes the file.",
         (
             _imported("castle_env.packs.loading.load_pack"),
             _imported("castle_env.packs.loading.pack_from_data"),
@@ -226,9 +226,9 @@ PAGES = {
         ),
     ),
     "adapters.md": Page(
-        "Other libraries",
+        "Adapters",
         "The game in the forms of JaxMARL, OpenSpiel, BenchMARL and EPyMARL",
-        "[JAX](../jax.md) and [Other trainers](../trainers.md) show these in use.",
+        "[Other libraries](../trainers.md) shows these in use.",
         (
             _imported("castle_env.jax.make"),
             _handed_out(

@@ -1,20 +1,15 @@
 """Rewrite the tables in the envs' pages and docs/reference.md from the code that declares them."""
 
-import argparse
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
-from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import PRIVATE_V0, V0, V1, EnvVersion
 from castle_env.versions.layout import Field
 from scripts.pages.parts import DOCS, rewrite, table
 
 PAGE, PRIVATE_PAGE, REFERENCE = DOCS / "environment.md", DOCS / "private.md", DOCS / "reference.md"
-GAMES = 10_000
 _PARTS = {field.name: field.parts for field in V0.layout.fields}
 GROUPS = {"seat": _PARTS["seats"], "item": _PARTS["hands"], "outlook": _PARTS["later"]}
 
@@ -103,35 +98,6 @@ def declared_tables() -> dict[Path, dict[str, str]]:
     }
 
 
-def mean_decisions(policy_name: str, players: int) -> str:
-    import castle_agents
-
-    envs = DarkCastleVectorEnv(GAMES, num_players=players, autoreset_mode="Disabled", strict=True)
-    policy = castle_agents.load(policy_name, env=envs)
-    observations, info = envs.reset(seed=0)
-    while (running := ~envs.batch.finished).any():
-        actions = np.zeros(GAMES, np.int64)
-        actions[running] = policy.act(observations[running], info["action_mask"][running])
-        observations, *_, info = envs.step(actions, running)
-    steps = envs.batch.episodes["steps"]
-    return f"{steps.mean():.1f} ± {1.96 * steps.std() / GAMES**0.5:.1f}"
-
-
-def measured_table() -> str:
-    sizes = range(1, MAX_PLAYERS + 1)
-    rows = ((f"`{name}`", *(mean_decisions(name, size) for size in sizes)) for name in ("random", "heuristic"))
-    return table(("Policy", *(f"Party of {size}" for size in sizes)), rows)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--measure", action="store_true", help="also measure the mean number of decisions in a game")
-    pages = declared_tables()
-    if parser.parse_args().measure:
-        pages[PAGE]["decisions"] = measured_table()
-    for page, tables in pages.items():
-        rewrite(page, tables)
-
-
 if __name__ == "__main__":
-    main()
+    for page, tables in declared_tables().items():
+        rewrite(page, tables)

@@ -1,15 +1,13 @@
 """Rewrites the parts of the manual that commands make. Each stands between `<!-- NAME -->` and `<!-- /NAME -->`."""
 
-import argparse
 import re
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from castle_agents.reports.tables import markdown_table as table
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
 
-__all__ = ["DOCS", "make_tables", "rewrite", "table", "with_parts"]
+__all__ = ["DOCS", "rewrite", "table", "with_parts"]
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -28,14 +26,3 @@ def with_parts(page: Path, parts: dict[str, str]) -> str:
 def rewrite(page: Path, parts: dict[str, str]) -> None:
     write_atomically(page, with_parts(page, parts).encode())
     print(page)
-
-
-def make_tables(description: str | None, makers: Sequence[Callable[[Path], None]], runs: str) -> None:
-    """The `main` of a script whose functions each rewrite a table, from a folder that is `runs` by default."""
-    by_name = {maker.__name__: maker for maker in makers}
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--only", action="append", choices=list(by_name), help="a table to make; by default, all")
-    parser.add_argument("--runs", type=Path, default=Path(runs), help="holds the runs that the page lists")
-    options = parser.parse_args()
-    for name in options.only or by_name:
-        by_name[name](options.runs)

@@ -1,6 +1,8 @@
 """Counts the prompts and characters that a language model reads in a game.
 
-The heuristic plays, and a reader is shown each of its decisions. It rewrites the table in docs/language-models.md.
+The heuristic plays, and a reader is shown each of its decisions. The figures are means over 20 standard games.
+`Rules` and `Rest` are the characters in the two parts of one prompt, and the later columns add up a whole game.
+`Prefix cached` leaves out whatever beginning a prompt shares with that seat's last one.
 """
 
 from __future__ import annotations
@@ -11,7 +13,7 @@ import numpy as np
 
 import castle_agents
 from castle_env import dark_castle_private_v0, dark_castle_v1
-from scripts.pages.parts import DOCS, rewrite, table
+from scripts.pages.parts import table
 
 GAMES = {"open": dark_castle_v1, "private": dark_castle_private_v0}
 SEEDS = range(20)
@@ -71,4 +73,4 @@ def row_of(game: str, history: bool) -> list[str]:
 
 if __name__ == "__main__":
     rows = [row_of(game, history) for game in GAMES for history in (False, True)]
-    rewrite(DOCS / "language-models.md", {"sizes": table(COLUMNS, rows)})
+    print(table(COLUMNS, rows))

@@ -1,14 +1,11 @@
-"""Simulates how often an interval over seeds holds the truth, and rewrites that table in docs/benchmark-output.md."""
+"""Simulates how often an interval over seeds holds the truth."""
 
 from __future__ import annotations
-
-import argparse
 
 import numpy as np
 
 from castle_agents.evaluation.statistics import pooled_difference, pooled_win_rate
-from castle_agents.reports.tables import percent
-from scripts.pages.parts import DOCS, rewrite, table
+from scripts.pages.parts import table
 
 RUNS = (2, 3, 4, 5, 10)
 SPREADS = (0.0, 0.01, 0.03, 0.1)  # the standard deviation of the seeds' true win rates
@@ -34,31 +31,18 @@ def coverage(runs: int, spread: float, games: int, trials: int) -> tuple[float, 
     return tuple(np.mean(held, axis=0).tolist())
 
 
-def from_rates(percents: list[float], games: int) -> str:
-    """The pooled cell of runs of which only the win rates were kept. All their luck is taken as shared."""
-    won = np.arange(games) < np.round(np.array(percents)[:, None] * games / 100)
-    return percent(*pooled_win_rate(won)[:3])
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rates", type=float, nargs="+", help="only print the interval of these runs, in percent")
-    parser.add_argument("--games", type=int, default=GAMES, help="of each run")
-    options = parser.parse_args()
-    if options.rates:
-        print(from_rates(options.rates, options.games))
-        return
-    held = {spread: [coverage(runs, spread, options.games, TRIALS) for runs in RUNS] for spread in SPREADS}
+    held = {spread: [coverage(runs, spread, GAMES, TRIALS) for runs in RUNS] for spread in SPREADS}
     rows = [
         [f"{100 * spread:.0f}", *("{:.1%} / {:.1%}".format(*cell) for cell in cells)] for spread, cells in held.items()
     ]
     note = (
-        f"Each cell is {TRIALS:,} simulated studies with {options.games:,} games a run, "
+        f"Each cell is {TRIALS:,} simulated studies with {GAMES:,} games a run, "
         "so it is good to about one point. "
         "It gives a win rate's interval, and then that of a difference between two such sets of runs."
     )
     headings = ["Seeds' standard deviation, in points", *(f"{runs} runs" for runs in RUNS)]
-    rewrite(DOCS / "benchmark-output.md", {"seeds": f"{table(headings, rows, 1)}\n{note}"})
+    print(f"{table(headings, rows, 1)}\n{note}")
 
 
 if __name__ == "__main__":

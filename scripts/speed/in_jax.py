@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="time by CPU used, which suits a busy machine")
-    parser.add_argument("--page", action="store_true", help="put the result in docs/jax.md")
+    parser.add_argument("--page", action="store_true", help="put the result in docs/speed.md")
     options = parser.parse_args()
     ours, hanabi = castle_env.jax.make("private", world_state=True), jaxmarl.make("hanabi", num_agents=3)
     loops = {
@@ -91,7 +91,7 @@ def main() -> None:
     )
     print(result)
     if options.page:
-        rewrite(DOCS / "jax.md", {"speed": result})
+        rewrite(DOCS / "speed.md", {"jax": result})
 
 
 if __name__ == "__main__":

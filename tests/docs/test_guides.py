@@ -7,9 +7,12 @@ import tomllib
 import pytest
 import yaml
 
-from support.manual import ROOT, blocks
+from castle_agents.algorithms.registry import ALGORITHMS
+from castle_agents.experiments.config_keys import keys_of
+from support.manual import PAGES, ROOT, blocks
 
-README, OWN_CARDS = ROOT / "README.md", ROOT / "docs/own-cards.md"
+README = ROOT / "README.md"
+OWN_CARDS = ROOT / "docs/packs.md"
 
 
 def test_the_readmes_speeds_are_those_of_the_speed_page():
@@ -33,18 +36,35 @@ def test_the_algorithm_guide_quotes_its_example():
     assert [line for line in quoted if line not in example] == []
 
 
-def test_the_readmes_config_is_valid(command, tmp_path):
-    (config := tmp_path / "my.yaml").write_text(blocks(README, "yaml")[0], encoding="utf-8")
-    assert command("check", config)[0] == 0
+CONFIGS = [
+    pytest.param(text, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, text in enumerate(blocks(page, "yaml"))
+    if page != OWN_CARDS and not text.startswith("env: castle")  # EPyMARL's, which its adapter's tests read
+]
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("text", CONFIGS)
+def test_a_pages_config_is_valid(text, command, tmp_path):
+    (config := tmp_path / "my.yaml").write_text(text, encoding="utf-8")
+    status, _, err = command("check", config)
+    assert status == 0, err
+
+
+def test_the_page_of_config_keys_names_every_key():
+    pages = "".join(
+        (ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in ("config", "algorithms", "trainers")
+    )
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`", pages))))
+    keys = {place for algorithm in ALGORITHMS for place in keys_of(algorithm.config)}
+    assert {".".join(place) for place in keys if place[-1] not in named} == set()
+
+
 def test_the_cards_guide_prints_what_it_shows(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, text in zip(("cellar.yaml", "cellar_ppo.yaml"), blocks(OWN_CARDS, "yaml"), strict=True):
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        assert command("check", name)[0] == 0
-    for session in blocks(OWN_CARDS, "console"):
-        typed, _, shown = session.partition("\n")
-        printed = command(*shlex.split(typed)[2:])[1]
-        assert re.sub(r"[\d.]+ s\)", "...)", printed) == shown
+    (pack,) = blocks(OWN_CARDS, "yaml")
+    (tmp_path / "cellar.yaml").write_text(pack, encoding="utf-8")
+    (session,) = blocks(OWN_CARDS, "console")
+    typed, _, shown = session.partition("\n")
+    printed = command(*shlex.split(typed)[2:])[1]
+    assert re.sub(r"[\d.]+ s\)", "...)", printed) == shown

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 from pathlib import Path
 
 import jsonschema
@@ -113,9 +112,3 @@ def test_the_schemas_accept_the_clean_files():
 )
 def test_the_pack_schema_catches_mistakes(step):
     assert schema_errors("pack", SMALL | {"bosses": [{"name": "B", "steps": [step]}]})
-
-
-def test_the_example_in_the_manual_loads(tmp_path):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/packs.md").read_text(encoding="utf-8"), re.DOTALL)[1]
-    (tmp_path / "example.yaml").write_text(example, encoding="utf-8")
-    assert load_pack(tmp_path / "example.yaml").name == "The Salt Mine"

@@ -46,7 +46,7 @@ def test_the_flax_example_learns():
 
 def test_the_manuals_samples_run():
     """They are marked `py`, so that the quick tests, which run every `python` sample, need not start JAX's threads."""
-    page, names = (ROOT / "docs" / "jax.md").read_text(encoding="utf-8"), {}
+    page, names = (ROOT / "docs" / "trainers.md").read_text(encoding="utf-8"), {}
     exec("".join(re.findall(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)
     assert len(names["states"]) == 1024 and names["manager"].batch_size == 64
 
