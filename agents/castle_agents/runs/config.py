@@ -13,7 +13,7 @@ from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from castle_agents.networks.network_policy import NetworkPolicy
 from castle_agents.user_code import Code, code_within
-from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, check
+from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, Switch, check
 from castle_env.documents.model import is_none
 from castle_env.documents.syntax import entry
 from castle_env.documents.words import fold_keyword
@@ -108,12 +108,24 @@ class GameConfig(Model):
 
 class Evaluation(Model):
     every: Integer = Field(default=1_000_000, ge=1, le=MAX_STEPS)
+    early: Integer = Field(default=0, ge=0, le=20)
+    """How many more evaluations come before the first of those: at half of `every`, at a quarter, and so on."""
     episodes: Integer = Field(default=2000, ge=1, le=1_000_000)
     seed: Seed = 0
     pack: str | None = None
     """Another pack to evaluate on than the one that is trained on."""
     judge: Keyword[Literal["auto", "none", "solver", "expert"]] = "auto"
     """Who takes the luck out of the win rate. `auto` is the solver where that takes seconds, and otherwise none."""
+    keep: Keyword[Literal["best", "last"]] = "best"
+    """Which evaluation's weights go into best.safetensors, and so stand for the run."""
+
+    @property
+    def early_steps(self) -> list[int]:
+        return [self.every >> halvings for halvings in range(self.early, 0, -1)]
+
+    def is_due(self, before: int, after: int) -> bool:
+        """Whether an update from one count of steps to the other is followed by an evaluation."""
+        return after // self.every > before // self.every or any(before < step <= after for step in self.early_steps)
 
 
 class Given:
@@ -161,9 +173,13 @@ class RunConfig(Model):
     """
 
     format: Annotated[Integer, AfterValidator(_current_format)] = FORMAT
+    task: str | None = None
+    """A task of the suite. Its game, steps, teammates and evaluation replace those of the configs that this extends."""
     seed: Seed = 0
     steps: Integer = Field(default=10_000_000, ge=1, le=MAX_STEPS)
-    """How many decisions to learn from."""
+    """How many steps of the game to learn from, however many seats answer in each."""
+    steps_are_decisions: Switch = False
+    """A learner that is asked one seat at a time counts its own decisions instead, as some stored runs do."""
     game: GameConfig = GameConfig()
     evaluation: Evaluation = Evaluation()
     callbacks: Annotated[Several[Code], Field(max_length=16)] = ()

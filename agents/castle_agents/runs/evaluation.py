@@ -26,7 +26,8 @@ def describe_games(config: RunConfig) -> list[str]:
     line = config.game.settings(load_pack(config.game.pack)).describe(config.version.name)
     if config.evaluation.pack is None:
         return [line]
-    return [line, f"Evaluations play the pack {load_pack(config.evaluation.pack).name}, and choose the best weights."]
+    choose = ", and choose the best weights" if config.evaluation.keep == "best" else ""
+    return [line, f"Evaluations play the pack {load_pack(config.evaluation.pack).name}{choose}."]
 
 
 class Evaluator:
@@ -67,7 +68,7 @@ class Evaluator:
     def is_as_good(self, row: Mapping[str, float], best: Mapping[str, float]) -> bool:
         """Whether an evaluation matches or beats the best so far, by the luck-adjusted rate where both have one."""
         figure = "luck_adjusted" if "luck_adjusted" in row and "luck_adjusted" in best else "win_rate"
-        return not best or row[figure] >= best[figure]
+        return not best or self._config.evaluation.keep == "last" or row[figure] >= best[figure]
 
 
 def fresh_wins(config: RunConfig, weights: Weights, episodes: int) -> np.ndarray:

@@ -166,7 +166,6 @@ class _Loop:
     def _train(self, callbacks: Callbacks, signals: list[int], bar: Progress, prefix: str) -> None:
         config = self.run.config
         counters = self.counters
-        every = config.evaluation.every
         began = time.monotonic() - counters.seconds
         saved_at = counters.seconds
         is_ending = False
@@ -176,7 +175,7 @@ class _Loop:
             counters.seconds = time.monotonic() - began
             is_spent = counters.steps >= config.steps
             # A run that a callback ends is evaluated too, so that it has best weights.
-            evaluating = counters.steps // every > before // every or is_spent or callbacks.want_to_stop
+            evaluating = config.evaluation.is_due(before, counters.steps) or is_spent or callbacks.want_to_stop
             if evaluating:
                 self._evaluate(callbacks)
                 bar.say(prefix + _evaluation_line(counters.latest))

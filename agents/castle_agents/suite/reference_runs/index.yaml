@@ -1,0 +1,43 @@
+# The references that each task is to have. Each is a bundled config that is trained, or a built-in policy.
+# Those that have been made are in TASK/NAME/, with a file for each seed.
+
+- tasks: [open-2, open-4, generated-3]
+  references:
+    ppo: {config: ppo}
+    heuristic: &floor {kind: floor, policy: heuristic}
+    expert: &expert {kind: ceiling, policy: expert, options: {episodes: 2000, judge: expert}}
+- tasks: [silent-3]
+  references: &silent
+    ippo: {config: private/ippo}
+    mappo: {config: private/mappo}
+    vdn: {config: private/vdn}
+    heuristic: *floor
+    expert: *expert
+- tasks: [signals-3]
+  references:
+    <<: *silent
+    signals: {config: private/signals}
+- tasks: [strangers-3]
+  references:
+    ppo: {config: ppo}
+    imitate: {config: imitate}
+    heuristic: *floor
+    expert: {kind: ceiling, policy: expert}
+- tasks:
+    [guardroom, forked_stair, blind_corners, last_match, spoils, chain_gang, short_straws, pest_house, bone_ladder,
+     long_night]
+  references:
+    ppo: {config: ppo}
+    heuristic: *floor
+    optimal: {kind: ceiling, policy: optimal}
+- tasks: [team-blind_corners, team-short_straws]
+  references: &small_silent
+    ippo: {config: private/ippo}
+    mappo: {config: private/mappo}
+    vdn: {config: private/vdn}
+    heuristic: *floor
+    proven: {kind: ceiling, policy: proven}
+- tasks: [tap_code, team-guardroom, team-chain_gang]
+  references:
+    <<: *small_silent
+    signals: {config: private/signals}
