@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from castle_agents.planning.solver import TooLargeError, solve
     from castle_agents.runs.checkpoint import TrainerState
     from castle_agents.runs.trainer import Trainer, Update
+    from castle_agents.suite.references import load_references, reference_scores
+    from castle_agents.suite.tasks import load_task
     from castle_agents.teams.loading import load, read_weights
     from castle_agents.wrappers.teammates import WithTeammates
     from castle_agents.wrappers.with_regret import WithRegret
@@ -27,8 +29,11 @@ __all__ = [
     "action_values",
     "evaluate",
     "load",
+    "load_references",
+    "load_task",
     "prove",
     "read_weights",
+    "reference_scores",
     "solve",
     "train",
 ]
@@ -45,8 +50,11 @@ _HOMES = {
     "action_values": "castle_agents.planning.judges",
     "evaluate": "castle_agents.benchmark.evaluate",
     "load": "castle_agents.teams.loading",
+    "load_references": "castle_agents.suite.references",
+    "load_task": "castle_agents.suite.tasks",
     "prove": "castle_agents.benchmark.proof",
     "read_weights": "castle_agents.teams.loading",
+    "reference_scores": "castle_agents.suite.references",
     "solve": "castle_agents.planning.solver",
     "train": "castle_agents.experiments.launch",
 }

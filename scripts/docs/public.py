@@ -128,6 +128,14 @@ PAGES = {
             ),
             _imported("castle_agents.benchmark.evaluate.win_rate"),
             _imported("castle_agents.benchmark.evaluate.Rate", "value low high episodes"),
+            _imported("castle_agents.load_task"),
+            _handed_out(
+                "castle_agents.suite.tasks.Task",
+                "name version steps seeds curve_steps arguments env parallel_env vector_env",
+            ),
+            _imported("castle_agents.load_references"),
+            _handed_out("castle_agents.suite.references.Reference", "name kind seeds shortfall scores curves runs"),
+            _imported("castle_agents.reference_scores"),
             _imported("castle_agents.action_values"),
             _imported("castle_agents.solve"),
             _handed_out(

@@ -14,7 +14,7 @@ from castle_agents.advice import IN_COMMAND
 # Each command is a module in `commands` that has a function of the same name.
 GROUPS = {
     "The main uses": ("train", "benchmark", "replay"),
-    "Experiments": ("sweep", "export"),
+    "Experiments": ("tasks", "sweep", "export"),
     "Playing": ("play", "watch"),
     "Packs of cards": ("check", "balance"),
     "Exact answers": ("solve", "prove"),

@@ -22,11 +22,11 @@ def check(
 
 def _is_config(source: str) -> bool:
     """A file is whichever it shares more keys with, misspelt, misplaced and other libraries' ones included."""
-    from castle_agents.experiments.config import bundled_configs
+    from castle_agents.experiments.config_files import bundled_configs, listed_configs
     from castle_agents.experiments.config_keys import known_names
     from castle_env.documents.syntax import parse_yaml
     from castle_env.documents.text import read_text
-    from castle_env.documents.words import closest, fold_keyword, suggest_or_list
+    from castle_env.documents.words import closest, fold_keyword, suggest, suggest_or_list
     from castle_env.errors import CastleError
     from castle_env.packs.loading import bundled_packs
     from castle_env.packs.schema import Pack
@@ -37,7 +37,8 @@ def _is_config(source: str) -> bool:
     if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111 (these never raise)
         if fold_keyword(source) in map(fold_keyword, packs):
             return False
-        raise CastleError(f"{source}: no such file, bundled pack or config{suggest_or_list(source, packs + configs)}")
+        hint = suggest(source, packs + configs) or suggest_or_list(source, [*packs, *listed_configs()])
+        raise CastleError(f"{source}: no such file, bundled pack or config{hint}")
     root = parse_yaml(read_text(source), source)
     of_pack = Pack.model_fields.keys()
     votes = 0

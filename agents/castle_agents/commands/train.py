@@ -20,6 +20,10 @@ def train(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run's folder. Default: a new one under runs/.")
     ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Train with this task's game, budget and seeds. `castle tasks` lists them."),
+    ] = None,
     overrides: OverridesOption = None,
     seeds: Annotated[
         str | None, typer.Option(metavar="A,B", help="Train once for each seed, into DIR/seed-A and so on.")
@@ -39,13 +43,19 @@ def train(
     from castle_agents.experiments.launch import train_plan
     from castle_agents.experiments.plans import plan_runs
     from castle_agents.runs.loop import describe_rate
+    from castle_agents.suite.tasks import load_task
     from castle_env.plain_text import printable
 
+    chosen = seeds_in(seeds)
+    if task is not None:
+        found = load_task(task)
+        overrides = [f"task={found.id}", *(overrides or ())]
+        if not (chosen or (resume and out is None)):  # a stored folder resumes with the seeds that it has
+            chosen = list(found.seeds)
     results = sys.stdout
     with training(jobs, ray, trust, "Continue with --resume.") as workers:
-        plan = plan_runs(
-            config, out, overrides_in(overrides), seeds_in(seeds), resume=resume, accept_changes=accept_changes
-        )
+        plan = plan_runs(config, out, overrides_in(overrides), chosen, resume=resume, accept_changes=accept_changes)
+        kept = plan.runs[0].config.evaluation.keep
         for run in train_plan(plan, workers):
-            line = f"{run.folder}: best win rate {describe_rate(run.best)}, at step {run.best['steps']:,.0f}"
+            line = f"{run.folder}: {kept} win rate {describe_rate(run.best)}, at step {run.best['steps']:,.0f}"
             print(printable(line), file=results, flush=True)

@@ -1,6 +1,7 @@
 """Reads a training config as its algorithm's. Imports no torch, and none of the code that it names.
 
 From the bottom up, a config is its algorithm's recipe, the files that it extends, its own keys, and `--set`.
+A task lies just below the keys of the file that names it, or below `--set`.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from castle_agents.algorithms.common.config import built_in_weights, gives_layers
-from castle_agents.algorithms.registry import algorithm_for, algorithm_named_in
+from castle_agents.algorithms.registry import PPO, Algorithm, algorithm_for, algorithm_named_in
 from castle_agents.experiments.config_files import (
     ConfigFile,
     ConfigSource,
@@ -24,10 +25,12 @@ from castle_agents.experiments.config_files import (
     read_file,
 )
 from castle_agents.experiments.config_keys import hint_for, only_keys_of, without_idle_keys
+from castle_agents.experiments.on_task import names_a_task, on_task
 from castle_agents.networks.network_policy import NetworkPolicy, networks_in
 from castle_agents.networks.weights_file import load_weights
 from castle_agents.runs.config import Given, RunConfig, changed
 from castle_agents.runs.folder import CONFIG_FILE, EVALUATION_PACK_FILE, holds_run
+from castle_agents.suite.tasks import load_task
 from castle_env.documents import document_from_data
 from castle_env.documents.problems import Problem, place_of, report
 from castle_env.documents.syntax import Scalar, entry, is_null, key_in
@@ -36,6 +39,8 @@ from castle_env.packs.loading import bundled_packs, load_pack
 from castle_env.versions import V0
 
 __all__ = ["bundled_base", "bundled_configs", "load_config", "load_run_config"]
+
+_ASKING_IN_TURN = ("rllib", "algorithm")  # the sections of algorithms that may ask a private game's seats one by one
 
 
 def load_config(
@@ -86,15 +91,19 @@ def _load(
     is_stored = chain[-1].path.name == CONFIG_FILE and holds_run(chain[-1].path.parent)
     data: Any = {"game": {"version": V0.name}} if is_stored else {}
     for file in reversed(chain):
-        data = _extended(data, file.data)
-    for override in overrides:
+        data = _extended(data, file.data, where)
+    for override in sorted(overrides, key=names_a_task, reverse=True):
         data = overridden(data, override, where)
+        if names_a_task(override):
+            data = on_task(data, entry(data, "task"), where)
 
     locate = partial(_locate, data)
     packs = _find_packs(data, kept_pack)
     data = _with_party_of(packs["game"], data)
     algorithm = algorithm_for(data)
     data = without_idle_keys(algorithm, data)
+    if is_stored and _counted_decisions(algorithm, Given(data)):
+        data = laid_over({"steps_are_decisions": True}, data)
     if not is_stored:
         first = _first_network(data)
         # A warm start needs those layers, whatever the recipe's are by now. But only the user may name code.
@@ -103,6 +112,7 @@ def _load(
         data = laid_over(algorithm.config.recipe(Given(data, first)), data)
     config = document_from_data(data, algorithm.config, where, partial(hint_for, algorithm))
     config = changed(config, **{name: changed(getattr(config, name), pack=pack) for name, pack in packs.items()})
+    config = changed(config, task=config.task and load_task(config.task).id)
 
     problems = [*config.problems_with_packs(), *(config.problems_with_paths(locate) if check_paths else ())]
     if problems:
@@ -121,8 +131,16 @@ def _on_a_runs_settings(chain: list[ConfigFile], kept: ConfigFile) -> list[Confi
     return [*own, kept]
 
 
-def _extended(base: Any, own: Any) -> Any:
+def _counted_decisions(algorithm: Algorithm, given: Given) -> bool:
+    """Whether a stored run that does not say what it counts had a budget in its learner's decisions."""
+    if given.has("task"):
+        return False
+    return given.has("teammates") if algorithm is PPO else given.is_private and algorithm.section in _ASKING_IN_TURN
+
+
+def _extended(base: Any, own: Any, where: str) -> Any:
     """A file that chooses another algorithm than its base does inherits only the keys that its own takes."""
+    base = on_task(base, entry(own, "task"), where)
     algorithm = algorithm_named_in(own) or algorithm_for(laid_over(base, own))
     return laid_over(base if algorithm is algorithm_for(base) else only_keys_of(algorithm, base), own)
 

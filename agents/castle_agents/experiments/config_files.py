@@ -12,13 +12,22 @@ from castle_agents.advice import IN_COMMAND
 from castle_agents.user_code import NAME
 from castle_env.documents.syntax import MAX_DEPTH, Origin, Scalar, is_empty, is_null, key_in, parse_value, parse_yaml
 from castle_env.documents.text import read_text
-from castle_env.documents.words import fold_keyword, quote, suggest_or_list
+from castle_env.documents.words import fold_keyword, quote, suggest, suggest_or_list
 from castle_env.errors import CastleError
 
 EXTENDS = "extends"
 MAX_FILES = 16  # in one chain of `extends`
 PYTHON_CONFIG = "config"  # what messages and folders call one that is a dict
 ConfigSource = str | os.PathLike[str] | dict[str, Any]
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# The configs that remake a shipped network, and the folder of its weights.
+_NETWORKS = {
+    "apprentice": "apprentice",
+    "private/apprentice": "apprentice/private",
+    "private/apprentice_silent": "apprentice/silent",
+    "private/newcomer": "newcomer",
+}
 
 
 class ConfigFile(NamedTuple):
@@ -29,10 +38,18 @@ class ConfigFile(NamedTuple):
     bundled: str | None = None  # its name, if it comes with the package
 
 
+def listed_configs() -> dict[str, Path]:
+    """The algorithms' recipes, by name. A wheel has them inside the package, a checkout at its top."""
+    return _configs_in(_PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs")
+
+
 def bundled_configs() -> dict[str, Path]:
-    """The configs that can be given by name. A wheel has them inside the package, a checkout at its top."""
-    package = Path(__file__).resolve().parents[1]
-    folder = package / "configs" if (package / "configs").is_dir() else package.parents[1] / "configs"
+    """Every config that can be given by name. Users' stored configs extend those that are not listed too."""
+    beside_weights = {name: _PACKAGE / "policies" / folder / "config.yaml" for name, folder in _NETWORKS.items()}
+    return listed_configs() | beside_weights | _configs_in(Path(__file__).with_name("unlisted_configs"))
+
+
+def _configs_in(folder: Path) -> dict[str, Path]:
     return {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))}
 
 
@@ -59,7 +76,8 @@ def read_file(name: str, folder: Path = Path()) -> ConfigFile:
     if meant := key_in(bundled, name):
         return ConfigFile(bundled[meant], _parse(bundled[meant]), meant)
     shown = name if folder == Path() else path
-    raise CastleError(f"{shown}: no such file or bundled config{suggest_or_list(path.stem, bundled)}")
+    hint = suggest(path.stem, bundled) or suggest_or_list(path.stem, listed_configs())
+    raise CastleError(f"{shown}: no such file or bundled config{hint}")
 
 
 def _parse(path: Path) -> dict[Any, Any]:

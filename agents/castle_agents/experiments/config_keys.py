@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from types import NoneType
 from typing import Any, get_args
@@ -119,6 +119,11 @@ def _without(is_dropped: Callable[[Any, Any], bool], data: Any, section: Place =
         elif not is_dropped(place, value):
             kept[key] = _without(is_dropped, value, place)
     return kept
+
+
+def without_keys(keys: Collection[str], data: Any) -> Any:
+    """A config's data without these dotted keys."""
+    return _without(lambda place, _: ".".join(place) in keys, data)
 
 
 def only_keys_of(algorithm: Algorithm, data: Any) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 from castle_agents.advice import option
 from castle_agents.experiments.config import bundled_base, load_config, load_run_config
 from castle_agents.experiments.config_files import ConfigSource
+from castle_agents.experiments.on_task import replaced_keys
 from castle_agents.experiments.precedent import (
     SEED_FOLDER,
     Precedent,
@@ -57,6 +58,8 @@ class Plan:
                 run = run.recording(pack=like.record.pack, evaluation_pack=like.record.evaluation_pack)
             self.unstarted.add(folder)
         self.runs.append(run)
+        if run.record.departures:
+            self.notes.append(f"marked as departing from the task {config.task}: {', '.join(run.record.departures)}")
         if folder in self.unstarted or not is_finished(run, checkpoint_of(run)):
             self.unfinished.add(folder)
 
@@ -117,7 +120,7 @@ def plan_from_config(
     configs = {folder / SEED_FOLDER.format(seed): changed(config, seed=seed) for seed in seeds} or {folder: config}
     trusted = trusted_names().union(named.imported_code if named else ())
     plan = Plan(folder, trusted, is_named=out is not None, is_new=not any(map(holds_run, configs)))
-    plan.notes += precedent.notes if precedent else ()
+    plan.notes += [*replaced_keys(source, overrides), *(precedent.notes if precedent else ())]
     for each, own in configs.items():
         refuse_if_taken(each, resume=resume)
         plan.add(each, own, bundled, precedent.run if precedent else None)

@@ -20,6 +20,7 @@ from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS, read
 from castle_agents.runs.config import RunConfig, changed
 from castle_agents.runs.folder import Run, files_in
 from castle_agents.runs.record import Experience, RunRecord, card_names, read_record
+from castle_agents.suite.tasks import load_task
 from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import PolicyName, read_name
 from castle_agents.user_code import make_importable_from_here
@@ -42,6 +43,8 @@ def new_record(config: RunConfig, bundled_config: str | None) -> RunRecord:
     first_weights = _first_weights(config)
     return RunRecord(
         bundled_config=bundled_config,
+        task=config.task,
+        departures=load_task(config.task).departures(config) if config.task else [],
         pack=config.game.pack,
         evaluation_pack=config.evaluation.pack,
         digests=digests_of(config),

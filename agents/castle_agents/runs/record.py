@@ -88,6 +88,9 @@ class RunRecord(BaseModel, frozen=True):
     commit: str | None = Field(default_factory=package_commit)
     bundled_config: str | None = None
     """The one that its config is, or extends."""
+    task: str | None = None
+    departures: list[str] = []
+    """In words, each way in which it does not keep to that task."""
     pack: str
     """The name or path of the original, from which it took its copy."""
     evaluation_pack: str | None = None

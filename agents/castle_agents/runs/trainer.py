@@ -15,7 +15,8 @@ class Update(NamedTuple):
     """What one update did.
 
     Attributes:
-        steps: The decisions that it learned from, which count against the run's budget.
+        steps: The steps of the game that it played, which count against the run's budget. Where `make_env` or
+            `make_games` asks a private game's seats in turn, the run counts those itself.
         games: How many games ended in it.
         wins: How many of those were won.
         next_episode: An episode number that no env has reached, where a resumed run's games begin.

@@ -34,46 +34,73 @@
   evaluation: {<<: *curve, pack: "generated:900000-900099"}
   test: {pack: "generated:test", episodes: 20_000, seed: 0, score: lead}
 
-# The solved tasks. Each pack's own party plays.
+# The solved tasks. Each has its pack's own party.
 - &solved
   <<: *large
   name: guardroom
   about: Resting
-  game: {version: dark_castle_v1, pack: guardroom}
+  game: {version: dark_castle_v1, pack: guardroom, characters: [Smith, Tailor]}
   steps: 2_000_000
   evaluation: {<<: *curve, every: 200_000, early: 1}
   test: {episodes: 2000, seed: 0, judge: solver, score: regret}
-- {<<: *solved, name: forked_stair, about: Choosing, game: {version: dark_castle_v1, pack: forked_stair}}
-- {<<: *solved, name: blind_corners, about: Turning, game: {version: dark_castle_v1, pack: blind_corners}}
-- {<<: *solved, name: last_match, about: Using items, game: {version: dark_castle_v1, pack: last_match}}
-- {<<: *solved, name: spoils, about: Giving items, game: {version: dark_castle_v1, pack: spoils}}
-- {<<: *solved, name: chain_gang, about: Resting and turning, game: {version: dark_castle_v1, pack: chain_gang}}
-- {<<: *solved, name: short_straws, about: Choosing and turning, game: {version: dark_castle_v1, pack: short_straws}}
-- {<<: *solved, name: pest_house, about: Resting and items, game: {version: dark_castle_v1, pack: pest_house}}
-- {<<: *solved, name: bone_ladder, about: Tallies and tricks, game: {version: dark_castle_v1, pack: bone_ladder}}
-- {<<: *solved, name: long_night, about: A long castle, game: {version: dark_castle_v1, pack: long_night}}
+- <<: *solved
+  name: forked_stair
+  about: Choosing
+  game: {version: dark_castle_v1, pack: forked_stair, characters: [Miller]}
+- <<: *solved
+  name: blind_corners
+  about: Turning
+  game: {version: dark_castle_v1, pack: blind_corners, characters: [Cook, Tanner]}
+- <<: *solved
+  name: last_match
+  about: Using items
+  game: {version: dark_castle_v1, pack: last_match, characters: [Abbot]}
+- <<: *solved
+  name: spoils
+  about: Giving items
+  game: {version: dark_castle_v1, pack: spoils, characters: [Smith, Tailor]}
+- <<: *solved
+  name: chain_gang
+  about: Resting and turning
+  game: {version: dark_castle_v1, pack: chain_gang, characters: [Cook, Tailor, Abbot]}
+- <<: *solved
+  name: short_straws
+  about: Choosing and turning
+  game: {version: dark_castle_v1, pack: short_straws, characters: [Smith, Miller, Tanner, Tailor]}
+- <<: *solved
+  name: pest_house
+  about: Resting and items
+  game: {version: dark_castle_v1, pack: pest_house, characters: [Miller, Abbot]}
+- <<: *solved
+  name: bone_ladder
+  about: Tallies and tricks
+  game: {version: dark_castle_v1, pack: bone_ladder, characters: [Smith, Tailor]}
+- <<: *solved
+  name: long_night
+  about: A long castle
+  game: {version: dark_castle_v1, pack: long_night, characters: [Cook, Tanner]}
 
 # The team tasks, on which a private team is proven to meet the open game's optimum.
 - &team
   <<: *solved
   name: tap_code
   about: A code of one bit
-  game: {version: dark_castle_private_v0, pack: tap_code, signals: 2}
+  game: {version: dark_castle_private_v0, pack: tap_code, characters: [Hewer, Clerk], signals: 2}
   steps: 1_000_000
   evaluation: {<<: *curve, every: 100_000, early: 1}
 - <<: *team
   name: team-guardroom
   about: A code for two
-  game: {version: dark_castle_private_v0, pack: guardroom, signals: 5}
+  game: {version: dark_castle_private_v0, pack: guardroom, characters: [Smith, Tailor], signals: 5}
 - <<: *team
   name: team-chain_gang
   about: A code for three
-  game: {version: dark_castle_private_v0, pack: chain_gang, signals: 6}
+  game: {version: dark_castle_private_v0, pack: chain_gang, characters: [Cook, Tailor, Abbot], signals: 6}
 - <<: *team
   name: team-blind_corners
   about: Memory for two
-  game: {version: dark_castle_private_v0, pack: blind_corners, signals: 0}
+  game: {version: dark_castle_private_v0, pack: blind_corners, characters: [Cook, Tanner], signals: 0}
 - <<: *team
   name: team-short_straws
   about: Memory for four
-  game: {version: dark_castle_private_v0, pack: short_straws, signals: 0}
+  game: {version: dark_castle_private_v0, pack: short_straws, characters: [Smith, Miller, Tanner, Tailor], signals: 0}

@@ -66,6 +66,11 @@ def by_seat(views: Array) -> Array:
     return views.reshape(len(views), -1, views.shape[-1])
 
 
+def steps_completed(batch: ObservedBatch, before: Array, ended: Array) -> int:
+    """In how many games one seat's answer was the last of its step. `before` has each game's steps until then."""
+    return int(np.count_nonzero(ended | (batch.episodes["steps"] > before)))
+
+
 class BatchGroup:
     """A group whose games are one compiled batch."""
 
@@ -77,6 +82,7 @@ class BatchGroup:
             self.set_difficulty(deal.difficulty)
         self.batch.deal(deal.config.seed, np.array(deal.envs), deal.episode)
         self._pricer = Pricer(settings, deal.judge) if deal.judge else None
+        self.steps_played = 0  # of the game, where the learner's decisions are not those
 
     @property
     def next_episode(self) -> int:
@@ -103,7 +109,9 @@ class AskedSeat(BatchGroup):
 
     def step(self, actions: Array) -> Step:
         regrets = self._pricer.prices(self.batch).of_answer(actions)[0] if self._pricer else None
+        before = self.batch.episodes["steps"].copy()
         stepped = self.batch.step(actions, kernels.DEAL_SAME_STEP)
+        self.steps_played += steps_completed(self.batch, before, stepped.ended)
         self._see(stepped.observations, stepped.masks, stepped.seats)
         rewards = stepped.rewards if regrets is None else -regrets
         finals = stepped.final.views["values"][stepped.ended]
@@ -186,7 +194,9 @@ class BesideTeammates(BatchGroup, OneSeat):
         played[rows] = actions
         if self._pricer:
             self._regrets[rows] += self._pricer.prices(self.batch).of_answer(played.clip(min=PASS))[0][rows]
+        before = self.batch.episodes["steps"].sum()
         self.batch.advance(played)
+        self.steps_played += int(self.batch.episodes["steps"].sum() - before)
 
     def _deal_next(self, where: Array) -> None:
         self.batch.deal_next(where)

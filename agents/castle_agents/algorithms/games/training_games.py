@@ -112,6 +112,13 @@ class TrainingGames:
         """Each game's global state."""
         return _joined([group.states() for group in self.groups])
 
+    def take_steps(self) -> int:
+        """The steps of the game since the last call, for a learner that is asked one seat at a time."""
+        steps = sum(group.steps_played for group in self.groups)
+        for group in self.groups:
+            group.steps_played = 0
+        return steps
+
     def report(self, steps: int, figures: dict[str, float]) -> Update:
         """Sum up an update, with the games that have ended since the last report.
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from castle_agents.algorithms.common.config import NetworkRunConfig
+from castle_agents.algorithms.common.teammates import TeammatesConfig
 from castle_agents.user_code import Code
 
 
-class OwnAlgorithmConfig(NetworkRunConfig):
+class OwnAlgorithmConfig(TeammatesConfig):
     """A run with an algorithm of your own."""
 
     algorithm: Code

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike
 
 from castle_agents.algorithms.common import torch_setup
 from castle_agents.algorithms.common.config import MAX_ENVS
-from castle_agents.algorithms.games.groups import AskedSeat, EverySeat
+from castle_agents.algorithms.games.groups import AskedSeat, BesideTeammates, EverySeat, GroupKind, steps_completed
 from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.own_algorithm.config import OwnAlgorithmConfig
 from castle_agents.networks.torch_network import TorchNetwork
@@ -21,6 +23,23 @@ from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
 from castle_env.packs.schema import Pack
+
+
+class _CountingEnv(DarkCastleVectorEnv):
+    """Counts the steps of the game, in each of which it may ask several seats."""
+
+    _steps_played = 0
+
+    def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Any:
+        before = self.batch.episodes["steps"].copy()
+        _, _, terminated, truncated, _ = result = super().step(actions, where)
+        self._steps_played += steps_completed(self.batch, before, terminated | truncated)
+        return result
+
+    def take_steps(self) -> int:
+        steps = self._steps_played
+        self._steps_played = 0
+        return steps
 
 
 class TrainingSetup:
@@ -40,6 +59,8 @@ class TrainingSetup:
         self._pack = pack
         self._checkpoint = checkpoint
         self._networks_made = 0
+        self._counts_steps = bool(config.version.is_private or config.teammates) and not config.steps_are_decisions
+        self._asking_in_turn: list[TrainingGames | _CountingEnv] = []
         self.has_read_its_checkpoint = False
         self.seed = config.seed
         self.steps = config.steps
@@ -60,23 +81,37 @@ class TrainingSetup:
         """Whether the algorithm has used the config's `network` and `start_from`."""
         return self._networks_made > 0
 
+    def steps_spent(self, reported: int) -> int:
+        """What an update takes from the budget. A private game's seats that were asked in turn share their step."""
+        return sum(games.take_steps() for games in self._asking_in_turn) or reported
+
     def make_games(self, num_envs: int, *, every_seat: bool = False, progress_reward: float = 0.0) -> TrainingGames:
         """Deal the config's games as the built-in algorithms play them. They need no reset, and count their own wins.
 
+        Where the config has `teammates`, those play every seat but one.
+
         Args:
             num_envs: How many games are played side by side.
-            every_seat: Whether every seat answers at each step. Otherwise a step is the decision of the seat asked.
+            every_seat: Whether every seat answers at each step. Otherwise `step` takes the asked seat's decision.
             progress_reward: What clearing the whole castle earns, card by card, on top of 1 for the escape.
 
         Returns:
             The games.
         """
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        kind = EverySeat if every_seat else AskedSeat
-        return TrainingGames(self._config, self._pack, count, self._checkpoint, kind, progress_reward=progress_reward)
+        kind: GroupKind = AskedSeat
+        if every_seat:
+            self._refuse_teammates("every_seat")
+            kind = EverySeat
+        elif self._config.teammates:
+            kind = partial(BesideTeammates, teammates=self._config.teammates)
+        games = TrainingGames(self._config, self._pack, count, self._checkpoint, kind, progress_reward=progress_reward)
+        if self._counts_steps and not every_seat:
+            self._asking_in_turn.append(games)
+        return games
 
     def make_env(self, num_envs: int, **arguments: Any) -> DarkCastleVectorEnv:
-        """Make the config's game, in the form in which a step is the decision of the seat that is asked.
+        """Make the config's game, in the form in which `step` takes the decision of the seat that is asked.
 
         Args:
             num_envs: How many games it plays side by side. One that ends is dealt again in the same step.
@@ -85,9 +120,14 @@ class TrainingSetup:
         Returns:
             A Gymnasium vector env, as from `gymnasium.make_vec`.
         """
+        self._refuse_teammates("make_env")
         game = self._config.game
         own = game.arguments(self._pack, game.party_sizes[0]) | game.party
-        return DarkCastleVectorEnv(num_envs, **{"autoreset_mode": AutoresetMode.SAME_STEP, **own, **arguments})
+        arguments = {"autoreset_mode": AutoresetMode.SAME_STEP, **own, **arguments}
+        if not self._counts_steps:
+            return DarkCastleVectorEnv(num_envs, **arguments)
+        self._asking_in_turn.append(env := _CountingEnv(num_envs, **arguments))
+        return env
 
     def make_multi_agent_env(self, num_envs: int, **arguments: Any) -> DarkCastleMultiAgentEnv:
         """Make the config's game, with every seat's view and the global state at each step.
@@ -102,6 +142,7 @@ class TrainingSetup:
         Raises:
             CastleError: If the config has several party sizes.
         """
+        self._refuse_teammates("make_multi_agent_env")
         game = self._config.game
         if len(game.party_sizes) > 1:
             raise CastleError("game.num_players: a multi-agent env has a fixed set of agents, so give one party size")
@@ -121,7 +162,7 @@ class TrainingSetup:
         network = TorchNetwork(config.network.architecture(config.version, value_input=value), seed)
         self._networks_made += 1
         if config.first_weights and not self._checkpoint:
-            start_from(config.first_weights, [network])
+            start_from(config.first_weights, [network], config.teammates.fixed_seat if config.teammates else None)
         return network.to(self.device)
 
     def state_of(self, module: torch.nn.Module, optimizer: torch.optim.Optimizer) -> TrainerState:
@@ -149,3 +190,10 @@ class TrainingSetup:
         self.has_read_its_checkpoint = True
         if self._checkpoint:
             torch_setup.restore(self._checkpoint, module, optimizer, self.generator)
+
+    def _refuse_teammates(self, asked_for: str) -> None:
+        if self._config.teammates:
+            raise CastleError(
+                f"teammates: {asked_for} gives the learner every seat; use setup.make_games(num_envs), "
+                "or set teammates to null"
+            )

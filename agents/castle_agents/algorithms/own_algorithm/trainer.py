@@ -37,7 +37,7 @@ def start(config: OwnAlgorithmConfig, pack: Pack, saved: Checkpoint | None) -> I
     """The `StartTrainer` of a run with an `algorithm`. One that has `close()` is closed when the run ends."""
     with using_threads(config.threads), ExitStack() as closing:
         setup = TrainingSetup(config, pack, saved)
-        trainer = _CheckedTrainer(config, config.algorithm.call(setup, place=_PLACE))
+        trainer = _CheckedTrainer(config, setup, config.algorithm.call(setup, place=_PLACE))
         closing.callback(trainer.close)
         if (config.start_from or config.network != Network()) and not setup.has_made_a_network:
             key = "start_from" if config.start_from else "network"
@@ -61,8 +61,9 @@ def _is_restored(weights: Weights, saved: Checkpoint, setup: TrainingSetup) -> b
 
 
 class _CheckedTrainer:
-    def __init__(self, config: OwnAlgorithmConfig, algorithm: Any) -> None:
+    def __init__(self, config: OwnAlgorithmConfig, setup: TrainingSetup, algorithm: Any) -> None:
         self._config = config
+        self._setup = setup
         self._algorithm = algorithm
         if lacking := [name for name in _METHODS if not callable(getattr(algorithm, name, None))]:
             raise self._fault(
@@ -81,7 +82,7 @@ class _CheckedTrainer:
         if update.wins > update.games:
             raise self._fault(f"update returned {update.wins} wins in {update.games} games")
         steps, games, wins, next_episode = map(int, counts)
-        return Update(steps, games, wins, next_episode, self._checked_figures(figures))
+        return Update(self._setup.steps_spent(steps), games, wins, next_episode, self._checked_figures(figures))
 
     def weights(self) -> Weights:
         weights = self._call("weights")

@@ -48,10 +48,15 @@ class PPOTrainer:
 
     def update(self, steps_done: int) -> Update:
         """Collect one rollout and learn from it."""
-        steps = min(self.config.ppo.rollout_size, self.config.steps - steps_done)
+        config = self.config
+        left = config.steps - steps_done
+        # Teammates take steps too, so the last rollouts are kept short enough for every seat to have its share.
+        shares_steps = config.teammates and not config.steps_are_decisions
+        decisions = min(config.ppo.rollout_size, -(-left // max(config.game.party_sizes)) if shares_steps else left)
         self.games.follow(steps_done)
-        self.model.scheduled = self.config.scheduled(steps_done)
-        self.model.learn(steps, reset_num_timesteps=False)
+        self.model.scheduled = config.scheduled(steps_done)
+        self.model.learn(decisions, reset_num_timesteps=False)
+        steps = min(self.games.take_steps(), left) if shares_steps else decisions
         return self.games.report(steps, self.model.statistics | self.model.scheduled)
 
     def weights(self) -> NetworkPolicy:

@@ -18,7 +18,7 @@ class RunnerEnv(PettingZooEnv):
         super().__init__(DarkCastleEnv(**settings["game"], reward="progress", strict=True))
         self.run_seed, self.next_episode = settings["seed"], settings["first_episode"]
         self.progress_weight = settings["progress_weight"]
-        self.index = self.played = self.won = 0
+        self.index = self.played = self.won = self.steps = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         # RLlib's seed is passed over: it adds the runner's number to the env's, so runners would share games.
@@ -26,7 +26,10 @@ class RunnerEnv(PettingZooEnv):
         return super().reset(seed=self.run_seed, options={"index": self.index, "episode": self.next_episode - 1})
 
     def step(self, action: dict[Any, Any]) -> tuple[Any, Any, Any, Any, Any]:
+        episodes = self.env.unwrapped.batch.episodes
+        before = int(episodes["steps"][0])
         observations, rewards, terminated, truncated, infos = super().step(action)
+        self.steps += int(episodes["steps"][0]) - before
         won = any(info.get("is_success") for info in infos.values())
         self.played += terminated["__all__"] or truncated["__all__"]
         self.won += won
@@ -40,6 +43,7 @@ class Report(NamedTuple):
     node: str
     played: int
     won: int
+    steps: int  # of the game
     next_episode: int
     cpu_seconds: float  # since the runner's process began
 
@@ -53,8 +57,11 @@ def number_envs(*, env_runner: Any, env: Any, **_others: Any) -> None:
 def report(runner: Any, progress_weight: float) -> Report:
     """Runs on a runner between rollouts, and gives its envs the next one's weight."""
     envs = [each.unwrapped for each in runner.env.unwrapped.envs]
-    played, won = sum(env.played for env in envs), sum(env.won for env in envs)
+    played = sum(env.played for env in envs)
+    won = sum(env.won for env in envs)
+    steps = sum(env.steps for env in envs)
     for env in envs:
-        env.played, env.won, env.progress_weight = 0, 0, progress_weight
+        env.played = env.won = env.steps = 0
+        env.progress_weight = progress_weight
     node = ray.get_runtime_context().get_node_id()
-    return Report(node, played, won, max(env.next_episode for env in envs), time.process_time())
+    return Report(node, played, won, steps, max(env.next_episode for env in envs), time.process_time())

@@ -66,6 +66,8 @@ class RLlibTrainer:
 
         before, reports = self._reports, self._ask_runners(steps_done + steps)
         self._reports = reports
+        if self.config.version.is_private and not self.config.steps_are_decisions:
+            steps = max(sum(each.steps for each in reports), 1)
         runners_cpu = sum(each.cpu_seconds for each in reports) - sum(each.cpu_seconds for each in before)
         learned = [result["learners"][name] for name in self.networks if name in result["learners"]]
         figures = {
