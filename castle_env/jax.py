@@ -117,7 +117,7 @@ class DarkCastleJaxEnv:
 
         Returns:
             The observations, the next state, the rewards, the dones and the info. Each entry of the info has a value
-            for each agent.
+            for each agent. With a pool, its `pack` numbers the pack that the step was played in.
         """
         if reset_state is None:
             return self._step(state, actions, deals_again=True)
@@ -144,12 +144,13 @@ class DarkCastleJaxEnv:
         number = jax.ShapeDtypeStruct((), np.float32)
         mark = jax.ShapeDtypeStruct((), bool)
         outcome = {"reward": number, "progress": number, "done": mark, "truncated": mark, "is_success": mark}
+        outcome |= {"pack": jax.ShapeDtypeStruct((), np.int32)} if self._host.draws_packs else {}
         arguments = self._checked_state(state), self._checked_actions(actions)
         play = partial(self._host.step, deals_again=deals_again)
         result = _call_host(play, self._shown_shapes() | outcome, *arguments, renews_state=True)
         rewards = dict.fromkeys(self.agents, result["reward"])
         dones = dict.fromkeys([*self.agents, "__all__"], result["done"])
-        info = {name: jnp.full(self.num_agents, result[name]) for name in ("is_success", "truncated", "progress")}
+        info = {name: jnp.full(self.num_agents, result[name]) for name in outcome if name not in ("reward", "done")}
         return self._by_agent(result), result["state"], rewards, dones, info
 
     @partial(jax.jit, static_argnums=0)

@@ -57,6 +57,11 @@ def inlined(function: Function) -> Function:
     return compiled(function, forceinline=True)
 
 
+def pasted(function: Function) -> Function:
+    """Like `inlined`, for one that returns an array of its own making, which Numba lets no called function do."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile an entry point for Python to call. It releases the GIL, and is cached on disk where that is possible."""
     if numba.config.DISABLE_JIT:

@@ -1,4 +1,4 @@
-"""Where a record lies in memory: on the stack, or on its way into the processor's cache."""
+"""Where a record lies in memory: on the stack, at an address, or on its way into the processor's cache."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 _CACHE_LINE = 64  # bytes
 
@@ -23,6 +24,26 @@ def local_like(typing_context: Any, record: Any) -> Any:
         return room
 
     return record(record), generate
+
+
+@intrinsic
+def rows_at(typing_context: Any, address: Any) -> Any:
+    """The array that a record of `packs.memory.address_type` points at."""
+    if not isinstance(address, types.Record):
+        return None
+    kind = types.Array(address.typeof("kind").dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(kind)(context, builder)
+        start, count = (
+            builder.load(cgutils.get_record_member(builder, values[0], address.offset(name), field))
+            for name, field in (("start", array.data.type), ("count", cgutils.intp_t))
+        )
+        size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+        populate_array(array, start, [count], [cgutils.intp_t(size)], size, None)
+        return array._getvalue()
+
+    return kind(address), generate
 
 
 @intrinsic

@@ -108,7 +108,8 @@ GAME = np.dtype(
         ("tally_rollers", "i1"),
         ("tally_missing", "i1"),
         ("tally_attempts", "i1"),  # left, the one under way included
-        ("spare", "i1", 6),  # in place of padding, which NumPy leaves unset in a copy
+        ("spare", "i1", 4),  # in place of padding, which NumPy leaves unset in a copy
+        ("pack", "i2"),  # its number in the pool. The rules never read it.
         # A trade.
         ("drawn", "i2", MAX_DRAW),
         ("inbox", "i2", (MAX_PLAYERS, INBOX_SIZE)),

@@ -34,8 +34,19 @@ def below(bits: Any, limit: int) -> Any:
 
 
 @inlined
+def _key_of(seed: int, index: int, episode: int) -> Any:
+    return mix(mix(mix(0, seed), index), episode)
+
+
+@inlined
+def pack_draw(seed: int, index: int, episode: int) -> float:
+    """From 0 up to 1. The game's streams count from 0, so this is none of their numbers."""
+    return (mix(_key_of(seed, index, episode), -1) >> _HALF) / 2**32
+
+
+@inlined
 def name_streams(streams: Streams, seed: int, index: int, episode: int) -> None:
-    streams.key = mix(mix(mix(0, seed), index), episode)
+    streams.key = _key_of(seed, index, episode)
     for stream in range(STREAM_COUNT):
         streams.drawn[stream] = 0
 

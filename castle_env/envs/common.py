@@ -19,13 +19,13 @@ from castle_env.arguments import one_of
 from castle_env.documents import suggest
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Settings
+from castle_env.packs.pools import Pool
 from castle_env.packs.schema import Pack
 from castle_env.versions import EnvVersion
 from castle_env.versions.layout import Layout
 
 NOT_RESET = "there is no game yet: call reset() first"
 GAME_OVER = "the game is over: call reset() to start another"
-FIXED_AGENTS = "num_players must be one number here, since this env has a fixed set of agents"
 
 _RENDER_MODES = ("ansi", "human", "rgb_array", "window")
 _GAME_ARGUMENTS = list(inspect.signature(Settings).parameters)[1:]
@@ -44,7 +44,7 @@ def game_settings(version: EnvVersion, arguments: Mapping[str, Any], env: type |
         pythons = f": {env.__name__}.__init__() got an unexpected keyword argument {name!r}" if env else ""
         raise UnknownArgumentError(f"there is no argument {name!r}{suggest(name, known)}{pythons}")
     settings = Settings(version.turns, **arguments)
-    version.check_pack(settings.pack)
+    version.check_pool(settings.pool)
     if isinstance(arguments.get("characters"), set | frozenset) and settings.sizes != (1,):
         warn("characters is a set, so who sits where changes from one run to the next; give a list")
     return settings
@@ -91,6 +91,8 @@ class JsonSpec:
 def as_in_json(argument: Any) -> Any:
     """An env's argument as JSON gives it back. The envs take that form too."""
     match argument:
+        case Pool():
+            return as_in_json(argument.source)
         case Pack():
             return argument.model_dump(mode="json", exclude_none=True)
         case os.PathLike():

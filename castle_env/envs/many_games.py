@@ -17,6 +17,7 @@ from castle_env.envs.rendering import ON_EVERY_STEP, Rendering
 from castle_env.envs.seeding import OPTIONS, DrawnSeed, checked_options, checked_seed, next_game
 from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import Health, ObservedBatch, Positions
+from castle_env.packs.pools import Pool
 from castle_env.versions import find_version
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class ManyGames(Rendering, JsonSpec, VectorEnv):
         self.batch = ObservedBatch(self.version, settings, self.num_envs, min(threads, self.num_envs))
         self.render_mode = checked_render_mode(render_mode)
         self._referee, self._drawn_seed = Referee(self.version, strict), DrawnSeed()
-        self._is_dealt, self._as_built = False, self._difficulty()
+        self._is_dealt, self._as_built = False, settings.difficulty
         self._everywhere = np.ones(self.num_envs, bool)
 
     def __copy__(self) -> Self:
@@ -54,6 +55,11 @@ class ManyGames(Rendering, JsonSpec, VectorEnv):
         """The episode number of each env's current game."""
         return self.batch.episodes["number"].copy()
 
+    @property
+    def pool(self) -> Pool:
+        """The packs that games are drawn from. `pool.names[number]` names the one that `info["pack"]` numbers."""
+        return self.batch.settings.pool
+
     def set_difficulty(self, *, health: Health = _AS_IT_IS, chapters: int | None = _AS_IT_IS) -> None:
         """Change the games dealt from now on, for a curriculum.
 
@@ -63,16 +69,15 @@ class ManyGames(Rendering, JsonSpec, VectorEnv):
             health: The starting health: a number, a dict by party size, or None for the pack's own.
             chapters: How many chapters are dealt, or None for the pack's own number.
         """
-        if health is _AS_IT_IS and chapters is _AS_IT_IS:
-            health, chapters = self._as_built
-        healths, dealt = self._difficulty()
+        settings = self.batch.settings
+        kept = self._as_built if health is _AS_IT_IS and chapters is _AS_IT_IS else settings.difficulty
         if health is _AS_IT_IS or isinstance(health, Mapping):
-            health = {**healths, **({} if health is _AS_IT_IS else health)}
-        self.batch.settings.set_difficulty(health=health, chapters=dealt if chapters is _AS_IT_IS else chapters)
+            health = {**kept["health"], **({} if health is _AS_IT_IS else health)}
+        settings.set_difficulty(health=health, chapters=kept["chapters"] if chapters is _AS_IT_IS else chapters)
 
-    def _difficulty(self) -> tuple[dict[int, int], int]:
-        setup = self.batch.settings.record[0]
-        return {size: int(setup["health"][size]) for size in self.batch.settings.sizes}, int(setup["chapters"])
+    def _packs(self) -> dict[str, Array]:
+        """The entry of an info that says which pack each game has drawn. A single pack's games have none."""
+        return {"pack": self.batch.pack_numbers} if self.pool.is_drawn else {}
 
     def _reset(self, seed: Seeds, options: dict[str, Any] | None) -> NDArray[np.bool_]:
         """Returns the rows that were dealt."""

@@ -18,6 +18,7 @@ from castle_env.errors import CastleError
 from castle_env.games import PASS, ObservedBatch, Position, Settings, kernels
 from castle_env.games.positions import as_masks
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.packs.pools import Pool
 from castle_env.versions import EnvVersion
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 RUNNING = kernels.RUNNING
 _UNDEALT = -1
-_ATTACHED = "_step", "_pack_arrays", "views", "_legal_by_seat", "_kept"
+_ATTACHED = "_step", "_packs", "_setups", "views", "_legal_by_seat", "_kept"
 
 
 class _Extras:
@@ -49,6 +50,7 @@ class Match:
         self._illegal_by_seat = [0] * MAX_PLAYERS
         self._referee, self._drawn_seed = Referee(version, strict), DrawnSeed()
         self._clones = 0
+        self._pack: int | None = None  # its number, if it is drawn
         # With the game's id, these two are enough to play it again for its history.
         self._actions = bytearray()
         self._clonings: dict[int, int] = {}  # the key of the new chance, by the actions taken until then
@@ -56,7 +58,9 @@ class Match:
         self._single["log"]["wanted"] = True
 
     def _attach(self, single: Any) -> None:
-        self._single, self._pack_arrays = single, self.version.pack_arrays(self.settings.encoded)
+        self._single = single
+        self._packs = self.version.places(self.settings.pool)
+        self._setups = self.settings.record
         self._step = kernels.kernels_of(self.version).step_single
         self.views = list(zip(single["shown"]["values"][0], single["masks"][0], strict=True))
         self._legal_by_seat = single["legal"][0]
@@ -102,10 +106,11 @@ class Match:
         extras = self._extras
         extras.game_id[0] = self.game_id = self._next_game(seed, checked_options(options))
         self._actions, self._clonings, extras.history = bytearray(), {}, None
-        self._single["setup"] = self.settings.record
         self.illegal_actions = self._clones = 0
         self._illegal_by_seat = [0] * MAX_PLAYERS
-        self.status, self.seat, _, self.legal = self._step(self._single, *self._pack_arrays, kernels.DEAL)
+        self.status, self.seat, _, self.legal = self._step(self._single, self._packs, self._setups, kernels.DEAL)
+        if self.settings.pool.is_drawn:
+            self._pack = int(self.batch.pack_numbers[0])
 
     def _next_game(self, seed: int | None, options: dict[str, Any]) -> GameId:
         seed = None if seed is None else checked_seed(seed)
@@ -135,14 +140,13 @@ class Match:
         if not (type(action) is int and action >= 0 and self.legal >> action & 1 and self.status == RUNNING):
             action = self.check(self.seat, action)
         self._actions.append(action)
-        pack, estimates = self._pack_arrays
-        self.status, self.seat, reward, self.legal = self._step(self._single, pack, estimates, action)
+        self.status, self.seat, reward, self.legal = self._step(self._single, self._packs, self._setups, action)
         return reward
 
     def take(self, action: int) -> float:
         """Like `step`, for an action that is checked."""
         self._actions.append(action)
-        self.status, self.seat, reward, self.legal = self._step(self._single, *self._pack_arrays, action)
+        self.status, self.seat, reward, self.legal = self._step(self._single, self._packs, self._setups, action)
         return reward
 
     def asked_seats(self) -> list[int]:
@@ -154,7 +158,7 @@ class Match:
     def observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         if seat != self.seat or self.status == _UNDEALT:
             self.require_game()
-            self._step(self._single, *self._pack_arrays, kernels.SHOW_ALL)
+            self._step(self._single, self._packs, self._setups, kernels.SHOW_ALL)
         observation, mask = self.views[seat]
         return observation.copy(), mask.copy()
 
@@ -183,7 +187,8 @@ class Match:
         # Whether another seat's action was illegal depends on its hands.
         own = seat is not None and self.version.is_private
         illegal = self._illegal_by_seat[seat or 0] if own else self.illegal_actions
-        return {"illegal_actions": illegal, "is_success": self.status == kernels.WON}
+        info = {"illegal_actions": illegal, "is_success": self.status == kernels.WON}
+        return info if self._pack is None else info | {"pack": self._pack}
 
     def fork(self, parent: Match, seed: int | None) -> None:
         """Give this copy of `parent` its own chance."""
@@ -202,7 +207,7 @@ class Match:
 
         self.require_game()
         if not (history := self._extras.history):
-            dealt = self.batch.select([0])
+            dealt = self.batch.alone(0)
             dealt.deal(*(dealt.episodes[part] for part in ("seed", "index", "number")))
             history = self._extras.history = History(dealt)
         for taken in range(history.actions_taken, len(self._actions)):
@@ -230,6 +235,11 @@ class OneGame(Rendering):
     @property
     def batch(self) -> ObservedBatch:
         return self.match.batch
+
+    @property
+    def pool(self) -> Pool:
+        """The packs that games are drawn from. `pool.names[number]` names the one that `info["pack"]` numbers."""
+        return self.match.settings.pool
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)

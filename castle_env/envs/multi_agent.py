@@ -10,10 +10,9 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
 from castle_env.arguments import one_of
-from castle_env.envs.common import FIXED_AGENTS, box_of, new_metadata, observation_space
+from castle_env.envs.common import box_of, new_metadata, observation_space
 from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.envs.rendering import ON_EVERY_STEP
-from castle_env.errors import CastleError
 from castle_env.games.kernels import Outcomes
 from castle_env.versions import V1
 
@@ -60,11 +59,9 @@ class DarkCastleMultiAgentEnv(ManyGames):
             CastleError: For a bad argument or pack.
         """
         super().__init__(num_envs, num_threads, render_mode, strict, version or self.metadata["name"], game)
-        played, sizes = self.version, self.batch.settings.sizes
-        if len(sizes) > 1:
-            raise CastleError(FIXED_AGENTS)
+        played = self.version
         self.metadata = self.metadata | {"name": played.name}
-        self.num_players = sizes[0]
+        self.num_players = self.batch.settings.fixed_size()
         shape = self.num_envs, self.num_players
         self.single_observation_space = observation_space(played, True, self.num_players)
         self.observation_space = observation_space(played, True, *shape)
@@ -108,10 +105,11 @@ class DarkCastleMultiAgentEnv(ManyGames):
         Raises:
             IllegalActionError: For what is no action's number, and for a masked action if the env is `strict`.
         """
+        played = self._packs()
         stepped = self.batch.advance_all(self.checked_actions(actions), deals_again=True)
         info = with_masks({"is_success": stepped.success}, stepped.ended)
         if len(rows := stepped.ended.nonzero()[0]):
-            info |= self._final_info(stepped)
+            info |= self._final_info(stepped, played)
             # A game that is won or lost asks nobody. One that is cut short still has a value to bootstrap from.
             info |= self._final_views(stepped.truncated if self._only_asked else stepped.ended)
             self._illegal_actions[rows] = 0
@@ -122,10 +120,10 @@ class DarkCastleMultiAgentEnv(ManyGames):
             self.render()
         return views, stepped.rewards, stepped.terminated, stepped.truncated, info
 
-    def _final_info(self, stepped: Outcomes) -> dict[str, Any]:
+    def _final_info(self, stepped: Outcomes, packs: dict[str, Array]) -> dict[str, Any]:
         """The last info of the games that ended, as Gymnasium's same-step mode reports it."""
         last = {"is_success": stepped.success, "progress": stepped.progress, "illegal_actions": self._illegal_actions}
-        final_info = with_masks({name: values.copy() for name, values in last.items()}, stepped.ended)
+        final_info = with_masks({name: values.copy() for name, values in last.items()} | packs, stepped.ended)
         return with_masks({"final_info": final_info}, stepped.ended)
 
     def _final_views(self, where: Array) -> dict[str, Any]:
@@ -153,7 +151,7 @@ class DarkCastleMultiAgentEnv(ManyGames):
 
     def _look(self) -> tuple[dict[str, Array], dict[str, Array]]:
         """The views of the games as they stand, and the entries of the info that go with them."""
-        entries = {"illegal_actions": self._illegal_actions.copy()}
+        entries = {"illegal_actions": self._illegal_actions.copy(), **self._packs()}
         if self._only_asked:
             observations, masks, games, seats, _ = self.batch.observe_asked(with_states=False)
             return {"observation": observations, "action_mask": masks, "game": games, "seat": seats}, entries

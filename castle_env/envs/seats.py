@@ -10,7 +10,6 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from castle_env.envs.common import (
-    FIXED_AGENTS,
     box_of,
     checked_render_mode,
     flag,
@@ -21,7 +20,7 @@ from castle_env.envs.common import (
 from castle_env.envs.match import Match, OneGame
 from castle_env.errors import CastleError
 from castle_env.games import DEFAULT_MAX_STEPS, Health
-from castle_env.packs.loading import PackSource
+from castle_env.packs.pools import PoolSource
 from castle_env.versions import V1, find_version
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ class Seats(OneGame):
         *,
         num_players: int | None = None,
         characters: Sequence[str] | None = None,
-        pack: PackSource = "standard",
+        pack: PoolSource = "standard",
         reward: str = "win",
         render_mode: str | None = None,
         strict: bool = False,
@@ -66,7 +65,8 @@ class Seats(OneGame):
             num_players: The party's size, from 1 to 4. With neither this nor `characters`, the party is the pack's own.
                 If the pack names none, it has two prisoners, or three in the private game.
             characters: The party's names, in seat order. Without them, each episode deals a new party.
-            pack: The cards: a bundled pack's name, a YAML file or a loaded `Pack`.
+            pack: The cards: a bundled or generated pack's name, a YAML file or a loaded `Pack`. With a list of those,
+                or a pool such as `generated:0-199`, each game draws its pack, and `info["pack"]` is that one's number.
             reward: `"win"` pays every agent 1 for the escape. `"progress"` spreads 1 more over the cards cleared.
             render_mode: `"ansi"` makes `render` return text, and `"rgb_array"` a picture. `"human"` prints the text at
                 every step, and `"window"` shows the picture at every step.
@@ -94,13 +94,11 @@ class Seats(OneGame):
         }
         shown_by = find_version(version or self.metadata["name"])
         settings = game_settings(shown_by, game | unknown, type(self))
-        if len(settings.sizes) > 1:
-            raise CastleError(FIXED_AGENTS)
         self.match = Match(shown_by, settings, strict)
         self.metadata = metadata_of(shown_by.name)
         self.render_mode = checked_render_mode(render_mode)
         self.flat = flag("flat", flat)
-        self.possible_agents = [f"player_{seat}" for seat in range(settings.sizes[0])]
+        self.possible_agents = [f"player_{seat}" for seat in range(settings.fixed_size())]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._rendered_seat = None if render_agent is None else self._seat_of(render_agent)

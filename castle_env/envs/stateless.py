@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
-from castle_env.packs.loading import dump_pack
 
 # A state is made of 32-bit words, since JAX has no wider ones by default.
 WORD = np.dtype(np.uint32)
@@ -34,10 +33,11 @@ class Host:
         sample = DarkCastleMultiAgentEnv(1, **arguments)
         settings, episode = sample.batch.settings, sample.batch.episodes.dtype
         self.version, self.seats = sample.version, sample.num_players
+        self.draws_packs = settings.pool.is_drawn
         self.agents = [f"player_{seat}" for seat in range(self.seats)]
-        self._arguments: dict[str, Any] = arguments | {"pack": settings.pack}  # its file may change or go
+        self._arguments: dict[str, Any] = arguments | {"pack": settings.pool}  # a pack's file may change or go
         # Compiled code trusts a record, so one that belongs to other cards or another party must never reach it.
-        self._stamp = zlib.crc32(f"{settings.turns.name} {self.seats} {dump_pack(settings.pack)}".encode())
+        self._stamp = zlib.crc32(f"{settings.turns.name} {self.seats} {settings.pool.digest}".encode())
         self._episode_words = slice(0, episode.itemsize // WORD.itemsize)
         self.legal_words = _words_from(episode.itemsize, self.seats)
         self.stream_key_words = _words_from(episode.fields["streams"][1] + episode["streams"].fields["key"][1], 1)
@@ -70,6 +70,8 @@ class Host:
     ) -> None:
         """Play an action for each seat, and fill what `show` does and the step's outcome."""
         with self._holding(states) as envs:
+            if self.draws_packs:
+                results["pack"][:] = envs.batch.pack_numbers
             outcomes = envs.batch.advance_all(envs.checked_actions(actions), deals_again)
             self._show(results, envs)
             if envs.render_mode in ON_EVERY_STEP:

@@ -43,7 +43,7 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     """
 
     def __init__(self, env: Any, *, history: bool = False, unusable_reward: float = -1.0, strict: bool = False) -> None:
-        from castle_env.render.prompts.rulebook import rulebook_of
+        from castle_env.render.prompts.rulebook import rulebook_letters
 
         if not (isinstance(env, gymnasium.Env) and hasattr(env.unwrapped, "prompt")):
             raise CastleError(
@@ -63,7 +63,7 @@ class TextEnv(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         self._has_warned: bool = False
         self._prompt: Prompt | None = None
         # A prompt's names all stand in its rules.
-        letters = "".join(sorted({*string.printable, *rulebook_of(self._game.batch.settings)}))
+        letters = "".join(sorted({*string.printable, *rulebook_letters(self._game.batch.settings)}))
         self.observation_space = PromptSpace(_LONGEST_PROMPT, charset=letters)
         self.action_space = spaces.Text(_LONGEST_ANSWER, min_length=0, charset=letters)
 

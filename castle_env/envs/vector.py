@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_env.arguments import whole_number
 from castle_env.envs.common import GAME_OVER, flag, new_metadata, observation_space
-from castle_env.envs.many_games import Array, ManyGames, Seeds
+from castle_env.envs.many_games import Array, ManyGames, Seeds, with_masks
 from castle_env.envs.rendering import ON_EVERY_STEP
 from castle_env.errors import CastleError
 from castle_env.games import SIT_OUT, Stepped, kernels
@@ -103,7 +103,7 @@ class DarkCastleVectorEnv(ManyGames):
         info = _info(masks, seats, self.batch.episodes["illegal_actions"].copy(), self.positions().won, dealt)
         info["progress"] = np.zeros(self.num_envs)
         info["_progress"] = dealt.copy()
-        return self._shown(observations, masks), info
+        return self._shown(observations, masks), info | with_masks(self._packs(), dealt)
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> tuple[Any, Array, Array, Array, dict]:
         """Play one decision in each game.
@@ -121,6 +121,7 @@ class DarkCastleVectorEnv(ManyGames):
         numbers = self._checked(actions, where)
         # Gymnasium's TimeLimit also truncates a game that ends on its last step.
         is_last = self.batch.episodes["steps"] + 1 >= self._time_limit if self._time_limit else None
+        played = self._packs()
         stepped = self.batch.step(numbers, self._when_finished)
         ended = stepped.ended
         truncated = stepped.truncated if is_last is None else ended & is_last | stepped.truncated
@@ -128,15 +129,17 @@ class DarkCastleVectorEnv(ManyGames):
         info = _info(stepped.masks, stepped.seats, stepped.illegal_actions, won, self._everywhere)
         info["progress"] = stepped.progress
         info["_progress"] = self._everywhere.copy()
+        if played:
+            info |= with_masks(self._packs(), self._everywhere)
         if self._deals_at_once and len(rows := ended.nonzero()[0]):
-            self._add_endings(info, stepped, rows)
+            self._add_endings(info, stepped, rows, played)
         if self._drawn_seed.is_inherited and not self._waits_for_reset and ended.any():
             self._drawn_seed.deal_again()
         if self.render_mode in ON_EVERY_STEP:
             self.render()
         return self._shown(stepped.observations, stepped.masks), stepped.rewards, stepped.terminated, truncated, info
 
-    def _add_endings(self, info: dict[str, Any], stepped: Stepped, rows: Array) -> None:
+    def _add_endings(self, info: dict[str, Any], stepped: Stepped, rows: Array, packs: dict[str, Array]) -> None:
         """Report the games that ended, beside the new ones that take their place."""
         final = stepped.final
         last_views = final.views["values"].take(rows, axis=0)
@@ -144,6 +147,7 @@ class DarkCastleVectorEnv(ManyGames):
         info["final_obs"] = np.empty(self.num_envs, object)
         info["final_obs"][rows] = np.fromiter(shown, object, len(rows))
         info["final_info"] = _info(final.masks, final.seats, final.illegal_actions, stepped.success, stepped.ended)
+        info["final_info"] |= with_masks(packs, stepped.ended)
         info["_final_obs"] = stepped.ended
         info["_final_info"] = stepped.ended.copy()
 

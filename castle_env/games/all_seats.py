@@ -11,6 +11,7 @@ from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit, count, lowest, without_lowest
 from castle_env.engine.episode import Episode, is_finished
 from castle_env.games.kernels import Games, Outcomes, note_ending, show_mask
+from castle_env.games.places import Places, estimates_of, pack_of
 from castle_env.games.turn_kernels import named_for, turn_kernels
 from castle_env.versions import EnvVersion
 
@@ -60,9 +61,10 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
         finished: Array,
     ) -> None:
         """Play the actions of the seats that are asked. A game that is dealt again is first copied to `finished`."""
-        pack, setup, log = games.packs[0], games.setups[0], games.logs[thread]
+        setup, log = games.setups[0], games.logs[thread]
         for row in range(first, stop):
             episode = games.episodes[row]
+            pack = pack_of(games.packs, episode.game)
             steps, reward, progress = episode.steps, 0.0, 0.0
             for seat in range(0 if is_finished(episode, setup) else episode.game.size):
                 if episode.steps == steps and is_asked(episode, seat):
@@ -71,32 +73,33 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
             note_ending(outcomes, row, episode, setup, True)
             if deals_again and outcomes.ended[row]:
                 finished[row] = episode
-                deal_next(episode, pack, setup)
+                deal_next(episode, games.packs, games.setups)
 
     @named_for(version.name, threaded)
     @takes(3, "every seat's view")
-    def show_seats(
-        thread: int, first: int, stop: int, episodes: Array, packs: Array, estimates: Array, shown: SeatsShown
-    ) -> None:
+    def show_seats(thread: int, first: int, stop: int, episodes: Array, packs: Places, shown: SeatsShown) -> None:
         for row in range(first, stop):
             episode = episodes[row]
+            pack = pack_of(packs, episode.game)
+            estimates = estimates_of(packs, episode.game)
             seats = shown.wanted[row]
             place = shown.firsts[row]
             if len(shown.states):
                 prefetch(shown.states[row])
-            observe_seats(episode, packs[0], estimates, seats, shown.views[place : place + count(seats)])
+            observe_seats(episode, pack, estimates, seats, shown.views[place : place + count(seats)])
             while seats:
                 show_mask(legal_for(episode, lowest(seats)), shown.masks[place])
                 seats = without_lowest(seats)
                 place += 1
             if len(shown.states):
-                observe_state(episode, packs[0], estimates, shown.states[row])
+                observe_state(episode, pack, estimates, shown.states[row])
 
     @own_kernel
-    def show_states(episodes: Array, packs: Array, estimates: Array, states: Array) -> None:
+    def show_states(episodes: Array, packs: Places, states: Array) -> None:
         for row in range(len(episodes)):
             prefetch(states[min(row + 1, len(states) - 1)])
-            observe_state(episodes[row], packs[0], estimates, states[row])
+            game = episodes[row].game
+            observe_state(episodes[row], pack_of(packs, game), estimates_of(packs, game), states[row])
 
     @own_kernel
     def list_asked(episodes: Array, wanted: Array, firsts: Array, games: Array, seats: Array) -> int:

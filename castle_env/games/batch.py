@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from castle_env.engine.episode import EPISODE
 from castle_env.engine.events import LOG
-from castle_env.games.positions import IS_OVER, Positions, as_masks
+from castle_env.games.positions import IS_OVER, Positions, as_masks, rows_by_pack
 from castle_env.games.settings import Settings
 from castle_env.games.turn_kernels import turn_kernels
 
@@ -38,7 +39,7 @@ class Batch:
     @property
     def finished(self) -> NDArray[np.bool_]:
         """Which games are won, lost or cut short."""
-        return IS_OVER[self.games["phase"]] | (self.episodes["steps"] >= self.settings.record["max_steps"])
+        return IS_OVER[self.games["phase"]] | (self.episodes["steps"] >= self.settings.record["max_steps"][0])
 
     @property
     def seats(self) -> NDArray[np.int64]:
@@ -52,13 +53,40 @@ class Batch:
         """In each game. A simultaneous step takes several."""
         return self.episodes["private"]["actions"] if self.settings.is_private else self.episodes["steps"]
 
-    def holding(self, episodes: int | NDArray[Any]) -> Self:
+    @property
+    def pack_numbers(self) -> NDArray[np.int64]:
+        """The pack that each game has drawn, as a place in `settings.pool.packs`."""
+        return self.games["pack"].astype(np.int64)
+
+    def holding(self, episodes: int | NDArray[Any], settings: Settings | None = None) -> Self:
         """A batch of the same kind with other games: so many that are yet to be dealt, or these records."""
-        return type(self)(self.settings, episodes)
+        return type(self)(settings or self.settings, episodes)
 
     def select(self, rows: ArrayLike) -> Self:
         """A copy of some of the games."""
         return self.holding(np.take(self.episodes, np.arange(len(self))[np.asarray(rows)]))
+
+    def by_pack(self) -> Iterator[tuple[NDArray[np.intp], Self]]:
+        """The rows of each pack that is in play, and a copy of their games as that pack alone deals them.
+
+        Where there is only one pack, the batch itself is given, and no copy.
+        """
+        if len(self.settings.pool) == 1:
+            yield np.arange(len(self)), self
+            return
+        for rows in rows_by_pack(self.games):
+            yield rows, self._of_one_pack(rows)
+
+    def alone(self, row: int) -> Self:
+        """A copy of one game, as its pack alone deals it."""
+        return self._of_one_pack([row])
+
+    def _of_one_pack(self, rows: ArrayLike) -> Self:
+        episodes = np.take(self.episodes, rows)
+        packs = episodes["game"]["pack"]
+        settings = self.settings.of_pack(int(packs[0]))
+        packs[:] = 0
+        return self.holding(episodes, settings)
 
     def positions(self) -> Positions:
         """The games without their chance to come. A private game's are the open one's, and hold what no seat sees."""
@@ -84,7 +112,7 @@ class Batch:
 
     def _deal(self, where: ArrayLike, *, go_on: bool) -> None:
         settings, wanted = self.settings, np.array(np.broadcast_to(where, len(self)), bool)
-        turn_kernels(settings.turns).deal_games(self.episodes, settings.encoded.record, settings.record, wanted, go_on)
+        turn_kernels(settings.turns).deal_games(self.episodes, settings.pool.places, settings.record, wanted, go_on)
 
     def masks(self) -> NDArray[np.bool_]:
         """The legal actions of the seat that acts next in each game."""
@@ -97,7 +125,7 @@ class Batch:
         first legal one is played. `logs` is an array of one LOG, for a caller who wants the events.
         """
         settings, ended = self.settings, np.empty(len(self), bool)
-        game = self.episodes, settings.encoded.record, settings.record, self._new_logs(1) if logs is None else logs
+        game = self.episodes, settings.pool.places, settings.record, self._new_logs(1) if logs is None else logs
         turn_kernels(settings.turns).advance_games(*game, self._one_each(actions), ended)
         return ended
 

@@ -9,9 +9,10 @@ import numpy as np
 from castle_env.compiler.decorators import inlined, kernel, takes
 from castle_env.compiler.threads import threaded
 from castle_env.engine.bits import lowest, without_lowest
-from castle_env.engine.episode import SETUP, Episode, Setup, is_finished, is_truncated
+from castle_env.engine.episode import Episode, Setup, is_finished, is_truncated
 from castle_env.engine.events import LOG
-from castle_env.engine.state import PackRecord, Phase, is_over
+from castle_env.engine.state import Phase, is_over
+from castle_env.games.places import Places, estimates_of, pack_of
 from castle_env.games.turn_kernels import SIT_OUT, named_for, turn_kernels
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
@@ -30,9 +31,8 @@ class Games(NamedTuple):
     """A batch, as the kernels that step it take it."""
 
     episodes: Array
-    packs: Array  # these two hold one record each
-    setups: Array
-    estimates: Array  # the version's, of the pack
+    packs: Places  # these two have a record for each pack of the pool
+    setups: Array  # they differ only in how a game is dealt
     logs: Array  # one for each thread
 
 
@@ -92,22 +92,26 @@ class Kernels(NamedTuple):
 @cache
 def kernels_of(version: EnvVersion) -> Kernels:
     """The kernels of one version. Each is compiled when it is first called."""
-    observe, own_kernel, turns = version.observer.observe, named_for(version.name, kernel), version.turns
-    deal, next_seat, legal_for = turns.deal, turns.next_seat, turns.legal_for
-    take_action, deal_next = turn_kernels(turns).take_action, turn_kernels(turns).deal_next
+    observe_in, own_kernel, turns = version.observer.observe, named_for(version.name, kernel), version.turns
+    next_seat, legal_for = turns.next_seat, turns.legal_for
+    take_action, deal, deal_next, *_ = turn_kernels(turns)
+
+    @named_for(version.name, inlined)
+    def observe(episode: Episode, packs: Places, seat: int, view: Any) -> None:
+        observe_in(episode, pack_of(packs, episode.game), estimates_of(packs, episode.game), seat, view)
 
     @own_kernel
-    def show_games(episodes: Array, packs: Array, estimates: Array, seats: Array, views: Array, masks: Array) -> None:
+    def show_games(episodes: Array, packs: Places, seats: Array, views: Array, masks: Array) -> None:
         """Write each game's observation and mask for a seat. WHOEVER_IS_ASKED is replaced by the seat that is."""
         for row in range(len(episodes)):
             if not 0 <= seats[row] < episodes[row].game.size:
                 seats[row] = next_seat(episodes[row])
-            observe(episodes[row], packs[0], estimates, seats[row], views[row])
+            observe(episodes[row], packs, seats[row], views[row])
             show_mask(legal_for(episodes[row], seats[row]), masks[row])
 
     @own_kernel
     @takes(1, "the env")
-    def step_single(singles: Array, packs: Array, estimates: Array, action: int) -> tuple[int, int, float, int]:
+    def step_single(singles: Array, packs: Places, setups: Array, action: int) -> tuple[int, int, float, int]:
         """Step one game and show it to the seat asked next, or all. Returns the status, seat, reward and legal set."""
         single = singles[0]
         episode = single.episode
@@ -115,25 +119,25 @@ def kernels_of(version: EnvVersion) -> Kernels:
         if action != SHOW_ALL:
             single.log.count = 0
         if action == DEAL:
-            deal(episode, packs[0], single.setup)
+            deal(episode, packs, setups)
         elif action != SHOW_ALL:
-            reward, _ = take_action(episode, packs[0], single.setup, single.log, action)
+            reward, _ = take_action(episode, pack_of(packs, episode.game), setups[0], single.log, action)
         seat = next_seat(episode)
         for each in range(episode.game.size):
             single.legal[each] = legal_for(episode, each)
             if each == seat or single.shows_all or action == SHOW_ALL:
-                observe(episode, packs[0], estimates, each, single.shown[each])
+                observe(episode, packs, each, single.shown[each])
                 show_mask(episode.legal if each == seat else single.legal[each], single.masks[each])
-        status = TRUNCATED if is_truncated(episode, single.setup) else RUNNING
+        status = TRUNCATED if is_truncated(episode, setups[0]) else RUNNING
         if is_over(episode.game):
             status = WON if episode.game.phase == Phase.WON else LOST
         return status, seat, reward, episode.legal
 
     @named_for(version.name, inlined)
-    def show(episode: Episode, pack: PackRecord, estimates: Array, shown: Shown, row: int) -> None:
+    def show(episode: Episode, packs: Places, shown: Shown, row: int) -> None:
         shown.seats[row] = seat = next_seat(episode)
         shown.illegal_actions[row] = episode.illegal_actions
-        observe(episode, pack, estimates, seat, shown.views[row])
+        observe(episode, packs, seat, shown.views[row])
         show_mask(episode.legal, shown.masks[row])
 
     @named_for(version.name, threaded)
@@ -150,7 +154,7 @@ def kernels_of(version: EnvVersion) -> Kernels:
         final: Shown,
     ) -> None:
         """Step the games from `first` up to `stop`. One that is dealt again in the same step is shown in `final`."""
-        pack, setup, estimates, log = games.packs[0], games.setups[0], games.estimates, games.logs[thread]
+        packs, setup, log = games.packs, games.setups[0], games.logs[thread]
         for row in range(first, stop):
             episode = games.episodes[row]
             reward = progress = 0.0
@@ -158,22 +162,22 @@ def kernels_of(version: EnvVersion) -> Kernels:
             stepped = actions[row] != SIT_OUT and not finished
             redeal = actions[row] != SIT_OUT and finished and when_finished != LEAVE_IT
             if stepped:
-                reward, progress = take_action(episode, pack, setup, log, actions[row])
+                reward, progress = take_action(episode, pack_of(packs, episode.game), setup, log, actions[row])
                 if when_finished == DEAL_SAME_STEP and is_finished(episode, setup):
-                    show(episode, pack, estimates, final, row)
+                    show(episode, packs, final, row)
                     redeal = True
             outcomes.rewards[row], outcomes.progress[row] = reward, progress
             note_ending(outcomes, row, episode, setup, stepped)
             if redeal:
-                deal_next(episode, pack, setup)
+                deal_next(episode, packs, games.setups)
         # A loop of its own is faster: the rules and the observation do not compete for the processor's caches.
         for row in range(first, stop):
-            show(games.episodes[row], pack, estimates, shown, row)
+            show(games.episodes[row], packs, shown, row)
 
     by_seat: list[Any] = [
         ("shown", version.layout.view, MAX_PLAYERS),
         ("masks", "i1", (MAX_PLAYERS, len(version.actions))),
         ("legal", "i8", MAX_PLAYERS),
     ]
-    fields = [("episode", turns.episode), ("setup", SETUP), ("log", LOG), *by_seat, ("shows_all", "?")]
+    fields = [("episode", turns.episode), ("log", LOG), *by_seat, ("shows_all", "?")]
     return Kernels(np.dtype(fields, align=True), show_games, step_single, step_games)

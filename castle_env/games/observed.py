@@ -121,15 +121,15 @@ class ObservedBatch(Batch):
 
     @cached_property
     def _games(self) -> Games:
-        pack, estimates = self.version.pack_arrays(self.settings.encoded)
-        return Games(self.episodes, pack, self.settings.record, estimates, self._new_logs(self._threads.count))
+        packs = self.version.places(self.settings.pool)
+        return Games(self.episodes, packs, self.settings.record, self._new_logs(self._threads.count))
 
     @property
     def actions(self) -> tuple[str, ...]:
         return self.version.actions
 
-    def holding(self, episodes: int | NDArray[Any]) -> Self:
-        return type(self)(self.version, self.settings, episodes)
+    def holding(self, episodes: int | NDArray[Any], settings: Settings | None = None) -> Self:
+        return type(self)(self.version, settings or self.settings, episodes)
 
     def positions(self) -> Positions:
         return Positions(self.settings.open, self.games, self.version.open)
@@ -159,7 +159,7 @@ class ObservedBatch(Batch):
     def states(self) -> NDArray[np.float32]:
         """Each game's global state."""
         version, states = self.version, self.version.observer.state.new_views(len(self))
-        all_seat_kernels(version).show_states(self.episodes, *version.pack_arrays(self.settings.encoded), states)
+        all_seat_kernels(version).show_states(self.episodes, version.places(self.settings.pool), states)
         return states["values"]
 
     # The rest are for games of one party size.
@@ -221,5 +221,5 @@ class ObservedBatch(Batch):
         views = version.layout.views_of(into.observations.reshape(-1, version.layout.size))
         masks = into.masks.reshape(len(views), -1)
         shown = SeatsShown(wanted, firsts, views, masks, version.observer.state.views_of(into.states))
-        arguments = self.episodes, *version.pack_arrays(self.settings.encoded), shown
+        arguments = self.episodes, version.places(self.settings.pool), shown
         self._threads.run(all_seat_kernels(version).show_seats, arguments, len(self))

@@ -111,7 +111,7 @@ class Position:
         if number < 0 or not (number < self._outcomes or self._legal >> number & 1):
             raise IllegalActionError(self._objection_to(move))
         record, settings = bytearray(self._bytes), self._settings
-        after = move_one(np.frombuffer(record, GAME), settings.encoded.record, number)
+        after = move_one(np.frombuffer(record, GAME), settings.pool.places, number)
         return Position(settings, self._version, bytes(record), *after)
 
     def observation(self, seat: int | None = None) -> NDArray[np.float32]:
@@ -181,7 +181,7 @@ class Expansion(NamedTuple):
 
 
 class Positions:
-    """Many positions of one pack, in one array. Each answer has a row for each of them.
+    """Many positions of one pack or pool, in one array. Each answer has a row for each of them.
 
     It has a length, and can be iterated and indexed like an array.
     """
@@ -224,7 +224,7 @@ class Positions:
         return len(self.games)
 
     def __repr__(self) -> str:
-        return f"<{len(self)} positions in {self.settings.pack.name!r}>"
+        return f"<{len(self)} positions in {self.settings.pool.name!r}>"
 
     @overload
     def __getitem__(self, rows: int | np.integer[Any]) -> Position: ...
@@ -239,9 +239,28 @@ class Positions:
         return positions if chosen.ndim else next(iter(positions))
 
     def __iter__(self) -> Iterator[Position]:
+        if len(self.settings.pool) > 1:
+            by_row = {row: each for rows, part in self.by_pack() for row, each in zip(rows, part, strict=True)}
+            return (by_row[row] for row in range(len(self)))
         columns = self.games.view(_WHOLE), self.games["phase"], *self._survey()
         rows = zip(*(column.tolist() for column in columns), strict=True)
         return (Position(self.settings, self.version, *row) for row in rows)
+
+    def by_pack(self) -> Iterator[tuple[NDArray[np.intp], Positions]]:
+        """The rows of each pack that is in play, and their positions as those of that pack alone."""
+        if len(self.settings.pool) == 1:
+            yield np.arange(len(self)), self
+            return
+        for rows in rows_by_pack(self.games):
+            games = self.games.view(_WHOLE)[rows].view(GAME)
+            settings = self.settings.of_pack(int(games["pack"][0]))
+            games["pack"] = 0
+            yield rows, self._holding(settings, self.version, games)
+
+    @property
+    def pack_numbers(self) -> NDArray[np.int64]:
+        """The pack of each position, as a place in `settings.pool.packs`."""
+        return self.games["pack"].astype(np.int64)
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -270,13 +289,20 @@ class Positions:
 
     @property
     def card_numbers(self) -> NDArray[np.int16]:
-        """Each card's place in `settings.encoded.cards`. -1 between cards."""
-        return self.settings.encoded.record[0]["steps"]["card"][self.games["step"]]
+        """Each card's place in the `encoded.cards` of its pack. -1 between cards."""
+        numbers = np.empty(len(self), np.int16)
+        for rows, part in self.by_pack():
+            numbers[rows] = part.settings.encoded.steps["card"][part.games["step"]]
+        return numbers
 
     @property
     def cards(self) -> NDArray[np.object_]:
         """The name of the card being played. None between cards."""
-        return np.array([*(card.name for card in self.settings.encoded.cards), None], object)[self.card_numbers]
+        names = np.empty(len(self), object)
+        for rows, part in self.by_pack():
+            cards = part.settings.encoded.cards
+            names[rows] = np.array([*(card.name for card in cards), None], object)[part.card_numbers]
+        return names
 
     @property
     def decisions(self) -> NDArray[np.object_]:
@@ -352,12 +378,12 @@ class Positions:
 
     def _survey(self) -> NDArray[np.int64]:
         found = np.empty((3, len(self)), np.int64)
-        survey(self.games, self.settings.encoded.record, *found)
+        survey(self.games, self.settings.pool.places, *found)
         return found
 
     def _after(self, rows: NDArray[np.intp], moves: NDArray[np.int64]) -> Positions:
         games = self.games.view(_WHOLE)[rows].view(GAME)
-        move_each(games, self.settings.encoded.record, moves)
+        move_each(games, self.settings.pool.places, moves)
         return self._holding(self.settings, self.version, games)
 
 
@@ -366,8 +392,14 @@ def show(version: EnvVersion, settings: Settings, episodes: Any, seat: ArrayLike
     count = len(episodes)
     views, masks = version.layout.new_views(count), np.empty((count, len(version.actions)), np.int8)
     seats = np.full(count, seat, np.int64)
-    kernels_of(version).show_games(episodes, *version.pack_arrays(settings.encoded), seats, views, masks)
+    kernels_of(version).show_games(episodes, version.places(settings.pool), seats, views, masks)
     return views["values"], masks, seats
+
+
+def rows_by_pack(games: Any) -> list[NDArray[np.intp]]:
+    """The rows of an array of GAME records, in a group for each pack that they play."""
+    order = np.argsort(games["pack"], kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(games["pack"][order])) + 1) if len(games) else []
 
 
 def as_masks(legal: NDArray[np.int64], actions: int) -> NDArray[np.bool_]:

@@ -12,6 +12,7 @@ from castle_env.compiler.threads import threaded
 from castle_env.compiler.vectors import copy
 from castle_env.engine.bits import bit
 from castle_env.games.kernels import Games
+from castle_env.games.places import estimates_of, pack_of
 from castle_env.games.turn_kernels import named_for
 from castle_env.versions import EnvVersion
 
@@ -29,12 +30,15 @@ def apart_kernel(version: EnvVersion) -> Callable[..., None]:
         thread: int, first: int, stop: int, games: Games, drafts: Array, views: tuple[Array, ...], states: Array
     ) -> None:
         """An observer writes a game's views side by side, so each thread has a row of `drafts` for that."""
-        pack, draft = games.packs[0], drafts[thread]
+        draft = drafts[thread]
         for row in range(first, stop):
-            observe_seats(games.episodes[row], pack, games.estimates, bit(len(draft)) - 1, draft)
+            episode = games.episodes[row]
+            pack = pack_of(games.packs, episode.game)
+            estimates = estimates_of(games.packs, episode.game)
+            observe_seats(episode, pack, estimates, bit(len(draft)) - 1, draft)
             for seat in range(len(draft)):
                 copy(views[seat][row].values, draft[seat].values)
             if len(states):
-                observe_state(games.episodes[row], pack, games.estimates, states[row])
+                observe_state(episode, pack, estimates, states[row])
 
     return show_apart

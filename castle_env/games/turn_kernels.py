@@ -11,6 +11,7 @@ from castle_env.engine.bits import has, lowest
 from castle_env.engine.episode import Episode, Setup, is_finished
 from castle_env.engine.events import Log
 from castle_env.engine.state import PackRecord, Phase
+from castle_env.games.places import Places, drawn_pack, pack_of
 from castle_env.packs.encoding import WORD_BITS
 from castle_env.turns import Turns
 
@@ -37,9 +38,10 @@ def first_illegal(episodes: Array, setups: Array, actions: Array, stepping: Arra
 
 
 class TurnKernels(NamedTuple):
-    """Python calls all but the first two, which are parts of other kernels."""
+    """Python calls all but the first three, which are parts of other kernels."""
 
     take_action: Callable[..., tuple[float, float]]
+    deal: Callable[..., None]
     deal_next: Callable[..., None]
     deal_games: Callable[..., None]
     advance_games: Callable[..., None]
@@ -61,7 +63,7 @@ def named_for(owner: str, decorator: Callable[..., Any]) -> Callable[..., Any]:
 @cache
 def turn_kernels(turns: Turns) -> TurnKernels:
     """The kernels for one way of taking turns. Each is compiled when it is first called."""
-    deal, act, next_seat, legal_for = turns.deal, turns.act, turns.next_seat, turns.legal_for
+    deal_in, act, next_seat, legal_for = turns.deal, turns.act, turns.next_seat, turns.legal_for
     own_kernel = named_for(turns.name, kernel)
 
     @named_for(turns.name, inlined)
@@ -77,26 +79,33 @@ def turn_kernels(turns: Turns) -> TurnKernels:
         return (game.phase == Phase.WON) + setup.progress_reward * progress, progress
 
     @named_for(turns.name, compiled)
-    def deal_next(episode: Episode, pack: PackRecord, setup: Setup) -> None:
+    def deal(episode: Episode, packs: Places, setups: Array) -> None:
+        """Start the game that the episode names, in the pack that it draws."""
+        number = episode.game.pack = drawn_pack(packs, episode)
+        deal_in(episode, pack_of(packs, episode.game), setups[number])
+        episode.game.pack = number
+
+    @named_for(turns.name, inlined)
+    def deal_next(episode: Episode, packs: Places, setups: Array) -> None:
         """Start the next game of the same series."""
         episode.number += 1
-        deal(episode, pack, setup)
+        deal(episode, packs, setups)
 
     @own_kernel
-    def deal_games(episodes: Array, packs: Array, setups: Array, wanted: Array, go_on: bool) -> None:
+    def deal_games(episodes: Array, packs: Places, setups: Array, wanted: Array, go_on: bool) -> None:
         """Start the games that the wanted rows name; or, with `go_on`, the ones after those."""
         for row in range(len(episodes)):
             if wanted[row] and go_on:
-                deal_next(episodes[row], packs[0], setups[0])
+                deal_next(episodes[row], packs, setups)
             elif wanted[row]:
-                deal(episodes[row], packs[0], setups[0])
+                deal(episodes[row], packs, setups)
 
     @own_kernel
-    def advance_games(episodes: Array, packs: Array, setups: Array, logs: Array, actions: Array, ended: Array) -> None:
+    def advance_games(episodes: Array, packs: Places, setups: Array, logs: Array, actions: Array, ended: Array) -> None:
         for row in range(len(episodes)):
             ended[row] = False
             if actions[row] != SIT_OUT and not is_finished(episodes[row], setups[0]):
-                take_action(episodes[row], packs[0], setups[0], logs[0], actions[row])
+                take_action(episodes[row], pack_of(packs, episodes[row].game), setups[0], logs[0], actions[row])
                 ended[row] = is_finished(episodes[row], setups[0])
 
     @own_kernel
@@ -119,4 +128,4 @@ def turn_kernels(turns: Turns) -> TurnKernels:
                 found |= illegal[row, seat]
         return found
 
-    return TurnKernels(take_action, deal_next, deal_games, advance_games, find_seats, find_legal, find_illegal)
+    return TurnKernels(take_action, deal, deal_next, deal_games, advance_games, find_seats, find_legal, find_illegal)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
+from collections import deque
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from castle_env.packs.codes import DIE_SIDES, FACES, NO_CARD, NO_ITEM, TRAITS, Effect
 from castle_env.packs.limits import MAX_BOSSES, MAX_CHAPTERS, MAX_CHARACTERS, MAX_ITEMS
+from castle_env.packs.memory import Keeper, shared_zeros
 from castle_env.packs.schema import STANDARD_CHARACTERS, Card, Item, Pack
 from castle_env.packs.steps import MAX_ROWS, STEP, StepRows
 
@@ -36,30 +39,36 @@ PACK = np.dtype(
         ("characters", CHARACTER, len(STANDARD_CHARACTERS) + MAX_CHARACTERS),
         ("items", ITEM, 1 + MAX_ITEMS),
         ("cards", CARD, 1 + MAX_CHAPTERS + MAX_BOSSES),
-        ("steps", STEP, MAX_ROWS),  # last: the system never backs the unused pages
+        ("steps", STEP, MAX_ROWS),  # last: only the rows that a pack has are its own
     ],
     align=True,
 )
+_STEPS_START = PACK.itemsize - PACK["steps"].itemsize
 
 
-class EncodedPack:
+class EncodedPack(Keeper):
     """A pack as one record of numbers, and the way back from those to its cards. Read-only, and shared between envs."""
 
-    def __init__(self, pack: Pack) -> None:
+    def __init__(self, pack: Pack, digest: bytes) -> None:
+        super().__init__()
         self.pack = pack
+        self.digest = digest  # of all that the pack holds
         self.cards: list[Card] = [*pack.chapters, *pack.bosses, *([pack.start] if pack.start else [])]
         # Hands are sorted by item number, so number items by what they do and not by their place in the file.
         self.items: dict[int, Item] = dict(enumerate(sorted(pack.items, key=_what_it_does), start=1))
-        self.record: Any = np.zeros(1, PACK)
+        rows = StepRows()
+        first_steps = [rows.add_card(card, number) for number, card in enumerate(self.cards)]
+        self.sources = rows.sources  # the step or option behind each row
+        self.record: Any = shared_zeros(1, PACK, _STEPS_START + len(self.sources) * STEP.itemsize)
+        self.record[0]["cards"]["first_step"][: len(first_steps)] = first_steps
+        self.steps: Any = self.record[0]["steps"][: len(self.sources)]
+        rows.write(self.steps)
         self._fill_characters()
         self._fill_items()
         self._fill_cards()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return encode_pack, (self.pack,)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> EncodedPack:
-        return self
 
     def _fill_characters(self) -> None:
         record = self.record[0]
@@ -78,40 +87,24 @@ class EncodedPack:
 
     def _fill_cards(self) -> None:
         record, pack = self.record[0], self.pack
-        steps = StepRows()
-        for number, card in enumerate(self.cards):
-            record["cards"][number]["first_step"] = steps.add_card(card, number)
         chapters, bosses = _slots(pack.chapters, first=0), _slots(pack.bosses, first=len(pack.chapters))
         record["chapter_slots"][: len(chapters)], record["chapter_count"] = chapters, len(chapters)
         record["boss_slots"][: len(bosses)], record["boss_count"] = bosses, len(bosses)
         record["start"] = len(self.cards) - 1 if pack.start else NO_CARD
         record["shuffle"] = pack.castle.shuffle
 
-        self.sources = steps.sources  # the step or option behind each row
-        for row, values in zip(record["steps"], steps.rows, strict=False):
-            for name, value in values.items():
-                row[name] = value
+
+_in_use: WeakValueDictionary[bytes, EncodedPack] = WeakValueDictionary()
+_latest: deque[EncodedPack] = deque(maxlen=32)  # kept even if nothing else holds them
 
 
 def encode_pack(pack: Pack) -> EncodedPack:
     """Encode a pack for compiled code. Equal packs give the same object."""
-    return _encoded_by_content(_Content(pack))
-
-
-class _Content(str):
-    """A pack as a cache key."""
-
-    pack: Pack
-
-    def __new__(cls, pack: Pack) -> _Content:
-        content = super().__new__(cls, pack.model_dump_json())
-        content.pack = pack
-        return content
-
-
-@lru_cache(maxsize=32)
-def _encoded_by_content(content: _Content) -> EncodedPack:
-    return EncodedPack(content.pack)
+    digest = hashlib.sha256(pack.model_dump_json().encode()).digest()
+    encoded = _in_use.get(digest) or _in_use.setdefault(digest, EncodedPack(pack, digest))
+    if encoded not in list(_latest):
+        _latest.append(encoded)
+    return encoded
 
 
 def _what_it_does(item: Item) -> tuple[int, int, int, int]:

@@ -62,6 +62,12 @@ class StepRows:
         place.then = self._add(Kind.END, place)
         return self._add_list(card.steps, place)
 
+    def write(self, steps: Any) -> None:
+        """Fill an array of STEP, a column at a time."""
+        for name in STEP.names or ():
+            unset = np.zeros(STEP[name].shape, int).tolist()
+            steps[name] = [row.get(name, unset) for row in self.rows]
+
     def _add(self, kind: Kind, place: _Place, source: Step | Option | None = None) -> int:
         self.rows.append({"kind": kind, "card": place.card, "level": place.level, "next": place.then})
         self.sources.append(source)

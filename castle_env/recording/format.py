@@ -101,9 +101,10 @@ def legal_names(batch: Batch, row: int = 0) -> list[str]:
 
 def snapshot_of(batch: Batch, row: int, seat: int) -> Snapshot:
     """The facts of one game, in which `seat` is asked."""
-    game, encoded = batch.games[row], batch.settings.encoded
+    game = batch.games[row]
+    encoded = batch.settings.pool.encoded[game["pack"]]
     size, step = game["size"], game["step"]
-    card = "" if step == BETWEEN_CARDS else encoded.cards[encoded.record[0]["steps"][step]["card"]].name
+    card = "" if step == BETWEEN_CARDS else encoded.cards[encoded.steps[step]["card"]].name
     piles = [game["drawn"], *game["hands"][:size], *game["inbox"][:size]]
     items = [sorted(encoded.items[number].name for number in pile.tolist() if number) for pile in piles]
     rolls = [FACES[face] for face in game["face"][:size]]
@@ -120,7 +121,7 @@ def snapshot_of(batch: Batch, row: int, seat: int) -> Snapshot:
 def party_of(batch: Batch) -> list[str]:
     """The characters of the first game, by seat."""
     game = batch.games[0]
-    return [batch.settings.pack.cast[number].name for number in game["character"][: game["size"]]]
+    return [batch.settings.pool.packs[game["pack"]].cast[number].name for number in game["character"][: game["size"]]]
 
 
 def ending_of(batch: Batch) -> Ending:

@@ -36,14 +36,16 @@ def record_game(
     """The recording of the game (seed, index, episode). It need not be finished, but each action must be legal.
 
     `probabilities` and `values` have an entry for each action, which may be None. `clonings` gives, for each step at
-    which the game was cloned, the key of its new chance. `version` is the env that it was played in.
+    which the game was cloned, the key of its new chance. `version` is the env that it was played in. Of a
+    pool, the recording holds only the pack that the game drew.
     """
     for noun, given in (("probabilities", probabilities), ("values", values)):
         if given is not None and len(given) != len(actions):
             raise CastleError(f"there are {len(actions)} actions, but {noun} for {len(given)}")
-    version = version or default_version(settings.turns, settings.pack)
-    match = Match(version, settings, strict=True)
     seed, index, episode = map(int, game_id)
+    version = version or default_version(settings.turns, settings.pool)
+    settings = settings_drawn(settings, (seed, index, episode))
+    match = Match(version, settings, strict=True)
     match.reset(seed, {"index": index, "episode": episode})
     steps = []
     for number, action in enumerate(actions):
@@ -68,6 +70,13 @@ def record_game(
         end=snapshot_of(match.batch, 0, match.seat),
         pack=as_in_json(settings.pack),
     )
+
+
+def settings_drawn(settings: Settings, game_id: GameId) -> Settings:
+    """The game in the one pack that (seed, index, episode) draws."""
+    batch = Batch(settings, 1)
+    batch.deal(*game_id)
+    return settings.of_pack(int(batch.pack_numbers[0]))
 
 
 def recorded_step(before: Batch, action: int, probabilities: Any, value: Any, **more: Any) -> RecordedStep:

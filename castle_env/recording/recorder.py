@@ -13,6 +13,7 @@ from castle_env.arguments import real_numbers
 from castle_env.envs.seeding import GameId
 from castle_env.errors import CastleError
 from castle_env.games import PASS, ObservedBatch, Settings
+from castle_env.packs.schema import Pack
 from castle_env.recording.format import snapshot_of
 from castle_env.recording.making import checked_probabilities, record_game
 from castle_env.recording.recording import Recording
@@ -21,6 +22,7 @@ from castle_env.recording.recording import Recording
 @dataclass
 class _GameSoFar:
     game_id: GameId
+    pack: Pack
     arguments: dict[str, Any]  # as they were at the deal: a curriculum may change them in mid-game
     key: int
     actions: list[int] = field(default_factory=list)
@@ -56,7 +58,9 @@ class Recorder:
             episode = batch.episodes[row]
             if batch.actions_taken[row] == 0 and episode["game"]["size"]:
                 game_id = int(episode["seed"]), int(episode["index"]), int(episode["number"])
-                self._games[row] = _GameSoFar(game_id, batch.settings.arguments(), int(episode["streams"]["key"]))
+                settings = batch.settings.of_pack(int(episode["game"]["pack"]))
+                key = int(episode["streams"]["key"])
+                self._games[row] = _GameSoFar(game_id, settings.pack, settings.arguments(), key)
 
     def before_step(self, batch: ObservedBatch) -> ObservedBatch:
         """A copy of the followed games, for `after_step`."""
@@ -99,7 +103,7 @@ class Recorder:
             raise CastleError(f"nothing is recorded for env {row}: call reset() first, and list it in rows")
         game = self._games[row]
         return record_game(
-            Settings(batch.settings.turns, pack=batch.settings.pack, **game.arguments),
+            Settings(batch.settings.turns, pack=game.pack, **game.arguments),
             game.game_id,
             game.actions,
             probabilities=game.probabilities,

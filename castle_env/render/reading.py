@@ -41,7 +41,7 @@ def scene_of(
     `log` holds the events since its last action. With `earlier`, the scene before that action, final rolls and a
     cleared card stay in view. In a private game, the scene of an `observer` holds only what that seat sees.
     """
-    return _Reader(batch.select([row]), observer if batch.settings.is_private else None).scene(log, earlier)
+    return _Reader(batch.alone(row), observer if batch.settings.is_private else None).scene(log, earlier)
 
 
 class _Reader:

@@ -1,7 +1,7 @@
 """Each env version as an object. Whatever stores a version's name finds it again with `find_version`."""
 
 from castle_env.arguments import one_of
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 from castle_env.turns import Turns
 from castle_env.versions.private_v0.version import PRIVATE_V0
 from castle_env.versions.v0.version import V0
@@ -29,9 +29,9 @@ def game_named(name: str) -> EnvVersion:
     return GAMES[one_of("env", name, list(GAMES))]
 
 
-def default_version(turns: Turns, pack: Pack) -> EnvVersion:
-    """What shows a game where nobody has named a version: that of `GAMES`, unless the pack needs another."""
+def default_version(turns: Turns, pool: Pool) -> EnvVersion:
+    """What shows a game where nobody has named a version: that of `GAMES`, unless a pack needs another."""
     usual = GAMES[turns.name]
-    version = next((each for each in (usual, *versions_for(turns)) if each.can_show(pack)), usual)
-    version.check_pack(pack)
+    version = next((each for each in (usual, *versions_for(turns)) if pool.effects.issubset(each.effects)), usual)
+    version.check_pool(pool)
     return version

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from castle_env.documents.words import quote
 from castle_env.errors import CastleError
 from castle_env.packs.encoding import EncodedPack
+from castle_env.packs.memory import address_type, point_at
+from castle_env.packs.pools import PLACE, Pool
 from castle_env.packs.schema import Pack
 from castle_env.turns import Turns
 from castle_env.versions.layout import Layout
@@ -62,7 +65,6 @@ class EnvVersion:
         self.action_meanings = {action: turns.action_meanings[action] for action in self.actions}
         if _VERSIONS.setdefault(name, self) is not self:
             raise ValueError(f"there is already an env version named {name}")
-        self._estimates: WeakKeyDictionary[EncodedPack, Any] = WeakKeyDictionary()
 
     def __repr__(self) -> str:
         return f"<env version {self.name}>"
@@ -90,15 +92,31 @@ class EnvVersion:
                     f"of the item {quote(item.name)}" + (f"; use {' or '.join(able)}" if able else "")
                 )
 
+    def check_pool(self, pool: Pool) -> None:
+        """As `check_pack`, for each pack of a pool."""
+        for pack in () if pool.effects.issubset(self.effects) else pool.packs:
+            self.check_pack(pack)
+
     def estimates(self, encoded: EncodedPack) -> Any:
         """The observer's array for a pack. An item that this version does not know shows as one that does nothing."""
-        if (found := self._estimates.get(encoded)) is None:
-            found = self._estimates[encoded] = self.observer.estimate(encoded)
-        return found
+        return encoded.worked_out(self.observer.estimate)
 
-    def pack_arrays(self, encoded: EncodedPack) -> tuple[Any, Any]:
-        """A pack as a kernel that observes takes it: the record that the rules read, and this version's estimates."""
-        return encoded.record, self.estimates(encoded)
+    def places(self, pool: Pool) -> Any:
+        """A pool as a kernel that observes takes it: `Pool.places`, each with where this version's estimates lie."""
+        return pool.worked_out(self._places)
+
+    def _places(self, pool: Pool) -> Any:
+        estimates = [self.estimates(encoded) for encoded in pool.encoded]
+        places = np.zeros(len(pool), _place_type(estimates[0].dtype))
+        places["bound"] = pool.places["bound"]
+        point_at(places["pack"], [encoded.record for encoded in pool.encoded])
+        point_at(places["estimates"], estimates)
+        return places
+
+
+@cache
+def _place_type(estimate: np.dtype) -> np.dtype:
+    return np.dtype([("bound", PLACE["bound"]), ("pack", PLACE["pack"]), ("estimates", address_type(estimate))], True)
 
 
 def versions_for(turns: Turns) -> list[EnvVersion]:

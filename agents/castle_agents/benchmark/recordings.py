@@ -66,4 +66,4 @@ def _version_of(team: Team, settings: Settings) -> EnvVersion:
     """The latest version that any of the team reads, so that the replay shows all that its policies saw."""
     able = [version for version in versions_for(settings.turns) if version.can_show(settings.pack)]
     read = [version for version in able if any(policy.version is version for policy in team.policies)]
-    return read[-1] if read else default_version(settings.turns, settings.pack)
+    return read[-1] if read else default_version(settings.turns, settings.pool)

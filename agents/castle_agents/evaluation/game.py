@@ -136,7 +136,7 @@ def resolve_game(
         turns, pack=cards, num_players=players, characters=characters, health=health, chapters=chapters, signals=signals
     )
     read = {version.name for version in versions.values() if version.turns is turns}
-    version = find_version(read.pop()) if len(read) == 1 else default_version(turns, cards)
+    version = find_version(read.pop()) if len(read) == 1 else default_version(turns, settings.pool)
     return Game(settings, version, pack_name, health, chapters, has_runs)
 
 

@@ -9,6 +9,8 @@ import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from castle_agents.policies.altered import AlteredPolicy
 from castle_agents.policies.base import Policy, Question, as_actions
 from castle_agents.policies.random_policy import RandomPolicy
@@ -65,8 +67,21 @@ class PositionPolicy(Policy):
     def choose(self, question: Question) -> Any:
         batch = question.batch if self.is_bundled else self.observed(question.batch)
         if not batch.settings.is_private:
+            return self._plan_by_pack(batch)
+        return answers_from_open(batch, question.seats, lambda games: as_actions(self._plan_by_pack(games)))
+
+    def _plan_by_pack(self, batch: Batch) -> Any:
+        """A planner is shown one pack at a time, unless it says that it `plans_pools`."""
+        if len(batch.settings.pool) == 1 or getattr(self.source, "plans_pools", False) is True:
             return self.plan(batch)
-        return answers_from_open(batch, question.seats, lambda games: as_actions(self.plan(games)))
+        groups, answers = [], []
+        for rows, part in batch.by_pack():
+            groups.append(rows)
+            answers.append(as_actions(self.plan(part)))
+            if answers[-1].shape != rows.shape:
+                given = f"{self.method} was given {len(rows)} positions of one pack"
+                raise CastleError(f"{given}, and returned shape {answers[-1].shape}")
+        return np.concatenate(answers)[np.concatenate(groups).argsort()] if groups else np.zeros(0, np.int64)
 
     def plan(self, batch: Batch) -> Any:
         """An action for each game of an open batch."""

@@ -114,7 +114,7 @@ class Policy(ABC):
             )
         if not (self.plays_any_pack or self.needs_games or self.has_seats):
             try:
-                version.check_pack(settings.pack)
+                version.check_pool(settings.pool)
             except CastleError as error:
                 raise CastleError(f"policy {self.name}: {error}") from None
 
@@ -122,7 +122,7 @@ class Policy(ABC):
         """For one that `needs_games`: the same games in the version that it names, their env's, or the default."""
         if isinstance(batch, ObservedBatch) and not self.version:
             return batch
-        return ObservedBatch.of(batch, self.version or default_version(batch.settings.turns, batch.settings.pack))
+        return ObservedBatch.of(batch, self.version or default_version(batch.settings.turns, batch.settings.pool))
 
     def shown(self, question: Question) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """The observations and masks of the question's seats, in this policy's version."""

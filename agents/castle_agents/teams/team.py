@@ -209,7 +209,7 @@ class Team:
         whole.check_game(self._settings)
         policy = policy_for_seat(whole, seat) if whole.has_seats else whole
         if not (policy.version or policy.is_bundled):
-            version = self._version or default_version(self._settings.turns, self._settings.pack)
+            version = self._version or default_version(self._settings.turns, self._settings.pool)
             policy = replace(policy, version=version)
         policy.check_game(self._settings)
         same = [each for each in self._members if each.policy.player is policy.player]

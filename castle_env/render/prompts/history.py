@@ -27,8 +27,9 @@ class History:
     """Follows one game from its deal."""
 
     def __init__(self, dealt: Batch) -> None:
-        """`dealt` has the one game, before its first action. It is played on, so it must be a copy."""
-        self._game, self._steps = dealt, list[_Step]()
+        """`dealt` has the one game, before its first action."""
+        self._game = dealt = dealt.alone(0)
+        self._steps = list[_Step]()
         cast, record = dealt.settings.pack.cast, dealt.games[0]
         self._names = [printable(cast[number].name) for number in record["character"][: record["size"]]]
         self._told: dict[int | None, tuple[int, str]] = {}  # by observer: how many steps, and their text

@@ -86,10 +86,10 @@ class Prompt(str):
 
 def prompt_of(batch: Batch, row: int, seat: int, history: History | None = None) -> Prompt:
     """The prompt of one seat in one game of a batch. A `history` must have had every action of that game."""
-    game = batch.select([row])
+    game = batch.alone(row)
     scene = scene_of(game, 0, observer=seat)
     actions = {choice.name: choice.words for choice in scene.prisoners[seat].choices}
     story = history.told_to(seat, game) if history else ""
-    prompt = Prompt(rulebook_of(batch.settings), table_of(game, scene, seat), actions, history=story)
+    prompt = Prompt(rulebook_of(game.settings), table_of(game, scene, seat), actions, history=story)
     prompt.seat = seat
     return prompt

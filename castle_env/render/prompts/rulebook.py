@@ -27,6 +27,13 @@ def rulebook_of(settings: Settings) -> str:
     return _rulebook(rules_of(settings), settings.encoded, settings.party)
 
 
+def rulebook_letters(settings: Settings) -> set[str]:
+    """Every character in the rulebook of any pack of a game. One that is all ASCII adds none to those of the first."""
+    packs = enumerate(settings.pool.packs)
+    numbers = [number for number, pack in packs if not (number and pack.model_dump_json().isascii())]
+    return set().union(*(rulebook_of(settings.of_pack(number)) for number in numbers))
+
+
 def without_cards(rulebook: str) -> str:
     """A rulebook up to its list of the castle's cards, which is most of it."""
     rules, legend, _ = rulebook.partition(_HOW_TO_READ_A_CARD)

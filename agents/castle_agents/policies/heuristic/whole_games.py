@@ -13,6 +13,7 @@ from castle_env.engine.episode import is_finished, play
 from castle_env.engine.events import LOG
 from castle_env.engine.state import asked
 from castle_env.games import Batch
+from castle_env.games.places import Places, estimates_of, pack_of
 from castle_env.versions import V0
 from castle_env.versions.v0.layout import OBSERVATION_SIZE, UNITS, new_views
 from castle_env.versions.v0.observation import observe
@@ -22,24 +23,24 @@ _NOTE = np.dtype([("row", "i8"), ("action", "i8"), ("legal", "i8")])
 
 
 @kernel
-def _play_on(
-    episodes: Any, packs: Any, estimates: Any, setups: Any, weights: Any, views: Any, logs: Any, notes: Any
-) -> int:
+def _play_on(episodes: Any, packs: Places, setups: Any, weights: Any, views: Any, logs: Any, notes: Any) -> int:
     """Play the games one after another, until all are finished or `notes` is full. Returns how many were written."""
     written, view = 0, views[0]
     values = view.values
     for row in range(len(episodes)):
         episode = episodes[row]
+        pack = pack_of(packs, episode.game)
+        estimates = estimates_of(packs, episode.game)
         while not is_finished(episode, setups[0]):
             if written == len(notes):
                 return written
             # By way of the env's own observation, whose bounds the heuristic meets everywhere else.
-            observe(episode, packs[0], estimates, asked(episode.game), view)
+            observe(episode, pack, estimates, asked(episode.game), view)
             for place in range(OBSERVATION_SIZE):
                 values[place] *= UNITS[place]
             note = notes[written]
             note.row, note.action, note.legal = row, decide(view, episode.legal, weights[0]), episode.legal
-            play(episode, packs[0], logs[0], note.action)
+            play(episode, pack, logs[0], note.action)
             written += 1
     return written
 
@@ -47,7 +48,7 @@ def _play_on(
 def play_whole_games(batch: Batch, weights: Any) -> Transcript:
     """Play a batch of open games to their ends, with the heuristic's `weights` as a record."""
     settings, parts = batch.settings, list[Any]()
-    game = batch.episodes, *V0.pack_arrays(settings.encoded), settings.record
+    game = batch.episodes, V0.places(settings.pool), settings.record
     while not parts or not batch.finished.all():
         notes = np.empty(len(batch) * _ROOM_FOR_A_GAME, _NOTE)
         parts.append(notes[: _play_on(*game, weights, new_views(1), np.zeros(1, LOG), notes)])
