@@ -1,4 +1,4 @@
-# One policy for every party size: the default recipe, for longer, with some games dealt from altered packs.
+# One policy for every party size: the default recipe, for longer.
 steps: 100_000_000
 
 game:
@@ -8,12 +8,6 @@ network:
   seat_encoder: {table: 96, seat: 48}
   policy: []
   value: [64]
-
-variation:
-  share: 0.25
-  packs: 2
-  invent: 0.7
-  renew_every: 8
 
 evaluation:
   every: 5_000_000

@@ -159,7 +159,6 @@ def test_a_built_in_network_can_be_started_from_by_name():
         (["teammates.policies=[partners/trian]"], "partners/train"),
         (["game.pack=standard", "game.num_players=[2,3]"], "one party size"),
         (["network.speaker=[8]"], "hears no symbols"),
-        (["imitation.varied_cards={packs: 2}"], "run's own pack"),
         (["teammates.seat=all"], "any"),
     ],
 )

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from castle_agents.experiments.config import load_config
-from castle_env.packs.loading import load_pack
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 
@@ -41,7 +40,7 @@ def tiny(tmp_path, monkeypatch):
 def setup_for(tiny):
     def setup(*overrides):
         config = load_config(tiny, overrides)
-        return config, load_pack(config.game.pack)
+        return config, config.game.pool
 
     return setup
 

@@ -9,9 +9,6 @@ import torch
 import yaml
 
 import castle_agents
-from castle_agents.algorithms.common.config import Variation
-from castle_agents.algorithms.games.groups import EverySeat
-from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.imitation import loss
 from castle_agents.algorithms.imitation.buffer import Buffer
 from castle_agents.algorithms.imitation.examples import Examples
@@ -20,7 +17,6 @@ from castle_agents.experiments.config import load_config
 from castle_agents.networks.weights_file import load_weights
 from castle_agents.planning.expert import Expert
 from castle_agents.planning.step_values import step_values
-from castle_agents.runs.checkpoint import Checkpoint, Counters
 from castle_env import CastleError
 from castle_env.games import PASS, Batch, Settings
 from castle_env.packs.loading import load_pack
@@ -123,35 +119,12 @@ def test_a_killed_run_resumes_and_ppo_starts_from_its_weights(game, command, on_
 
 
 @both_games
-def test_it_mixes_party_sizes_and_varied_cards(game):
-    mixed = (
-        "game.pack=standard",
-        "game.num_players=[1,2,4]",
-        "imitation.varied_cards={packs: 2, renew_every: 256}",
-    )
+def test_it_mixes_party_sizes_and_packs(game):
+    mixed = "game.pack=[standard, generated:0-1]", "game.num_players=[1,2,4]"
     trainer = trainer_with(*game, *mixed, "imitation.judge=expert", "imitation.rollout_steps=4")
     assert np.isfinite(trainer.update(0).figures["expected_cost"])
     assert set(trainer.lessons.buffer.sample(500, trainer.generator).sizes.tolist()) == {1, 2, 4}
-    assert len({group.batch.settings.encoded for group in trainer.lessons.games.groups}) == 3
-    assert np.isfinite(trainer.update(256).figures["expected_cost"])  # with a new copy, and its judge
-
-
-def test_copies_are_renewed_in_turn_and_a_resumed_run_finds_the_same_ones():
-    config = load_config("tiny.yaml", [*PRIVATELY, "game.pack=standard", "game.num_players=[2,3]"])
-    variation = Variation(share=0.5, packs=2, renew_every=100)
-
-    def dealt(saved=None):
-        return TrainingGames(config, load_pack("standard"), 64, saved, EverySeat, variation=variation)
-
-    def packs(games):
-        return [group.deal.pack for group in games.groups[::2]]
-
-    first = packs(games := dealt())
-    games.follow(100)
-    assert [old == new for old, new in zip(first, packs(games), strict=True)] == [True, False, True]
-    assert packs(games) == packs(dealt(Checkpoint(None, Counters(steps=199, next_episode=5), None)))
-    indices = np.concatenate([group.batch.episodes["index"] for group in games.groups])
-    assert len(set(indices)) == len(indices) == 64
+    assert {pack for group in trainer.lessons.games.groups for pack in group.batch.pack_numbers} == {0, 1, 2}
 
 
 def test_the_buffer_keeps_the_latest_examples():

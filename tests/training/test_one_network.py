@@ -134,7 +134,7 @@ def test_memory_is_never_lost_in_silence():
 
 @pytest.mark.parametrize(
     "kind",
-    [BESIDE_TEAMMATES, ("variation={share: 0.5, renew_every: 1}",), ("env.kind=pettingzoo",)],
+    [BESIDE_TEAMMATES, (), ("env.kind=pettingzoo",)],
     ids=["teammates", "every seat", "pettingzoo"],
 )
 def test_ppo_with_memory_learns_from_the_probabilities_that_it_acted_on(setup_for, kind):

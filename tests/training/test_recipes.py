@@ -58,9 +58,8 @@ def test_the_advice_on_another_algorithms_key_can_be_followed():
     with pytest.raises(CastleError, match=r"'algorithm': .* but this is a multi-agent run; set it to null$"):
         load_config("private/mappo", ["algorithm=mine:Learner"])
     assert load_config("private/mappo", ["algorithm=mine:Learner", "multi_agent=null"]).algorithm
-    with pytest.raises(CastleError, match=r"'variation': a PPO run takes it.*set it to null$"):
-        load_config("ppo", ["multi_agent={}", "game.num_players=2"])
-    assert load_config("ppo", ["multi_agent={}", "game.num_players=2", "variation=null"]).multi_agent
+    with pytest.raises(CastleError, match=r"'env': a PPO run takes it.*set it to null$"):
+        load_config("quick", ["multi_agent={}", "env.kind=pettingzoo"])
 
 
 def test_a_run_may_evaluate_on_another_pack_if_that_suits_its_game():

@@ -77,7 +77,6 @@ def test_progress_is_paid_beside_regret_only_if_it_is_asked_for():
     ("overrides", "cause"),
     [
         (["judge=expert"], "add `reward: regret`"),
-        (["reward=regret", "variation.share=0.5"], "each pack anew"),
         (["reward=regret", "curriculum.extra_health=3"], "each difficulty anew"),
         (["reward=regret", "rllib.runners=1"], "a PPO run takes it"),
     ],

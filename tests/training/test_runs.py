@@ -45,7 +45,7 @@ def test_an_evaluation_shows_the_speed_of_the_run_and_not_of_its_last_update(tin
 
 
 def test_the_same_seed_gives_the_same_weights(tiny, castle_train):
-    varied = ("--set", "variation={share: 0.5, renew_every: 2}", "--set", "precision=auto")
+    varied = ("--set", "game.pack=[guardroom, generated:0-1]", "--set", "precision=auto")
     castle_train(tiny, "--out", "both", "--seeds", "0,1", *varied)
     castle_train("both/seed-1/config.yaml", "--out", "again")
     assert contents(Path("again"))["last.safetensors"] == contents(Path("both/seed-1"))["last.safetensors"]

@@ -1,4 +1,4 @@
-"""What the learner is given to play: rewards, curriculum, varied packs, teammates and the PettingZoo route."""
+"""What the learner is given to play: rewards, curriculum, teammates and the PettingZoo route."""
 
 import numpy as np
 import pytest
@@ -49,9 +49,13 @@ def test_the_progress_reward_fades(dealt, done, worth):
 
 def test_the_curriculum_ends_at_the_real_game(setup_for):
     curriculum = "curriculum={extra_health: {start: 10, end: 0}, chapters: {start: 3, end: 15}}"
-    setup = setup_for("game.pack=standard", curriculum)
-    assert setup[0].difficulty(setup[1], 0) == ({1: 28, 2: 28, 3: 24, 4: 22}, 3)
-    assert setup[0].difficulty(setup[1], 1) == ({1: 18, 2: 18, 3: 14, 4: 12}, 15)
+    config, pool = setup_for("game.pack=[standard, generated:0]", curriculum)
+    settings = config.game.settings(pool)
+    own = settings.record["health"][1, 1:]
+    for done, health, chapters in [(0, [[28, 28, 24, 22], own + 10], 3), (1, [[18, 18, 14, 12], own.copy()], 15)]:
+        config.difficulty(done).apply_to(settings)
+        np.testing.assert_array_equal(settings.record["health"][:, 1:], health)
+        assert settings.record["chapters"].tolist() == [chapters] * 2
 
 
 @pytest.mark.parametrize("kind", ["vector", "pettingzoo"])
@@ -68,20 +72,6 @@ def test_the_pettingzoo_route_plays_the_same_games_as_the_batch(dealt):
     np.testing.assert_array_equal(batch_seen, zoo_seen)
     np.testing.assert_allclose(batch.rewards, zoo.rewards, atol=1e-6)
     assert batch.dones.any() and (batch.dones == zoo.dones).all() and (batch.won == zoo.won).all()
-
-
-def test_only_the_varied_share_plays_other_cards_and_is_renewed(dealt):
-    plain, mixed = (
-        dealt("game.pack=standard"),
-        dealt("game.pack=standard", "variation={share: 0.5, packs: 2, renew_every: 1}"),
-    )
-    same = (play(plain, 30)[0] == play(mixed, 30)[0]).all(axis=(0, 2))
-    assert same.tolist() == [True] * 4 + [False] * 4
-    before = mixed.observations
-    mixed.starts[:] = False
-    mixed.follow(128)
-    assert (before != mixed.observations).any(axis=1).tolist() == [False] * 4 + [True] * 2 + [False] * 2
-    assert mixed.starts.tolist() == [False] * 4 + [True] * 2 + [False] * 2
 
 
 @pytest.mark.parametrize("seat", [0, 1])

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
+from castle_agents.algorithms.multi_agent.signalling import secret_numbers
 
 import castle_agents
-from castle_agents.algorithms.multi_agent.symbols import secret_numbers
 from castle_agents.algorithms.multi_agent.trainer import MultiAgentTrainer
 from castle_agents.algorithms.ppo.advantages import gae
 from castle_agents.experiments.config import load_config
@@ -33,7 +33,7 @@ def test_it_is_the_default_wherever_it_can_work():
     private = {"game": {"version": "private", "num_players": 3, "signals": 4}}
     assert load_config(private) == load_config("private/signals") and load_config(private).has_value_code
     others = "game.signals=0", "multi_agent.critic=own", "network.memory=8", "reward=regret", "start_from=apprentice"
-    for other in (*others, "network.speaker=null", "multi_agent.symbols=policy"):
+    for other in (*others, "network.speaker=null", "multi_agent.signalling=policy"):
         assert not load_config(private, [other]).has_value_code
     assert not load_config("private/mappo", ["game.signals=4"]).has_value_code
 
@@ -87,12 +87,12 @@ def test_a_warm_start_keeps_the_code_and_a_silent_team_can_gain_one(setup_for):
     assert len(np.unique(said)) > 1 and (later.weights().act(observations, masks) == said).mean() > 0.999
 
     save_network(MultiAgentTrainer(*setup_for(*PRIVATE, "game.signals=0")).weights(), "silent.safetensors")
-    later = MultiAgentTrainer(*setup_for(*PRIVATE, "multi_agent.symbols=value", "start_from=silent.safetensors"))
+    later = MultiAgentTrainer(*setup_for(*PRIVATE, "multi_agent.signalling=value", "start_from=silent.safetensors"))
     assert later.update(0).figures["code_loss"] > 0
 
 
 @pytest.mark.slow
 def test_it_passes_the_silent_ceiling_of_tap_code(castle_train, tmp_path):
-    settings = "game.pack=tap_code", "game.signals=2", "steps=100000", "multi_agent.symbols=value"
+    settings = "game.pack=tap_code", "game.signals=2", "steps=100000", "multi_agent.signalling=value"
     assert castle_train("private/task", "--out", tmp_path / "run", *(f"--set={each}" for each in settings))[0] == 0
     assert castle_agents.prove(tmp_path / "run", "tap_code").win_probability > 0.76

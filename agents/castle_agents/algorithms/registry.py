@@ -17,7 +17,7 @@ from castle_agents.algorithms.vdn.config import VDNConfig
 from castle_agents.runs.checkpoint import Checkpoint
 from castle_agents.runs.config import Given, RunConfig
 from castle_agents.runs.trainer import StartTrainer, Trainer
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 # Two threads that import torch's parts at once can each meet a module that the other has half made.
 _IMPORTING = threading.RLock()
@@ -62,9 +62,9 @@ def trainer_for(config: RunConfig) -> StartTrainer:
         return resolve_name(algorithm_of(config).trainer)
 
 
-def start_trainer(config: RunConfig, pack: Pack, saved: Checkpoint | None) -> AbstractContextManager[Trainer]:
+def start_trainer(config: RunConfig, pool: Pool, saved: Checkpoint | None) -> AbstractContextManager[Trainer]:
     """The `StartTrainer` of any config. It imports nothing until it is called."""
-    return trainer_for(config)(config, pack, saved and migrated(saved, config))
+    return trainer_for(config)(config, pool, saved and migrated(saved, config))
 
 
 def algorithm_named_in(data: Any) -> Algorithm | None:

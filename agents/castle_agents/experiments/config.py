@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from castle_agents.algorithms.common.config import built_in_weights, gives_layers
 from castle_agents.algorithms.registry import PPO, Algorithm, algorithm_for, algorithm_named_in
 from castle_agents.experiments.config_files import (
@@ -25,17 +27,20 @@ from castle_agents.experiments.config_files import (
     read_file,
 )
 from castle_agents.experiments.config_keys import hint_for, only_keys_of, without_idle_keys
+from castle_agents.experiments.older_configs import with_generated_packs, without_altered_packs
 from castle_agents.experiments.on_task import names_a_task, on_task
 from castle_agents.networks.network_policy import NetworkPolicy, networks_in
 from castle_agents.networks.weights_file import load_weights
-from castle_agents.runs.config import Given, RunConfig, changed
-from castle_agents.runs.folder import CONFIG_FILE, EVALUATION_PACK_FILE, holds_run
+from castle_agents.runs.config import Given, PackNames, RunConfig, changed, listed, renamed
+from castle_agents.runs.folder import CONFIG_FILE, holds_run
 from castle_agents.suite.tasks import load_task
 from castle_env.documents import document_from_data
 from castle_env.documents.problems import Problem, place_of, report
-from castle_env.documents.syntax import Scalar, entry, is_null, key_in
+from castle_env.documents.syntax import Scalar, entry, key_in
 from castle_env.errors import CastleError
-from castle_env.packs.loading import bundled_packs, load_pack
+from castle_env.packs.generator import POOLS
+from castle_env.packs.loading import bundled_packs
+from castle_env.packs.pools import load_pool
 from castle_env.versions import V0
 
 __all__ = ["bundled_base", "bundled_configs", "load_config", "load_run_config"]
@@ -47,7 +52,7 @@ def load_config(
     source: ConfigSource,
     overrides: Iterable[str] = (),
     *,
-    kept_pack: Path | None = None,
+    kept_packs: RunConfig | None = None,
     kept_config: Path | None = None,
 ) -> RunConfig:
     """Read and check a config.
@@ -55,7 +60,7 @@ def load_config(
     Args:
         source: A bundled config's name, a path, or a dict.
         overrides: `--set` arguments.
-        kept_pack: A run's own copy of the pack. That run's packs stand in for the originals.
+        kept_packs: A run's config, whose own copies of its packs stand in for the originals.
         kept_config: A run's own config. It stands in for the recipe, and for any bundled config in the chain.
 
     Returns:
@@ -65,7 +70,7 @@ def load_config(
     where = str(chain[0].path)
     if kept_config:
         chain = _on_a_runs_settings(chain, read_file(str(kept_config.absolute())))
-    return _load(chain, overrides, where, kept_pack)
+    return _load(chain, overrides, where, kept_packs)
 
 
 def load_run_config(folder: Path, overrides: Iterable[str] = ()) -> RunConfig:
@@ -83,7 +88,7 @@ def _load(
     chain: list[ConfigFile],
     overrides: Iterable[str],
     where: str,
-    kept_pack: Path | None = None,
+    kept_packs: RunConfig | None = None,
     *,
     check_paths: bool = True,
 ) -> RunConfig:
@@ -97,8 +102,9 @@ def _load(
         if names_a_task(override):
             data = on_task(data, entry(data, "task"), where)
 
+    data, altered = without_altered_packs(data)
     locate = partial(_locate, data)
-    packs = _find_packs(data, kept_pack)
+    packs = _find_packs(data, kept_packs)
     data = _with_party_of(packs["game"], data)
     algorithm = algorithm_for(data)
     data = without_idle_keys(algorithm, data)
@@ -117,7 +123,7 @@ def _load(
     problems = [*config.problems_with_packs(), *(config.problems_with_paths(locate) if check_paths else ())]
     if problems:
         raise report((Problem(place_of(place), message) for place, message in problems), data, where)
-    return config.with_paths(locate)
+    return with_generated_packs(config, altered).with_paths(locate)
 
 
 def _on_a_runs_settings(chain: list[ConfigFile], kept: ConfigFile) -> list[ConfigFile]:
@@ -154,27 +160,34 @@ def _locate(data: Any, path: str, key: str) -> Path:
     return Path(os.path.abspath(folder / os.path.expanduser(path)))  # noqa: PTH100, PTH111 (these never raise)
 
 
-def _find_packs(data: Any, kept_pack: Path | None) -> dict[str, str]:
-    """The name or absolute path of the pack in `game`, and of that in `evaluation` if there is one."""
-    packs = {"game": "standard"}
+def _find_packs(data: Any, kept: RunConfig | None) -> dict[str, Any]:
+    """The names or absolute paths of the packs in `game`, and of those in `evaluation` if there are any."""
+
+    def found(typed: str, key: str) -> str:
+        name = typed.strip()
+        is_a_name = key_in(dict.fromkeys(bundled_packs()), name) or name.lower().partition(":")[0] in POOLS
+        return name if is_a_name else str(_locate(data, name, key))
+
+    packs: dict[str, Any] = {"game": "standard"}
     for section in ("game", "evaluation"):
-        if isinstance(typed := entry(data, f"{section}.pack"), str) and not is_null(typed):
-            name = typed.strip()
-            is_bundled = key_in(dict.fromkeys(bundled_packs()), name)
-            packs[section] = name if is_bundled else str(_locate(data, name, f"{section}.pack"))
-    if kept_pack:
-        packs["game"] = str(kept_pack.absolute())
-        if "evaluation" in packs and (kept := kept_pack.absolute().with_name(EVALUATION_PACK_FILE)).exists():
-            packs["evaluation"] = str(kept)
+        with suppress(ValidationError):  # it is not given, or is reported later, with its line
+            typed = TypeAdapter(PackNames).validate_python(entry(data, key := f"{section}.pack"))
+            packs[section] = renamed(typed, partial(found, key=key))
+    if kept:
+        packs["game"] = kept.game.pack
+        if kept.evaluation.pack and ("evaluation" in packs or kept.evaluation.pack in listed(kept.game.pack)):
+            packs["evaluation"] = kept.evaluation.pack
     return packs
 
 
-def _with_party_of(pack: str, data: Any) -> Any:
-    """A pack's own party plays unless the config names another. The checks need to know its size."""
+def _with_party_of(pack: PackNames, data: Any) -> Any:
+    """The party that all the packs name plays, unless the config names another. The checks need to know its size."""
     game = Given(data).game
     with suppress(CastleError):  # reported later, with its line
-        if game and not (game.characters or game.num_players) and (party := load_pack(pack).castle.party):
-            return laid_over(data, {"game": {"characters": list(party)}})
+        if game and not (game.characters or game.num_players):
+            party, *others = {each.castle.party for each in load_pool(pack).packs}
+            if party and not others:
+                return laid_over(data, {"game": {"characters": list(party)}})
     return data
 
 

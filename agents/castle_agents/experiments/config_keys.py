@@ -67,6 +67,7 @@ _NO_SUCH_KEY = {
     "the value loss is never clipped": "clip_range_vf clip_vloss vf_clip_param",
     "checkpoint_seconds sets the time between checkpoints": "save_freq checkpoint_freq",
     "`extends`, at the top level, names the config to build on": "extend base inherit inherits include defaults",
+    "give game.pack a list, such as [standard, 'generated:train']": "variation varied_cards",
     "TensorBoard's files go to the run's folder": "tensorboard_log",
 }
 _RENAMED = {f"use `{'` and `'.join(keys.split())}`": names for keys, names in _OTHER_NAMES.items()}

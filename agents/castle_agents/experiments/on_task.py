@@ -14,7 +14,7 @@ from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
 
 _SET = ("game", "teammates", "steps", "evaluation")
-_REPLACED = (*_SET, "steps_are_decisions", "variation", "imitation.varied_cards")
+_REPLACED = (*_SET, "steps_are_decisions")
 
 
 def names_a_task(override: str) -> bool:

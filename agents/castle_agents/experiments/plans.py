@@ -182,7 +182,7 @@ def _check_other_seeds(folder: Path, config: RunConfig) -> None:
     for run in map(stored_run, trained_runs_under(folder)):
         found = list(differences(run.config, changed(config, seed=run.config.seed)).values())
         if not found and packs_of(run.config) != packs_of(config):
-            found.append(f"its pack is not that of {Path(config.game.pack).parent}")
+            found.append("its pack is not that of the new seeds")
         if found:
             raise CastleError(
                 f"{run.folder}: new seeds would be pooled with it, but {'; '.join(found)}; {another_out()}"

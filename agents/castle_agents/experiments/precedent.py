@@ -12,11 +12,10 @@ from castle_agents.advice import option
 from castle_agents.experiments.config import bundled_base, load_config
 from castle_agents.experiments.config_files import ConfigSource
 from castle_agents.experiments.provenance import stored_run
-from castle_agents.runs.config import RunConfig, changed
-from castle_agents.runs.folder import CONFIG_FILE, PACK_FILE, Run, has_trained, holds_run
+from castle_agents.runs.config import RunConfig, changed, listed
+from castle_agents.runs.folder import CONFIG_FILE, Run, has_trained, holds_run
 from castle_env.errors import CastleError
-from castle_env.packs.loading import load_pack
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool, load_pool
 
 SEED_FOLDER = "seed-{}"
 _DIFFERENCES_SHOWN = 5
@@ -32,7 +31,7 @@ class Precedent(NamedTuple):
     def config_beside(self, source: ConfigSource, overrides: Sequence[str]) -> RunConfig:
         """The config to train."""
         kept_config = self.run.folder / CONFIG_FILE if self.keeps_its_settings else None
-        return load_config(source, overrides, kept_pack=self.run.folder / PACK_FILE, kept_config=kept_config)
+        return load_config(source, overrides, kept_packs=self.run.config, kept_config=kept_config)
 
     def config_today(self, source: ConfigSource, overrides: Sequence[str]) -> RunConfig | None:
         """The config as its own files give it, with the run's seed, or None if they no longer make one."""
@@ -77,16 +76,18 @@ def edited_packs(run: Run, config: RunConfig) -> list[str]:
         ("game.pack", run.record.pack, run.config.game.pack, config.game.pack),
         ("evaluation.pack", run.record.evaluation_pack, run.config.evaluation.pack, config.evaluation.pack),
     ):
-        if original and own and named and load_pack(named) != load_pack(own):
-            if Path(named).name != Path(original).name:
-                raise CastleError(f"{run.folder}: {key} is {original} in the run, not {named}; {another_out()}")
-            notes.append(f"{run.folder} keeps to its own pack, and any run that joins it does too; {named} differs")
+        if original and own and named and load_pool(named) != load_pool(own):
+            was = ", ".join(listed(original))
+            now = ", ".join(listed(named))
+            if [Path(name).name for name in listed(named)] != [Path(name).name for name in listed(original)]:
+                raise CastleError(f"{run.folder}: {key} is {was} in the run, not {now}; {another_out()}")
+            notes.append(f"{run.folder} keeps to its own pack, and any run that joins it does too; {now} differs")
     return notes
 
 
-def packs_of(config: RunConfig) -> tuple[Pack, Pack]:
-    """The pack that it trains on, and the one that it is evaluated on."""
-    return load_pack(config.game.pack), load_pack(config.evaluation_game.pack)
+def packs_of(config: RunConfig) -> tuple[Pool, Pool]:
+    """The packs that it trains on, and those that it is evaluated on."""
+    return config.game.pool, config.evaluation_game.pool
 
 
 def another_out() -> str:
@@ -129,5 +130,5 @@ def _has_outlived(run: Run, bundled: str | None, today: RunConfig | None) -> boo
 
 def _has_its_originals(run: Run) -> bool:
     with suppress(CastleError):
-        return all(map(load_pack, filter(None, (run.record.pack, run.record.evaluation_pack))))
+        return all(map(load_pool, filter(None, (run.record.pack, run.record.evaluation_pack))))
     return False

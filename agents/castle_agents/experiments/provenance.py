@@ -26,7 +26,6 @@ from castle_agents.teams.names import PolicyName, read_name
 from castle_agents.user_code import make_importable_from_here
 from castle_agents.wrappers.teammates import held_out_partners
 from castle_env.errors import CastleError
-from castle_env.packs.loading import load_pack
 
 _NOT_THE_USERS = frozenset({"castle_agents", "castle_env", *sys.stdlib_module_names})
 _LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
@@ -83,8 +82,13 @@ def changes_since(run: Run) -> list[str]:
 def origin_of(run: Run) -> dict[str, Any]:
     """What a run writes into its weights, so that a copy of those alone keeps its game and its marks."""
     game = run.config.game
-    pack = load_pack(game.pack).model_dump(mode="json", exclude_defaults=True)
+    sources = game.pool.source
+    pack = list(map(_as_data, sources)) if isinstance(sources, list) else _as_data(sources)
     return {"game": game.model_dump(mode="json") | {"pack": pack}, "experience": _met_by(run).model_dump()}
+
+
+def _as_data(source: Any) -> Any:
+    return source if isinstance(source, str) else source.model_dump(mode="json", exclude_defaults=True)
 
 
 def experience_of(weights: Path, descendants: frozenset[Path] = frozenset()) -> Experience:
@@ -101,8 +105,8 @@ def _met_by(run: Run, descendants: frozenset[Path] = frozenset()) -> Experience:
     config = run.config
     inherited = run.record.inherited or _inherited(config, descendants | {run.folder.resolve()})
     return Experience(
-        trained_cards=inherited.trained_cards | card_names(load_pack(config.game.pack)),
-        tuned_cards=inherited.tuned_cards | card_names(load_pack(config.evaluation_game.pack)),
+        trained_cards=inherited.trained_cards.union(*map(card_names, config.game.pool.packs)),
+        tuned_cards=inherited.tuned_cards.union(*map(card_names, config.evaluation_game.pool.packs)),
         test_partners=inherited.test_partners.union(held_out_partners(_teammates(config))),
     )
 

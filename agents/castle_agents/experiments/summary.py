@@ -6,13 +6,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
-from castle_agents.experiments.provenance import digest, stored_run
+from castle_agents.experiments.provenance import stored_run
 from castle_agents.networks.weights_file import LAST_WEIGHTS
 from castle_agents.runs.config import RunConfig
 from castle_agents.runs.folder import PROGRESS_FILE, holds_run
 from castle_agents.runs.logs import ProgressTable
 from castle_agents.runs.resuming import steps_of
-from castle_env.packs.loading import dump_pack, load_pack
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ def summarize_run(folder: Path) -> RunSummary | None:
     run = stored_run(folder)
     config = run.config
     settings = {key: value for key, value in config.flat().items() if key not in ("seed", *config.may_change)}
-    for key in settings.keys() & {"game.pack", "evaluation.pack"}:
-        settings[key] = digest([dump_pack(load_pack(settings[key])).encode()])
+    settings["game.pack"] = config.game.pool.digest
+    settings["evaluation.pack"] = config.evaluation.pack and config.evaluation_game.pool.digest
     settings |= run.record.digests or {}
     settings["first weights"] = run.record.first_weights_digest
     settings["changes in mid-run"] = run.record.id if run.record.was_changed else None

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from castle_agents.networks.network_policy import NetworkPolicy
 from castle_agents.user_code import Code, code_within
@@ -20,7 +20,8 @@ from castle_env.documents.words import fold_keyword
 from castle_env.errors import CastleError
 from castle_env.games.settings import Settings, checked_signals, default_players
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT, MAX_PLAYERS
-from castle_env.packs.loading import find_characters, load_pack
+from castle_env.packs.loading import find_characters
+from castle_env.packs.pools import Pool, PoolSource, load_pool
 from castle_env.packs.schema import Pack
 from castle_env.versions import GAMES, EnvVersion, find_version, versions_for
 
@@ -32,6 +33,27 @@ PartySize = Annotated[Integer, Field(ge=1, le=MAX_PLAYERS)]
 Locate = Callable[[str, str], Path]
 """Makes absolute the path that a dotted key holds: `locate(path, key)`."""
 _Section = TypeVar("_Section", bound=Model)
+
+
+def _pack_names(value: Any) -> Any:
+    """A path may hold a comma, so only brackets make a list."""
+    names = value if isinstance(value, list | tuple) else [value]
+    if not names or not all(isinstance(name, str) and not is_none(name) for name in names):
+        raise ValueError("give a pack's name or path, a pool such as generated:train, or a list of those")
+    return str(names[0]) if len(names) == 1 else tuple(map(str, names))
+
+
+PackNames = Annotated[str | tuple[str, ...], BeforeValidator(_pack_names)]
+
+
+def listed(names: PackNames | None) -> tuple[str, ...]:
+    """The entries of a config's `pack`."""
+    return (names,) if isinstance(names, str) else names or ()
+
+
+def renamed(names: Any, rename: Callable[[str], str]) -> Any:
+    """A config's `pack`, with another name for each entry."""
+    return rename(names) if isinstance(names, str) else names and tuple(map(rename, names))
 
 
 def changed(section: _Section, **values: object) -> _Section:
@@ -67,12 +89,17 @@ class GameConfig(Model):
 
     version: Annotated[str, AfterValidator(_full_name)] = GAMES["open"].name
     """An env version's name, such as `dark_castle_v1`. `open` and `private` are each game's latest."""
-    pack: str = "standard"
+    pack: PackNames = "standard"
+    """A pack, a pool such as `generated:train`, or a list. Each game draws an entry, and then one of its packs."""
     num_players: Annotated[Several[PartySize], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
     characters: Annotated[Several[str], Field(min_length=1, max_length=MAX_PLAYERS)] | None = None
     health: Annotated[Integer, Field(ge=1, le=MAX_AMOUNT)] | None = None
     chapters: Annotated[Integer, Field(ge=0, le=MAX_DEALT)] | None = None
     signals: Integer | None = None
+
+    @property
+    def pool(self) -> Pool:
+        return load_pool(self.pack)
 
     @property
     def party_sizes(self) -> tuple[int, ...]:
@@ -84,11 +111,11 @@ class GameConfig(Model):
         """The argument that gives a Gymnasium env this party."""
         return {"characters": list(self.characters)} if self.characters else {"num_players": list(self.party_sizes)}
 
-    def arguments(self, pack: Pack, size: int | tuple[int, ...] | None = None) -> dict[str, Any]:
+    def arguments(self, pack: PoolSource, size: int | tuple[int, ...] | None = None) -> dict[str, Any]:
         """What an env takes to play this game with these party sizes, or else with all of its own."""
         return dict(self, pack=pack, num_players=size or list(self.party_sizes))
 
-    def settings(self, pack: Pack, size: int | tuple[int, ...] | None = None) -> Settings:
+    def settings(self, pack: PoolSource, size: int | tuple[int, ...] | None = None) -> Settings:
         """The same game apart from the version that shows it."""
         arguments = self.arguments(pack, size)
         return Settings(find_version(arguments.pop("version")).turns, **arguments)
@@ -112,8 +139,8 @@ class Evaluation(Model):
     """How many more evaluations come before the first of those: at half of `every`, at a quarter, and so on."""
     episodes: Integer = Field(default=2000, ge=1, le=1_000_000)
     seed: Seed = 0
-    pack: str | None = None
-    """Another pack to evaluate on than the one that is trained on."""
+    pack: PackNames | None = None
+    """Other packs to evaluate on than those that are trained on."""
     judge: Keyword[Literal["auto", "none", "solver", "expert"]] = "auto"
     """Who takes the luck out of the win rate. `auto` is the solver where that takes seconds, and otherwise none."""
     keep: Keyword[Literal["best", "last"]] = "best"
@@ -243,16 +270,17 @@ class RunConfig(Model):
 
     def problems_with_packs(self) -> Problems:
         """Why a pack cannot be read, or else the settings that it cannot meet."""
-        for key, name in {"game.pack": self.game.pack, "evaluation.pack": self.evaluation.pack}.items():
+        for key, names in {"game.pack": self.game.pack, "evaluation.pack": self.evaluation.pack}.items():
             try:
-                pack = None if name is None else load_pack(name)
+                packs = load_pool(names).packs if names else ()
             except CastleError as error:
                 yield from ((key, line.strip()) for line in str(error).splitlines())
                 continue
-            if pack and key == "game.pack":
-                yield from self.problems_with_pack(pack)
-            elif pack:
-                yield from ((key, cause) for _, cause in RunConfig.problems_with_pack(self, pack))
+            problems_with = type(self).problems_with_pack if key == "game.pack" else RunConfig.problems_with_pack
+            if unfit := next((pack for pack in packs if any(problems_with(self, pack))), None):
+                which = f" (in the pack {unfit.name!r})" if len(packs) > 1 else ""
+                for place, cause in problems_with(self, unfit):
+                    yield place if key == "game.pack" else key, cause + which
 
     def problems_with_pack(self, pack: Pack) -> Problems:
         """The settings that this pack cannot meet."""

@@ -16,18 +16,18 @@ from castle_agents.runs.logs import ADJUSTED_RATE, PLAIN_RATE
 from castle_agents.teams.team import Team
 from castle_env.errors import CastleError
 from castle_env.games import Settings
-from castle_env.packs.loading import load_pack
 
 _MOST_GAMES_OF_THE_HEURISTIC = 2000
 
 
 def describe_games(config: RunConfig) -> list[str]:
     """A line for the game that a run trains on, and one for that of its evaluations if it has another pack."""
-    line = config.game.settings(load_pack(config.game.pack)).describe(config.version.name)
+    line = config.game.settings(config.game.pool).describe(config.version.name)
     if config.evaluation.pack is None:
         return [line]
+    pool = config.evaluation_game.pool
     choose = ", and choose the best weights" if config.evaluation.keep == "best" else ""
-    return [line, f"Evaluations play the pack {load_pack(config.evaluation.pack).name}{choose}."]
+    return [line, f"Evaluations play the pack{'s' * (len(pool) > 1)} {pool.name}{choose}."]
 
 
 class Evaluator:
@@ -87,4 +87,4 @@ def _team(config: RunConfig, learner: Weights | str, size: int, settings: Settin
 
 def _settings_by_size(config: RunConfig) -> dict[int, Settings]:
     game = config.evaluation_game
-    return {size: game.settings(load_pack(game.pack), size) for size in game.party_sizes}
+    return {size: game.settings(game.pool, size) for size in game.party_sizes}

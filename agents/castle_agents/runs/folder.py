@@ -12,23 +12,23 @@ from filelock import FileLock, Timeout
 
 from castle_agents.advice import option
 from castle_agents.networks.weights_file import BEST_WEIGHTS, LAST_WEIGHTS
-from castle_agents.runs.config import RunConfig, changed
+from castle_agents.runs.config import RunConfig, changed, listed, renamed
 from castle_agents.runs.record import PACKAGE, RECORD_FILE, RunRecord, read_record, write_record
 from castle_agents.teams.names import RUN_FILES
 from castle_env.documents import dump_document
 from castle_env.errors import CastleError
 from castle_env.files import UNFINISHED, write_atomically, writing
+from castle_env.packs.generator import expand
 from castle_env.packs.loading import dump_pack, load_pack
 
 CONFIG_FILE = "config.yaml"
-PACK_FILE = "pack.yaml"
-EVALUATION_PACK_FILE = "evaluation_pack.yaml"
+_PACK_FILES = ("pack.yaml", "pack-*.yaml", "evaluation_pack.yaml", "evaluation_pack-*.yaml")
 CHECKPOINT_FILE = "checkpoint.safetensors"
 PROGRESS_FILE = "progress.csv"
 CURVE_FILE = "curve.png"
 EVENTS_FILES = "events.out.tfevents.*"  # one for each time that the run was started or resumed
 # In the order that they are written. A folder holds a run once it has the last.
-FIRST_FILES = (RECORD_FILE, PACK_FILE, EVALUATION_PACK_FILE, CONFIG_FILE)
+FIRST_FILES = (RECORD_FILE, *_PACK_FILES, CONFIG_FILE)
 # What a save writes, in its order.
 SAVED_FILES = (EVENTS_FILES, RECORD_FILE, CHECKPOINT_FILE, PROGRESS_FILE, LAST_WEIGHTS, BEST_WEIGHTS, CURVE_FILE)
 _RUNS = Path("runs")
@@ -99,7 +99,7 @@ def refuse_if_taken(folder: Path, *, resume: bool) -> None:
     ours = {_LOCK_FILE, RECORD_FILE + UNFINISHED}
     with suppress(CastleError):
         if PACKAGE in read_record(folder, seed=0).versions:
-            ours |= {name + ending for name in FIRST_FILES for ending in ("", UNFINISHED)}
+            ours |= {path.name for end in ("", UNFINISHED) for name in FIRST_FILES for path in folder.glob(name + end)}
     if names - ours:
         raise CastleError(f"{folder}: is not empty, and holds no run; choose another {option('out')}")
 
@@ -107,8 +107,7 @@ def refuse_if_taken(folder: Path, *, resume: bool) -> None:
 def start_run(run: Run) -> Run:
     """Write a new run's first files. One that the folder holds but that never trained gives way."""
     folder = run.folder
-    packs = {PACK_FILE: run.config.game.pack, EVALUATION_PACK_FILE: run.config.evaluation.pack}
-    contents = {name: dump_pack(load_pack(source)).encode() for name, source in packs.items() if source}
+    contents = {name: dump_pack(load_pack(source)).encode() for source, name in _copies(run.config).items()}
     contents[CONFIG_FILE] = dump_document(_with_packs_in(Path(), run.config)).encode()
     with locked(folder), writing(folder):
         refuse_if_taken(folder, resume=False)  # again, because another process may have come first
@@ -117,7 +116,7 @@ def start_run(run: Run) -> Run:
             first = read_record(folder, run.config.seed).model_dump(include={"id", "command", "started"})
             run = run.recording(**first)
             contents = {}
-        for path in files_in(folder, (EVENTS_FILES, CONFIG_FILE, EVALUATION_PACK_FILE) if contents else [EVENTS_FILES]):
+        for path in files_in(folder, (EVENTS_FILES, CONFIG_FILE, *_PACK_FILES) if contents else [EVENTS_FILES]):
             path.unlink()
         write_record(folder, run.record)
         for name, content in contents.items():
@@ -161,10 +160,23 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _copies(config: RunConfig) -> dict[str, str]:
+    """The file in which a run keeps each of its packs. A generated one never changes, so its name is enough."""
+    copies: dict[str, str] = {}
+    for stem, names in {"pack": config.game.pack, "evaluation_pack": config.evaluation.pack}.items():
+        sources = dict.fromkeys(name for name in listed(names) if name not in copies and not expand(name))
+        copies |= {name: f"{stem}-{n}.yaml" if n > 1 else f"{stem}.yaml" for n, name in enumerate(sources, start=1)}
+    return copies
+
+
 def _with_packs_in(folder: Path, config: RunConfig) -> RunConfig:
-    evaluation_pack = config.evaluation.pack and str(folder / EVALUATION_PACK_FILE)
+    copies = _copies(config)
+
+    def kept(name: str) -> str:
+        return str(folder / copies[name]) if name in copies else name
+
     return changed(
         config,
-        game=changed(config.game, pack=str(folder / PACK_FILE)),
-        evaluation=changed(config.evaluation, pack=evaluation_pack),
+        game=changed(config.game, pack=renamed(config.game.pack, kept)),
+        evaluation=changed(config.evaluation, pack=renamed(config.evaluation.pack, kept)),
     )

@@ -25,7 +25,6 @@ from castle_agents.runs.resuming import checkpoint_of, is_finished, stale_weight
 from castle_agents.runs.stopping import RunStopped, deferred_signals, in_main_thread
 from castle_agents.runs.trainer import StartTrainer, Trainer
 from castle_env.errors import CastleError
-from castle_env.packs.loading import load_pack
 from castle_env.plain_text import printable
 
 # torch raises a plain RuntimeError, in other words for each device and system.
@@ -73,7 +72,7 @@ def carry_out(
         own_chance: Any = generators.lent if config.uses_global_generators else nullcontext
         with _failures_explained(run, counters), ExitStack() as while_closing, ExitStack() as started:
             with own_chance():
-                trainer = started.enter_context(start_trainer(config, load_pack(config.game.pack), saved))
+                trainer = started.enter_context(start_trainer(config, config.game.pool, saved))
                 started.callback(lambda: while_closing.enter_context(own_chance()))  # closing may draw from them too
                 # Only now has all been accepted, and may the folder change.
                 loop = _Loop(run, origin, trainer, counters, table, own_chance, on_save)

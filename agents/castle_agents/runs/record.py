@@ -18,6 +18,7 @@ from pydantic import BaseModel, Field, ValidationError, field_serializer
 
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
+from castle_env.packs.generator import POOLS
 from castle_env.packs.schema import Pack
 
 RECORD_FILE = "run.json"
@@ -27,7 +28,12 @@ _LIBRARIES = "gymnasium numba numpy pettingzoo ray pytorch-optimizer sb3-contrib
 
 
 def card_names(pack: Pack) -> frozenset[str]:
-    """Those of its chapters and bosses, by which a pack is known even in a renamed or partial copy."""
+    """Those of its chapters and bosses, by which a pack is known even in a renamed or partial copy.
+
+    Generated packs share card names though their cards differ, so such a pack's own name stands for them.
+    """
+    if pack.name.partition(":")[0] in POOLS:
+        return frozenset([pack.name])
     return frozenset(card.name for card in (*pack.chapters, *pack.bosses))
 
 
@@ -91,9 +97,9 @@ class RunRecord(BaseModel, frozen=True):
     task: str | None = None
     departures: list[str] = []
     """In words, each way in which it does not keep to that task."""
-    pack: str
+    pack: str | tuple[str, ...]
     """The name or path of the original, from which it took its copy."""
-    evaluation_pack: str | None = None
+    evaluation_pack: str | tuple[str, ...] | None = None
     digests: dict[str, str] | None = None
     """Of the user's modules and of its teammates' weights. None where they are not known."""
     was_changed: bool = False

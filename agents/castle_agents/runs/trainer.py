@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from castle_agents.networks.weights_file import Weights
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 class Update(NamedTuple):
@@ -57,5 +57,5 @@ class Trainer(Protocol):
         """What a checkpoint must keep for this trainer to go on. `TrainingSetup.state_of` makes the usual one."""
 
 
-StartTrainer = Callable[[Any, Pack, Checkpoint | None], AbstractContextManager[Trainer]]
+StartTrainer = Callable[[Any, Pool, Checkpoint | None], AbstractContextManager[Trainer]]
 """Takes the algorithm's own config, the run's pack, and the checkpoint to go on from, if there is one."""

@@ -17,7 +17,7 @@ from castle_env.documents import Model
 from castle_env.documents.syntax import key_in
 from castle_env.documents.words import quote, suggest_or_list
 from castle_env.errors import CastleError
-from castle_env.packs.loading import load_pack
+from castle_env.packs.pools import load_pool
 
 
 class TestGames(Model):
@@ -122,23 +122,22 @@ class Task(Model):
 
     def departures(self, config: RunConfig) -> list[str]:
         """In a few words each, the ways in which a run with this config is no run of the task."""
-        pack = load_pack(self.game.pack)
-        own_pack = load_pack(config.game.pack)
+        pack = self.game.pool
+        own_pack = config.game.pool
         game = self.game.settings(pack).arguments()
         own_game = config.game.settings(own_pack).arguments()
-        varied = getattr(config, "variation", None) or getattr(getattr(config, "imitation", None), "varied_cards", None)
         found = {
             f"a budget of {config.steps:,} steps": config.steps != self.steps,
             "a budget in decisions": config.steps_are_decisions,
             f"seed {config.seed}": config.seed not in self.seeds,
             f"trained on {config.game.version}": config.game.version != self.game.version,
-            "another pack": own_pack != pack or (varied and varied.share),
+            "another pack": own_pack != pack,
             "another game": own_pack == pack and own_game != game,
             "other teammates": getattr(config, "teammates", None) != self.teammates,
             "a curriculum": getattr(config, "curriculum", Curriculum()) != Curriculum(),
             "a warm start": getattr(config, "start_from", None),
             "evaluated on another pack": config.evaluation.pack
-            and load_pack(config.evaluation.pack) != load_pack(self.evaluation.pack or self.game.pack),
+            and config.evaluation_game.pool != load_pool(self.evaluation.pack or self.game.pack),
             "its best weights": config.evaluation.keep != self.evaluation.keep,
         }
         return [words for words, holds in found.items() if holds]

@@ -10,12 +10,13 @@ from pydantic import Field
 from castle_agents.networks.architecture import Architecture, ValueInput
 from castle_agents.networks.layers import LAYER_NORM
 from castle_agents.networks.seat_encoder import EncoderWidths
-from castle_agents.runs.config import MAX_STEPS, GameConfig, Given, Locate, RunConfig, changed, too_many_chapters
+from castle_agents.runs.config import GameConfig, Given, Locate, RunConfig, changed, too_many_chapters
 from castle_agents.runs.schedule import Scheduled, Share, ends_of, value_at, within
 from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import read_name
 from castle_agents.user_code import Code
 from castle_env.documents import Integer, Keyword, Model, Number, Problems, Several, Switch, check
+from castle_env.games import Settings
 from castle_env.packs.limits import MAX_AMOUNT, MAX_DEALT
 from castle_env.packs.schema import Pack
 from castle_env.versions import EnvVersion, find_version
@@ -154,19 +155,19 @@ class Curriculum(Model):
 
 
 class Difficulty(NamedTuple):
-    health: dict[int, int]
-    chapters: int
+    """Where a curriculum stands. None is each pack's own value."""
 
+    health: int | None
+    extra_health: int
+    chapters: int | None
 
-class Variation(Model):
-    """A share of the envs plays altered copies of the pack, so that the policy has to read the cards."""
-
-    share: Share = 0.0
-    packs: Integer = Field(default=2, ge=1, le=64)
-    nudge: Share = 0.3
-    invent: Share = 0.0
-    """The chance that a card or an item gives way to one made at random."""
-    renew_every: Integer = Field(default=8, ge=1, le=MAX_STEPS)
+    def apply_to(self, settings: Settings) -> None:
+        for number, pack in enumerate(settings.pool.packs):
+            health = {
+                size: min(max((self.health or full) + self.extra_health, 1), MAX_AMOUNT)
+                for size, full in pack.castle.health.items()
+            }
+            settings.of_pack(number).set_difficulty(health=health, chapters=self.chapters)
 
 
 def gives_layers(given: Given) -> bool:
@@ -291,14 +292,13 @@ class BatchedRunConfig(ActorCriticConfig):
         weights = {f"{label}_weight": value_at(loss.weight, done) for label, loss in self.losses.items()}
         return super().scheduled(steps_done) | weights
 
-    def difficulty(self, pack: Pack, done: float) -> Difficulty:
-        """That of the games which are dealt once this share of the run is over."""
-        game, curriculum = self.game, self.curriculum
-        extra = round(value_at(curriculum.extra_health, done))
-        health = {n: min(max((game.health or full) + extra, 1), MAX_AMOUNT) for n, full in pack.castle.health.items()}
-        if curriculum.chapters is not None:
-            return Difficulty(health, round(value_at(curriculum.chapters, done)))
-        return Difficulty(health, pack.castle.chapters if game.chapters is None else game.chapters)
+    def difficulty(self, done: float) -> Difficulty | None:
+        """That of the games which are dealt once this share of the run is over, if there is a curriculum."""
+        curriculum = self.curriculum
+        if curriculum == Curriculum():
+            return None
+        chapters = self.game.chapters if curriculum.chapters is None else round(value_at(curriculum.chapters, done))
+        return Difficulty(self.game.health, round(value_at(curriculum.extra_health, done)), chapters)
 
     def problems_with_pack(self, pack: Pack) -> Problems:
         yield from super().problems_with_pack(pack)

@@ -1,4 +1,4 @@
-"""A group is some games of one pack that step together. Its kind says which seats the learner plays."""
+"""A group is some games that step together. Its kind says which seats the learner plays."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from castle_agents.runs.config import RunConfig
 from castle_agents.wrappers.step_prices import Pricer
 from castle_agents.wrappers.teammates import OneSeat
 from castle_env.games import PASS, SIT_OUT, ObservedBatch, Phase, kernels
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 Array = NDArray[Any]
 
@@ -48,8 +48,7 @@ class Deal:
     """Which games a group plays. Env `i` of `envs` deals (the run's seed, i, episode), then the episodes after it."""
 
     config: RunConfig
-    pack: Pack
-    copy: int | None  # the pack's number, if it is an altered copy
+    pool: Pool
     party_sizes: tuple[int, ...]
     envs: range
     episode: int
@@ -76,7 +75,7 @@ class BatchGroup:
 
     def __init__(self, deal: Deal) -> None:
         self.deal = deal
-        settings = deal.config.game.settings(deal.pack, deal.party_sizes)
+        settings = deal.config.game.settings(deal.pool, deal.party_sizes)
         self.batch = ObservedBatch(deal.config.version, settings, len(deal.envs))
         if deal.difficulty:
             self.set_difficulty(deal.difficulty)
@@ -89,7 +88,7 @@ class BatchGroup:
         return int(self.batch.episodes["number"].max()) + 1
 
     def set_difficulty(self, difficulty: Difficulty) -> None:
-        self.batch.settings.set_difficulty(**difficulty._asdict())
+        difficulty.apply_to(self.batch.settings)
 
     def states(self) -> Array:
         return self.batch.states()

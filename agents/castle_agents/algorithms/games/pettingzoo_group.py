@@ -41,7 +41,7 @@ class PettingZooGroup:
 
     def set_difficulty(self, difficulty: Difficulty) -> None:
         for env in self._envs:
-            env.unwrapped.batch.settings.set_difficulty(**difficulty._asdict())
+            difficulty.apply_to(env.unwrapped.batch.settings)
 
     def step(self, actions: np.ndarray) -> Step:
         views = []
@@ -79,7 +79,7 @@ class PettingZooGroup:
     def _build(self, index: int) -> Any:
         deal = self.deal
         size = deal.party_sizes[index % len(deal.party_sizes)]
-        env: Any = DarkCastleEnv(**deal.config.game.arguments(deal.pack, size))
+        env: Any = DarkCastleEnv(**deal.config.game.arguments(deal.pool, size))
         if deal.judge:
             env = WithRegret(env, deal.judge)
         for name, wrapper in self._wrappers:

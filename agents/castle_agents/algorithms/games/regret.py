@@ -12,7 +12,7 @@ from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.planning.judges import Judge, find_judge
 from castle_agents.runs.config import RunConfig
 from castle_env.games import Positions
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 # A usual regret is a thousandth, which a value head's first guesses, of about a half, would drown for a long time.
 REGRET_SCALE = 10.0
@@ -35,12 +35,12 @@ class _OnThreads:
         return np.concatenate(values)
 
 
-def judge_named(name: str, config: RunConfig, pack: Pack) -> Judge:
+def judge_named(name: str, config: RunConfig, pool: Pool) -> Judge:
     """A config's `judge`, for its largest party."""
-    return find_judge(config.game.settings(pack, max(config.game.party_sizes)), None if name == "auto" else name)
+    return find_judge(config.game.settings(pool, max(config.game.party_sizes)), None if name == "auto" else name)
 
 
-def judge_of_regret(config: BatchedRunConfig, pack: Pack) -> Any:
+def judge_of_regret(config: BatchedRunConfig, pool: Pool) -> Any:
     """The one that all of a run's games share."""
-    judge = judge_named(config.judge, config, pack)
+    judge = judge_named(config.judge, config, pool)
     return _OnThreads(judge, config.threads) if config.threads > 1 else judge

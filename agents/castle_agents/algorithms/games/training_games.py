@@ -1,4 +1,4 @@
-"""A run's games, in groups by pack, with its reward and its curriculum."""
+"""A run's games, with its reward and its curriculum."""
 
 from __future__ import annotations
 
@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from castle_agents.algorithms.common.config import Difficulty, Variation
+from castle_agents.algorithms.common.config import Difficulty
 from castle_agents.algorithms.games.groups import Array, AskedSeat, Deal, EverySeat, GroupKind, Step
 from castle_agents.algorithms.games.regret import REGRET_SCALE
-from castle_agents.algorithms.games.variation import altered_copy, packs_in_play
 from castle_agents.planning.judges import Judge
 from castle_agents.runs.checkpoint import Checkpoint, Counters
 from castle_agents.runs.config import RunConfig
@@ -20,7 +19,7 @@ from castle_agents.runs.schedule import Schedule, value_at
 from castle_agents.runs.trainer import Update
 from castle_env.arguments import as_array
 from castle_env.errors import IllegalActionError
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 @dataclass(eq=False)
@@ -36,55 +35,55 @@ class TrainingGames:
     """
 
     config: RunConfig
-    pack: Pack
+    pool: Pool
     num_envs: int
     saved: InitVar[Checkpoint | None]
     kind: GroupKind = AskedSeat  # which seats the learner plays
     progress_reward: float | Schedule = 0.0  # what clearing the whole castle earns
     judge: Judge | None = None  # with one, minus each decision's regret takes the place of the reward for the escape
-    curriculum: Callable[[Pack, float], Difficulty] | None = None  # from the share of the run that is over
-    variation: Variation | None = None  # whose `renew_every` is in steps
+    curriculum: Callable[[float], Difficulty | None] | None = None  # from the share of the run that is over
 
     def __post_init__(self, saved: Checkpoint | None) -> None:
-        self.starts = np.ones(self.num_envs, bool)
         self.taught_by = self.judge.name if self.judge else None
-        self._variation = self.variation or Variation(share=0)
         self._played = self._won = 0
+        self._difficulty: Difficulty | None = None
+        self.groups: list[Any] = []
         counters = saved.counters if saved else Counters()
-        self._steps_done = counters.steps
+        self.follow(counters.steps)
         self.deal(counters.next_episode)
 
     @property
     def next_episode(self) -> int:
         """An episode number that no env has reached."""
-        return max((group.next_episode for group in self.groups), default=self._first_episode)
+        return max(group.next_episode for group in self.groups)
 
     def deal(self, episode: int) -> None:
         """Drop the games under way, and start this episode in every env."""
-        self._first_episode = episode
-        self.groups: list[Any] = []
-        self.follow(self._steps_done)
+        sizes = self.config.game.party_sizes
+        parties = [(size,) for size in sizes] if self.kind is EverySeat else [sizes]
+        shares = np.array_split(np.arange(self.num_envs), len(parties))
+        self.groups = [
+            self.kind(
+                Deal(self.config, self.pool, party, range(envs[0], envs[-1] + 1), episode, self._difficulty, self.judge)
+            )
+            for party, envs in zip(parties, shares, strict=True)
+            if len(envs)
+        ]
+        self.starts = np.ones(self.num_envs, bool)
+        self._look()
 
     def follow(self, steps_done: int) -> None:
-        """Move the schedules on. Call it between rollouts, since an altered pack's games end with that pack.
+        """Move the schedules of the progress reward and the curriculum on.
 
         Args:
             steps_done: How much of the run's budget is spent.
         """
-        self._steps_done = steps_done
         done = steps_done / self.config.steps
         self._progress_weight = value_at(self.progress_reward, done)
-        difficulty = self.curriculum(self.pack, done) if self.curriculum else None
-        for group in self.groups if difficulty else ():
-            group.set_difficulty(difficulty)
-        episode = self.next_episode
-        self.groups = [
-            group
-            for copy, envs in packs_in_play(self._variation, self.num_envs, steps_done)
-            for group in [each for each in self.groups if each.deal.copy == copy]
-            or self._new_groups(copy, envs, episode, difficulty)
-        ]
-        self._look()
+        if self.curriculum and (difficulty := self.curriculum(done)) != self._difficulty:
+            self._difficulty = difficulty
+            for group in self.groups:
+                group.set_difficulty(difficulty)
 
     def step(self, actions: ArrayLike) -> Step:
         """Play one step of every game.
@@ -132,18 +131,6 @@ class TrainingGames:
         update = Update(steps, self._played, self._won, self.next_episode, figures)
         self._played = self._won = 0
         return update
-
-    def _new_groups(self, copy: int | None, envs: Array, episode: int, difficulty: Difficulty | None) -> list[Any]:
-        config = self.config
-        self.starts[envs] = True
-        pack = self.pack if copy is None else altered_copy(self.pack, self._variation, config.seed, copy)
-        sizes = config.game.party_sizes
-        parties = [(size,) for size in sizes] if self.kind is EverySeat else [sizes]
-        return [
-            self.kind(Deal(config, pack, copy, party, range(own[0], own[-1] + 1), episode, difficulty, self.judge))
-            for party, own in zip(parties, np.array_split(envs, len(parties)), strict=True)
-            if len(own)
-        ]
 
     def _look(self) -> None:
         self.observations = _joined([group.observations for group in self.groups])

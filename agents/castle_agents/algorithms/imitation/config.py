@@ -9,28 +9,11 @@ from pydantic import Field
 from castle_agents.algorithms.common.config import MAX_ENVS, MAX_ROLLOUT, gives_layers
 from castle_agents.algorithms.common.teammates import TeammatesConfig
 from castle_agents.networks.architecture import Architecture
-from castle_agents.runs.config import MAX_STEPS, Given, several_party_sizes
+from castle_agents.runs.config import Given, several_party_sizes
 from castle_agents.runs.schedule import Schedule, Scheduled, Share, value_at, within
 from castle_env.documents import Integer, Keyword, Model, Number, Problems, check
 
 MAX_EXAMPLES = 2**22
-MAX_VARIED_PACKS = 64
-
-
-class VariedCards(Model):
-    """Altered copies of the pack that some of the games are dealt from, so that the network learns to read cards."""
-
-    share: Share = 0.5
-    packs: Integer = Field(default=8, ge=1, le=MAX_VARIED_PACKS)
-    """How many are in play at a time."""
-    nudge: Share = 0.3
-    """The chance that an attack, an amount or a number of attempts moves by one."""
-    invent: Share = 0.7
-    """The chance that a card or an item gives way to one made at random."""
-    renew_every: Integer = Field(default=100_000, ge=1, le=MAX_STEPS)
-    """The steps after which the oldest copy gives way to a new one."""
-    fitting_rounds: Integer = Field(default=0, ge=0, le=1000)
-    """How long the expert fits itself to each copy. With 0 it goes by the standard cards that are most alike."""
 
 
 class Imitation(Model):
@@ -60,7 +43,6 @@ class Imitation(Model):
     guess_health: Number = Field(default=0.003, ge=0, le=1)
     """Beside teammates, the weight of the error in guessing their health, which teaches the network to listen."""
     max_grad_norm: Number = Field(default=1.0, gt=0, le=1e6)
-    varied_cards: VariedCards | None = None
 
     @check
     def _rollout_fits_in_memory(self) -> Problems:
@@ -124,5 +106,3 @@ class ImitationConfig(TeammatesConfig):
     def _teammates_play_one_game(self) -> Problems:
         if self.teammates:
             yield from several_party_sizes(self.game, "imitation beside teammates")
-            if self.imitation.varied_cards:
-                yield "imitation.varied_cards", "beside teammates, every game is dealt from the run's own pack"

@@ -19,7 +19,7 @@ from castle_agents.algorithms.imitation.config import ImitationConfig
 from castle_agents.algorithms.imitation.loss import Terms
 from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.runs.checkpoint import Checkpoint
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 _SURE = 0.2  # a decision is always labelled where the policy leaves this much probability to its other actions
 
@@ -43,7 +43,7 @@ class Lessons(ABC):
         config: ImitationConfig,
         network: TorchNetwork,
         generator: np.random.Generator,
-        pack: Pack,
+        pool: Pool,
         saved: Checkpoint | None,
     ) -> None:
         self.config = config
@@ -52,11 +52,11 @@ class Lessons(ABC):
         self.device = network.policy[0].weight.device
         self.trained: torch.nn.Module = network  # with anything else that the losses train
         self.buffer = Buffer(config.imitation.buffer_size)
-        self.judge = judge_named(config.imitation.judge, config, pack)
-        self._deal(pack, saved)
+        self.judge = judge_named(config.imitation.judge, config, pool)
+        self._deal(pool, saved)
 
     @abstractmethod
-    def _deal(self, pack: Pack, saved: Checkpoint | None) -> None:
+    def _deal(self, pool: Pool, saved: Checkpoint | None) -> None:
         """Make `games`, and whatever follows them."""
 
     @abstractmethod

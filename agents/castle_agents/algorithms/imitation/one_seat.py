@@ -19,7 +19,7 @@ from castle_agents.planning.step_values import step_values
 from castle_agents.runs.checkpoint import Checkpoint
 from castle_env.games import PASS, Batch
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 NO_SYMBOL = -1
 _HEALTH_UNIT = 4.0  # about how far a teammate's health is from a blind guess, which puts the squared error near 1
@@ -79,13 +79,13 @@ class OneSeatLessons(Lessons):
 
     terms = (*Terms._fields, "symbol_loss", "health_loss")
 
-    def _deal(self, pack: Pack, saved: Checkpoint | None) -> None:
+    def _deal(self, pool: Pool, saved: Checkpoint | None) -> None:
         config = self.config
         network = self.network
         assert config.teammates
         (self._size,) = config.game.party_sizes
         kind = partial(_WholeSteps, teammates=config.teammates, stand_in=None)
-        self.games = TrainingGames(config, pack, config.imitation.num_envs, saved, kind)
+        self.games = TrainingGames(config, pool, config.imitation.num_envs, saved, kind)
         (self._group,) = self.games.groups
         self.judge.action_values(self._group.batch.positions())  # so that no judging thread has to fit or solve
         self._guess = nn.utils.skip_init(nn.Linear, network.policy[-1].in_features, MAX_PLAYERS - 1)

@@ -20,16 +20,16 @@ from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import Trainer, Update
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 @contextmanager
-def start(config: ImitationConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+def start(config: ImitationConfig, pool: Pool, saved: Checkpoint | None) -> Iterator[Trainer]:
     """The trainer, for as long as a run lasts. One thread learns, and the others judge."""
     helpers = ThreadPoolExecutor(config.threads - 1) if config.threads > 1 else None
     try:
         with torch_setup.using_threads(1):
-            yield ImitationTrainer(config, pack, saved, helpers)
+            yield ImitationTrainer(config, pool, saved, helpers)
     finally:
         if helpers:
             helpers.shutdown(cancel_futures=True)
@@ -39,7 +39,7 @@ class ImitationTrainer:
     """Its results are the same with any number of threads. A checkpoint leaves out the buffer, which fills again."""
 
     def __init__(
-        self, config: ImitationConfig, pack: Pack, saved: Checkpoint | None = None, helpers: Executor | None = None
+        self, config: ImitationConfig, pool: Pool, saved: Checkpoint | None = None, helpers: Executor | None = None
     ) -> None:
         self.config = config
         self._helpers = helpers
@@ -50,7 +50,7 @@ class ImitationTrainer:
         if config.first_weights and not saved:
             start_from(config.first_weights, [self.network], config.teammates.fixed_seat if config.teammates else None)
         lessons = OneSeatLessons if config.teammates else WholeTeamLessons
-        self.lessons: Lessons = lessons(config, self.network, self.generator, pack, saved)
+        self.lessons: Lessons = lessons(config, self.network, self.generator, pool, saved)
         self.optimizer = torch_setup.optimizer_named(config.imitation.optimizer)(self.lessons.trained.parameters())
         if saved:
             torch_setup.restore(saved, self.lessons.trained, self.optimizer, self.generator)

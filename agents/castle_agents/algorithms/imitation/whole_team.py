@@ -11,17 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from castle_agents.algorithms.common.config import Variation
 from castle_agents.algorithms.games.groups import Array, AskedSeat, BatchGroup, EverySeat, by_seat
-from castle_agents.algorithms.games.regret import judge_named
 from castle_agents.algorithms.games.training_games import TrainingGames
 from castle_agents.algorithms.imitation.examples import Decisions, Examples, labelled
 from castle_agents.algorithms.imitation.lessons import Lessons, Rollout, halved
 from castle_agents.algorithms.imitation.loss import loss_terms
-from castle_agents.planning.expert import Expert
-from castle_agents.planning.judges import Judge
 from castle_agents.runs.checkpoint import Checkpoint
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 _DECISIONS_A_TASK = 384  # few enough to share out evenly, and enough that Python's part of a task is small
 
@@ -29,21 +25,17 @@ _DECISIONS_A_TASK = 384  # few enough to share out evenly, and enough that Pytho
 class WholeTeamLessons(Lessons):
     """An example is one step, with a column for each seat's view of it. The open game has one, for the seat asked."""
 
-    def _deal(self, pack: Pack, saved: Checkpoint | None) -> None:
+    def _deal(self, pool: Pool, saved: Checkpoint | None) -> None:
         config = self.config
-        cards = config.imitation.varied_cards
-        variation = Variation(**cards.model_dump(exclude={"fitting_rounds"})) if cards else None
         kind = EverySeat if config.version.is_private else AskedSeat
-        self.games = TrainingGames(config, pack, config.imitation.num_envs, saved, kind, variation=variation)
-        self._judges: dict[int | None, Judge] = {None: self.judge}  # by copy of the pack
+        self.games = TrainingGames(config, pool, config.imitation.num_envs, saved, kind)
         envs, seats, numbers = by_seat(self.games.observations).shape
         self._at_last_signal = np.zeros((envs, seats, numbers if config.symbols else 0), np.float16)
-        self._prepared: list[BatchGroup] = []
-        self._prepare_judges()
+        for group in self.games.groups:  # so that any fit or solve is done here, and not in a judging thread
+            self.judge.action_values(group.batch.positions())
 
     def play(self, steps: int) -> Rollout:
         games = self.games
-        self._prepare_judges()
         noted: dict[BatchGroup, list[Decisions]] = defaultdict(list)
         for _ in range(steps):
             observations = by_seat(games.observations)
@@ -69,7 +61,7 @@ class WholeTeamLessons(Lessons):
             count += len(decisions.weights)
             for row in range(0, len(decisions.weights), _DECISIONS_A_TASK):
                 some = Decisions(*(field[row : row + _DECISIONS_A_TASK] for field in decisions))
-                tasks.append(partial(labelled, self._judges[group.deal.copy], group.batch, some))
+                tasks.append(partial(labelled, self.judge, group.batch, some))
         return Rollout(tasks, count, count)
 
     def losses(self, count: int, scheduled: Mapping[str, float]) -> Iterator[tuple[Tensor, dict[str, Tensor]]]:
@@ -77,24 +69,6 @@ class WholeTeamLessons(Lessons):
             examples = Examples(*map(self.tensor, self.buffer.sample(self.config.imitation.batch_size, self.generator)))
             terms = loss_terms(self.network, examples, self.config.symbols, self.generator)
             yield terms.loss(scheduled), terms._asdict()
-
-    def _prepare_judges(self) -> None:
-        """Any fit or solve for new games is done here, and not in a judging thread."""
-        groups = self.games.groups
-        in_play = {group.deal.copy for group in groups}
-        self._judges = {copy: judge for copy, judge in self._judges.items() if copy in in_play}
-        for group in (each for each in groups if each not in self._prepared):
-            if group.deal.copy not in self._judges:
-                self._judges[group.deal.copy] = self._judge_of_a_copy(group.deal.pack)
-            self._judges[group.deal.copy].action_values(group.batch.positions())
-        self._prepared = groups
-
-    def _judge_of_a_copy(self, pack: Pack) -> Judge:
-        cards = self.config.imitation.varied_cards
-        assert cards
-        if self.judge.exact:
-            return judge_named(self.judge.name, self.config, pack)
-        return Expert(fitting_rounds=cards.fitting_rounds)
 
     @torch.no_grad()
     def _choose(self, observations: Array, masks: Array) -> tuple[Array, Array]:

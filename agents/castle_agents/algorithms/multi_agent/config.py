@@ -26,8 +26,8 @@ class MultiAgent(Model):
 
     critic: Keyword[Literal["own", "state"]] = "state"
     """What the value network reads: each seat's own view, as in IPPO, or the state, as in MAPPO."""
-    symbols: Keyword[Literal["policy", "value"]] = "policy"
-    """Symbols are learnt by the policy gradient, or tell what a seat's secrets add to the critic's value."""
+    signalling: Keyword[Literal["policy", "value"]] = "policy"
+    """Signals are learnt by the policy gradient, or tell what a seat's secrets add to the critic's value."""
     memory: Keyword[Literal["none", "gru"]] = "none"
     """`gru` is another way to set `network.memory`, to `memory_size`."""
     memory_size: Integer = Field(default=64, ge=1, le=MAX_WIDTH)
@@ -67,20 +67,20 @@ class MultiAgentConfig(BatchedRunConfig):
     @property
     def has_value_code(self) -> bool:
         """Whether there are symbols, and they tell the critic's value."""
-        return self.multi_agent.symbols == "value" and self.symbols > 0
+        return self.multi_agent.signalling == "value" and self.symbols > 0
 
     @check
     def _value_code_has_its_parts(self) -> Problems:
         if not self.has_value_code:
             return
         if self.multi_agent.critic != "state":
-            yield "multi_agent.symbols", "`value` needs a critic that reads the state; set it to `policy`"
+            yield "multi_agent.signalling", "`value` needs a critic that reads the state; set it to `policy`"
         elif self.architecture.memory:
-            yield "multi_agent.symbols", "`value` does not train a memory; set it to `policy`"
+            yield "multi_agent.signalling", "`value` does not train a memory; set it to `policy`"
         elif self.reward == "regret":
-            yield "multi_agent.symbols", "`value` needs a critic of the game's own reward; set it to `policy`"
+            yield "multi_agent.signalling", "`value` needs a critic of the game's own reward; set it to `policy`"
         elif self.network.speaker is None:
-            yield "network.speaker", "`multi_agent.symbols: value` trains it; give its widths, such as [32]"
+            yield "network.speaker", "`multi_agent.signalling: value` trains it; give its widths, such as [32]"
 
     @check
     def _agents_are_fixed(self) -> Problems:
@@ -103,7 +103,7 @@ def _usual(given: Given) -> dict[str, Any]:
     if _tells_values(given):
         earlier = given.first_network and given.first_network.architecture.speaker
         network["speaker"] = list(earlier or [32])
-        multi_agent["symbols"] = "value"
+        multi_agent["signalling"] = "value"
     return {
         "network": network,
         "multi_agent": multi_agent,
@@ -140,8 +140,8 @@ def _tells_values(given: Given) -> bool:
     """Whether the symbols are to tell the critic's value. A warm start keeps the kind of code that it has."""
     if not (given.is_private and given.game and given.game.signals != 0):
         return False
-    if given.has("multi_agent.symbols"):
-        return given.says("multi_agent.symbols", "value")
+    if given.has("multi_agent.signalling"):
+        return given.says("multi_agent.signalling", "value")
     first = given.first_network
     # Only `ValueCode` leaves the first symbol's logit at zero.
     has_another_code = first and not (first.speaker and not first.speaker[-1].weight[0].any())

@@ -24,14 +24,14 @@ from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import Trainer, Update
 from castle_env.games import PASS
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 @contextmanager
-def start(config: MultiAgentConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+def start(config: MultiAgentConfig, pool: Pool, saved: Checkpoint | None) -> Iterator[Trainer]:
     """The trainer, for as long as a run lasts."""
     with started_workers(config) as workers:
-        yield MultiAgentTrainer(config, pack, saved, workers)
+        yield MultiAgentTrainer(config, pool, saved, workers)
 
 
 class EverySeatCollector(Collector):
@@ -77,12 +77,12 @@ class MultiAgentTrainer:
     """Every seat learns from its own view."""
 
     def __init__(
-        self, config: MultiAgentConfig, pack: Pack, saved: Checkpoint | None = None, workers: Workers | None = None
+        self, config: MultiAgentConfig, pool: Pool, saved: Checkpoint | None = None, workers: Workers | None = None
     ) -> None:
         self.config = config
         self.model = TeamModel(config)
         reads_every_view = config.multi_agent.critic == "own" or config.losses
-        self.games = ppo_games(config, pack, saved, EverySeat if reads_every_view else ChoosingSeats)
+        self.games = ppo_games(config, pool, saved, EverySeat if reads_every_view else ChoosingSeats)
         self.optimizer = torch_setup.optimizer_named(config.ppo.optimizer)(self.model.parameters())
         self.collector = EverySeatCollector(config, self.games, self.model, workers or Workers())
         self.learner = Learner(self.collector, self.optimizer, config.multi_agent.normalize_advantages)

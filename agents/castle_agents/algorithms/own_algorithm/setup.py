@@ -22,7 +22,7 @@ from castle_env.arguments import whole_number
 from castle_env.envs.multi_agent import DarkCastleMultiAgentEnv
 from castle_env.envs.vector import DarkCastleVectorEnv
 from castle_env.errors import CastleError
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 class _CountingEnv(DarkCastleVectorEnv):
@@ -54,9 +54,9 @@ class TrainingSetup:
         reset_arguments: For an env's first `reset`, so that a resumed run deals games that it has not played.
     """
 
-    def __init__(self, config: OwnAlgorithmConfig, pack: Pack, checkpoint: Checkpoint | None) -> None:
+    def __init__(self, config: OwnAlgorithmConfig, pool: Pool, checkpoint: Checkpoint | None) -> None:
         self._config = config
-        self._pack = pack
+        self._pool = pool
         self._checkpoint = checkpoint
         self._networks_made = 0
         self._counts_steps = bool(config.version.is_private or config.teammates) and not config.steps_are_decisions
@@ -105,7 +105,7 @@ class TrainingSetup:
             kind = EverySeat
         elif self._config.teammates:
             kind = partial(BesideTeammates, teammates=self._config.teammates)
-        games = TrainingGames(self._config, self._pack, count, self._checkpoint, kind, progress_reward=progress_reward)
+        games = TrainingGames(self._config, self._pool, count, self._checkpoint, kind, progress_reward=progress_reward)
         if self._counts_steps and not every_seat:
             self._asking_in_turn.append(games)
         return games
@@ -122,7 +122,7 @@ class TrainingSetup:
         """
         self._refuse_teammates("make_env")
         game = self._config.game
-        own = game.arguments(self._pack, game.party_sizes[0]) | game.party
+        own = game.arguments(self._pool, game.party_sizes[0]) | game.party
         arguments = {"autoreset_mode": AutoresetMode.SAME_STEP, **own, **arguments}
         if not self._counts_steps:
             return DarkCastleVectorEnv(num_envs, **arguments)
@@ -146,7 +146,7 @@ class TrainingSetup:
         game = self._config.game
         if len(game.party_sizes) > 1:
             raise CastleError("game.num_players: a multi-agent env has a fixed set of agents, so give one party size")
-        return DarkCastleMultiAgentEnv(num_envs, **game.arguments(self._pack, game.party_sizes[0]) | arguments)
+        return DarkCastleMultiAgentEnv(num_envs, **game.arguments(self._pool, game.party_sizes[0]) | arguments)
 
     def make_network(self, value: Literal["features", "observation", "state"] | None = None) -> TorchNetwork:
         """The config's `network` as a torch module on `device`, with the weights of `start_from` if there are any.

@@ -25,7 +25,7 @@ from castle_agents.runs.resuming import steps_of
 from castle_agents.runs.trainer import Trainer, Update
 from castle_agents.user_code import USER_FAULTS, UserCodeError, describe_fault
 from castle_env.errors import CastleError
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 _PLACE = "algorithm: "
 _METHODS = ("update", "weights", "state")
@@ -33,10 +33,10 @@ _FIGURE_NAME = re.compile(r"[A-Za-z][\w/.-]{0,63}")  # it heads a column, which 
 
 
 @contextmanager
-def start(config: OwnAlgorithmConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+def start(config: OwnAlgorithmConfig, pool: Pool, saved: Checkpoint | None) -> Iterator[Trainer]:
     """The `StartTrainer` of a run with an `algorithm`. One that has `close()` is closed when the run ends."""
     with using_threads(config.threads), ExitStack() as closing:
-        setup = TrainingSetup(config, pack, saved)
+        setup = TrainingSetup(config, pool, saved)
         trainer = _CheckedTrainer(config, setup, config.algorithm.call(setup, place=_PLACE))
         closing.callback(trainer.close)
         if (config.start_from or config.network != Network()) and not setup.has_made_a_network:

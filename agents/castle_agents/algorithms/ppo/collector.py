@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from castle_agents.algorithms.common import sampling
-from castle_agents.algorithms.common.config import BatchedRunConfig, Variation
+from castle_agents.algorithms.common.config import BatchedRunConfig
 from castle_agents.algorithms.games.groups import Array, GroupKind, by_seat
 from castle_agents.algorithms.games.regret import judge_of_regret
 from castle_agents.algorithms.games.training_games import TrainingGames
@@ -20,16 +20,14 @@ from castle_agents.algorithms.ppo.workers import Workers
 from castle_agents.networks.torch_network import TorchNetwork
 from castle_agents.runs.checkpoint import Checkpoint
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
-def ppo_games(
-    config: BatchedRunConfig, pack: Pack, saved: Checkpoint | None, kind: GroupKind, variation: Variation | None = None
-) -> TrainingGames:
+def ppo_games(config: BatchedRunConfig, pool: Pool, saved: Checkpoint | None, kind: GroupKind) -> TrainingGames:
     """The games of a PPO run, with its reward and its curriculum."""
-    judge = judge_of_regret(config, pack) if config.reward == "regret" else None
+    judge = judge_of_regret(config, pool) if config.reward == "regret" else None
     envs = config.ppo.num_envs
-    return TrainingGames(config, pack, envs, saved, kind, config.progress_reward, judge, config.difficulty, variation)
+    return TrainingGames(config, pool, envs, saved, kind, config.progress_reward, judge, config.difficulty)
 
 
 class Collector(ABC):

@@ -11,18 +11,14 @@ from castle_agents.algorithms.common.config import (
     PPO_UPDATE,
     BatchedHyperparameters,
     BatchedRunConfig,
-    Variation,
     gives_layers,
     paid_in_regret,
     rollout_shape,
 )
 from castle_agents.algorithms.common.teammates import TeammatesConfig
-from castle_agents.algorithms.games.variation import common_traits
 from castle_agents.runs.config import Given
 from castle_agents.user_code import CodeName
 from castle_env.documents import Keyword, Model, Number, Problems, Several, check
-from castle_env.packs.codes import TRAITS
-from castle_env.packs.schema import Pack
 
 
 class MaskableHyperparameters(BatchedHyperparameters):
@@ -47,7 +43,6 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
     """A run with the built-in PPO."""
 
     ppo: MaskableHyperparameters = MaskableHyperparameters()
-    variation: Variation = Variation()
     env: Env = Env()
 
     @classmethod
@@ -76,17 +71,6 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
     @property
     def imported_code(self) -> list[str]:
         return [*super().imported_code, *self.env.wrappers]
-
-    def problems_with_pack(self, pack: Pack) -> Problems:
-        yield from super().problems_with_pack(pack)
-        if self.variation.invent and (lacking := [trait for trait in TRAITS if trait not in common_traits(pack)]):
-            cause = f"invented fights can have any trait, but a die in the pack never shows {lacking[0]}"
-            yield "variation.invent", cause
-
-    @check
-    def _judge_knows_the_cards(self) -> Problems:
-        if self.reward == "regret" and self.variation.share:
-            yield "variation.share", "with `reward: regret`, the judge would have to learn each pack anew; set it to 0"
 
     @check
     def _teammates_play_the_batch(self) -> Problems:

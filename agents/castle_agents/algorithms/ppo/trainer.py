@@ -16,27 +16,25 @@ from castle_agents.algorithms.ppo.workers import Workers, started_workers
 from castle_agents.networks.network_policy import NetworkPolicy
 from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
-from castle_agents.runs.config import changed
 from castle_agents.runs.trainer import Trainer, Update
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 @contextmanager
-def start(config: PPOConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+def start(config: PPOConfig, pool: Pool, saved: Checkpoint | None) -> Iterator[Trainer]:
     """The trainer, for as long as a run lasts."""
     with started_workers(config) as workers:
-        yield PPOTrainer(config, pack, saved, workers)
+        yield PPOTrainer(config, pool, saved, workers)
 
 
 class PPOTrainer:
     """One policy for every seat, or for one seat beside teammates."""
 
     def __init__(
-        self, config: PPOConfig, pack: Pack, saved: Checkpoint | None = None, workers: Workers | None = None
+        self, config: PPOConfig, pool: Pool, saved: Checkpoint | None = None, workers: Workers | None = None
     ) -> None:
         self.config = config
-        variation = changed(config.variation, renew_every=config.variation.renew_every * config.ppo.rollout_size)
-        self.games = ppo_games(config, pack, saved, _kind_of_group(config), variation)
+        self.games = ppo_games(config, pool, saved, _kind_of_group(config))
         self.model = FastMaskablePPO(config, self.games, workers or Workers())
         self.network = self.model.policy.network
         self._kept = self.model.policy, self.model.policy.optimizer, self.model.collector.generator

@@ -16,7 +16,7 @@ from castle_agents.algorithms.rllib.config import RLlibConfig
 from castle_agents.algorithms.rllib.env import RunnerEnv, number_envs
 from castle_agents.algorithms.rllib.module import MaskedModule
 from castle_agents.runs.checkpoint import Counters
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 SHARED = "shared"
 
@@ -27,12 +27,12 @@ def module_names(config: RLlibConfig) -> list[str]:
     return [SHARED] if config.rllib.policies == SHARED else [f"player_{seat}" for seat in seats]
 
 
-def ppo_config(config: RLlibConfig, pack: Pack, counters: Counters) -> PPOConfig:
+def ppo_config(config: RLlibConfig, pool: Pool, counters: Counters) -> PPOConfig:
     """For a run that stands at `counters`. The pack travels inside it, so other machines need no files."""
     log_once("PPO_on_new_api_stack")  # spares the user a warning that is meant for old RLlib code
     ppo, game, rllib, names = config.ppo, config.game, config.rllib, module_names(config)
     env_config = {
-        "game": game.arguments(pack, game.party_sizes[0]),
+        "game": game.arguments(pool, game.party_sizes[0]),
         "seed": config.seed,
         "first_episode": counters.next_episode,
         "progress_weight": config.scheduled(counters.steps)["progress_weight"],

@@ -14,11 +14,11 @@ from castle_agents.runs.checkpoint import Checkpoint
 from castle_agents.runs.generators import TURN
 from castle_agents.runs.trainer import Trainer
 from castle_env.errors import CastleError
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 @contextmanager
-def start(config: RLlibConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+def start(config: RLlibConfig, pool: Pool, saved: Checkpoint | None) -> Iterator[Trainer]:
     """The `StartTrainer` of an RLlib run."""
     require_ray_extra("rllib")
     runners = config.rllib.runners
@@ -29,7 +29,7 @@ def start(config: RLlibConfig, pack: Pack, saved: Checkpoint | None) -> Iterator
         with (
             using_threads(config.threads),
             _restoring_determinism(),
-            closing(RLlibTrainer(config, pack, saved)) as trainer,
+            closing(RLlibTrainer(config, pool, saved)) as trainer,
         ):
             yield trainer
 

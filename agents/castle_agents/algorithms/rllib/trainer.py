@@ -18,7 +18,7 @@ from castle_agents.networks.warm_start import start_from
 from castle_agents.networks.weights_file import SeatNetworks, Weights
 from castle_agents.runs.checkpoint import Checkpoint, Counters, TrainerState
 from castle_agents.runs.trainer import Update
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 _STATISTICS = {
     "policy_loss": "policy_loss",
@@ -33,9 +33,9 @@ _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 class RLlibTrainer:
     """Needs a running Ray. The learner is in this process, and the games are played by the env runners."""
 
-    def __init__(self, config: RLlibConfig, pack: Pack, saved: Checkpoint | None) -> None:
+    def __init__(self, config: RLlibConfig, pool: Pool, saved: Checkpoint | None) -> None:
         counters = saved.counters if saved else Counters()
-        settings: Any = ppo_config(config, pack, counters)
+        settings: Any = ppo_config(config, pool, counters)
         self.config, self.algorithm = config, settings.build_algo()
         (found,) = self.algorithm.learner_group.foreach_learner(lambda learner: learner)
         self.learner = found.get()

@@ -19,7 +19,7 @@ from castle_agents.networks.network_policy import Weights
 from castle_agents.networks.warm_start import start_from
 from castle_agents.runs.checkpoint import Checkpoint, TrainerState
 from castle_agents.runs.trainer import Trainer, Update
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import Pool
 
 
 class Transitions(NamedTuple):
@@ -37,10 +37,10 @@ class Transitions(NamedTuple):
 
 
 @contextmanager
-def start(config: VDNConfig, pack: Pack, saved: Checkpoint | None) -> Iterator[Trainer]:
+def start(config: VDNConfig, pool: Pool, saved: Checkpoint | None) -> Iterator[Trainer]:
     """The trainer, for as long as a run lasts."""
     with torch_setup.using_threads(config.threads):
-        yield VDNTrainer(config, pack, saved)
+        yield VDNTrainer(config, pool, saved)
 
 
 def lambda_returns(rollout: list[Transitions], last_values: Tensor, gamma: float, q_lambda: float) -> Tensor:
@@ -56,12 +56,12 @@ def lambda_returns(rollout: list[Transitions], last_values: Tensor, gamma: float
 class VDNTrainer:
     """In the open game the team is the one seat that is asked, which makes this PQN."""
 
-    def __init__(self, config: VDNConfig, pack: Pack, saved: Checkpoint | None = None) -> None:
+    def __init__(self, config: VDNConfig, pool: Pool, saved: Checkpoint | None = None) -> None:
         self.config = config
         self.device = torch_setup.device_named(config.device)
         self.dtype = torch_setup.dtype_for(config.precision, self.device)
         kind = EverySeat if config.version.is_private else AskedSeat
-        self.games = TrainingGames(config, pack, config.vdn.num_envs, saved, kind, config.progress_reward)
+        self.games = TrainingGames(config, pool, config.vdn.num_envs, saved, kind, config.progress_reward)
         self.model = TeamQ(config, seats=by_seat(self.games.masks).shape[1]).to(self.device)
         self.optimizer = torch_setup.optimizer_named(config.vdn.optimizer)(self.model.parameters())
         self.generator = np.random.default_rng(config.seed)

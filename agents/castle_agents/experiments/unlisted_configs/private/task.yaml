@@ -3,7 +3,7 @@ steps: 400_000
 threads: 1
 
 game: {version: private, pack: guardroom, num_players: null, signals: 5}  # the pack's own party plays
-multi_agent: {critic: state, symbols: policy, normalize_advantages: steps, separate_optimizers: false}
+multi_agent: {critic: state, signalling: policy, normalize_advantages: steps, separate_optimizers: false}
 
 network:
   policy: [64, 64]
