@@ -14,7 +14,7 @@ from castle_env.packs.codes import DIE_SIDES, FACES, NO_CARD, NO_ITEM, TRAITS, E
 from castle_env.packs.limits import MAX_BOSSES, MAX_CHAPTERS, MAX_CHARACTERS, MAX_ITEMS
 from castle_env.packs.memory import Keeper, shared_zeros
 from castle_env.packs.schema import STANDARD_CHARACTERS, Card, Item, Pack
-from castle_env.packs.steps import MAX_ROWS, STEP, StepRows
+from castle_env.packs.steps import MAX_ROWS, NESTING, STEP, StepRows
 
 WORD_BITS = 64
 CHAPTER_WORDS = MAX_CHAPTERS // WORD_BITS
@@ -63,6 +63,7 @@ class EncodedPack(Keeper):
         self.record[0]["cards"]["first_step"][: len(first_steps)] = first_steps
         self.steps: Any = self.record[0]["steps"][: len(self.sources)]
         rows.write(self.steps)
+        self.nesting: Any = np.array(rows.nesting, NESTING)
         self._fill_characters()
         self._fill_items()
         self._fill_cards()

@@ -4,7 +4,8 @@ A pack then takes only the bytes that it fills, and the system can back a pool w
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +50,27 @@ def shared_zeros(count: int, dtype: np.dtype, filled: int | None = None) -> Any:
 def address_type(rows: np.dtype) -> np.dtype:
     """A record that says where an array of such rows lies. Its `kind` is empty, and gives compiled code their type."""
     return np.dtype([("start", "u8"), ("count", "i8"), ("kind", rows, (0,))], align=True)
+
+
+def index_type(**tables: Any) -> np.dtype:
+    """A record that says where each of several tables lies. Each is given as the type of its rows."""
+    return np.dtype([(name, address_type(np.dtype(rows))) for name, rows in tables.items()], align=True)
+
+
+def store_tables(index: np.dtype, **tables: Sequence[Any]) -> Any:
+    """An array of one `index_type`, which keeps its tables. Each is given as a list of its columns."""
+    kinds = {name: index[name]["kind"].base for name in tables}
+    sizes = [index.itemsize, *(len(columns[0]) * kinds[name].itemsize for name, columns in tables.items())]
+    starts = list(accumulate(size + -size % _CACHE_LINE for size in sizes))
+    room = shared_zeros(starts[-1], np.dtype(np.uint8))
+    stored = np.ndarray(1, index, room)
+    for (name, columns), start in zip(tables.items(), starts, strict=False):
+        table = np.ndarray(len(columns[0]), kinds[name], room, start)
+        for field, column in zip(table.dtype.names or [...], columns, strict=True):
+            table[field] = column
+        stored[name]["start"] = room.ctypes.data + start
+        stored[name]["count"] = len(table)
+    return stored
 
 
 def point_at(addresses: Any, arrays: list[Any]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,50 +37,61 @@ STEP = np.dtype(
     align=True,
 )
 MAX_ROWS = (MAX_PACK_STEPS + 1000) * (1 + MAX_OPTIONS)  # each step, its branches, and the end of each card
+# Where each row stands in its card. The rules need none of this.
+NESTING = np.dtype(
+    [
+        ("head", "i4"),  # of a step, its branch or its card's end; of a branch or a foot, its step
+        ("depth", "i4"),  # how many heads lie above it. A foot has none.
+        ("after", "i4"),  # the step that follows it, and all that is inside it; or its card's end
+    ]
+)
 
 
-@dataclass
-class _Place:
+class _Place(NamedTuple):
     """Where a list of steps stands in its card."""
 
     card: int
     level: int
     then: int  # the row that follows the list
+    head: int = 0  # these three are those of NESTING
+    depth: int = 0
+    after: int = BETWEEN_CARDS
 
 
 @dataclass
 class StepRows:
     rows: list[dict[str, Any]] = field(default_factory=list)
     sources: list[Step | Option | None] = field(default_factory=list)
+    nesting: list[tuple[int, ...]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._add(Kind.END, _Place(NO_CARD, 0, BETWEEN_CARDS))
 
     def add_card(self, card: Card, number: int) -> int:
         """Returns the card's first row."""
-        place = _Place(number, 0, BETWEEN_CARDS)
-        place.then = self._add(Kind.END, place)
-        return self._add_list(card.steps, place)
+        end = self._add(Kind.END, _Place(number, 0, BETWEEN_CARDS))
+        return self._add_list(card.steps, _Place(number, 0, end, end, 1, end))
 
     def write(self, steps: Any) -> None:
         """Fill an array of STEP, a column at a time."""
         for name in STEP.names or ():
-            unset = np.zeros(STEP[name].shape, int).tolist()
-            steps[name] = [row.get(name, unset) for row in self.rows]
+            if rows := [number for number, row in enumerate(self.rows) if name in row]:
+                steps[name][rows] = [self.rows[number][name] for number in rows]
 
     def _add(self, kind: Kind, place: _Place, source: Step | Option | None = None) -> int:
         self.rows.append({"kind": kind, "card": place.card, "level": place.level, "next": place.then})
         self.sources.append(source)
+        self.nesting.append((place.head, place.depth, place.after))
         return len(self.rows) - 1
 
     def _add_list(self, steps: Sequence[Step], place: _Place) -> int:
         for step in reversed(steps):
             row = self._add_step(step, place)
-            place = _Place(place.card, place.level, row)
+            place = _Place(place.card, place.level, row, place.head, place.depth, row)
         return place.then
 
     def _add_step(self, step: Step, place: _Place) -> int:
-        key = next(key for key in Step.model_fields if getattr(step, key) is not None)
+        key = next(key for key, value in vars(step).items() if value is not None)
         row = self._add(Kind[key.upper()], place, step)
         values = self.rows[row]
         values["who"] = Who[getattr(getattr(step, key), "who", "you").upper()]
@@ -98,23 +109,25 @@ class StepRows:
         elif tally := step.tally:
             values.update(need=need_bits([tally.need]), attempts=tally.attempts, per_player=tally.per_player)
             values.update(dice=[tally.count * (trait == tally.need) for trait in TRAITS])
-            foot = self._add(Kind.TALLY_FOOT, _Place(place.card, place.level, row))
-            self._fork(row, _outcomes(tally, "success", "failure", "shortfall"), _Place(place.card, place.level, foot))
+            foot = self._add(Kind.TALLY_FOOT, place._replace(then=row, head=row, depth=0))
+            self._fork(row, _outcomes(tally, "success", "failure", "shortfall"), place._replace(then=foot))
         elif test := step.test:
             values.update(need=need_bits(test.need), attempts=test.attempts)
-            foot = self._add(Kind.NEXT_ROLLER, _Place(place.card, place.level, row))
-            self._fork(row, _outcomes(test, "success", "failure"), _Place(place.card, place.level + 1, foot))
+            foot = self._add(Kind.NEXT_ROLLER, place._replace(then=row, head=row, depth=0))
+            self._fork(row, _outcomes(test, "success", "failure"), place._replace(level=place.level + 1, then=foot))
         elif step.choice:
             self._fork(row, step.choice, place)
         return row
 
     def _fork(self, row: int, options: Sequence[Option], place: _Place) -> None:
+        place = place._replace(head=row, depth=place.depth + 1)
         branches = [self._add_branch(option, place) for option in options]
         self.rows[row].update(branch_count=len(branches), branches=branches + [0] * (MAX_OPTIONS - len(branches)))
 
     def _add_branch(self, option: Option, place: _Place) -> int:
         row = self._add(Kind.BRANCH, place, option)
-        self.rows[row].update(next=self._add_list(option.steps, place), pay=option.pay)
+        inside = place._replace(head=row, depth=place.depth + 1)
+        self.rows[row].update(next=self._add_list(option.steps, inside), pay=option.pay)
         return row
 
 

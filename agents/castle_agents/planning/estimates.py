@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_env.games import Settings
-from castle_env.versions import V0
+from castle_env.versions.v0.estimates import item_rows
 
 
 def item_features(settings: Settings) -> NDArray[np.float32]:
     """A row for each item's number: its amount under its effect, its trait, and its hands."""
-    return V0.estimates(settings.encoded)["item"]
+    return item_rows(settings.encoded)

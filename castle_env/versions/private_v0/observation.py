@@ -31,7 +31,7 @@ from castle_env.versions.private_v0.layout import (
 )
 from castle_env.versions.v0 import observation as open_view
 from castle_env.versions.v0 import state as open_state
-from castle_env.versions.v0.estimates import Estimates
+from castle_env.versions.v0.estimates import Estimates, item_of
 
 View = Any  # LAYOUT.view
 
@@ -124,10 +124,10 @@ def _show_own(game: Game, pack: PackRecord, estimates: Estimates, seat: int, vie
     view.seat[seat] = 1
     open_view.show_in_private(game, pack, estimates, seat, view, view)
     for hand in range(HANDS):
-        copy(view.hands[hand].values, estimates[game.hands[seat, hand]].item)
+        copy(view.hands[hand].values, item_of(estimates, game.hands[seat, hand]).values)
     is_asked = seat == asked(game)
     item = offered(game, seat) if is_asked else game.inbox[seat, 0]
-    copy(view.offered.values, estimates[item].item)
+    copy(view.offered.values, item_of(estimates, item).values)
     if game.phase == Phase.MEND:
         view.amount = mend_amount(game, pack) if lowest(game.mending) == seat else 0
     if is_asked and game.attempts:

@@ -2,136 +2,134 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from castle_env.compiler.decorators import inlined
+from castle_env.compiler.records import rows_at
 from castle_env.compiler.vectors import LANES
 from castle_env.packs.codes import DIE_SIDES, NEEDS, TRAIT_COUNT, TRAITS, Kind, face_bits
-from castle_env.packs.encoding import ITEM_WORDS, WORD_BITS, EncodedPack
+from castle_env.packs.encoding import WORD_BITS, EncodedPack
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.schema import Option, Step
+from castle_env.packs.memory import index_type, store_tables
 from castle_env.versions.v0 import outlook
 from castle_env.versions.v0.vocabulary import EFFECTS, ITEM_GROUPS
 
-Estimates = Any  # an array of ESTIMATE
+Estimates = Any  # an array of one ESTIMATES
 
 # Cards' outlooks are whole numbers of this fraction, so that sums over a deck are exact.
 GRAIN = 1 / 64
 _LARGEST_OUTLOOK = 10_000
 _SHOWN = ("f4", (MAX_PLAYERS, outlook.SHOWN))
-_WHOLE = ("i4", (MAX_PLAYERS, LANES))  # padded, so that a running sum stays in whole registers
+_WHOLE = [("by_size", "i4", (MAX_PLAYERS, LANES))]  # padded, so that a running sum stays in whole registers
 
-# Several tables side by side, each numbered in its own way: each argument of a compiled call costs time.
-ESTIMATE = np.dtype(
-    [
-        # By row of the step table.
-        ("later", *_SHOWN),  # the rest of the card, after this step
-        ("branch", *_SHOWN),  # on a branch: all of it, less the part that `swing` gives
-        ("swing", *_SHOWN),  # on an option: what passing its test adds, or the harm in its fight
-        ("trial", "i4"),  # on an option: its first test or fight
-        # By card. Each boss has the mean of them all, since nobody knows which it will be.
-        ("card", *_WHOLE),
-        # By slot of the chapter deck: the sum over the slots before it.
-        ("chapters_before", *_WHOLE),
-        # By item: its amount under its effect, its trait, and its hands.
-        ("item", "f4", len(EFFECTS) + TRAIT_COUNT + 1),
-        # By word of the item deck: the slots of each group.
-        ("item_groups", "i8", len(ITEM_GROUPS)),
-        # By character.
-        ("odds", "f4", 1 << len(NEEDS)),  # the chance that one roll meets each set of needs
-        ("symbols", "f4", TRAIT_COUNT),  # mean symbols of each trait in one roll
+ESTIMATES = index_type(
+    # By row of the step table: the rest of the card after it, and a branch's place in the next table.
+    steps=[("later", *_SHOWN), ("branch", "i4")],
+    branches=[
+        ("base", *_SHOWN),  # all of it, less the part that `swing` gives
+        ("swing", *_SHOWN),  # what passing its test adds, or the harm in its fight
+        ("trial", "i4"),  # its first test or fight
     ],
-    align=True,
+    # By card. Each boss has the mean of them all, since nobody knows which it will be.
+    cards=_WHOLE,
+    # By slot of the chapter deck: the sum over the slots before it.
+    chapters_before=_WHOLE,
+    # By item: its amount under its effect, its trait, and its hands.
+    items=[("values", "f4", len(EFFECTS) + TRAIT_COUNT + 1)],
+    # By word of the item deck: the slots of each group.
+    item_groups=[("slots", "i8", len(ITEM_GROUPS))],
+    characters=[
+        ("symbols", "f4", TRAIT_COUNT),  # mean symbols of each trait in one roll
+        ("odds", "f4", 1 << len(NEEDS)),  # the chance that one roll meets each set of needs
+    ],
 )
 
 
+@inlined
+def step_of(estimates: Estimates, row: int) -> Any:
+    return rows_at(estimates[0].steps)[np.uint64(row)]  # unsigned, so that no index is checked for being negative
+
+
+@inlined
+def card_of(estimates: Estimates, card: int) -> Any:
+    return rows_at(estimates[0].cards)[np.uint64(card)]
+
+
+@inlined
+def item_of(estimates: Estimates, item: int) -> Any:
+    return rows_at(estimates[0].items)[np.uint64(item)]
+
+
+@inlined
+def character_of(estimates: Estimates, character: int) -> Any:
+    return rows_at(estimates[0].characters)[np.uint64(character)]
+
+
 def estimate(encoded: EncodedPack) -> Estimates:
-    slots = int(encoded.record["chapter_count"][0])
-    rows = max(len(encoded.sources), slots + 1, len(encoded.items) + 1, ITEM_WORDS, len(encoded.pack.cast))
-    estimates = np.zeros(rows, ESTIMATE)
-    for fill in (_fill_steps, _fill_cards, _fill_items, _fill_characters):
-        fill(estimates, encoded)
-    return estimates
+    steps = outlook.readable_steps(encoded)
+    outlooks = outlook.of_rows(steps, encoded.nesting)
+    later = outlook.after_rows(steps, encoded.nesting["after"], outlooks)
+    is_branch = steps["kind"] == Kind.BRANCH.value
+    trials = _first_trials(steps, encoded.nesting["head"])[is_branch]
+    swing, usual = outlook.swings(steps, trials, outlooks)
+    cards, chapters_before = _cards(encoded, outlooks[steps["kind"] == Kind.END.value][1:])
+    return store_tables(
+        ESTIMATES,
+        steps=[_shown(later), is_branch.cumsum() - 1],
+        branches=[_shown(outlooks[is_branch] - usual), _shown(swing), trials],
+        cards=[cards],
+        chapters_before=[chapters_before],
+        items=[item_rows(encoded)],
+        item_groups=[_item_groups(encoded)],
+        characters=list(zip(*(_die(character.die) for character in encoded.pack.cast), strict=True)),
+    )
 
 
-def _fill_steps(estimates: Estimates, encoded: EncodedPack) -> None:
-    steps = encoded.record[0]["steps"]
-    later, onward = dict[int, outlook.Outlook](), dict[int, outlook.Outlook]()  # after each row, and from it on
-    # A row comes after the one that follows it in play, and before its own branches.
-    for row, source in enumerate(_readable_sources(encoded)):
-        step = steps[row]
-        if isinstance(source, Option):
-            _fill_branch(estimates[row], source, steps, int(step["next"]))
-        elif source is None:
-            later[row] = onward[row] = outlook.nothing() if step["kind"] == Kind.END else later[step["next"]]
-        else:
-            later[row] = onward[step["next"]]
-            onward[row] = outlook.in_turn([outlook.of_step(source), later[row]])
-            later |= dict.fromkeys(step["branches"][: step["branch_count"]].tolist(), later[row])
-        estimates[row]["later"] = _shown(later[row])
+def _first_trials(steps: Any, heads: Any) -> Any:
+    """For each row that heads a list, the first test or fight in it, or 0. A list's rows run backwards."""
+    rows = np.flatnonzero((steps["kind"] == Kind.TEST.value) | (steps["kind"] == Kind.FIGHT.value))
+    trials = np.zeros(len(steps), np.intp)
+    np.maximum.at(trials, heads[rows], rows)
+    return trials
 
 
-def _readable_sources(encoded: EncodedPack) -> list[Any]:
-    """A step's row does not say whose tally it is in, so the steps inside one are taken from a copy that does."""
-    steps, sources = encoded.record[0]["steps"], list[Any](encoded.sources)
-    for row, source in enumerate(sources):
-        if isinstance(source, Step) and source.tally and source is encoded.sources[row]:
-            _put_in(sources, steps, row, outlook.with_bystanders_named(source))
-    return sources
+def _shown(outlooks: outlook.Outlooks) -> outlook.Outlooks:
+    return outlook.finished(outlooks)[..., : outlook.SHOWN]
 
 
-def _put_in(sources: list[Any], steps: Any, row: int, step: Step) -> None:
-    sources[row], fork = step, step.tally or step.test
-    for number, branch in enumerate(steps[row]["branches"][: steps[row]["branch_count"]]):
-        inner = step.choice[number].steps if step.choice else getattr(fork, sources[branch].label)
-        sources[branch] = sources[branch].model_copy(update={"steps": inner})
-        for each in inner:
-            _put_in(sources, steps, branch := steps[branch]["next"], each)
-
-
-def _fill_branch(estimates: Any, option: Option, steps: Any, row: int) -> None:
-    whole, swing = outlook.of_option(option), outlook.nothing()
-    for step in option.steps:
-        if step.test:
-            swing = outlook.of_test(step.test, 1) - outlook.of_test(step.test, 0)
-            whole = whole - outlook.usual_odds(step.test) * swing
-        elif step.fight:
-            swing = outlook.harm_in(outlook.of_step(step))
-            whole = whole - swing
-        if step.test or step.fight:
-            estimates["trial"] = row
-            break
-        row = steps[row]["next"]
-    estimates["branch"], estimates["swing"] = _shown(whole), _shown(swing)
-
-
-def _shown(estimated: outlook.Outlook) -> outlook.Outlook:
-    return outlook.finished(estimated)[:, : outlook.SHOWN]
-
-
-def _fill_cards(estimates: Estimates, encoded: EncodedPack) -> None:
-    table, cards = encoded.record[0], estimates["card"]
-    for number, card in enumerate(encoded.cards):
-        estimated = outlook.finished(outlook.of_steps(card.steps))
-        cards[number, :, : outlook.COLUMNS] = np.rint(estimated.clip(-_LARGEST_OUTLOOK, _LARGEST_OUTLOOK) / GRAIN)
+def _cards(encoded: EncodedPack, outlooks: outlook.Outlooks) -> tuple[Any, Any]:
+    table = encoded.record[0]
+    cards = np.zeros((len(outlooks), MAX_PLAYERS, LANES), np.int32)
+    cards[..., : outlook.COLUMNS] = np.rint(
+        outlook.finished(outlooks).clip(-_LARGEST_OUTLOOK, _LARGEST_OUTLOOK) / GRAIN
+    )
     chapters, bosses = table["chapter_slots"][: table["chapter_count"]], table["boss_slots"][: table["boss_count"]]
     cards[bosses] = cards[bosses].mean(axis=0)
-    estimates["chapters_before"][1 : len(chapters) + 1] = cards[chapters].cumsum(axis=0)
+    return cards, np.concatenate([0 * cards[:1], cards[chapters].cumsum(axis=0)])
 
 
-def _fill_items(estimates: Estimates, encoded: EncodedPack) -> None:
-    groups = np.zeros((len(estimates), len(ITEM_GROUPS)), bool)
-    for number, item in encoded.items.items():
-        amounts = [item.amount * (item.effect == effect) for effect in EFFECTS]
-        estimates["item"][number] = [*amounts, *(item.trait == trait for trait in TRAITS), item.hands]
-        groups[number, ITEM_GROUPS.index(EFFECTS.get(item.effect, "lasting"))] = True
-    for word, items in enumerate(encoded.record[0]["item_slots"].reshape(ITEM_WORDS, WORD_BITS)):
-        estimates["item_groups"][word] = np.packbits(groups[items].T.ravel(), bitorder="little").view("<i8")
+def item_rows(encoded: EncodedPack) -> NDArray[np.float32]:
+    """A row for each item's number: its amount under its effect, its trait, and its hands."""
+    rows = [
+        [*(item.amount * (item.effect == effect) for effect in EFFECTS), *(item.trait == t for t in TRAITS), item.hands]
+        for item in encoded.items.values()
+    ]
+    return np.array([[0] * (len(EFFECTS) + TRAIT_COUNT + 1), *rows], np.float32)
 
 
-def _fill_characters(estimates: Estimates, encoded: EncodedPack) -> None:
-    for row, character in zip(estimates, encoded.pack.cast, strict=False):
-        bits = np.array([face_bits(face) for face in character.die])
-        row["odds"] = (np.arange(len(row["odds"]))[:, None] & bits != 0).mean(axis=1)
-        row["symbols"] = [sum(len(f.split()) for f in character.die if trait in f) / DIE_SIDES for trait in TRAITS]
+def _item_groups(encoded: EncodedPack) -> Any:
+    groups = [ITEM_GROUPS.index(EFFECTS.get(item.effect, "lasting")) for item in encoded.items.values()]
+    words = encoded.record[0]["item_slots"].reshape(-1, 1, WORD_BITS)
+    in_group = np.array([-1, *groups])[words[words[:, 0, 0] > 0]] == np.arange(len(ITEM_GROUPS))[:, None]
+    return np.packbits(in_group, axis=-1, bitorder="little").view("<i8")[..., 0]
+
+
+@cache
+def _die(faces: tuple[str, ...]) -> tuple[Any, Any]:
+    symbols = [sum(len(face.split()) for face in faces if trait in face) / DIE_SIDES for trait in TRAITS]
+    bits = np.array([face_bits(face) for face in faces])
+    return symbols, (np.arange(1 << len(NEEDS))[:, None] & bits != 0).mean(axis=1)

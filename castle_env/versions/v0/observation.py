@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from castle_env.compiler.decorators import compiled, inlined, shared, takes
+from castle_env.compiler.records import rows_at
 from castle_env.compiler.vectors import LANES, add, copy, local_copy, scale, subtract
 from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth, nth_slot, without_lowest
 from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
@@ -29,9 +30,9 @@ from castle_env.engine.state import (
 from castle_env.engine.tally import symbols_for, target_of
 from castle_env.engine.trade import offered
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
-from castle_env.packs.encoding import ITEM_WORDS, WORD_BITS
+from castle_env.packs.encoding import WORD_BITS
 from castle_env.packs.limits import MAX_DRAW
-from castle_env.versions.v0.estimates import GRAIN, Estimates
+from castle_env.versions.v0.estimates import GRAIN, Estimates, card_of, character_of, item_of, step_of
 from castle_env.versions.v0.layout import HIGHS, OBSERVATION_SIZE, SCALES
 from castle_env.versions.v0.outlook import SHOWN, STAKES, TOLL, USUAL_SYMBOLS
 from castle_env.versions.v0.vocabulary import NOT_SHOWN, PLACE_OF_KIND, PLACE_OF_PHASE, ShownStep
@@ -72,16 +73,17 @@ def look(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: Vi
         show_face(game.new_face, view.new_roll)
     _show_seats(game, pack, estimates, seat, need, view)
     for hand in range(HANDS):
-        copy(view.hands[hand].values, estimates[game.hands[seat, hand]].item)
-    copy(view.offered.values, estimates[offered(game, seat)].item)
+        copy(view.hands[hand].values, item_of(estimates, game.hands[seat, hand]).values)
+    copy(view.offered.values, item_of(estimates, offered(game, seat)).values)
 
 
 @inlined
 def _show_items_left(game: Game, estimates: Estimates, view: View) -> None:
+    groups = rows_at(estimates[0].item_groups)
     for group in range(len(view.items_left)):
         left = 0
-        for word in range(ITEM_WORDS):
-            left += count(game.item_deck[word] & estimates[word].item_groups[group])
+        for word in range(len(groups)):
+            left += count(game.item_deck[word] & groups[word].slots[group])
         view.items_left[group] = left
 
 
@@ -95,22 +97,26 @@ def show_cards_ahead(game: Game, pack: PackRecord, estimates: Estimates, view: V
     row, grain = game.size - 1, np.float32(GRAIN)
     chapters, slots = game.length - 1 - depth - is_start(pack, depth), chapters_in_deck(game, pack)
     # The whole deck less the cards turned, so that observing a large pack costs no more than a small one.
-    sums = local_copy(estimates[slots].chapters_before[row], LANES)
+    sums = local_copy(rows_at(estimates[0].chapters_before)[slots].by_size[row], LANES)
     for word in range((slots + WORD_BITS - 1) // WORD_BITS if chapters else 0):
         turned = first_slots(slots, word) & ~game.chapter_deck[word]
         while turned:
-            subtract(sums, sums, estimates[pack.chapter_slots[word * WORD_BITS + lowest(turned)]].card[row])
+            card = card_of(estimates, pack.chapter_slots[word * WORD_BITS + lowest(turned)])
+            subtract(sums, sums, card.by_size[row])
             turned = without_lowest(turned)
-    mean, boss = grain / np.float32(max(deck_size(game.chapter_deck), 1)), estimates[pack.boss_slots[0]].card[row]
+    mean = grain / np.float32(max(deck_size(game.chapter_deck), 1))
+    boss = card_of(estimates, pack.boss_slots[0]).by_size[row]
     view.toll_ahead = max(chapters * mean * sums[TOLL] + grain * boss[TOLL], 0) / game.size
     if is_start(pack, depth):
-        _show_next_card(estimates[pack.start].card[row], grain, view)
+        _show_next_card(card_of(estimates, pack.start).by_size[row], grain, view)
     elif is_boss(game, depth):
         _show_next_card(boss, grain, view)
     elif pack.shuffle:
         _show_next_card(sums, mean, view)
     else:
-        _show_next_card(estimates[pack.chapter_slots[nth_slot(game.chapter_deck, 0)]].card[row], grain, view)
+        _show_next_card(
+            card_of(estimates, pack.chapter_slots[nth_slot(game.chapter_deck, 0)]).by_size[row], grain, view
+        )
 
 
 @inlined
@@ -130,7 +136,7 @@ def show_step(game: Game, pack: PackRecord, estimates: Estimates, view: View) ->
     if game.phase == Phase.SHARE:
         for place in range(MAX_DRAW):
             view.to_share += game.drawn[place] != NO_ITEM
-    copy(view.later.values, estimates[game.step].later[game.size - 1])
+    copy(view.later.values, step_of(estimates, game.step).later[game.size - 1])
     if step.kind == Kind.BRANCH or step.branch_count:
         _show_branches(game, pack, estimates, view)
     if PLACE_OF_KIND[step.kind] == NOT_SHOWN or is_trading(game) or game.phase == Phase.DRAW_ITEM:
@@ -163,11 +169,12 @@ def _show_branches(game: Game, pack: PackRecord, estimates: Estimates, view: Vie
     step = pack.steps[game.step]
     for place in range(max(step.branch_count, 1)):
         row = step.branches[place] if step.branch_count else game.step  # while paying: the option that was picked
-        trial = estimates[row].trial
+        branch = rows_at(estimates[0].branches)[step_of(estimates, row).branch]
+        trial = branch.trial
         odds = _odds_in(game, estimates, pack.steps[trial]) if trial else 0.0
         view.branch_odds[place] = odds
         weight = _slowness_in(game, estimates, pack.steps[trial]) if pack.steps[trial].kind == Kind.FIGHT else odds
-        base, swing = estimates[row].branch[game.size - 1], estimates[row].swing[game.size - 1]
+        base, swing = branch.base[game.size - 1], branch.swing[game.size - 1]
         for column in range(SHOWN):
             view.branches[place].values[column] = max(0.0, base[column] + weight * swing[column])
 
@@ -181,7 +188,7 @@ def _odds_in(game: Game, estimates: Estimates, trial: Row) -> float:
         if has(seats, seat):
             miss = 1.0
             for _ in range(max(trial.attempts, 1)):
-                miss *= 1 - estimates[game.character[seat]].odds[trial.need]
+                miss *= 1 - character_of(estimates, game.character[seat]).odds[trial.need]
             best, total = max(best, 1 - miss), total + 1 - miss
     return best if trial.who == Who.CHOSEN else total / max(count(seats), 1)
 
@@ -195,7 +202,7 @@ def _slowness_in(game: Game, estimates: Estimates, fight: Row) -> float:
         best = total = 0.0
         for seat in range(game.size):
             if has(seats, seat):
-                symbols = estimates[game.character[seat]].symbols[trait]
+                symbols = character_of(estimates, game.character[seat]).symbols[trait]
                 best, total = max(best, symbols), total + symbols
         pace = best if fight.who == Who.CHOSEN else total / max(count(seats), 1)
         slowness, dice = slowness + fight.dice[trait] * USUAL_SYMBOLS / max(pace, 0.1), dice + fight.dice[trait]
@@ -228,14 +235,18 @@ def _show_seats(game: Game, pack: PackRecord, estimates: Estimates, observer: in
         show_in_private(game, pack, estimates, seat, view, shown)
         if not has(struck, seat):
             shown.blow = shown.fatal = 0
-        add(shown.kit.values, estimates[game.hands[seat, 0]].item, estimates[game.hands[seat, 1]].item)
+        add(
+            shown.kit.values,
+            item_of(estimates, game.hands[seat, 0]).values,
+            item_of(estimates, game.hands[seat, 1]).values,
+        )
     view.least_health, view.total_health = least, total
 
 
 @inlined
 def show_in_public(game: Game, estimates: Estimates, seat: int, need: int, view: View, shown: Any) -> None:
     """What everyone knows of a seat, in either game."""
-    character, stakes = estimates[game.character[seat]], view.stakes
+    character, stakes = character_of(estimates, game.character[seat]), view.stakes
     shown.present, shown.you = 1, seat == game.you
     rolling = game.tally_rollers if is_tallying(game) else 0
     shown.fighting, shown.resting = has(game.fighters | rolling, seat), has(game.resting, seat)
@@ -268,4 +279,4 @@ def show_in_private(game: Game, pack: PackRecord, estimates: Estimates, seat: in
     for slot in range(INBOX_SIZE):
         if game.inbox[seat, slot] == NO_ITEM:
             break
-        add(shown.incoming.values, shown.incoming.values, estimates[game.inbox[seat, slot]].item)
+        add(shown.incoming.values, shown.incoming.values, item_of(estimates, game.inbox[seat, slot]).values)

@@ -8,7 +8,7 @@ from castle_env.engine.episode import Episode
 from castle_env.engine.state import HANDS, PackRecord
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions.layout import Field, Layout
-from castle_env.versions.v0.estimates import Estimates
+from castle_env.versions.v0.estimates import Estimates, item_of
 from castle_env.versions.v0.layout import FIELDS, ITEM
 from castle_env.versions.v0.observation import observe
 
@@ -26,5 +26,6 @@ def observe_state(episode: Episode, pack: PackRecord, estimates: Estimates, stat
     observe(episode, pack, estimates, 0, state.table)
     for seat in range(1, MAX_PLAYERS):
         for hand in range(HANDS):
-            shown, item = state.hands[(seat - 1) * HANDS + hand].values, estimates[episode.game.hands[seat, hand]].item
+            shown = state.hands[(seat - 1) * HANDS + hand].values
+            item = item_of(estimates, episode.game.hands[seat, hand]).values
             scale(shown, item, _ITEM_SCALES, _ITEM_HIGHS)

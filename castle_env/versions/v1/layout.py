@@ -1,6 +1,7 @@
 """The fields of v1's observation. The first are v0's, unchanged."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,6 +88,7 @@ TERMS_SIZE, AHEAD_SIZE, CHAPTER_DECK_SIZE = (Layout(group).size for group in (TE
 PILE_SIZE = len(Layout(v0.ITEM).names) + ITEM_PRINTS
 
 
+@cache
 def scales_of(field: str) -> NDArray[np.float32]:
     """What a field's plain values are multiplied by, with one entry for each of its numbers."""
     return np.reciprocal(LAYOUT.units[[name == field or name.startswith(f"{field}.") for name in LAYOUT.names]])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from castle_env.compiler.decorators import inlined
+from castle_env.compiler.records import rows_at
 from castle_env.compiler.vectors import add, copy, local_copy
 from castle_env.engine.bits import has, nth
 from castle_env.engine.episode import Episode
@@ -21,7 +22,9 @@ from castle_env.versions.v1.estimates import GROUP_SLOTS, SUBSETS
 from castle_env.versions.v1.layout import CHAPTER_DECK_SIZE, PILE_SIZE, scales_of
 
 View = Any  # LAYOUT.view
+Tables = Any  # ESTIMATES
 
+_ZEROS = np.zeros(PILE_SIZE, np.float32)
 _CHANCES = scales_of("more_seats[0].chances_used")[0]
 _FALLEN, _MISSING, _ATTEMPTS, _DEPTH = (
     scales_of(field)[0] for field in ("fallen", "tally_missing", "tally_attempts", "depth")
@@ -31,8 +34,8 @@ _FALLEN, _MISSING, _ATTEMPTS, _DEPTH = (
 @inlined
 def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
     """Write a seat's observation."""
-    v0.observe(episode, pack, estimates, seat, view.earlier)
-    _look_further(episode.game, pack, estimates, seat, view)
+    v0.observe(episode, pack, rows_at(estimates[0].earlier), seat, view.earlier)
+    _look_further(episode.game, pack, estimates[0], seat, view)
 
 
 @inlined
@@ -48,39 +51,40 @@ def observe_state(episode: Episode, pack: PackRecord, estimates: Estimates, stat
 
 
 @inlined
-def _look_further(game: Game, pack: PackRecord, estimates: Estimates, seat: int, view: View) -> None:
+def _look_further(game: Game, pack: PackRecord, tables: Tables, seat: int, view: View) -> None:
+    steps = rows_at(tables.steps)
     only_loot_is_left = is_trading(game) or game.phase == Phase.DRAW_ITEM
-    copy(view.terms.values, estimates[BETWEEN_CARDS if only_loot_is_left else game.step].terms)
-    copy(view.ahead.values, estimates[game.step].ahead)
+    copy(view.terms.values, steps[BETWEEN_CARDS if only_loot_is_left else game.step].terms)
+    copy(view.ahead.values, steps[game.step].ahead)
     view.fallen = _FALLEN * np.float32(game.to_draw * (game.fighters != 0) * (game.phase != Phase.ENEMY_DIE))
     view.tally_missing, view.tally_attempts = _MISSING * game.tally_missing, _ATTEMPTS * game.tally_attempts
     view.depth = _DEPTH * game.cleared
-    _show_decks(game, pack, estimates, view)
-    copy(view.drawn.values, estimates[game.drawn[1]].pile)
+    _show_decks(game, tables, view)
+    copy(view.drawn.values, rows_at(tables.piles)[game.drawn[1]].values)
     for place in range(MAX_PLAYERS):
-        copy(view.more_seats[place].values, estimates[NO_ITEM].pile)  # zeros
+        copy(view.more_seats[place].values, _ZEROS)
     for place in range(game.size):
-        _show_seat(game, estimates, seat_after(game, seat, place), view.more_seats[place])
+        _show_seat(game, tables, seat_after(game, seat, place), view.more_seats[place])
     if game.tally_rollers or game.mending or _any_chance_taken(game):
         _show_round(game, seat, view)
     if only_loot_is_left:
-        _show_trade(game, estimates, seat, view)
+        _show_trade(game, tables, seat, view)
     step = pack.steps[game.step]
     for level in range(step.level + (game.attempts > 0)):
         _show_test(game, level, seat, view)
 
 
 @inlined
-def _show_decks(game: Game, pack: PackRecord, estimates: Estimates, view: View) -> None:
-    # Each sum starts as that of an empty subset.
-    chapters = local_copy(estimates[0].chapter_sums, CHAPTER_DECK_SIZE)
-    for first in range(0, pack.chapter_count, GROUP_SLOTS):
-        add(chapters, chapters, estimates[_row_of_sum(game.chapter_deck, first)].chapter_sums)
-    copy(view.chapter_deck.values, chapters)
-    items = local_copy(estimates[0].item_sums, PILE_SIZE)
-    for first in range(0, estimates[0].item_slot_count, GROUP_SLOTS):
-        add(items, items, estimates[_row_of_sum(game.item_deck, first)].item_sums)
-    copy(view.item_deck.values, items)
+def _show_decks(game: Game, tables: Tables, view: View) -> None:
+    _add_up(game.chapter_deck, rows_at(tables.chapter_sums), local_copy(_ZEROS, CHAPTER_DECK_SIZE), view.chapter_deck)
+    _add_up(game.item_deck, rows_at(tables.item_sums), local_copy(_ZEROS, PILE_SIZE), view.item_deck)
+
+
+@inlined
+def _add_up(deck: Any, sums: Any, total: Any, shown: Any) -> None:
+    for group in range(len(sums) // SUBSETS):
+        add(total, total, sums[_row_of_sum(deck, group * GROUP_SLOTS)].values)
+    copy(shown.values, total)
 
 
 @inlined
@@ -92,10 +96,11 @@ def _row_of_sum(deck: Any, first_slot: int) -> Any:
 
 
 @inlined
-def _show_seat(game: Game, estimates: Estimates, seat: int, shown: Any) -> None:
+def _show_seat(game: Game, tables: Tables, seat: int, shown: Any) -> None:
     shown.first = seat == 0
-    held = estimates[game.hands[seat, 0]].item_fingerprint + estimates[game.hands[seat, 1]].item_fingerprint
-    shown.own_fingerprint = estimates[game.character[seat]].die_fingerprint + held
+    items = rows_at(tables.item_fingerprints)
+    held = items[game.hands[seat, 0]] + items[game.hands[seat, 1]]
+    shown.own_fingerprint = rows_at(tables.die_fingerprints)[game.character[seat]] + held
 
 
 @inlined
@@ -116,14 +121,14 @@ def _show_round(game: Game, observer: int, view: View) -> None:
 
 
 @inlined
-def _show_trade(game: Game, estimates: Estimates, observer: int, view: View) -> None:
+def _show_trade(game: Game, tables: Tables, observer: int, view: View) -> None:
     for place in range(2, MAX_DRAW):
-        add(view.drawn.values, view.drawn.values, estimates[game.drawn[place]].pile)
+        add(view.drawn.values, view.drawn.values, rows_at(tables.piles)[game.drawn[place]].values)
     for place in range(game.size):
         for item in game.inbox[seat_after(game, observer, place)]:
             if item == NO_ITEM:
                 break
-            view.more_seats[place].incoming_fingerprint += estimates[item].item_fingerprint
+            view.more_seats[place].incoming_fingerprint += rows_at(tables.item_fingerprints)[item]
 
 
 @inlined
