@@ -16,7 +16,8 @@ from castle_env.compiler.decorators import kernel
 from castle_env.engine import bits
 from castle_env.engine.streams import below, mix
 from castle_env.games import Batch, Settings
-from castle_env.packs.loading import PackSource, load_pack, pack_from_data
+from castle_env.packs.loading import load_pack, pack_from_data
+from castle_env.packs.pools import PoolSource
 from castle_env.packs.schema import Pack
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
 from scripts.speed.timing import Loop
@@ -100,10 +101,10 @@ def _pick_legal(masks: Any, turn: int, actions: Any) -> None:
         actions[row] = bits.nth(legal, below(mix(turn << 32, row), bits.count(legal)))
 
 
-def vector(num_envs: int, num_threads: int = 1, pack: PackSource = "standard") -> Loop:
+def vector(num_envs: int, num_threads: int = 1, pack: PoolSource = "standard", version: str = "v0") -> Loop:
     # Same-step autoreset, so that every step is a decision and none is a mere reset.
     env = gymnasium.make_vec(
-        "castle_env:DarkCastle-v0", num_envs, num_threads=num_threads, pack=pack, autoreset_mode="SameStep"
+        f"castle_env:DarkCastle-{version}", num_envs, num_threads=num_threads, pack=pack, autoreset_mode="SameStep"
     )
     _, info = env.reset(seed=0)
     actions, turns = np.empty(num_envs, np.int64), count()
@@ -118,9 +119,9 @@ def vector(num_envs: int, num_threads: int = 1, pack: PackSource = "standard") -
     return loop
 
 
-def multi_agent(game: Any, num_envs: int, seats: int = 3) -> Loop:
+def multi_agent(game: Any, num_envs: int, seats: int = 3, pack: PoolSource = "standard") -> Loop:
     """Every seat's view and the state, on every step."""
-    envs = game.vector_env(num_envs, num_players=seats)
+    envs = game.vector_env(num_envs, num_players=seats, pack=pack)
     views, _ = envs.reset(seed=0)
     actions, turns = np.empty((num_envs, seats), np.int64), count()
 

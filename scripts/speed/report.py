@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -57,7 +58,9 @@ OWN_RATIOS = (
 )
 
 
-def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds: int, seconds: float) -> Iterator[str]:
+def report(
+    *, with_peers: bool, with_training: bool, with_startup: bool, with_pool: bool, rounds: int, seconds: float
+) -> Iterator[str]:
     yield f"The machine: {describe_machine()}"
     yield f"Each figure is the median of {rounds} rounds of {seconds:g} s, with the lowest and the highest in brackets."
     measured = rates(_our_loops() | (dict(_installed_peers()) if with_peers else {}), rounds, seconds)
@@ -72,6 +75,11 @@ def report(*, with_peers: bool, with_training: bool, with_startup: bool, rounds:
     rows = [(f"`{policy}`", shown(spread(each), ",.0f")) for policy, each in games.items()]
     yield _table(("Policy, in compiled code on one thread", "Games a second"), rows)
     yield f"A game takes {Batch(Settings(), 1).episodes.itemsize} bytes in a batch."
+    if with_pool:
+        yield "### A pool"
+        # In a new process, which has loaded no pack and freed no memory.
+        command = [sys.executable, "-m", "scripts.speed.pool", f"--rounds={rounds}", f"--seconds={seconds}"]
+        yield subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.rstrip()
     if with_training:
         yield "### Training"
         yield _training()

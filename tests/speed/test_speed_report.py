@@ -3,7 +3,7 @@ import pytest
 import typer
 
 from castle_env.packs.loading import load_pack
-from scripts.speed import beside_pufferlib, loops, paired_loops, report, timing
+from scripts.speed import beside_pufferlib, loops, paired_loops, pool, report, timing
 
 
 def test_loops_take_turns_and_a_rate_is_steps_over_seconds():
@@ -31,6 +31,12 @@ def test_the_benchmarks_sampler_picks_evenly_among_legal_actions():
     assert counts == pytest.approx([2000] * 3, abs=150)
 
 
+def test_a_pool_is_timed_beside_one_pack_in_each_loop():
+    rows = pool.figures("generated-small:0-2", rounds=1, seconds=0)
+    assert [name for name, _ in rows[-len(pool.LOOPS) :]] == [f"{name}, beside `standard`" for name in pool.LOOPS]
+    assert all(float(figure.split()[0]) > 0 for _, figure in rows[-len(pool.LOOPS) :])
+
+
 def test_the_tenfold_pack_is_ten_times_the_size():
     assert len(loops.tenfold_pack().chapters) == 10 * len(load_pack("standard").chapters)
 
@@ -41,7 +47,9 @@ def test_a_peer_that_is_missing_is_named_and_left_out(monkeypatch, capsys):
         raise ImportError("no such module")
 
     monkeypatch.setattr(report, "PEERS", {report.HANABI: missing, report.TICTACTOE: lambda: lambda: 1})
-    text = "\n".join(report.report(with_peers=True, with_training=False, with_startup=False, rounds=1, seconds=0))
+    text = "\n".join(
+        report.report(with_peers=True, with_training=False, with_startup=False, with_pool=False, rounds=1, seconds=0)
+    )
     assert f"| {report.AEC} | {report.TICTACTOE} |" in text
     assert report.HANABI not in text
     assert "OpenSpiel Hanabi is left out" in capsys.readouterr().err

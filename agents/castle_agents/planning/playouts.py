@@ -18,6 +18,7 @@ from castle_env.engine.events import LOG
 from castle_env.engine.state import PackRecord, Phase, asked
 from castle_env.engine.streams import below, mix
 from castle_env.games import Batch
+from castle_env.games.places import Places, estimates_of, pack_of
 from castle_env.packs.limits import MAX_DEALT
 from castle_env.versions import V0
 from castle_env.versions.v0.estimates import Estimates
@@ -55,17 +56,18 @@ def _play_out(
     first: int,
     stop: int,
     episodes: Array,
-    packs: Array,
-    estimates: Estimates,
+    packs: Places,
     setups: Array,
     weights: Array,
     scratches: Array,
     at_random: bool,
     depth: int,
 ) -> None:
-    pack, scratch = packs[0], scratches[thread]
+    scratch = scratches[thread]
     for row in range(first, stop):
         episode = episodes[row]
+        pack = pack_of(packs, episode.game)
+        estimates = estimates_of(packs, episode.game)
         while not is_at_turn(episode, setups[0], depth):
             if at_random:
                 luck = mix(episode.streams.key, _RANDOM_POLICY + episode.steps)
@@ -87,14 +89,9 @@ def play_out(
 
     With `depth`, each stops once that many cards are cleared and it is being settled who turns the next.
     """
-    encoded, at_random = batch.settings.encoded, one_of("policy", policy, POLICIES) == "random"
-    shared = (
-        batch.episodes,
-        encoded.record,
-        V0.estimates(encoded),
-        batch.settings.record,
-        as_record(weights or tuned_weights()),
-    )
+    at_random = one_of("policy", policy, POLICIES) == "random"
+    settings = batch.settings
+    shared = batch.episodes, V0.places(settings.pool), settings.record, as_record(weights or tuned_weights())
     with Threads(num_threads) as threads:
         threads.run(_play_out, (*shared, np.zeros(num_threads, SCRATCH), at_random, depth), len(batch))
     return batch.games["phase"] == Phase.WON

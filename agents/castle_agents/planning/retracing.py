@@ -19,6 +19,7 @@ from castle_env.engine.rules import make_move
 from castle_env.engine.state import GAME, Phase, asked, is_decision, is_over
 from castle_env.games import Batch, Positions
 from castle_env.games.laps import NO_ACTION, played_last
+from castle_env.games.places import Places, pack_of
 from castle_env.games.turn_kernels import named_for, turn_kernels
 from castle_env.turns import Turns
 
@@ -42,7 +43,7 @@ class Aftermath(NamedTuple):
 def states_before(dealt: Batch, actions: NDArray[np.int64], starts: NDArray[np.int64]) -> Batch:
     """A row for the state before each action, where game `n` takes `actions[starts[n] : starts[n + 1]]`."""
     settings, before = dealt.settings, Batch(dealt.settings, len(actions))
-    game = dealt.episodes.copy(), settings.encoded.record, settings.record, np.zeros(1, LOG)
+    game = dealt.episodes.copy(), settings.pool.places, settings.record, np.zeros(1, LOG)
     game[-1]["wanted"] = settings.is_private  # its news is read from the log
     _state_kernel(settings.turns)(*game, np.array(actions, np.int64), np.array(starts, np.int64), before.episodes)
     return before
@@ -56,10 +57,10 @@ def aftermath(before: Batch, actions: NDArray[np.int64]) -> Aftermath:
         after.advance(actions)
         played = played_last(after)
     played, picks = np.array(played, np.int64, order="C"), np.zeros(len(before), _PICK)
-    needed, pack = 4 * len(before), before.settings.encoded.record
+    needed, packs = 4 * len(before), before.settings.pool.places
     while True:
         events = np.zeros(needed, _CHANCE_EVENT)
-        needed = _follow(before.as_open().episodes, pack, np.zeros(1, LOG), played, picks, events)
+        needed = _follow(before.as_open().episodes, packs, np.zeros(1, LOG), played, picks, events)
         if needed <= len(events):
             break
     events = events[:needed]
@@ -73,23 +74,24 @@ def _state_kernel(turns: Turns) -> Callable[..., None]:
 
     @named_for(turns.name, kernel)
     def write_states(
-        episodes: Array, packs: Array, setups: Array, logs: Array, actions: Array, starts: Array, before: Array
+        episodes: Array, packs: Places, setups: Array, logs: Array, actions: Array, starts: Array, before: Array
     ) -> None:
         for row in range(len(episodes)):
             for place in range(starts[row], starts[row + 1]):
                 before[place] = episodes[row]
-                take_action(episodes[row], packs[0], setups[0], logs[0], actions[place])
+                take_action(episodes[row], pack_of(packs, episodes[row].game), setups[0], logs[0], actions[place])
 
     return write_states
 
 
 @kernel
-def _follow(episodes: Array, packs: Array, logs: Array, played: Array, picks: Array, events: Array) -> int:
+def _follow(episodes: Array, packs: Places, logs: Array, played: Array, picks: Array, events: Array) -> int:
     """Play each row's actions of the open game. Returns the number of chance events, also where some had no room."""
     written = 0
     for row in range(len(episodes)):
         episode, pick = episodes[row], picks[row]
         game = episode.game
+        pack = pack_of(packs, game)
         for action in played[row]:
             if action == NO_ACTION:
                 break
@@ -97,7 +99,7 @@ def _follow(episodes: Array, packs: Array, logs: Array, played: Array, picks: Ar
             if action == PASS:  # if the round ends here, the engine made the last seat do it without asking
                 pick.seat = NOBODY if game.phase == Phase.REST else lowest(game.waiting & ~bit(asked(game)))
             ready_dice(episode)
-            ways = make_move(game, packs[0], logs[0], action)
+            ways = make_move(game, pack, logs[0], action)
             while not (is_decision(game) or is_over(game)):
                 outcome = next_outcome(episode, ways)
                 if written < len(events):
@@ -105,5 +107,5 @@ def _follow(episodes: Array, packs: Array, logs: Array, played: Array, picks: Ar
                     event.game = game
                     event.outcome, event.row = outcome, row
                 written += 1
-                ways = make_move(game, packs[0], logs[0], outcome)
+                ways = make_move(game, pack, logs[0], outcome)
     return written
