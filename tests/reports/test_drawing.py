@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from castle_agents.benchmark.plots import learning_curves
@@ -18,8 +20,12 @@ def test_a_name_in_any_script_is_drawn_or_spelt_out_without_a_warning(tmp_path, 
     assert caplog.messages == []
 
 
-def test_the_number_of_runs_does_not_crowd_out_a_curves_name():
-    run = {"curve": {"steps": [1, 2], "win_rate": [0.1, 0.2]}}
-    row = {"name": "runs/private/rmappo_signals", "sees_everything": False, "taught_by": None, "leaks": []}
-    (legend,) = learning_curves([row | {"runs": [run] * 3}]).legends
-    assert legend.get_texts()[0].get_text() == " runs/private/rmappo_signals (mean of 3)"
+def test_a_band_is_a_95_percent_interval_and_the_number_of_runs_does_not_crowd_out_the_name():
+    rates = [0.45, 0.5, 0.55]
+    runs = [{"curve": {"steps": [1], "win_rate": [r], "ci_low": [r - 0.02], "ci_high": [r + 0.02]}} for r in rates]
+    marks = {"sees_everything": False, "taught_by": None, "leaks": [], "departures": []}
+    figure = learning_curves([{"name": "runs/private/rmappo_signals", "runs": runs, **marks}])
+    assert figure.legends[0].get_texts()[0].get_text() == " runs/private/rmappo_signals (IQM of 3)"
+    band = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    reach = math.hypot(4.303 * 0.05 / math.sqrt(3), 0.02)
+    assert (band.min(), band.max()) == pytest.approx((0.5 - reach, 0.5 + reach), abs=1e-4)

@@ -77,7 +77,7 @@ def words_for(gist: int, settings: Settings) -> str:
     phase, encoded = Phase(phase_number), settings.encoded
     verb, _, rest = settings.actions[action].partition("_")
     if verb == "option":
-        card = encoded.cards[encoded.record[0]["steps"]["card"][step]]
+        card = encoded.cards[encoded.steps["card"][step]]
         return f'picks "{getattr(encoded.sources[step], "choice", ())[int(rest) - 1].label}" on {card.name}'
     if verb == "pass":
         phrase = _PASSING.get(phase, "passes")
@@ -93,17 +93,27 @@ def words_for(gist: int, settings: Settings) -> str:
     return phrase.format(who=standings[own], whom=whom, item=_ITEMS.get(effect, f"a {effect.replace('_', ' ')}"))
 
 
-def card_names(decisions: NDArray[Any], settings: Settings) -> NDArray[np.object_]:
-    """The card of each DECISION, or None between cards."""
-    return np.array([*(card.name for card in settings.encoded.cards), None], object)[decisions["card"]]
+def spelt_out(decisions: NDArray[Any], settings: Settings, first_game: int = 0) -> NDArray[Any]:
+    """Each DECISION as `Results.decisions` shows it. `first_game` is the row of episode 0 in `Results.games`."""
+    table = np.zeros(len(decisions), _SPELT_OUT)
+    for name in ("players", "episode", "step", "seat", "cost", "regret"):
+        table[name] = decisions[name]
+    for name in ("action", "best_action"):
+        table[name] = np.array(settings.actions, object)[decisions[name]]
+    table["game"] = first_game + decisions["episode"]
+    table["decision"] = np.array([*(phase.name.lower() for phase in sorted(Phase)), "signal"], object)[
+        decisions["phase"]
+    ]
+    table["is_mistake"] = decisions["marked_cost"] > 0
+    for pack in np.unique(decisions["pack"]):
+        rows = decisions["pack"] == pack
+        game = settings.of_pack(pack)
+        table["card"][rows] = np.array([*(card.name for card in game.encoded.cards), None])[decisions["card"][rows]]
+        table["played"][rows], table["better"][rows] = _action_words(decisions[rows], game)
+    return table
 
 
-def decision_names(decisions: NDArray[Any]) -> NDArray[np.object_]:
-    """The kind of each DECISION as `Position.decision` names it, or `signal`."""
-    return np.array([*(phase.name.lower() for phase in sorted(Phase)), "signal"], object)[decisions["phase"]]
-
-
-def action_words(decisions: NDArray[Any], settings: Settings) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
+def _action_words(decisions: NDArray[Any], settings: Settings) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
     """Words for what was played and for what was better, or None for a DECISION that cost nothing."""
     gists, places = np.unique([decisions["played"], decisions["better"]], return_inverse=True)
     words = np.array([None if gist == NO_GIST else words_for(gist, settings) for gist in gists.tolist()], object)
@@ -113,16 +123,3 @@ def action_words(decisions: NDArray[Any], settings: Settings) -> tuple[NDArray[n
     # In a simultaneous step the answers can fit badly, though no one seat could have done better.
     better[is_costly & (decisions["action"] == decisions["best_action"])] = "has several seats answer otherwise"
     return played, better
-
-
-def spelt_out(decisions: NDArray[Any], settings: Settings, first_game: int) -> NDArray[Any]:
-    """The rows that `Results.decisions` shows. `first_game` is the row of episode 0 in `Results.games`."""
-    table, actions = np.zeros(len(decisions), _SPELT_OUT), np.array(settings.actions, object)
-    for name in ("episode", "step", "seat", "cost", "regret"):
-        table[name] = decisions[name]
-    table["game"], table["players"] = first_game + decisions["episode"], settings.sizes[0]
-    table["card"], table["decision"] = card_names(decisions, settings), decision_names(decisions)
-    table["action"], table["best_action"] = actions[decisions["action"]], actions[decisions["best_action"]]
-    table["is_mistake"] = decisions["marked_cost"] > 0
-    table["played"], table["better"] = action_words(decisions, settings)
-    return table

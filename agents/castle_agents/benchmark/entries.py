@@ -16,11 +16,15 @@ from castle_agents.experiments.provenance import experience_of
 from castle_agents.experiments.summary import RunSummary, summarize_run
 from castle_agents.runs.folder import PROGRESS_FILE
 from castle_agents.runs.logs import ProgressTable
+from castle_agents.runs.record import Experience, card_names
+from castle_agents.suite.tasks import Task
+from castle_agents.teams.loading import NETWORKS, network_folder
 from castle_agents.teams.names import PolicyName, read_name, read_seats, read_team
 from castle_env.documents.words import quote
 from castle_env.errors import CastleError
+from castle_env.games import Settings
+from castle_env.packs.generator import expand
 from castle_env.packs.loading import load_pack
-from castle_env.packs.schema import Pack
 
 _HELD_OUT_PACK = "unseen"
 _KEYS_NAMED = 5
@@ -65,17 +69,36 @@ class Lineup:
         whole = [row for row in logged if all(math.isfinite(row.get(column, math.nan)) for column in _CURVE_COLUMNS)]
         return {column: [row[column] for row in whole] for column in _CURVE_COLUMNS} if whole else None
 
-    def leaks(self, pack: Pack, partner_set: str | None) -> Iterator[str]:
-        """In words, each way in which its runs have met the cards or the partners that it is now tested on."""
+    def leaks(self, game: Settings, partner_set: str | None) -> Iterator[str]:
+        """In words, each way in which its networks have met the cards or the partners that it is now tested on."""
+        packs = game.pool.packs
         has_test_partners = partner_set == "test" or any(n.partner and n.partner.set == "test" for n in self.names)
-        for experience in (experience_of(name.path) for name in self.names if name.path):
+        for experience in filter(None, (_experience(name, game) for name in self.names)):
             held_out = load_pack(_HELD_OUT_PACK)
-            if experience.trained_on(held_out) and any(card in held_out.chapters for card in pack.chapters):
+            met = [pack for pack in packs if experience.trained_on(pack)]
+            if experience.trained_on(held_out) and any(
+                card in held_out.chapters for pack in met for card in pack.chapters
+            ):
                 yield f"trained on {_HELD_OUT_PACK}"
-            elif experience.tuned_on(pack) and not experience.trained_on(pack):
-                yield "weights chosen on this pack"
+            if met and len(packs) > 1:
+                yield f"trained on {len(met):,} of these {len(packs):,} packs"
+            elif met and expand(met[0].name):
+                yield "trained on this pack"
+            if any(experience.tuned_on(pack) and not experience.trained_on(pack) for pack in packs):
+                yield f"weights chosen on {'these packs' if len(packs) > 1 else 'this pack'}"
             if has_test_partners and experience.test_partners:
                 yield "trained beside test partners"
+
+    def departures(self, task: Task) -> Iterator[str]:
+        """In words, each way in which it is not what the task's training makes. Scripts and planners need none."""
+        if len(self.names) > 1:
+            yield "a mixed team"
+        if not self.runs and (self.is_the_users or any(name.built_in in NETWORKS for name in self.names)):
+            yield "an unknown budget"
+        for run in self.runs:
+            yield from task.departures(run.config)
+            if not run.is_finished:
+                yield f"stopped at step {run.steps:,}"
 
 
 @dataclass(frozen=True)
@@ -86,6 +109,12 @@ class Entry:
     spec: str
     lineups: tuple[Lineup, ...]
     note: str = ""  # why it was not pooled with the rest of its folder
+
+    @property
+    def is_plain_heuristic(self) -> bool:
+        """Whether `heuristic`, with no code of its own, has every seat."""
+        names = [name for lineup in self.lineups for name in lineup.names]
+        return all(name.built_in == "heuristic" and not (name.symbols or name.ending) for name in names)
 
 
 def read_entries(policies: Any, baseline: Any = None) -> tuple[list[Entry], Entry]:
@@ -98,7 +127,7 @@ def read_entries(policies: Any, baseline: Any = None) -> tuple[list[Entry], Entr
         raise CastleError("name at least one policy to benchmark")
     entries = [entry for argument in given for entry in argument.entries]
     if baseline is None:
-        chosen = next(filter(_is_plain_heuristic, entries), entries[0])
+        chosen = next((entry for entry in entries if entry.is_plain_heuristic), entries[0])
     else:
         text = os.fspath(baseline) if isinstance(baseline, str | os.PathLike) else None
         found = [entry for entry in entries if text in (entry.name, entry.spec)]
@@ -165,6 +194,14 @@ class _Argument:
                 yield Entry(first.name, first.names[0].text, (first,), note)
 
 
+def _experience(name: PolicyName, game: Settings) -> Experience | None:
+    if name.built_in not in NETWORKS:
+        return experience_of(name.path) if name.path else None
+    # Every built-in network has trained on the standard pack, though older weights do not say so.
+    stored = experience_of(network_folder(name.built_in, game.turns, silent=not game.signals))
+    return stored.model_copy(update={"trained_cards": stored.trained_cards | card_names(load_pack("standard"))})
+
+
 def _obstacles(lineups: Sequence[Lineup]) -> str:
     runs = {lineup.name: run for lineup in lineups for run in lineup.runs}
     found = [
@@ -177,9 +214,3 @@ def _obstacles(lineups: Sequence[Lineup]) -> str:
         found.append(f"the runs differ in {', '.join(differing[:_KEYS_NAMED])}")
     found += [f"{lineup.name} has no config" for lineup in lineups if not lineup.runs]
     return "; ".join(found) or "the runs repeat a seed"
-
-
-def _is_plain_heuristic(entry: Entry) -> bool:
-    """Whether `heuristic`, with no code of its own, has every seat."""
-    names = [name for lineup in entry.lineups for name in lineup.names]
-    return all(name.built_in == "heuristic" and not (name.symbols or name.ending) for name in names)

@@ -5,6 +5,7 @@ To add one, declare it there, and give `report.Figures` its key.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from castle_agents.benchmark.report import AdjustedRate, Estimate, Figures, PartyRate, Report, WinRate
+from castle_agents.benchmark.report import AdjustedRate, Estimate, Figures, PackRate, PartyRate, Report, WinRate
 from castle_agents.evaluation.habits import HABITS
 from castle_agents.evaluation.runner import NOBODY
 from castle_agents.evaluation.series import Evaluation
@@ -22,6 +23,7 @@ from castle_agents.evaluation.statistics import (
     mean_of,
     over_runs,
     parts_of,
+    pooled_adjusted_rate,
     pooled_difference,
     pooled_win_rate,
 )
@@ -49,6 +51,16 @@ class Sample:
     def outcomes(self) -> np.ndarray:
         """The OUTCOME of each game."""
         return self._by_castle([[played.outcomes for played in run] for run in self.series])
+
+    @property
+    def packs(self) -> np.ndarray:
+        """The number of each castle's pack."""
+        return self.outcomes["pack"][0, 0]
+
+    @property
+    def win_rate(self) -> WinRate:
+        """The share of its games that were won."""
+        return win_figures(pooled_win_rate(self.outcomes["won"], self.packs))
 
     def judged(self, part: str) -> np.ndarray:
         """A field of each series' `Judgement`."""
@@ -79,11 +91,13 @@ class Figure:
 def figures_of(sample: Sample) -> Figures:
     """With several runs, rates, differences and regret are interquartile means, and the rest pools their games."""
     computed = {figure.name: figure.compute(sample) for figure in FIGURES}
-    return cast("Figures", win_figures(pooled_win_rate(sample.outcomes["won"])) | computed)
+    return cast("Figures", sample.win_rate | computed)
 
 
 def by_party(sample: Sample) -> list[PartyRate]:
     """The win rate of each set of characters that was dealt, in whichever seats. The series have one party size."""
+    if len(sample.first.settings.pool) > 1:  # each pack has its own
+        return []
     characters = sample.first.settings.pack.cast
     parties, dealt = np.unique(np.sort(sample.outcomes["party"][0, 0], axis=1), axis=0, return_inverse=True)
     return [
@@ -92,6 +106,15 @@ def by_party(sample: Sample) -> list[PartyRate]:
             **win_figures(pooled_win_rate(sample.outcomes["won"][..., dealt.ravel() == place])),
         }
         for place, party in enumerate(parties)
+    ]
+
+
+def by_pack(sample: Sample) -> list[PackRate]:
+    """The win rate on each pack that was drawn, if there are several."""
+    names = sample.first.settings.pool.names
+    return [
+        {"pack": names[pack], **win_figures(pooled_win_rate(sample.outcomes["won"][..., sample.packs == pack]))}
+        for pack in (np.unique(sample.packs) if len(names) > 1 else ())
     ]
 
 
@@ -105,9 +128,9 @@ def estimate(rate: Rate) -> Estimate:
     return {"value": rate.value, "ci_low": rate.low, "ci_high": rate.high}
 
 
-def adjusted_rate(results: np.ndarray) -> WinRate:
+def adjusted_rate(results: np.ndarray, packs: np.ndarray | None = None) -> WinRate:
     """From each game's luck-adjusted result, with the runs along the first axis."""
-    return win_figures(over_runs(bounded_mean(results, 0.0, 1.0), results, bounds=(0.0, 1.0)))
+    return win_figures(pooled_adjusted_rate(results, packs))
 
 
 def win_cell(rate: AdjustedRate, digits: int = 1) -> str:
@@ -174,12 +197,17 @@ def _adjusted_cells(figures: Figures, _: Report) -> Cells:
 def _difference(sample: Sample, other: Sample | None) -> Estimate | None:
     if not other:
         return None
-    return estimate(pooled_difference(sample.outcomes["won"], other.outcomes["won"], same_runs=other is sample.intact))
+    own, others = (each.outcomes["won"] for each in (sample, other))
+    return estimate(pooled_difference(own, others, sample.packs, same_runs=other is sample.intact))
+
+
+def has_table_of_differences(report: Report) -> bool:
+    """They are a pool's headline, and with a judge they stand beside the adjusted ones."""
+    return report["packs"] > 1 or report["judge"] is not None
 
 
 def _difference_cells(figures: Figures, report: Report) -> Cells:
-    """With a judge it is shown beside the adjusted one instead."""
-    is_shown = len(report["policies"]) > 1 and not report["judge"]
+    is_shown = len(report["policies"]) > 1 and not has_table_of_differences(report)
     return {f"Points over {report['baseline']}": points_cell(figures["difference"])} if is_shown else {}
 
 
@@ -188,24 +216,25 @@ def _adjusted_difference(sample: Sample, other: Sample | None) -> Estimate | Non
         return None
     own, others = (each.judged("luck_adjusted") for each in (sample, other))
     of_games = bounded_mean(own.mean(axis=0) - others.mean(axis=0), -1.0, 1.0)
-    return estimate(over_runs(of_games, own, others, same_runs=other is sample.intact, bounds=(-1.0, 1.0)))
+    same_runs = other is sample.intact
+    return estimate(over_runs(of_games, own, others, packs=sample.packs, same_runs=same_runs, bounds=(-1.0, 1.0)))
 
 
-def _adjusted_difference_cells(figures: Figures, _: Report) -> Cells:
-    if not ((plain := figures["difference"]) and (adjusted := figures["luck_adjusted_difference"])):
+def _adjusted_difference_cells(figures: Figures, report: Report) -> Cells:
+    if not ((plain := figures["difference"]) and has_table_of_differences(report)):
         return {}
-    return {
-        "Difference": points_cell(plain),
-        "Luck-adjusted": adjusted_difference_cell(figures),
-        "Fewer games": fewer_games_cell(plain, adjusted, "value", -1),
-    }
+    cells: Cells = {"Difference": points_cell(plain)}
+    if adjusted := figures["luck_adjusted_difference"]:
+        cells["Luck-adjusted"] = adjusted_difference_cell(figures)
+        cells["Fewer games"] = fewer_games_cell(plain, adjusted, "value", -1)
+    return cells
 
 
 def _channel(sample: Sample) -> dict[str, Any] | None:
     if not sample.intact:
         return None
     return {
-        "intact": win_figures(pooled_win_rate(sample.intact.outcomes["won"])),
+        "intact": sample.intact.win_rate,
         "difference": _difference(sample, sample.intact),
         "luck_adjusted_difference": _adjusted_difference(sample, sample.intact),
     }
@@ -236,7 +265,7 @@ def _regret(sample: Sample) -> dict[str, Any] | None:
         return None
     given_up = sample.judged("regret")  # with a last axis for the kind of decision
     totals = given_up.sum(axis=3)
-    total = over_runs(mean_of(totals), totals)
+    total = over_runs(mean_of(totals), totals, packs=sample.packs)
     value = max(0.0, total.value)
     total = total._replace(value=value, low=max(0.0, total.low), high=value + total.high - total.value)
     by_kind = dict(zip(KINDS, parts_of(value, given_up.mean(axis=(0, 1, 2))).tolist(), strict=True))
@@ -273,7 +302,9 @@ def _habit_cells(figures: Figures, _: Report) -> Cells:
 
 
 def _survival(sample: Sample) -> list[float]:
-    ended = np.bincount(sample.outcomes["cleared"].ravel(), minlength=int(sample.outcomes["length"].max()) + 1)
+    longest = int(sample.outcomes["length"].max())
+    reached = np.where(sample.outcomes["won"], longest, sample.outcomes["cleared"])  # a pool's castles differ in length
+    ended = np.bincount(reached.ravel(), minlength=longest + 1)
     return (ended[::-1].cumsum()[::-1] / sample.outcomes.size).tolist()
 
 
@@ -284,10 +315,12 @@ def _survival_cells(figures: Figures, report: Report) -> Cells:
 
 
 def _losses_by_card(sample: Sample) -> list[dict[str, Any]]:
-    cards = sample.first.settings.encoded.cards
-    losses = np.bincount(sample.outcomes["last_card"][sample.outcomes["lost"]])
-    worst_first = np.argsort(-losses, kind="stable")[: np.count_nonzero(losses)]
-    return [{"card": cards[card].name, "losses": int(losses[card])} for card in worst_first]
+    packs = sample.first.settings.pool.encoded
+    losses: Counter[str] = Counter()
+    places, counts = np.unique(sample.outcomes[["pack", "last_card"]][sample.outcomes["lost"]], return_counts=True)
+    for (pack, card), count in zip(places.tolist(), counts.tolist(), strict=True):
+        losses[packs[pack].cards[card].name] += count
+    return [{"card": name, "losses": count} for name, count in losses.most_common()]
 
 
 _LUCK = {
@@ -300,7 +333,7 @@ _POINTS_OVER = "the win rate minus the baseline's on the same games, in percenta
 FIGURES = (
     Figure(
         "luck_adjusted",
-        lambda sample: sample.first.judgement and adjusted_rate(sample.judged("luck_adjusted")),
+        lambda sample: sample.first.judgement and adjusted_rate(sample.judged("luck_adjusted"), sample.packs),
         "results",
         _adjusted_cells,
         _LUCK,

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from castle_agents.benchmark.decision_words import action_words, card_names, decision_names
+from castle_agents.benchmark.decision_words import spelt_out
 from castle_agents.benchmark.figures import points_cell
 from castle_agents.benchmark.report import Mistake, Regret, Report, Row, marked_name
 from castle_agents.evaluation.decisions import NO_GIST
 from castle_agents.evaluation.series import Evaluation
-from castle_agents.evaluation.statistics import mean_of, parts_of
+from castle_agents.evaluation.statistics import mean_of, over_runs, parts_of
 from castle_agents.reports.tables import Cell, Link, Table
 
 LINES = 10  # of each ranking
@@ -63,18 +63,19 @@ def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]], whole: Regret | No
     of_team = sum(each.regret.sum() for each in judgements)
     total = whole["value"] * (np.clip(decisions["regret"].sum(dtype=float) / of_team, 0, 1) if of_team > 0 else 1)
     owners = np.repeat(np.arange(len(series)), list(map(len, costly)))
-    settings = series[0][2].settings
-    episodes = len(series[0][2].outcomes)
+    first = series[0][2]
+    words = spelt_out(decisions, first.settings)
+    episodes = len(first.outcomes)
     # Runs and party sizes play the same castles, so each castle counts once.
     indices, deals = np.unique([played.index for *_, played in series], return_inverse=True)
     castles = deals[owners] * episodes + decisions["episode"]
 
     def line(rows: NDArray[np.intp], part: float) -> Mistake:
         own = decisions[rows]
-        by_castle = np.bincount(castles[rows], own["regret"], len(indices) * episodes)
-        regret = mean_of(by_castle * len(indices) / len(series))
+        by_castle = np.bincount(castles[rows], own["regret"], len(indices) * episodes) * len(indices) / len(series)
+        regret = over_runs(mean_of(by_castle), by_castle[None], packs=first.outcomes["pack"])
         clearest = rows[np.lexsort((own["cost"], own["marked_cost"]))[-1]]
-        run, place, played = series[owners[clearest]]
+        run, place, _ = series[owners[clearest]]
         example = decisions[clearest]
         return {
             "value": part,
@@ -84,28 +85,23 @@ def ranked_mistakes(runs: Mapping[str, Sequence[Evaluation]], whole: Regret | No
             "example": {
                 "run": run,
                 "game": place * episodes + int(example["episode"]),
-                "players": played.settings.sizes[0],
+                "players": int(example["players"]),
                 "episode": int(example["episode"]),
                 "step": int(example["step"]),
                 "cost": float(example["cost"]),
             },
         }
 
-    def ranking(**columns: Iterable[Any]) -> list[Mistake]:
+    def ranking(*columns: str) -> list[Mistake]:
         numbers: dict[tuple[Any, ...], int] = {}
-        keys = zip(*columns.values(), strict=True)
+        keys = words[list(columns)].tolist()
         groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
         parts = parts_of(total, np.bincount(groups, decisions["regret"]) / (episodes * len(series))).tolist()
         names = [dict(zip(columns, key, strict=True)) for key in numbers]
         worst = [group for group in np.argsort(np.negative(parts), kind="stable")[:LINES] if parts[group] > 0]
         return [cast("Mistake", names[group] | line(np.flatnonzero(groups == group), parts[group])) for group in worst]
 
-    played_words, better_words = action_words(decisions, settings)
-    return {
-        "by_action": ranking(played=played_words, better=better_words),
-        "by_card": ranking(card=card_names(decisions, settings)),
-        "by_decision": ranking(decision=decision_names(decisions)),
-    }
+    return {"by_action": ranking("played", "better"), "by_card": ranking("card"), "by_decision": ranking("decision")}
 
 
 def mistake_tables(report: Report, row: Row, *, details: bool) -> list[Table]:

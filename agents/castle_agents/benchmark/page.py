@@ -50,7 +50,7 @@ def report_page(report: Report, pictures: Mapping[str, bytes], picture_format: s
     names = ", ".join(policy["name"] for policy in report["policies"])
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
         style=base_style(),
-        title=html_text(f"Benchmark on {report['pack']}", isolated=False),
+        title=html_text(f"Benchmark on {report['task']['name'] if report['task'] else report['pack']}", isolated=False),
         names=html_text(names),
         judge=_JUDGES.get(report["judge"] or "", ""),
         unfinished=html_text(unfinished_note(report)),
@@ -65,7 +65,7 @@ def _tables(tables: Iterable[Table]) -> str:
 
 def _figure(table: Table) -> str:
     """The title and the legend stand outside the part that scrolls sideways."""
-    bare = replace(table, title="", legend={}).html()
+    bare = replace(table, title="", legend={}, notes=()).html()
     legend = "".join(f"<li>{html_text(line)}</li>" for line in table.legend_lines())
     caption = f"<figcaption>{html_text(table.title)}</figcaption>"
     return f"<figure>{caption}<div class='scrolls' tabindex='0'>{bare}</div><ul class='quiet'>{legend}</ul></figure>"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,10 +11,12 @@ from castle_agents.advice import option
 from castle_agents.benchmark.entries import Lineup
 from castle_agents.evaluation.game import Game, resolve_game
 from castle_agents.evaluation.runner import BENCHMARK_INDEX, PARTNERS_INDEX
+from castle_agents.suite.tasks import Task
 from castle_agents.teams import partners
 from castle_agents.teams.partners import Partner
 from castle_env.errors import CastleError
 from castle_env.games import Settings
+from castle_env.versions import find_version
 
 
 class Pairing(NamedTuple):
@@ -25,11 +28,15 @@ class Pairing(NamedTuple):
     index: int = BENCHMARK_INDEX
 
     @property
+    def players(self) -> int | str:
+        """The party's size. There are several where each pack of a pool brings its own party."""
+        first, *others = self.settings.sizes
+        return " or ".join(map(str, self.settings.sizes)) if others else first
+
+    @property
     def words(self) -> str:
         """What tells it from a row's other series."""
-        return (
-            f"in seat {self.seat} beside {self.partner.name}" if self.partner else f"party of {self.settings.sizes[0]}"
-        )
+        return f"in seat {self.seat} beside {self.partner.name}" if self.partner else f"party of {self.players}"
 
     def seats(self, policy: Any) -> list[Any]:
         """What a `Team` takes: this policy in its seat, and the partner in the others."""
@@ -44,24 +51,33 @@ def pairings_of(settings: Settings, partner_set: str | None) -> list[Pairing]:
         seated = product(partners.partners_in(partner_set), range(partners.PLAYERS))
         return [Pairing(settings, *each, index) for index, each in enumerate(seated, PARTNERS_INDEX)]
     arguments = settings.arguments()
-    del arguments["num_players"]
-    by_size = (Settings(settings.turns, pack=settings.pack, num_players=size, **arguments) for size in settings.sizes)
-    return list(map(Pairing, by_size))
+    if not isinstance(sizes := arguments.pop("num_players"), list):
+        return [Pairing(settings)]
+    return [Pairing(Settings(settings.turns, pack=settings.pool, num_players=size, **arguments)) for size in sizes]
 
 
-def partners_game(options: dict[str, Any]) -> Game:
-    """The suite's game, whatever the runs trained on. An option of `resolve_game` that would change it is refused."""
-    fixed: dict[str, Any] = {"env": "private", "pack": partners.PACK}
-    game = resolve_game([], **fixed, players=partners.PLAYERS, signals=partners.SYMBOLS)
+def fixed_game(task: Task | None, options: dict[str, Any]) -> Game:
+    """The task's game, or else the partners', whatever the runs trained on.
+
+    An option of `resolve_game` that would change it is refused.
+    """
+    fixed: dict[str, Any]
+    if task:
+        fixed = dict(task.test_game)
+        fixed |= {"env": find_version(fixed.pop("version")).turns.name, "players": fixed.pop("num_players")}
+        advice = f"to play another game, leave out {option('task')}"
+    else:
+        fixed = {"env": "private", "pack": partners.PACK, "players": partners.PLAYERS, "signals": partners.SYMBOLS}
+        advice = f"in another game, name a mixed team such as POLICY+{partners.partners_in('train')[0].spec}"
+    game = resolve_game([], **fixed)
     own = game.settings
     for name, value in options.items():
-        other = own if value is None else resolve_game([], **fixed | {name: value}).settings
-        if (other.pack, other.arguments()) != (own.pack, own.arguments()):
-            raise CastleError(
-                f"{option('partners')} scores one fixed game, which is {partners.PLAYERS} prisoners with "
-                f"{partners.SYMBOLS} symbols on the {partners.PACK} pack, so leave out {option(name)}; to seat a "
-                f"partner in another game, name a mixed team such as POLICY+{partners.partners_in('train')[0].spec}"
-            )
+        with suppress(CastleError):  # it does not even fit the rest of the game
+            other = own if value is None else resolve_game([], **fixed | {name: value}).settings
+            if (other.pool, other.arguments()) == (own.pool, own.arguments()):
+                continue
+        fixer = option("task" if task else "partners")
+        raise CastleError(f"{fixer} fixes the game, so leave out {option(name)}; {advice}\n{game.describe()}")
     return game
 
 

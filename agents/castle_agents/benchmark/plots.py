@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from castle_agents.benchmark.ad_hoc import partner_words
 from castle_agents.benchmark.figures import adjusted_cell
-from castle_agents.benchmark.report import Interval, Marks, Report, Row, in_brackets, marks_of, runs_by_name
+from castle_agents.benchmark.report import Interval, Marks, Pooled, Report, Row, in_brackets, marks_of, runs_by_name
 from castle_agents.benchmark.tables import codes_in, regret_quality
+from castle_agents.evaluation.statistics import over_rates
 from castle_agents.reports.drawing import add_legend, colour, draw_intervals, label, line_style, panels
+from castle_agents.runs.logs import PLAIN_RATE
 
 _ADJUSTED = "#B2182B"
 _SHIFT = 0.2
@@ -29,8 +31,8 @@ def plots_of(report: Report) -> dict[str, Figure]:
     plots = {"win-rates": win_rates(report), "survival": survival(report)}
     if report["cross_play"]:
         plots["cross-play"] = cross_play(report)
-    if any(run["curve"] for policy in policies for run in policy["runs"]):
-        plots["learning-curves"] = learning_curves(policies)
+    if any(run["curve"] for row in (*policies, *report["references"]) for run in row["runs"]):
+        plots["learning-curves"] = learning_curves([*policies, *report["references"]], report["task"])
     if len(policies) > 1:
         plots["differences"] = differences(report)
     if policies[0]["regret"]:
@@ -42,8 +44,8 @@ def plots_of(report: Report) -> dict[str, Figure]:
     return plots
 
 
-def _players(size: int) -> str:
-    return f"{size} player{'s' * (size > 1)}"
+def _players(size: int | str) -> str:
+    return f"{size} player{'s' * (size != 1)}"
 
 
 def _game(report: Report) -> str:
@@ -175,24 +177,34 @@ def cross_play(report: Report) -> Figure:
     return figure
 
 
-def learning_curves(policies: Sequence[Row]) -> Figure:
-    title = "Learning curves. A band spans the runs, or is a single run's 95% interval."
-    figure, (axes,) = panels(1, 6.0, 3.8, title)
+def learning_curves(rows: Sequence[Pooled], task: Mapping[str, Any] | None = None) -> Figure:
+    """In a task, whatever has no curve is a level line."""
+    title = f"Learning curves on {task['name']}" if task else "Learning curves"
+    figure, (axes,) = panels(1, 7.0, 4.2, f"{title}, with 95% bands for the games and the seeds")
     names = []
     notes = []
-    for number, policy in enumerate(policies):
-        if not (curves := [run["curve"] for run in policy["runs"] if run["curve"]]):
+    highest = 0.01
+    for number, row in enumerate(rows):
+        style = line_style(number) | ({"linestyle": "--", "linewidth": 1.3} if "kind" in row else {})
+        said = ["reference"] * ("kind" in row)
+        if curves := [run["curve"] for run in row["runs"] if run["curve"]]:
+            steps = min((curve["steps"] for curve in curves), key=lambda each: each[-1])
+            points = [[np.interp(steps, curve["steps"], curve[key]) for key in PLAIN_RATE] for curve in curves]
+            rates, lows, highs = np.transpose([over_rates(runs) for runs in np.transpose(points, (2, 0, 1))])
+            axes.fill_between(steps, lows, highs, color=colour(number), alpha=0.15, linewidth=0)
+            axes.plot(steps, rates, marker=".", **style)
+            highest = max(highest, *(max(curve["ci_high"]) for curve in curves))
+            said += [f"IQM of {len(curves)}"] * (len(curves) > 1)
+        elif task:
+            axes.axhline(row["win_rate"], **style | {"linestyle": ":"})
+            highest = max(highest, row["win_rate"])
+            said = ["on the test games"]
+        else:
             continue
-        steps = min((curve["steps"] for curve in curves), key=lambda each: each[-1])
-        rates = np.array([np.interp(steps, curve["steps"], curve["win_rate"]) for curve in curves])
-        band = (
-            (rates.min(axis=0), rates.max(axis=0)) if len(curves) > 1 else (curves[0]["ci_low"], curves[0]["ci_high"])
-        )
-        axes.fill_between(steps, band[0], band[1], color=colour(number), alpha=0.2, linewidth=0)
-        axes.plot(steps, rates.mean(axis=0), marker=".", **line_style(number))
-        names.append(policy["name"])
-        notes.append(_note(policy, f"mean of {len(curves)}") if len(curves) > 1 else _note(policy))
-    axes.set(xlabel="Training steps", ylabel="Win rate in the run's own evaluation", xlim=(0, None), ylim=(0, None))
+        names.append(row["name"])
+        notes.append(_note(row, *said))
+    axes.set(xlabel="Training steps", ylabel="Win rate in the runs' own evaluations", xlim=(0, None))
+    axes.set_ylim(0, 1.1 * highest)  # the band of two seeds may be far taller than any curve
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, list(axes.lines), names, notes)

@@ -14,28 +14,32 @@ from castle_agents.advice import IN_COMMAND
 from castle_agents.benchmark.ad_hoc import ad_hoc_figures, own_decisions
 from castle_agents.benchmark.cut_short import cut_short_by, is_too_large
 from castle_agents.benchmark.entries import Entry, Lineup, lineups_of
-from castle_agents.benchmark.figures import Sample, by_party, figures_of, win_figures
+from castle_agents.benchmark.figures import Sample, by_pack, by_party, figures_of, win_figures
 from castle_agents.benchmark.mistakes import ranked_mistakes
 from castle_agents.benchmark.pairings import Pairing, check_seats, pairings_of
-from castle_agents.benchmark.report import CrossPlay, Marks, Report, Row, Run
+from castle_agents.benchmark.report import CrossPlay, Marks, Report, Row, Run, joint_marks
 from castle_agents.benchmark.results import Entrant, Results
+from castle_agents.benchmark.scores import blocks_of, gains_over, reference_rows, score_of
 from castle_agents.evaluation.game import Game
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged, plain_rate
-from castle_agents.evaluation.statistics import pooled_win_rate
 from castle_agents.evaluation.threads import map_in_threads, torch_limited_to
 from castle_agents.planning.judges import Judge, cheap_judge, find_judge
 from castle_agents.planning.solver import Solver, TooLargeError
 from castle_agents.planning.solver.tasks import TASKS
 from castle_agents.policies.loaded import LoadedPolicy
 from castle_agents.progress import Progress
+from castle_agents.suite.references import load_references
+from castle_agents.suite.tasks import Task
 from castle_agents.teams import partners
 from castle_agents.teams.channel import Channel
 from castle_agents.teams.team import Team
-from castle_env.documents.words import fold_keyword
+from castle_env.documents.syntax import key_in
 from castle_env.errors import CastleError
 from castle_env.packs.loading import dump_pack
-from castle_env.packs.schema import Pack
+from castle_env.packs.pools import PoolSource, load_pool
 from castle_env.plain_text import printable
+
+_MOST_PACKS_SOLVED_UNASKED = 50
 
 
 @dataclass
@@ -53,6 +57,7 @@ class Benchmark:
     cross_play: bool
     channel: str | None
     partner_set: str | None
+    task: Task | None
     judge: str | None
     regret: bool | None
     memory: int
@@ -65,13 +70,15 @@ class Benchmark:
         lineups = lineups_of(self.entries)
         check_seats(lineups, self._settings.sizes, cross_play=self.cross_play, has_partners=bool(self.partner_set))
         self._pairings = pairings_of(self._settings, self.partner_set)
+        self._sizes = list(dict.fromkeys(pairing.players for pairing in self._pairings))
         self._optimal = [lineup for lineup in lineups if any(name.built_in == "optimal" for name in lineup.names)]
         self._solver = Solver(self.memory) if self._optimal else None
         seats = 1 if self.partner_set else self._settings.sizes[-1]
         self._teams = {lineup: self._team_of(lineup.by_seat(seats)) for lineup in lineups}  # without any partner
         self._paired = {lineup: self._paired_teams(lineup) for lineup in lineups}
         self._curves = {lineup: lineup.learning_curve() for lineup in lineups}
-        self._leaks = {lineup: set(lineup.leaks(self._settings.pack, self.partner_set)) for lineup in lineups}
+        self._marks = {lineup: self._marks_of(lineup) for lineup in lineups}
+        self._references = reference_rows(self.task) if self.task else []
         self._played: dict[Lineup, list[Evaluation]] = {}  # by pairing
         self._intact: dict[Lineup, list[Evaluation]] = {}  # the same games, where those above are on a changed channel
         self._cross_play: list[CrossPlay] = []
@@ -134,7 +141,7 @@ class Benchmark:
         """If the game is too large, the rows with `optimal` drop out."""
         try:
             if self._solver:
-                self._solver.solution(self._pairings[-1].settings)
+                self._solver.solution(self._pairings[-1].settings.of_pack(0))
         except TooLargeError as error:
             if self.judge == "solver":
                 raise
@@ -150,10 +157,12 @@ class Benchmark:
             return None
         if self._solver and self.judge != "expert":
             return self._solver
-        if self.judge or self.regret:
-            return find_judge(largest, self.judge, self.memory)
-        is_task = fold_keyword(self.game.pack_name) in map(fold_keyword, TASKS)
-        return cheap_judge(largest, self.memory) if is_task else cheap_judge(largest)
+        pool = largest.pool
+        if self.judge is None and _are_made_to_be_solved(pool.names if len(pool) > 1 else [self.game.pack_name]):
+            solver = cheap_judge(largest.of_pack(0), self.memory)
+            if solver or not self.regret:
+                return solver
+        return find_judge(largest, self.judge, self.memory) if self.judge or self.regret else cheap_judge(largest)
 
     def _play(self, lineups: Sequence[Lineup], keep: bool) -> None:
         teams = {lineup: self._teams[lineup] for lineup in lineups}
@@ -199,18 +208,17 @@ class Benchmark:
 
     def _cross_play_at(self, place: int, bar: Progress) -> CrossPlay:
         pairing = self._pairings[place]
-        (size,) = pairing.settings.sizes
         lineups = lineups_of(self._finished())
 
         def mixed(lead: Lineup, others: Lineup) -> Evaluation:
             if lead is others:
                 return self._played[lead][place]
-            team = self._team_of([*lead.policies, *others.by_seat(size - 1)])
+            team = self._team_of([*lead.policies, *others.by_seat(pairing.settings.sizes[-1] - 1)])
             name = f"{lead.name} with {others.name}"
             return self._series(name, team, pairing, bar, keep=False, threads=self.threads)[-1]
 
         return {
-            "players": size,
+            "players": pairing.players,
             "names": [lineup.name for lineup in lineups],
             "matrix": [[win_figures(plain_rate([mixed(lead, others)])) for others in lineups] for lead in lineups],
         }
@@ -235,7 +243,9 @@ class Benchmark:
             self._judged_by = judge
 
     def _finished(self) -> list[Entry]:
-        if self.partner_set and not self._judged_by:  # the score is the judge's
+        if (
+            self.partner_set or (self.task and self.task.test.judge)
+        ) and not self._judged_by:  # the score is the judge's
             return []
         return [entry for entry in self.entries if all(lineup in self._played for lineup in entry.lineups)]
 
@@ -243,13 +253,15 @@ class Benchmark:
         entries = self._finished()
         baseline = self.baseline if self.baseline in entries else entries[0]
         rows = [self._row(entry, baseline) for entry in entries]
+        task = self.task
         report: Report = {
             "format": 1,
             "version": version("dark-castle-env"),
             "env": self.game.version.name,
             "pack": self.game.pack_name,
-            "pack_digest": pack_digest(self._settings.pack),
-            "players": list(self._settings.sizes),
+            "pack_digest": pack_digest(self._settings.pool),
+            "packs": len(self._settings.pool),
+            "players": self._sizes,
             "characters": self._settings.arguments()["characters"],
             "health": self.game.health,
             "chapters": self.game.chapters,
@@ -262,7 +274,13 @@ class Benchmark:
             "baseline": baseline.name,
             "judge": self._judged_by.name if self._judged_by else None,
             "optimum": rows[0]["optimum"],
+            "task": task.model_dump(include={"name", "version", "steps"}) if task else None,
+            "scored_by": task.test.score if task else None,
             "policies": rows,
+            "references": self._references,
+            "missing_references": [name for name, each in load_references(task).items() if not each.runs]
+            if task
+            else [],
             "cross_play": self._cross_play,
             "unfinished": [entry.name for entry in self.entries if entry not in entries],
         }
@@ -272,59 +290,85 @@ class Benchmark:
         }
         return Results(report, entrants, baseline.lineups[0].name, self._judged_by, self.threads)
 
+    def _sample(self, lineups: Sequence[Lineup], baseline: Entry, places: slice = slice(None)) -> Sample:
+        def sample_of(played: dict[Lineup, list[Evaluation]], runs: Sequence[Lineup], *others: Any) -> Sample:
+            return Sample([played[lineup][places] for lineup in runs], *others)
+
+        compared_with = None if lineups[0] in baseline.lineups else sample_of(self._played, baseline.lineups)
+        return sample_of(self._played, lineups, compared_with, self.channel and sample_of(self._intact, lineups))
+
     def _row(self, entry: Entry, baseline: Entry) -> Row:
-        def sample(places: slice) -> Sample:
-            def series(row: Entry, played: dict[Lineup, list[Evaluation]]) -> list[list[Evaluation]]:
-                return [played[lineup][places] for lineup in row.lineups]
-
-            return Sample(
-                series(entry, self._played),
-                None if entry is baseline else Sample(series(baseline, self._played)),
-                Sample(series(entry, self._intact)) if self.channel else None,
-            )
-
-        sizes = self._settings.sizes
-        whole = sample(slice(None))
+        sizes = self._sizes
+        whole = self._sample(entry.lineups, baseline)
         figures = figures_of(whole)
-        samples = [whole] if len(sizes) == 1 else [sample(slice(place, place + 1)) for place in range(len(sizes))]
+        of_sizes = [self._sample(entry.lineups, baseline, slice(place, place + 1)) for place in range(len(sizes))]
+        samples = [whole] if len(sizes) == 1 else of_sizes
         by_size = [figures if each is whole else figures_of(each) for each in samples]
         own = {each.name: list(map(own_decisions, self._played[each], self._pairings)) for each in entry.lineups}
+        runs = [self._run(lineup, self._sample([lineup], baseline)) for lineup in entry.lineups]
         return {
-            **self._marks(entry.name, entry.lineups),
+            **joint_marks(entry.name, runs),
             "spec": entry.spec,
             **figures,
+            "score": score_of(figures, self.task) if self.task else None,
+            "over_references": gains_over(runs, self._references, self.task) if self.task else None,
             "ad_hoc": ad_hoc_figures(whole, self._pairings) if self.partner_set else None,
             "mistakes": ranked_mistakes(own, figures["regret"]),
             "by_size": [{"players": size, **each} for size, each in zip(sizes, by_size, strict=True)],
             "by_party": [party for each in samples for party in by_party(each)],
-            "runs": list(map(self._run, entry.lineups)),
+            "by_pack": by_pack(whole),
+            "runs": runs,
         }
 
-    def _run(self, lineup: Lineup) -> Run:
+    def _run(self, lineup: Lineup, sample: Sample) -> Run:
         symbols = []
         for played in () if self.partner_set else self._played[lineup]:  # a partner's code changes in every game
-            seats = list(range(played.settings.sizes[0]))
+            seats = list(range(played.settings.sizes[-1]))
             codes = [seats] if self._teams[lineup].is_one_policy else [[seat] for seat in seats]
             symbols += [{"players": len(seats), **played.symbols.meanings(code)} for code in codes if played.symbols]
+        figures = figures_of(sample)
         return {
-            **self._marks(lineup.name, [lineup]),
-            **win_figures(pooled_win_rate(Sample([self._played[lineup]]).outcomes["won"])),
+            **self._marks[lineup],
+            "departures": [*self._marks[lineup]["departures"], *self._departures_of_the_test()],
+            **sample.win_rate,
+            "luck_adjusted": figures["luck_adjusted"],
+            "regret": figures["regret"],
+            "score": score_of(figures, self.task) if self.task else None,
+            "blocks": blocks_of(sample) if self.task else None,
             "curve": self._curves[lineup],
             "symbols": symbols if self._settings.signals else None,
         }
 
-    def _marks(self, name: str, lineups: Sequence[Lineup]) -> Marks:
-        policies = [policy for lineup in lineups for policy in self._teams[lineup].policies]
+    def _marks_of(self, lineup: Lineup) -> Marks:
+        policies = self._teams[lineup].policies
         turns = self._settings.turns
         return {
-            "name": name,
+            "name": lineup.name,
             "sees_everything": any(policy.sees_everything for policy in policies),
             "taught_by": " and ".join(sorted({policy.taught_by for policy in policies if policy.taught_by})) or None,
-            "leaks": sorted({leak for lineup in lineups for leak in self._leaks[lineup]}),
+            "leaks": sorted(set(lineup.leaks(self._settings, self.partner_set))),
+            "departures": list(lineup.departures(self.task)) if self.task else [],
             "env_versions": sorted({policy.version_in(turns).name for policy in policies if not policy.needs_games}),
         }
 
+    def _departures_of_the_test(self) -> list[str]:
+        if not self.task:
+            return []
+        test = self.task.test
+        found = {
+            f"tested on {self.episodes:,} games in place of {test.episodes:,}": self.episodes != test.episodes,
+            f"tested on the games of seed {self.seed}": self.seed != test.seed,
+            f"judged by the {self.judge}": test.judge not in (None, self.judge),
+        }
+        return [words for words, holds in found.items() if holds]
 
-def pack_digest(pack: Pack) -> str:
+
+def _are_made_to_be_solved(packs: Sequence[str]) -> bool:
+    is_few = len(packs) <= _MOST_PACKS_SOLVED_UNASKED
+    return is_few and all(name.startswith("generated-small:") or key_in(TASKS, name) for name in packs)
+
+
+def pack_digest(source: PoolSource) -> str:
     """Tells whether two reports played the same cards."""
-    return hashlib.sha256(dump_pack(pack).encode()).hexdigest()[:16]
+    pool = load_pool(source)
+    return (pool.digest if len(pool) > 1 else hashlib.sha256(dump_pack(pool.packs[0]).encode()).hexdigest())[:16]

@@ -22,15 +22,16 @@ _LONGEST_STEM = 60
 def recording_of(played: Evaluation, episode: int, name: str, team: Team) -> Recording:
     """One game that this team played, under the policy name `name`."""
     explanations = _explanations(played, episode, team)
+    settings = played.settings.of_pack(played.outcomes["pack"][episode])
     try:
         return record_game(
-            played.settings,
+            settings,
             (played.seed, played.index, episode),
             played.actions[episode].tolist(),
             probabilities=[each.probabilities for each in explanations],
             values=[each.values for each in explanations],
             policy=f"{name} on a {played.channel.name} channel" if played.channel else name,
-            version=_version_of(team, played.settings),
+            version=_version_of(team, settings),
         )
     except CastleError as error:
         raise CastleError(f"policy {name}: explain: {error}") from None

@@ -5,7 +5,7 @@ Rates are fractions of 1, intervals are 95% ones, and what does not apply is Non
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -82,13 +82,19 @@ class Figures(WinRate):
 class SizeFigures(Figures):
     """The figures of one party size."""
 
-    players: int
+    players: int | str
 
 
 class PartyRate(WinRate):
     """The win rate of one set of characters."""
 
     party: list[str]
+
+
+class PackRate(WinRate):
+    """The win rate on one pack of a pool."""
+
+    pack: str
 
 
 class Mistake(Estimate):
@@ -119,23 +125,48 @@ class Marks(TypedDict):
     sees_everything: Annotated[bool, Field(default=False)]
     taught_by: Maybe[str]
     leaks: Names  # in words, each way in which it has met what it is tested on
+    departures: Names  # in words, each way in which its training or its test is not the task's
     env_versions: Names  # whose observations it was shown
 
 
-class Run(Marks, WinRate):
+class Result(Marks, WinRate):
+    """What a run, a row and a reference all have."""
+
+    luck_adjusted: Maybe[AdjustedRate]
+    score: Maybe[Estimate]  # in a task, the figure that the report's `scored_by` names
+
+
+class Run(Result):
     """One of the teams that a row pools."""
 
+    regret: Maybe[Estimate]
+    blocks: Maybe[dict[str, list[float]]]  # in a task, each figure's means over blocks of the games
     curve: dict[str, list[float]] | None  # its evaluations while it trained, by column
     symbols: Maybe[list[dict[str, Any]]]  # what they mean, for each party size and code
 
 
-class Row(Marks, Figures):
+class Pooled(Result):
+    """A row or a reference."""
+
+    runs: list[Run]
+
+
+class Reference(Pooled):
+    """A stored result on a task."""
+
+    regret: Estimate | None
+    kind: str  # learner, floor or ceiling
+    shortfall: str  # the seeds that it lacks, in words
+
+
+class Row(Pooled, Figures):  # type: ignore[misc]  # both have `luck_adjusted`
     """One policy, or the seeds of one config, over all party sizes."""
 
     spec: str
     by_size: list[SizeFigures]
     by_party: list[PartyRate]
-    runs: list[Run]
+    by_pack: Annotated[list[PackRate], Field(default_factory=list)]
+    over_references: Maybe[dict[str, Estimate]]  # its score less each one's
     mistakes: Maybe[dict[str, list[Mistake]]]  # ranked by_action, by_card and by_decision
     ad_hoc: Maybe[AdHoc]
 
@@ -143,7 +174,7 @@ class Row(Marks, Figures):
 class CrossPlay(TypedDict):
     """Every two runs as one team."""
 
-    players: int
+    players: int | str
     names: list[str]
     matrix: list[list[WinRate]]  # by who has the first seat, and who has the others
 
@@ -157,7 +188,8 @@ class Report(TypedDict):
     env: str  # the version that all the runs read, and otherwise the game's default
     pack: str
     pack_digest: str
-    players: list[int]
+    packs: Annotated[int, Field(default=1)]  # how many the games are drawn from
+    players: list[int | str]  # text, such as "2 or 3", where each pack brings its own party
     characters: list[str] | None
     health: int | None
     chapters: int | None
@@ -170,7 +202,11 @@ class Report(TypedDict):
     baseline: str
     judge: Maybe[str]
     optimum: float | None
+    task: Maybe[dict[str, Any]]  # its `name`, `version` and `steps`
+    scored_by: Maybe[str]  # the task's headline: win_rate, luck_adjusted, lead or regret
     policies: list[Row]
+    references: Annotated[list[Reference], Field(default_factory=list)]
+    missing_references: Names
     cross_play: list[CrossPlay]  # for each party size
     unfinished: Names  # the rows that were left out, since the benchmark was cut short
 
@@ -194,18 +230,36 @@ def load_report(path: Path) -> Report:
     return report
 
 
+def joint_marks(name: str, parts: Sequence[Marks]) -> Marks:
+    """The marks of runs that are pooled, or that play together."""
+    return {
+        "name": name,
+        "sees_everything": any(part["sees_everything"] for part in parts),
+        "taught_by": " and ".join(sorted({part["taught_by"] for part in parts if part["taught_by"]})) or None,
+        "leaks": sorted({leak for part in parts for leak in part["leaks"]}),
+        "departures": list(dict.fromkeys(words for part in parts for words in part["departures"])),
+        "env_versions": sorted({version for part in parts for version in part["env_versions"]}),
+    }
+
+
 def marks_of(row: Marks) -> list[str]:
     """A row's or a run's marks in words."""
-    marks = ["sees everything"] if row["sees_everything"] else []
-    return marks + ([f"taught by the {row['taught_by']}"] if row["taught_by"] else []) + row["leaks"]
+    marks = {
+        "sees everything": row["sees_everything"],
+        f"taught by the {row['taught_by']}": row["taught_by"],
+        "departs from the task": row["departures"],
+    }
+    return [words for words, holds in marks.items() if holds] + row["leaks"]
 
 
 def mark_columns(*team: Marks) -> dict[str, Any]:
     """The same as columns of a CSV file, for rows or runs that play together."""
+    marks = joint_marks("", team)
     return {
-        "sees_everything": int(any(each["sees_everything"] for each in team)),
-        "taught_by": next((each["taught_by"] for each in team if each["taught_by"]), None),
-        "leaks": "; ".join(dict.fromkeys(leak for each in team for leak in each["leaks"])),
+        "sees_everything": int(marks["sees_everything"]),
+        "taught_by": marks["taught_by"],
+        "leaks": "; ".join(marks["leaks"]),
+        "departures": "; ".join(marks["departures"]),
     }
 
 

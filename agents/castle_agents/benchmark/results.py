@@ -19,6 +19,7 @@ from castle_agents.benchmark.pairings import Pairing
 from castle_agents.benchmark.recordings import recording_of, unused_path
 from castle_agents.benchmark.report import Report, mark_columns, runs_by_name
 from castle_agents.benchmark.tables import written_as
+from castle_agents.evaluation.runner import NOBODY
 from castle_agents.evaluation.series import Evaluation
 from castle_agents.evaluation.threads import torch_limited_to
 from castle_agents.planning.judges import Judge
@@ -90,7 +91,7 @@ class Results:
         """For each policy, a record array with a row for each game. The same row is the same castle for them all.
 
         Its columns are `players`, `episode`, `won`, `lost`, `cleared`, `steps`, `luck_adjusted` and `regret`.
-        Beside partners, `partner` and `seat` come after them.
+        Beside partners, `partner` and `seat` come after them, and in a pool `pack` does.
         """
         return {
             name: np.concatenate(list(map(_games_of, each.series, each.pairings)))
@@ -258,13 +259,16 @@ def _plain(value: Cell) -> Cell:
 
 
 def _games_of(played: Evaluation, pairing: Pairing) -> Any:
-    columns = [*_GAME.descr, *(_BESIDE.items() if pairing.partner else ())]
+    packs = np.array(played.settings.pool.names, object)
+    columns = [*_GAME.descr, *(_BESIDE.items() if pairing.partner else ()), *[("pack", "O")] * (len(packs) > 1)]
     games = np.zeros(len(played.outcomes), columns)
     judgement = played.judgement
     if pairing.partner:
         games["partner"] = pairing.partner.name
         games["seat"] = pairing.seat
-    games["players"] = played.settings.sizes[0]
+    if len(packs) > 1:
+        games["pack"] = packs[played.outcomes["pack"]]
+    games["players"] = (played.outcomes["party"] != NOBODY).sum(axis=1)
     games["episode"] = np.arange(len(games))
     games[list(_PLAYED)] = played.outcomes[list(_PLAYED)]
     games["luck_adjusted"] = judgement.luck_adjusted if judgement else np.nan

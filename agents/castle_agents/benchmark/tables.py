@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from castle_agents.benchmark.ad_hoc import partner_lines, partner_tables, partner_words
-from castle_agents.benchmark.figures import FIGURES, Cells, win_cell
+from castle_agents.benchmark.figures import FIGURES, Cells, win_cell, with_interval
 from castle_agents.benchmark.mistakes import mistake_tables
 from castle_agents.benchmark.report import (
     CrossPlay,
@@ -18,6 +18,7 @@ from castle_agents.benchmark.report import (
     rows_by_size,
     runs_by_name,
 )
+from castle_agents.benchmark.scores import task_tables
 from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, explained_once
 
@@ -51,13 +52,16 @@ def written_as(style: str, report: Report, *, details: bool = False) -> str:
 
 
 def main_tables(report: Report) -> list[Table]:
-    """The partners, win rates, differences, regret, each run and cross-play, as far as the report has them."""
+    """The task, partners, win rates, differences, regret, each run and cross-play, as far as the report has them."""
     loss = "Regret" if report["signals"] is None else "Gap to the open game's ceiling"
     titles = {
         "results": _title(report),
         "channel": f"The {report['channel']} channel against the intact one, on the same games",
         "differences": f"Points over {report['baseline']}, on the same games",
     }
+    if report["packs"] > 1:  # packs differ so much in difficulty that a win rate alone says little
+        titles = {"differences": ""} | titles
+        titles["differences"] = f"The lead over {report['baseline']} on {report['pack']}, in points on the same games"
     if any(row["regret"] for row in report["policies"]):
         given_up = "points of win probability given up in a game, by kind of decision"
         titles["regret"] = f"{loss}, {regret_quality(report)}: {given_up}"
@@ -65,6 +69,7 @@ def main_tables(report: Report) -> list[Table]:
     each_run = [[marked_name(run), win_cell(run), f"{run['episodes']:,}"] for run in runs]
     iqm = {"Run": "one seed of a row above, whose IQM is the mean of its runs without the best and worst quarter."}
     tables = [
+        *task_tables(report),
         *partner_tables(report),
         *(figure_table(report, name, title) for name, title in titles.items()),
         Table("Each run by itself", ["Run", "Win rate", "Games"], each_run, legend=iqm),
@@ -103,7 +108,7 @@ def figure_table(report: Report, name: str, title: str) -> Table:
     }
     if marks := [meaning for key, meaning in _MARKS.items() if any(row.get(key) for row in report["policies"])]:
         legend["Policy"] = f"brackets mark an advantage. {' '.join(marks)}"
-    return Table.of_records(title, lines, legend)
+    return Table.of_records(title, lines, legend=legend)
 
 
 def unfinished_note(report: Report) -> str:
@@ -130,13 +135,15 @@ def losses_table(report: Report) -> Table:
 
 
 def party_table(report: Report) -> Table:
-    """The win rate of each set of characters, if there are several."""
+    """The win rate on each pack of a pool, or else of each set of characters, if there are several."""
+    kind = "pack" if report["packs"] > 1 else "party"
+    by_row: list[Any] = [row["by_pack"] or row["by_party"] for row in report["policies"]]
     lines = [
-        [" + ".join(rates[0]["party"]), f"{rates[0]['episodes']:,}", *map(win_cell, rates)]
-        for rates in zip(*(row["by_party"] for row in report["policies"]), strict=True)
+        [rates[0].get("pack") or " + ".join(rates[0]["party"]), f"{rates[0]['episodes']:,}", *map(win_cell, rates)]
+        for rates in zip(*by_row, strict=True)
     ]
-    columns = ["Party", "Games", *map(marked_name, report["policies"])]
-    return Table("Win rate by party", columns, lines if len(lines) > 1 else [])
+    columns = [kind.capitalize(), "Games", *map(marked_name, report["policies"])]
+    return Table(f"Win rate by {kind}", columns, lines if len(lines) > 1 else [])
 
 
 def codes_in(report: Report) -> Iterator[tuple[Run, str, dict[str, Any]]]:
@@ -150,7 +157,7 @@ def codes_in(report: Report) -> Iterator[tuple[Run, str, dict[str, Any]]]:
 
 def _title(report: Report) -> str:
     setting = [
-        f"Pack {report['pack']}",
+        f"Pack {report['pack']}" if report["packs"] == 1 else f"{report['packs']:,} packs of {report['pack']}",
         report["signals"] is not None and f"private with {report['signals'] or 'no'} signals",
         report["channel"] and f"on a {report['channel']} channel",
         " + ".join(report["characters"] or ()),
@@ -163,6 +170,7 @@ def _title(report: Report) -> str:
     if report["partners"]:
         games += f" in each seat beside each of {partner_words(report)}"
     title = f"{', '.join(str(part) for part in setting if part)}: {games}, with 95% intervals"
+    title += " that count the spread between packs" * (report["packs"] > 1)
     return f"{title}. {note}" if (note := unfinished_note(report)) else title
 
 
@@ -184,7 +192,7 @@ def _symbols_table(report: Report) -> Table:
         for symbol in (*code["symbols"], code | {"symbol": "any"})
     ]
     legend = {heading: meaning for heading, _, meaning in _MEANINGS.values()}
-    return Table.of_records("What each symbol tells of the prisoner who shows it", lines, legend)
+    return Table.of_records("What each symbol tells of the prisoner who shows it", lines, legend=legend)
 
 
 def _csv_lines(report: Report) -> Iterator[dict[str, Any]]:
@@ -193,12 +201,18 @@ def _csv_lines(report: Report) -> Iterator[dict[str, Any]]:
     shared = {key: report.get(key) for key in about}
     if partners := report["partners"]:
         shared |= {"partners": partners["set"], "suite": partners["suite"]}
+    if task := report["task"]:
+        shared |= {"task": task["name"], "task_version": task["version"], "scored_by": report["scored_by"]}
     for row, size, figures in rows_by_size(report):
         line: dict[str, Any] = {"policy": row["name"], "teammates": None, "players": size, "runs": len(row["runs"])}
         line |= {key: figures.get(key) for key in ("episodes", "win_rate", "ci_low", "ci_high")}
         for figure in FIGURES:
             line |= figure.csv_cells(figures)
-        yield line | mark_columns(row) | shared
+        yield line | (with_interval("score")(row["score"]) if task else {}) | mark_columns(row) | shared
+    for each in report["references"]:
+        line = {"policy": each["name"], "reference": each["kind"], "runs": len(each["runs"])}
+        line |= {key: each.get(key) for key in ("episodes", "win_rate", "ci_low", "ci_high")}
+        yield line | with_interval("score")(each["score"]) | mark_columns(each) | shared
     for row in report["policies"]:
         yield from (line | mark_columns(row) | shared for line in partner_lines(row))
     runs = runs_by_name(report)

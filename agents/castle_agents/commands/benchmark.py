@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -27,8 +28,14 @@ _POLICY = (
 def benchmark(
     context: typer.Context,
     policies: Annotated[list[str], typer.Argument(metavar="POLICY...", help=_POLICY)],
+    task: Annotated[
+        str | None, Option(metavar="NAME", help="Play this task's test, and show its references beside the policies.")
+    ] = None,
     pack: Annotated[
-        str | None, Option(metavar="P", help="A bundled pack's name, or a YAML file. Default: standard.")
+        list[str] | None,
+        Option(
+            metavar="P[,P]", help="A pack's name or file, a pool such as generated:test, or several. Default: standard."
+        ),
     ] = None,
     env: Annotated[str | None, Option(metavar="open|private", help=options.ENV_HELP)] = None,
     signals: options.SignalsOption = None,
@@ -43,7 +50,7 @@ def benchmark(
             help="Games for each policy and party size. Default: 2000, or with --partners 200 for each team and seat.",
         ),
     ] = None,
-    seed: Annotated[int, Option(metavar="S", help="Which series of castles to play.")] = 0,
+    seed: Annotated[int | None, Option(metavar="S", help="Which series of castles to play. Default: 0.")] = None,
     health: options.HealthOption = None,
     chapters: options.ChaptersOption = None,
     baseline: Annotated[
@@ -139,6 +146,8 @@ def benchmark(
 
     arguments = {name: value for name, value in context.params.items() if name in signature(evaluate).parameters}
     arguments["players"] = sizes[0] if sizes and len(sizes) == 1 else sizes
+    packs = [part for each in pack or () for part in ([each] if os.access(each, os.F_OK) else each.split(","))]
+    arguments["pack"] = packs[0] if len(packs) == 1 else packs or None
     arguments["trust"] = trust or ()
 
     def hand_over(results: Results) -> None:

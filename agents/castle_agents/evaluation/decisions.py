@@ -26,6 +26,8 @@ DECISION = np.dtype(
         ("episode", "i4"),
         ("step", "i4"),  # as a recording counts them
         ("seat", "i1"),
+        ("players", "i1"),
+        ("pack", "i2"),  # an index in `Pool.packs`
         ("card", "i2"),  # an index in `EncodedPack.cards`, or -1 between cards
         ("depth", "i2"),  # the cards cleared before it
         ("phase", "i1"),
@@ -52,8 +54,8 @@ class Standing(IntEnum):
     BETWEEN = 3
 
 
-def decisions_of(judged: JudgedDecisions, *, costly_only: bool) -> NDArray[Any]:
-    """A DECISION for each action, or with `costly_only` for each that gave something up."""
+def decisions_of(judged: JudgedDecisions, pack: int, *, costly_only: bool) -> NDArray[Any]:
+    """A DECISION for each action in games of one pack, or with `costly_only` for each that gave something up."""
     from castle_agents.planning.luck_and_regret import NO_KIND
 
     before, decisions = judged.before, np.zeros(len(judged.action), DECISION)
@@ -61,6 +63,8 @@ def decisions_of(judged: JudgedDecisions, *, costly_only: bool) -> NDArray[Any]:
         decisions[name] = getattr(judged, name)
     decisions["episode"], decisions["card"] = before.episodes["number"], before.positions().card_numbers
     decisions["depth"] = before.games["cleared"]
+    decisions["players"] = before.games["size"]
+    decisions["pack"] = pack
     decisions["phase"] = np.where(judged.kind == NO_KIND, SIGNAL, before.games["phase"])
     is_costly = (judged.action != judged.best_action) | (np.abs(judged.regret) > np.finfo(np.float32).eps)
     costly = before.select(is_costly)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -17,11 +17,15 @@ from castle_agents.networks.weights_file import read_origin, read_version
 from castle_agents.teams.names import RUN_FILES, read_name
 from castle_env.errors import CastleError
 from castle_env.games import Settings
+from castle_env.packs.generator import expand
 from castle_env.packs.limits import MAX_PLAYERS
-from castle_env.packs.loading import PackSource, bundled_packs, load_pack, pack_from_data
+from castle_env.packs.loading import bundled_packs, load_pack, pack_from_data
+from castle_env.packs.pools import Pool, PoolSource, load_pool
 from castle_env.packs.schema import Pack
 from castle_env.turns import turns_named
 from castle_env.versions import V0, EnvVersion, default_version, find_version
+
+_StoredPack = str | dict[str, Any]  # a generated name, a file beside the config, or the pack itself
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,22 @@ class GamesDifferError(CastleError):
         return f"{self.difference}; {self._advice}"
 
 
+class RunGame(NamedTuple):
+    """A run's game. A large pool is slow to make and may not be the one that is played, so only its first pack is."""
+
+    first: Settings
+    source: Any  # as `Pool.source`
+    version: EnvVersion
+    pack_name: str
+    health: int | None
+    chapters: int | None
+
+
 class _StoredGame(BaseModel):
     """The section `game` of a run's config.yaml, or its copy in the run's weights."""
 
     version: str = V0.name  # the first runs name none
-    pack: str | dict[str, Any]  # a file beside the config, or the pack itself
+    pack: _StoredPack | list[_StoredPack]
     num_players: list[int] | None = None
     characters: list[str] | None = None
     health: int | None = None
@@ -69,7 +84,7 @@ def resolve_game(
     policies: Iterable[Any],
     *,
     env: str | None = None,
-    pack: PackSource | None = None,
+    pack: PoolSource | None = None,
     players: int | Sequence[int] | None = None,
     characters: str | Sequence[str] | None = None,
     health: int | None = None,
@@ -79,13 +94,13 @@ def resolve_game(
 ) -> Game:
     """The game that the runs among `policies` trained on. Each option that is not None replaces its part.
 
-    A run plays its own copy of its pack. Weights that no run wrote tell only `env`. Another `pack` that names its
-    party is a task, so it brings that party and its own difficulty.
+    A run plays its own copy of its pack. One that trained on a pool plays the packs of its evaluations. Weights that no
+    run wrote tell only `env`. Another `pack` that names its party brings that party and its own difficulty.
 
     Args:
         policies: Specs and policy objects, each for one seat. A folder of runs stands for them all.
         env: `open` or `private`.
-        pack: A bundled pack's name, a YAML file or a loaded pack.
+        pack: A bundled pack's name, a YAML file, a loaded pack, a pool's name, or a list of those.
         players: The party's size, or several sizes.
         characters: A fixed party, in seat order.
         health: The starting health.
@@ -107,36 +122,35 @@ def resolve_game(
 
     if pack is None and runs:
         first, *others = runs.values()
-        if any(other.settings.pack != first.settings.pack for other in others):
+        if any(other.source != first.source for other in others):
             _agreed("pack", {path: game.pack_name for path, game in runs.items()})
-        cards = first.settings.pack
+        pool = load_pool(first.source)
         pack_name = first.pack_name
     else:
         pack = "standard" if pack is None else pack
-        cards = load_pack(pack)
-        pack_name = pack.name if isinstance(pack, Pack) else os.fspath(pack)
+        pool = load_pool(pack)
+        pack_name = os.fspath(pack) if isinstance(pack, str | os.PathLike) else pool.name
 
     if signals is None and turns.is_private:
-        private = {path: game.settings for path, game in runs.items() if game.settings.is_private}
-        signals = _agreed("signals", {path: settings.signals for path, settings in private.items()})
-    if cards.castle.party:
-        runs = {path: game for path, game in runs.items() if game.settings.pack == cards}
+        signals = _agreed("signals", {path: game.first.signals for path, game in runs.items() if game.first.is_private})
+    if all(each.castle.party for each in pool.packs):
+        runs = {path: game for path, game in runs.items() if game.source == pool.source}
     if players is None and characters is None:
-        players = _agreed("players", {path: game.settings.sizes for path, game in runs.items()})
+        players = _agreed("players", {path: game.first.sizes for path, game in runs.items()})
         if seats > 1 and not (players and (seats < min(players) or players == (seats,))):
             players = min(seats, MAX_PLAYERS)
         else:
-            characters = _agreed("characters", {path: _party(game, cards) for path, game in runs.items()})
+            characters = _agreed("characters", {path: _party(game, pool) for path, game in runs.items()})
     if health is None:
         health = _agreed("health", {path: game.health for path, game in runs.items()})
     if chapters is None:
         chapters = _agreed("chapters", {path: game.chapters for path, game in runs.items()})
 
     settings = Settings(
-        turns, pack=cards, num_players=players, characters=characters, health=health, chapters=chapters, signals=signals
+        turns, pack=pool, num_players=players, characters=characters, health=health, chapters=chapters, signals=signals
     )
     read = {version.name for version in versions.values() if version.turns is turns}
-    version = find_version(read.pop()) if len(read) == 1 else default_version(turns, settings.pool)
+    version = find_version(read.pop()) if len(read) == 1 else default_version(turns, pool)
     return Game(settings, version, pack_name, health, chapters, has_runs)
 
 
@@ -146,28 +160,41 @@ def run_folder(path: Path) -> Path | None:
     return folder if all((folder / name).is_file() for name in RUN_FILES) else None
 
 
-def game_of(weights: Path) -> Game | None:
+def game_of(weights: Path) -> RunGame | None:
     """The game that a run, or weights that were copied out of one, trained on."""
     folder = run_folder(weights)
     if not (folder or (origin := read_origin(weights))):
         return None
-    source = folder / "config.yaml" if folder else weights
+    file = folder / "config.yaml" if folder else weights
     try:
         # As plain YAML, since a config that names files which have moved no longer loads, though its weights do.
-        stored = _StoredGame.model_validate((yaml.safe_load(source.read_bytes()) if folder else origin)["game"])
+        config = yaml.safe_load(file.read_bytes()) if folder else origin
+        stored = _StoredGame.model_validate(config["game"])
         version = find_version(stored.version)
-        file = None if isinstance(stored.pack, dict) else source.parent / stored.pack
-        pack = load_pack(file) if file else pack_from_data(stored.pack, "pack")
-        settings = Settings(version.turns, pack=pack, **stored.model_dump(exclude={"version", "pack"}))
+        given = stored.pack
+        if isinstance(given, list) or (isinstance(given, str) and len(expand(given) or ()) > 1):
+            given = config.get("evaluation", {}).get("pack") or given
+        entries = [_stored_pack(each, file.parent) for each in (given if isinstance(given, list) else [given])]
+        sources, names, firsts = zip(*entries, strict=True)
+        first = Settings(version.turns, pack=firsts[0], **stored.model_dump(exclude={"version", "pack"}))
     except ValidationError as error:
         place = ".".join(map(str, ("game", *error.errors()[0]["loc"])))
-        raise CastleError(f"{source}: {place}: {error.errors()[0]['msg']}") from None
-    except (OSError, yaml.YAMLError, ValueError, LookupError, TypeError, RecursionError) as error:
-        raise CastleError(f"{source}: does not tell the run's game: {error}") from None
+        raise CastleError(f"{file}: {place}: {error.errors()[0]['msg']}") from None
+    except (OSError, yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise CastleError(f"{file}: does not tell the run's game: {error}") from None
+    source = list(sources) if isinstance(given, list) else sources[0]
+    return RunGame(first, source, version, " + ".join(names), stored.health, stored.chapters)
+
+
+def _stored_pack(stored: _StoredPack, folder: Path) -> tuple[Pack | str, str, Pack | str]:
+    """What `load_pool` takes for it, its name, and its first pack."""
+    if isinstance(stored, str) and (generated := expand(stored)):
+        return stored, stored, generated[0]
+    file = None if isinstance(stored, dict) else folder / stored
+    pack = load_pack(file) if file else pack_from_data(stored, "pack")
     name = pack.name.lower().replace(" ", "_")
     is_bundled = name in bundled_packs() and load_pack(name) == pack
-    pack_name = name if is_bundled else str(file or pack.name)
-    return Game(settings, version, pack_name, stored.health, stored.chapters, has_runs=True)
+    return pack, name if is_bundled else str(file or pack.name), pack
 
 
 def _version(weights: Path) -> EnvVersion | None:
@@ -176,11 +203,10 @@ def _version(weights: Path) -> EnvVersion | None:
     return None
 
 
-def _party(game: Game, pack: Pack) -> tuple[str, ...] | None:
+def _party(game: RunGame, pool: Pool) -> tuple[str, ...] | None:
     """A run's fixed party. One that came with the run's pack stays behind when another pack is played."""
-    own = game.settings
-    names = tuple(own.arguments()["characters"] or ())
-    return None if own.pack != pack and names == tuple(own.pack.castle.party or ()) else names or None
+    names = tuple(game.first.arguments()["characters"] or ())
+    return None if game.source != pool.source and names == tuple(game.first.pack.castle.party or ()) else names or None
 
 
 def _agreed(name: str, values: dict[Path, Any]) -> Any:

@@ -30,6 +30,7 @@ OUTCOME = np.dtype(
         ("lost", "?"),  # a game that is neither ran into the step limit
         ("cleared", "i2"),
         ("length", "i2"),
+        ("pack", "i2"),  # an index in `Pool.packs`
         ("last_card", "i2"),  # in a lost game, the index in `EncodedPack.cards` of the card that ended it
         ("party", "i1", MAX_PLAYERS),  # indices in `Pack.cast` by seat, then NOBODY
         ("steps", "i4"),
@@ -110,6 +111,9 @@ def note_outcomes(outcomes: np.ndarray, finished: Batch, first: int) -> None:
     outcomes["lost"][places] = games["phase"] == Phase.LOST
     outcomes["cleared"][places] = games["cleared"]
     outcomes["length"][places] = games["length"]
-    outcomes["last_card"][places] = finished.settings.encoded.record[0]["steps"]["card"][games["step"]]
+    outcomes["pack"][places] = games["pack"]
+    for pack in np.unique(games["pack"]):
+        own = games["pack"] == pack
+        outcomes["last_card"][places[own]] = finished.settings.pool.encoded[pack].steps["card"][games["step"][own]]
     outcomes["party"][places] = np.where(np.arange(MAX_PLAYERS) < games["size"][:, None], games["character"], NOBODY)
     outcomes["steps"][places] = finished.episodes["steps"]

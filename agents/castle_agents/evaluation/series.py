@@ -23,7 +23,7 @@ from castle_agents.evaluation.runner import (
     note_outcomes,
     play_games,
 )
-from castle_agents.evaluation.statistics import Rate, bounded_mean, share_of
+from castle_agents.evaluation.statistics import Rate, pooled_adjusted_rate, pooled_win_rate
 from castle_agents.evaluation.symbols import Symbols
 from castle_agents.evaluation.threads import map_in_threads
 from castle_agents.policies.base import Question
@@ -191,43 +191,48 @@ def judged(
     """
     from castle_agents.planning.luck_and_regret import judge_games, party_luck
 
+    def dealt(episodes: NDArray[np.int64]) -> Batch:
+        return _dealt(played.settings.of_pack(packs[episodes[0]]), played.seed, played.index, episodes)
+
     def judge_some(episodes: NDArray[np.int64]) -> tuple[Any, list[NDArray[Any]]]:
         kept: list[NDArray[Any]] = []
         found = judge_games(
             judge,
-            played.dealt(episodes),
+            dealt(episodes),
             [played.actions[episode] for episode in episodes],
             regret=regret,
-            on_decisions=lambda decisions: kept.append(decisions_of(decisions, costly_only=not keep_all)),
+            on_decisions=lambda each: kept.append(decisions_of(each, packs[episodes[0]], costly_only=not keep_all)),
         )
         if progress:
             progress.advance(len(episodes))
         return found, kept
 
-    if threads > 1:  # as for a planner
-        judge.action_values(_dealt(played.settings.open, played.seed, played.index, range(1)).positions())
-    every = np.arange(len(played.outcomes))
-    parties = [party_luck(judge, played.dealt(some)) for some in _split(every, _GAMES_DEALT_AT_ONCE)]
-    parts, decisions = zip(*map_in_threads(judge_some, _split(every, _GAMES_JUDGED_AT_ONCE), threads), strict=True)
-    start, luck, given_up = map(np.concatenate, zip(*parts, strict=True))
-    adjusted = played.outcomes["won"] - luck - np.concatenate(parties)
+    packs = played.outcomes["pack"]
+    by_pack = [np.flatnonzero(packs == pack) for pack in np.unique(packs)]
+    for episodes in by_pack if threads > 1 else ():  # as for a planner
+        judge.action_values(dealt(episodes[:1]).as_open().positions())
+    parties = [party_luck(judge, dealt(some)) for some in _split(by_pack, _GAMES_DEALT_AT_ONCE)]
+    parts, decisions = zip(*map_in_threads(judge_some, _split(by_pack, _GAMES_JUDGED_AT_ONCE), threads), strict=True)
+    in_order = np.concatenate(by_pack).argsort()
+    start, luck, given_up = (np.concatenate(each)[in_order] for each in zip(*parts, strict=True))
+    adjusted = played.outcomes["won"] - luck - np.concatenate(parties)[in_order]
     priced = (given_up, np.concatenate(list(chain(*decisions)))) if regret else (None, None)
     return replace(played, judgement=Judgement(judge.exact, start, adjusted, *priced))
 
 
-def _split(episodes: NDArray[np.int64], least: int) -> list[NDArray[np.int64]]:
-    return np.array_split(episodes, max(1, len(episodes) // least))
+def _split(groups: list[NDArray[np.int64]], least: int) -> list[NDArray[np.int64]]:
+    return [part for episodes in groups for part in np.array_split(episodes, max(1, len(episodes) // least))]
 
 
 def plain_rate(evaluations: Sequence[Evaluation]) -> Rate:
     """The share of games won, over party sizes that played the same series."""
-    return share_of([each.outcomes["won"] for each in evaluations])
+    return pooled_win_rate(np.array([[each.outcomes["won"] for each in evaluations]]), evaluations[0].outcomes["pack"])
 
 
 def luck_adjusted_rate(evaluations: Sequence[Evaluation]) -> Rate | None:
     """The same with the luck taken out, if there was a judge."""
     results = [each.judgement.luck_adjusted for each in evaluations if each.judgement]
-    return bounded_mean(results, 0.0, 1.0) if results else None
+    return pooled_adjusted_rate(np.array([results]), evaluations[0].outcomes["pack"]) if results else None
 
 
 class _ActionLog(Watcher):

@@ -7,6 +7,7 @@ averaged first and never counted as independent games.
 from __future__ import annotations
 
 import math
+from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ _UNSEEN_GAMES = 3
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 _IQM_VARIANCE = 1.2  # of the interquartile mean of normal scores, as a multiple of their mean's
 _ROUNDING = 1e-9
+_BLOCKS = 100
+_UNBOUNDED = (-math.inf, math.inf)
 
 
 class Rate(NamedTuple):
@@ -147,14 +150,52 @@ def interquartile_mean(scores: ArrayLike) -> NDArray[np.float64]:
     return ordered[..., cut : ordered.shape[-1] - cut].mean(axis=-1)
 
 
-def pooled_win_rate(won: np.ndarray) -> Rate:
+def pooled_win_rate(won: np.ndarray, packs: np.ndarray | None = None) -> Rate:
     """The win rate of several runs, or one, from whether each game was won, as [run, party size, game]."""
-    return over_runs(share_of(won), won, bounds=(0.0, 1.0))
+    return over_runs(share_of(won), won, packs=packs, bounds=(0.0, 1.0))
 
 
-def pooled_difference(won: np.ndarray, baseline: np.ndarray, *, same_runs: bool = False) -> Rate:
+def pooled_adjusted_rate(results: np.ndarray, packs: np.ndarray | None = None) -> Rate:
+    """The same from each game's luck-adjusted result."""
+    return over_runs(bounded_mean(results, 0.0, 1.0), results, packs=packs, bounds=(0.0, 1.0))
+
+
+def pooled_difference(
+    won: np.ndarray, baseline: np.ndarray, packs: np.ndarray | None = None, *, same_runs: bool = False
+) -> Rate:
     """The gain over a baseline's runs on the same games. Both are as for `pooled_win_rate`."""
-    return over_runs(paired_difference(won, baseline), won, baseline, same_runs=same_runs, bounds=(-1.0, 1.0))
+    of_games = paired_difference(won, baseline)
+    return over_runs(of_games, won, baseline, packs=packs, same_runs=same_runs, bounds=(-1.0, 1.0))
+
+
+def block_means(results: ArrayLike, packs: np.ndarray) -> NDArray[np.float64]:
+    """One run's results as 100 independent figures with the same mean. Games of several packs are grouped by pack."""
+    by_game = _by_game(results)
+    blocks = (packs if np.ptp(packs) else np.arange(len(by_game))) % _BLOCKS
+    return by_game.mean() + np.bincount(blocks, by_game - by_game.mean(), _BLOCKS) * _BLOCKS / len(by_game)
+
+
+def over_blocks(
+    runs: np.ndarray, games: int, baseline: np.ndarray | None = None, bounds: tuple[float, float] = _UNBOUNDED
+) -> Rate:
+    """As `over_runs`, from the `block_means` of each run's `games`."""
+    gains = runs.mean(axis=0) - (0 if baseline is None else baseline.mean(axis=0))
+    mean = float(gains.mean())
+    reach = _student_quantile(_BLOCKS - 1) * float(gains.std(ddof=1)) / math.sqrt(_BLOCKS)
+    reach = max(reach, min(1.0, _UNSEEN_GAMES / games))
+    of_games = Rate(mean, mean - reach, mean + reach, games)
+    return over_runs(of_games, runs, baseline, bounds=bounds)._replace(episodes=games)
+
+
+def over_rates(runs: np.ndarray) -> tuple[float, float, float]:
+    """The interquartile mean and its interval, where only each run's (win rate, low, high) is known.
+
+    The luck of the games is taken as shared by the runs, so the interval errs on the wide side.
+    """
+    rate, low, high = runs.mean(axis=0)
+    value = float(interquartile_mean(runs[:, 0]))
+    reach = _reach_of_seeds([runs[:, :1]], less_luck=False)
+    return value, max(0.0, value - math.hypot(reach, rate - low)), min(1.0, value + math.hypot(reach, high - rate))
 
 
 def over_runs(
@@ -162,33 +203,47 @@ def over_runs(
     runs: np.ndarray,
     baseline: np.ndarray | None = None,
     *,
+    packs: np.ndarray | None = None,
     same_runs: bool = False,
-    bounds: tuple[float, float] = (-math.inf, math.inf),
+    bounds: tuple[float, float] = _UNBOUNDED,
 ) -> Rate:
-    """The interquartile mean of the runs' means, less the baseline's, with an interval for both seeds and games.
+    """The interquartile mean of the runs' means, less the baseline's, with an interval for seeds, packs and games.
 
-    The two sources of error are independent, so their reaches add as squares.
+    Those sources of error are independent, so their reaches add as squares.
 
     Args:
         of_games: The same figure from all the games together, whose interval shows only the luck of the games.
         runs: A result for each game, with the runs along the first axis.
         baseline: The same for the runs that these are compared with.
+        packs: The number of each game's pack. Several are taken as a sample of packs like them.
         same_runs: Whether the baseline is those very runs under other conditions, so that each has a twin.
         bounds: What the figure is known to lie between.
     """
     groups = [np.array([_by_game(run) for run in group]) for group in (runs, baseline) if group is not None]
-    if all(len(group) == 1 for group in groups):
+    of_packs = _reach_of_packs(groups, packs) if packs is not None and np.ptp(packs) else 0.0
+    if not of_packs and all(len(group) == 1 for group in groups):
         return of_games
     own, *other = (float(interquartile_mean(group.mean(axis=1))) for group in groups)
     least, most = bounds
     value = min(max(least, own - sum(other)), most)
-    reach = _reach_of_seeds([groups[0] - groups[1]] if same_runs else groups)
+    reach = math.hypot(of_packs, _reach_of_seeds([groups[0] - groups[1]] if same_runs else groups))
     low = value - math.hypot(reach, of_games.value - of_games.low)
     high = value + math.hypot(reach, of_games.high - of_games.value)
     return Rate(value, max(least, low), min(most, high), runs[0].size)
 
 
-def _reach_of_seeds(groups: list[NDArray[np.float64]]) -> float:
+def _reach_of_packs(groups: list[NDArray[np.float64]], packs: np.ndarray) -> float:
+    """Half of the jackknife's interval over packs, less the part that the luck of the games explains."""
+    own, *other = (group.mean(axis=0) for group in groups)
+    gains = own - sum(other)
+    _, places, games = np.unique(packs, return_inverse=True, return_counts=True)
+    without_each = (gains.sum() - np.bincount(places, gains)) / (len(gains) - games)
+    freedom = len(games) - 1
+    from_luck = gains.var(ddof=1) / len(gains)
+    return math.sqrt(max(0.0, _student_quantile(freedom) ** 2 * freedom * without_each.var() - _Z**2 * from_luck))
+
+
+def _reach_of_seeds(groups: list[NDArray[np.float64]], *, less_luck: bool = True) -> float:
     """Half of Welch's interval over groups of [run, game], less the part that the luck of the games explains."""
     groups = [group for group in groups if len(group) > 1]
     runs = np.array([len(group) for group in groups])
@@ -199,10 +254,11 @@ def _reach_of_seeds(groups: list[NDArray[np.float64]]) -> float:
         return 0.0
     # Rounded down, since Welch's own figure is too generous for two or three runs.
     freedom = int(errors.sum() ** 2 / (errors**2 / (runs - 1)).sum() + _ROUNDING)
-    from_luck = sum(group.var(axis=0, ddof=1).mean() / group.size for group in groups)
+    from_luck = sum(group.var(axis=0, ddof=1).mean() / group.size for group in groups) if less_luck else 0.0
     return math.sqrt(max(0.0, _student_quantile(freedom) ** 2 * errors.sum() - _Z**2 * from_luck))
 
 
+@cache
 def _student_quantile(freedom: int) -> float:
     """The t that holds CONFIDENCE between -t and t. The angle arctan(t / √freedom) has the density cos^(freedom-1)."""
     edges = np.linspace(0, np.pi / 2, 10_001)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,13 @@ class Symbols(Watcher):
     """Counts the symbols of a series by seat, depth, symbol, and health or hands. Several threads may play it."""
 
     def __init__(self, settings: Settings) -> None:
-        setup, self._first = settings.record[0], settings.actions.index("signal_1")
-        shape = MAX_PLAYERS, int(setup["chapters"]) + _CARDS_BESIDE_CHAPTERS, settings.signals
-        self.by_health = np.zeros((*shape, int(setup["health"][list(settings.sizes)].max()) + 1), np.int64)
+        setups = settings.record
+        self._first = settings.actions.index("signal_1")
+        shape = MAX_PLAYERS, int(setups["chapters"].max()) + _CARDS_BESIDE_CHAPTERS, settings.signals
+        self.by_health = np.zeros((*shape, int(setups["health"][:, settings.sizes].max()) + 1), np.int64)
         self.by_hands = np.zeros((*shape, _KINDS_OF_HANDS), np.int64)
-        effects = np.array(["", *(item.effect for item in settings.encoded.items.values())])
-        self._is_food, self._is_ward = effects == "heal", effects == "ward"
+        by_pack = (["", *(item.effect for item in encoded.items.values())] for encoded in settings.pool.encoded)
+        self._effects = np.array(list(zip_longest(*by_pack, fillvalue="")))  # by item and pack
 
     @property
     def shown(self) -> Counts:
@@ -43,7 +45,8 @@ class Symbols(Watcher):
         rows, games = rows[is_symbol], batch.games
         seats = batch.seats[rows]
         hands, place = games["hands"][rows, seats], (seats, games["cleared"][rows], actions[is_symbol] - self._first)
-        stores = self._is_food[hands].any(axis=1) + 2 * self._is_ward[hands].any(axis=1)
+        effects = self._effects[hands, games["pack"][rows, None]]
+        stores = (effects == "heal").any(axis=1) + 2 * (effects == "ward").any(axis=1)
         with _counting:
             np.add.at(self.by_health, (*place, games["health"][rows, seats]), 1)
             np.add.at(self.by_hands, (*place, np.count_nonzero(hands, axis=1) + _ITEM_COUNTS * stores), 1)

@@ -45,8 +45,8 @@ def find_judge(settings: Settings, name: str | None = None, memory: int | str = 
 
 
 def cheap_judge(settings: Settings, memory: int = _CHEAP_MEMORY) -> Judge | None:
-    """For when nobody asked for one: the solver, if the party is fixed and it fits in `memory`."""
-    return None if settings.party is None else _solver_if_it_fits(settings.open, memory)
+    """For when nobody asked for one: the solver, if the pack and the party are fixed and it fits in `memory`."""
+    return None if len(settings.pool) > 1 or settings.party is None else _solver_if_it_fits(settings.open, memory)
 
 
 def _started_solver(settings: Settings, memory: int) -> Solver:

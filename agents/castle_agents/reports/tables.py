@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from rich.cells import cell_len
 
@@ -47,12 +47,13 @@ class Table:
     name_columns: int = 1  # these are set to the left, and the figures after them to the right
     # What some headings mean. It is written under the table, for the columns that are there, but not in LaTeX or CSV.
     legend: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()  # sentences that follow the legend
 
     @classmethod
-    def of_records(cls, title: str, records: Sequence[Mapping[str, Cell]], legend: Mapping[str, str] = {}) -> Self:
+    def of_records(cls, title: str, records: Sequence[Mapping[str, Cell]], **rest: Any) -> Self:
         """From each row's cells by heading. A row may lack some."""
         columns = list(dict.fromkeys(heading for record in records for heading in record))
-        return cls(title, columns, [[record.get(column) for column in columns] for record in records], legend=legend)
+        return cls(title, columns, [[record.get(column) for column in columns] for record in records], **rest)
 
     def text(self) -> str:
         """Never wrapped or cut, so that it reads the same in a pipe."""
@@ -110,8 +111,8 @@ class Table:
         return csv_text((self.columns, *self.rows))
 
     def legend_lines(self) -> list[str]:
-        """What its headings mean, as far as the legend says."""
-        return [f"{column}: {self.legend[column]}" for column in self.columns if column in self.legend]
+        """What its headings mean, as far as the legend says, and then the notes."""
+        return [*(f"{name}: {self.legend[name]}" for name in self.columns if name in self.legend), *self.notes]
 
     def _lines(self) -> list[list[str]]:
         return [["" if cell is None else str(cell) for cell in line] for line in (self.columns, *self.rows)]
