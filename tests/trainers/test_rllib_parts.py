@@ -86,7 +86,19 @@ def runner_env():
     pytest.importorskip("ray", reason="needs the `ray` extra")
     from castle_agents.algorithms.rllib.env import RunnerEnv
 
-    return lambda: RunnerEnv({"game": {"pack": "guardroom"}, "seed": 7, "first_episode": 40, "progress_weight": 0.25})
+    settings = {"seed": 7, "first_episode": 40, "progress_weight": 0.25}
+    return lambda **game: RunnerEnv({"game": {"pack": "guardroom", **game}, **settings})
+
+
+def test_a_runner_counts_the_steps_of_the_private_game_and_not_its_seats_answers(runner_env):
+    env = runner_env(version="dark_castle_private_v0")
+    seen, _ = env.reset()
+    over = {"__all__": False}
+    answers = 0
+    while not over["__all__"]:
+        seen, _, over, _, _ = env.step({agent: each["action_mask"].argmax() for agent, each in seen.items()})
+        answers += 1
+    assert 0 < env.steps == env.env.batch.episodes["steps"][0] < answers
 
 
 def test_every_seat_earns_the_escape_and_the_weighed_progress(runner_env):

@@ -16,7 +16,7 @@ from castle_agents.networks.weights_file import read_notes
 from castle_agents.runs.folder import start_run
 from castle_agents.suite.tasks import load_task
 from castle_env.errors import CastleError
-from castle_env.packs.loading import load_pack
+from castle_env.packs.pools import load_pool
 from support.runs import rows
 
 OWN = {"algorithm": "mine:Learner"}
@@ -110,7 +110,7 @@ def test_beside_teammates_ppo_counts_the_steps_of_the_game(setup_for, game):
 
 
 def test_an_algorithm_that_asks_private_seats_in_turn_spends_the_steps_of_the_game():
-    setup = TrainingSetup(load_config(OWN, ["task=signals-3"]), load_pack("standard"), None)
+    setup = TrainingSetup(load_config(OWN, ["task=signals-3"]), load_pool("standard"), None)
     games = setup.make_games(4)
     env = setup.make_env(4)
     env.reset(seed=0)
@@ -118,6 +118,18 @@ def test_an_algorithm_that_asks_private_seats_in_turn_spends_the_steps_of_the_ga
         games.step(games.masks.argmax(axis=1))
         env.step(np.argmax(env.action_masks(), axis=1))
     assert setup.steps_spent(72) == steps_of_games(games) + env.batch.episodes["steps"].sum() < 72
+
+
+def test_an_algorithm_of_the_users_own_gets_one_seat_beside_teammates():
+    config = load_config(OWN, ["teammates={policies: random, seat: 1}"])
+    setup = TrainingSetup(config, config.game.pool, None)
+    games = setup.make_games(4)
+    for _ in range(3):
+        assert (games.seats == 1).all()
+        games.step(games.masks.argmax(axis=1))
+    assert setup.steps_spent(12) == steps_of_games(games) > 12
+    with pytest.raises(CastleError, match="teammates: make_env gives the learner every seat"):
+        setup.make_env(4)
 
 
 @pytest.mark.parametrize(

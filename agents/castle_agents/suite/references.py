@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from castle_agents.suite.tasks import Task, load_task
 
 FOLDER = Path(__file__).with_name("reference_runs")
-_KINDS = ("learner", "floor", "ceiling")
+_KINDS = ("learner", "floor", "ceiling", "built-in")
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Reference:
 
     task: Task = field(repr=False)
     name: str
-    kind: Literal["learner", "floor", "ceiling"] = "learner"
+    kind: Literal["learner", "floor", "ceiling", "built-in"] = "learner"
     config: str | None = None  # the bundled config that a learner trains
-    policy: str | None = None  # what plays for a floor or a ceiling
+    policy: str | None = None  # what plays for any other kind
     options: dict[str, Any] = field(default_factory=dict, repr=False)  # of `evaluate`, where the test costs too much
 
     def file(self, seed: int | None) -> Path:
-        """Where a seed's result is kept. A floor or a ceiling has no seed."""
+        """Where a seed's result is kept. Only a learner has seeds."""
         return FOLDER / self.task.id / self.name / ("result.json" if seed is None else f"seed-{seed}.json")
 
     @cached_property
@@ -77,6 +77,12 @@ def _index() -> dict[str, dict[str, Any]]:
     return {task: group["references"] for group in groups for task in group["tasks"]}
 
 
+def stored_results(task: Task) -> list[Reference]:
+    """A task's references, and then the other built-in policies, whose results only the manual shows."""
+    results = [Reference(task, name, **entry) for name, entry in _index()[task.name].items()]
+    return sorted(results, key=lambda each: _KINDS.index(each.kind))
+
+
 def load_references(task: str | Task) -> dict[str, Reference]:
     """Read a task's references.
 
@@ -87,8 +93,7 @@ def load_references(task: str | Task) -> dict[str, Reference]:
         Each reference by name, with those that have not been made yet.
     """
     task = task if isinstance(task, Task) else load_task(task)
-    references = [Reference(task, name, **entry) for name, entry in _index()[task.name].items()]
-    return {each.name: each for each in sorted(references, key=lambda each: _KINDS.index(each.kind))}
+    return {each.name: each for each in stored_results(task) if each.kind != "built-in"}
 
 
 def reference_scores(tasks: str | Sequence[str]) -> dict[str, NDArray[np.float64]]:
