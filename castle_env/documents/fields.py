@@ -22,6 +22,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{3}){2,}|([ '\u2019\u00a0\u2009\u2
 _WITH_COMMA = re.compile(r"[-+]?[\d.]*,[\d,.]+([eE][-+]?\d+)?")
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _LONGEST_NUMBER = 100
+_HUGE = 10 ** (_LONGEST_NUMBER - 1)
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _T = TypeVar("_T")
 _U = TypeVar("_U")
@@ -53,6 +54,8 @@ def _read_float(value: Any) -> float:
 
 
 def _read_int(value: Any) -> int:
+    if type(value) is int and abs(value) < _HUGE:
+        return value
     number = _decimal(text := _text(value))
     if _POINT_OR_THOUSANDS.fullmatch(text):
         raise ValueError(f"{quote(text)} is ambiguous, as the point may mark thousands; write it without one")
@@ -64,6 +67,8 @@ def _read_int(value: Any) -> int:
 
 
 def _read_keyword(keywords: list[str], value: Any) -> str:
+    if type(value) is str and value in keywords:
+        return value
     text = _text(value)
     for keyword in keywords:
         if fold_keyword(keyword) == fold_keyword(text):

@@ -50,19 +50,20 @@ class Model(BaseModel):
         if not isinstance(data, dict):
             found = "a list" if isinstance(data, list) else quote(str(data))
             raise ValueError(f"expected 'key: value' pairs ({', '.join(cls.model_fields)}), but found {found}")
-        names = _field_names(cls)
+        names, optional, required = _field_names(cls)
         values: dict[str, Any] = {}
         keys: dict[str | None, Any] = {}
         for number, (key, value) in enumerate(data.items()):
-            name = names.get(fold_keyword(str(key)))
+            name = names.get(key) or names.get(fold_keyword(str(key)))
             if name is None or name in keys:
-                values[str(number)] = StrayKey(key, value, names.values(), keys.get(name))
+                values[str(number)] = StrayKey(key, value, cls.model_fields, keys.get(name))
                 continue
             keys[name] = key
-            field = cls.model_fields[name]
-            if NoneType in get_args(field.annotation) and is_none(value) and not is_empty(value):
+            if name in optional and is_none(value) and not is_empty(value):
                 values[name] = None
-            elif field.is_required() or not is_null(value):
+            elif not is_null(value):
+                values[name] = value
+            elif name in required:
                 values[name] = None if is_empty(value) else value
         return values
 
@@ -84,8 +85,14 @@ def is_none(value: Any) -> bool:
 
 
 @cache
-def _field_names(model_class: type[BaseModel]) -> dict[str, str]:
-    return {fold_keyword(name): name for name in model_class.model_fields}
+def _field_names(model_class: type[BaseModel]) -> tuple[dict[str, str], set[str], set[str]]:
+    """Each field by its exact and its folded name, those that can be None, and those that are required."""
+    fields = model_class.model_fields
+    return (
+        {spelling: name for name in fields for spelling in (name, fold_keyword(name))},
+        {name for name, field in fields.items() if NoneType in get_args(field.annotation)},
+        {name for name, field in fields.items() if field.is_required()},
+    )
 
 
 @cache

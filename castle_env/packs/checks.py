@@ -30,12 +30,13 @@ def _cards(pack: Pack) -> list[tuple[Place, Card]]:
 
 def _walk(owner: object, key: str, place: Place, level: int = 1) -> Iterator[tuple[Place, Step, int]]:
     """Every step in `owner.key` and below it, with the nesting level of its list."""
-    for index, step in enumerate(getattr(owner, key, ())):
+    for index, step in enumerate(getattr(owner, key)):
         here = (*place, key, index)
         yield here, step, level
-        for kind in ("test", "tally"):
-            for outcome in ("shortfall", "success", "failure"):
-                yield from _walk(getattr(step, kind), outcome, (*here, kind), level + 1)
+        for outcome in ("success", "failure") if step.test else ():
+            yield from _walk(step.test, outcome, (*here, "test"), level + 1)
+        for outcome in ("shortfall", "success", "failure") if step.tally else ():
+            yield from _walk(step.tally, outcome, (*here, "tally"), level + 1)
         for number, option in enumerate(step.choice or ()):
             yield from _walk(option, "steps", (*here, "choice", number), level + 1)
 
@@ -45,24 +46,16 @@ def _pack_steps(pack: Pack) -> Iterator[tuple[Place, Step, int]]:
         yield from _walk(card, "steps", place)
 
 
-def rollers_are_in_tests(card: Card) -> Problems:
-    for place, step, _ in _walk(card, "steps", ()):
-        for kind, action in step:
-            if getattr(action, "who", None) == "roller" and "test" not in place:
+def steps_are_in_their_places(card: Card) -> Problems:
+    for place, step, level in _walk(card, "steps", ()):
+        for kind in step.model_fields_set:
+            who = getattr(getattr(step, kind), "who", None)
+            if who == "roller" and "test" not in place:
                 yield (*place, kind, "who"), "'roller' only means someone under a test's success or failure"
-
-
-def tallies_are_apart(card: Card) -> Problems:
-    for place, step, _ in _walk(card, "steps", ()):
-        for kind, action in step:
-            if getattr(action, "who", None) == "bystanders" and "tally" not in place:
+            if who == "bystanders" and "tally" not in place:
                 yield (*place, kind, "who"), "'bystanders' only means someone under a tally's three lists of steps"
-            if kind == "tally" and action and "tally" in place:
-                yield (*place, kind), "a tally cannot be inside another; put it after that one"
-
-
-def nesting_is_within_limit(card: Card) -> Problems:
-    for place, _, level in _walk(card, "steps", ()):
+        if step.tally and "tally" in place:
+            yield (*place, "tally"), "a tally cannot be inside another; put it after that one"
         if level == limits.MAX_NESTING + 1 and place[-1] == 0:
             yield place[:-1], f"lists of steps are nested {level} deep, over the limit of {limits.MAX_NESTING}"
 
@@ -118,14 +111,16 @@ def party_is_known(pack: Pack, standard: tuple[Character, ...]) -> Problems:
 
 def fights_can_end(pack: Pack) -> Problems:
     """Anyone may play alone, so every die must show every trait that an enemy can have."""
+    dice = [(place, {face.split()[-1] for face in each.die}) for place, each in _deck(pack, "characters")]
+    if all(len(shown) == len(TRAITS) for _, shown in dice):
+        return
     first_fight: dict[str, str] = {}
     transmutes = any(item.effect == "transmute" for item in pack.items)
     for place, card in _cards(pack):
         for fight in (step.fight for _, step, _ in _walk(card, "steps", place) if step.fight):
             for trait in TRAITS if fight.per_player or transmutes else filter(None, (*fight.dice, fight.revive)):
                 first_fight.setdefault(trait, card.name)
-    for place, character in _deck(pack, "characters"):
-        shown = {face.split()[-1] for face in character.die}
+    for place, shown in dice:
         for trait, card_name in first_fight.items():
             if trait not in shown:
                 yield (

@@ -260,12 +260,12 @@ class Step(Model):
     def in_full(cls, data: Any) -> Any:
         """`discard` is the one step that needs no keys, so `- discard` and `- discard:` are whole steps."""
         key, value = next(iter(data.items())) if isinstance(data, dict) and len(data) == 1 else (data, None)
-        return {key: {}} if isinstance(key, str) and fold_keyword(key) == "discard" and is_null(value) else data
+        return {key: {}} if is_null(value) and isinstance(key, str) and fold_keyword(key) == "discard" else data
 
     @check
     def _one_kind(self) -> Problems:
-        kinds = type(self).model_fields
-        given = [kind for kind in kinds if getattr(self, kind) is not None]
+        kinds = vars(self)
+        given = [kind for kind, action in kinds.items() if action is not None]
         if not given:
             yield "", f"a step needs one of these, with its value indented below it: {', '.join(kinds)}"
         if len(given) > 1:
@@ -285,9 +285,7 @@ class Card(Model):
     copies: Integer = Field(default=1, ge=1, le=limits.MAX_CHAPTERS)
     steps: Steps = ()
 
-    _rollers = check(checks.rollers_are_in_tests)
-    _tallies = check(checks.tallies_are_apart)
-    _nesting = check(checks.nesting_is_within_limit)
+    _steps = check(checks.steps_are_in_their_places)
 
 
 class Castle(Model):

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 from castle_env.documents import document_from_data
 from castle_env.packs.generator import cards
 from castle_env.packs.generator.chance import Chance, Data, data_file
 from castle_env.packs.generator.costs import SIZES, UNIT, features
 from castle_env.packs.generator.naming import Namer
-from castle_env.packs.schema import Pack
+from castle_env.packs.schema import Pack, Step
 
 # The same in every pack, though their dice differ, so that one party can be named for a whole pool.
 _CHARACTERS = ("Chandler", "Drover", "Fletcher", "Glover")
@@ -42,12 +43,35 @@ def _pack_data(name: str, chance: Chance) -> Data:
         "castle": castle,
         "characters": [{"name": character, "die": cards.die(chance)} for character in _CHARACTERS],
         "items": [namer.item(item) for item in _items(chance)],
-        "start": namer.card("start", start) if start else None,
+        "start": _card(namer, "start", start) if start else None,
         "chapters": [
-            namer.card(kind, cards.chapter(chance, kind)) | chance.keys("chapter", "copies") for kind in kinds
+            _card(namer, kind, cards.chapter(chance, kind)) | chance.keys("chapter", "copies") for kind in kinds
         ],
-        "bosses": [namer.card("boss", cards.boss(chance)) for _ in range(chance.pick("bosses"))],
+        "bosses": [_card(namer, "boss", cards.boss(chance)) for _ in range(chance.pick("bosses"))],
     }
+
+
+def _card(namer: Namer, kind: str, steps: list[Data]) -> Data:
+    return namer.card(kind, steps) | {"steps": [_finished(namer, step) for step in steps]}
+
+
+def _finished(namer: Namer, step: Data) -> Data | Step:
+    """A step with its labels. The plainest are shared between packs, which halves a pool's time and memory."""
+    ((kind, does),) = step.items()
+    if kind not in ("fight", "test", "tally", "choice"):
+        return _shared_step(kind, does if kind == "draw" else tuple(does.items()))
+    if kind == "choice":
+        namer.label(does)
+    for part in does if kind == "choice" else [does]:
+        for key in ("steps", "shortfall", "success", "failure"):
+            if key in part:
+                part[key] = [_finished(namer, inner) for inner in part[key]]
+    return step
+
+
+@cache
+def _shared_step(kind: str, does: Any) -> Step:
+    return Step.model_validate({kind: does if kind == "draw" else dict(does)})
 
 
 def _with_each(chance: Chance, table: str, count: int) -> list[str]:

@@ -13,13 +13,12 @@ class Namer:
         self._names: set[str] = set()
 
     def card(self, kind: str, steps: list[Data]) -> Data:
-        """A card with these steps, whose options get their labels. `kind` is its main step, `start` or `boss`."""
-        self._label(steps)
-        main = next((step for step in steps if kind in step), steps[-1])
+        """The name and text of a card with these steps. `kind` is its main step, `start` or `boss`."""
+        main = next((step for step in steps if kind in step), steps[-1 if kind == "boss" else 0])
         text = self._words.deal(f"{kind} scenes")
-        if f"{_gist(main)} hints" in self._words.tables and kind != "start":
-            text += " " + self._words.deal(f"{_gist(main)} hints")
-        return {"name": self._name(f"{kind} adjectives", f"{kind} nouns", "The "), "text": text, "steps": steps}
+        if (hints := f"{_gist(main)} hints") in self._words.tables:
+            text += " " + self._words.deal(hints)
+        return {"name": self._name(f"{kind} adjectives", f"{kind} nouns", "The "), "text": text}
 
     def item(self, item: Data) -> Data:
         """The item with a name and a text."""
@@ -35,20 +34,16 @@ class Namer:
                 self._names.add(name)
                 return name[0].upper() + name[1:]
 
-    def _label(self, steps: list[Data]) -> None:
-        for step in steps:
-            for outcome in ("shortfall", "success", "failure"):
-                self._label((step.get("test") or step.get("tally") or {}).get(outcome, []))
-            labels: list[str] = []
-            for option in step.get("choice", ()):
-                inside = option.get("steps", [])
-                gist = "pay" if option.get("pay") else _gist(inside[0]) if inside else "leave"
-                table = f"{gist} labels" if f"{gist} labels" in self._words.tables else "fight labels"
-                while (label := self._words.deal(table)) in labels:
-                    pass
-                labels.append(label)
-                option["label"] = label
-                self._label(inside)
+    def label(self, options: list[Data]) -> None:
+        """Give each option of a choice a label of its own."""
+        labels: list[str] = []
+        for option in options:
+            gist = "pay" if option.get("pay") else _gist(option["steps"][0]) if option else "leave"
+            table = f"{gist} labels" if f"{gist} labels" in self._words.tables else "fight labels"
+            while (label := self._words.deal(table)) in labels:
+                pass
+            labels.append(label)
+            option["label"] = label
 
 
 def _gist(step: Data) -> str:
