@@ -79,15 +79,16 @@ def _is_held_out(steps: list[Data]) -> bool:
 
 
 def _steps(chance: Chance, role: str, place: Place) -> list[Data]:
-    return [_step(chance, _kind(chance, role, place), place) for _ in range(chance.pick(f"{role}.count"))]
-
-
-def _kind(chance: Chance, role: str, place: Place) -> str:
-    while True:
+    """A list of steps, each of another kind."""
+    wanted = chance.pick(f"{role}.count")
+    kinds: list[str] = []
+    while len(kinds) < wanted:
         kind = chance.pick(role)
         is_too_deep = kind in _BRANCHING and place.depth >= _DEEPEST
-        if not is_too_deep and not (kind == "tally" and (place.in_tally or place.is_repeated)):
-            return kind
+        is_misplaced = kind == "tally" and (place.in_tally or place.is_repeated)
+        if not (is_too_deep or is_misplaced or kind in kinds):
+            kinds.append(kind)
+    return [_step(chance, kind, place) for kind in kinds]
 
 
 def _who(chance: Chance, kind: str, place: Place) -> str:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
-from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ SIZES = (1, 2, 3, 4)
 # Sums over the party. Harm is kept apart by where it falls, since a team can share out some kinds and not others.
 MELEE, DUEL, BLOWS, RESTS, SPREAD, AIMED, HEALING, GAINED, LOST = range(9)
 _IN_HEALTH = np.array([10, 10, 0, -6, 10, 10, -7, -20, 15], np.int64)  # in tenths, to tell which option is taken
-_HARM = [MELEE, DUEL, SPREAD, AIMED]
+_GEAR = ("armour", "extra_die", "echo", "mend")
 _NOTHING = np.zeros((len(SIZES), len(_IN_HEALTH)), np.int64)
 _USUAL_SIZE = 3
 
@@ -169,7 +168,27 @@ def features(pack: Pack) -> list[list[int]]:
     """For each party size, the figures of which a pack's fair health is a weighted sum."""
     dealt = pack.castle.chapters
     chapters = _of_deck(pack.chapters)[: None if pack.castle.shuffle else dealt]
-    road = chapters.sum(axis=0) * dealt // len(chapters) + of_steps(pack.start.steps if pack.start else ())
-    boss = _of_deck(pack.bosses).sum(axis=0) // sum(card.copies for card in pack.bosses)
-    squares = (chapters[:, :, _HARM].sum(axis=2) ** 2).sum(axis=0) * dealt // len(chapters)
-    return [[*road[p].tolist(), *boss[p].tolist(), isqrt(int(squares[p]))] for p in range(len(SIZES))]
+    roads = chapters.sum(axis=0) * dealt // len(chapters) + of_steps(pack.start.steps if pack.start else ())
+    bosses = _of_deck(pack.bosses).sum(axis=0) // len(pack.bosses)
+    deck = sum(item.copies for item in pack.items)
+    food = sum(item.copies * item.amount for item in pack.items if item.effect == "heal")
+    gear = sum(item.copies * item.amount for item in pack.items if item.effect in _GEAR)
+    figures = []
+    for size, road, boss in zip(SIZES, roads.tolist(), bosses.tolist(), strict=True):
+        own = pack.characters[: size if size == len(pack.castle.party) else None]
+        doubles = UNIT * sum("double" in face for each in own for face in each.die) // len(own) - 2 * UNIT
+        fighting = road[MELEE] + road[DUEL] + boss[MELEE] + boss[DUEL]
+        road[GAINED] = min(road[GAINED], deck * UNIT)
+        found = road[GAINED] * gear // deck
+        figures.append(
+            [
+                UNIT,
+                *road,
+                boss[MELEE] + boss[DUEL] + boss[SPREAD] + boss[AIMED],
+                boss[RESTS],
+                road[GAINED] * food // deck,
+                fighting * found // (found + size * UNIT),  # hands fill up, so each further piece does less
+                fighting * doubles // UNIT,
+            ]
+        )
+    return figures

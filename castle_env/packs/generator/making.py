@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import count
+from operator import mul
 from typing import Any
 
 from castle_env.documents import document_from_data
@@ -14,22 +17,37 @@ from castle_env.packs.schema import Pack, Step
 
 # The same in every pack, though their dice differ, so that one party can be named for a whole pool.
 _CHARACTERS = ("Chandler", "Drover", "Fletcher", "Glover")
-_LEAST_HEALTH, _MOST_HEALTH = 3, 60
+_LEAST_HEALTH, _MOST_HEALTH = 4, 99
+_MOST_SOLVER_WORK = 200  # at about 4,000 positions each
 
 
 @lru_cache(maxsize=32)
 def make_pack(name: str) -> Pack:
     """The pack of a name such as `generated:7`, with the health that gives the heuristic a fair game."""
     family = name.partition(":")[0]
-    odds = data_file("odds")
-    chance = Chance(name, odds["generated"] | odds[family])
-    pack = document_from_data(_pack_data(name, chance), Pack, name)
-    health = {}
-    for size, figures in zip(SIZES, features(pack), strict=True):
-        health[size] = max(
-            _LEAST_HEALTH, min((sum(figures[i] for i in (0, 1, 4, 5, 9)) // 2 // size) // UNIT, _MOST_HEALTH)
-        )
+    for pack in drafts(name):
+        fair = {
+            size: (sum(map(mul, data_file("health")[family][size], figures)) + UNIT**2 // 2) // UNIT**2
+            for size, figures in zip(SIZES, features(pack), strict=True)
+        }
+        if family == "generated" or _suits_the_solver(pack, fair[len(pack.castle.party)]):
+            break
+    health = {size: max(_LEAST_HEALTH, min(value, _MOST_HEALTH)) for size, value in fair.items()}
     return pack.model_copy(update={"castle": pack.castle.model_copy(update={"health": health})})
+
+
+def drafts(name: str) -> Iterator[Pack]:
+    """The endless series of packs, still without their health, of which a name takes the first that will do."""
+    odds = data_file("odds")
+    tables = odds["generated"] | odds[name.partition(":")[0]]
+    for number in count():
+        yield document_from_data(_pack_data(name, Chance(f"{name}/{number}" if number else name, tables)), Pack, name)
+
+
+def _suits_the_solver(pack: Pack, health: int) -> bool:
+    """Positions multiply with each prisoner's health, with each item and with the ways to deal the cards."""
+    work = health**2 * 3 ** (sum(item.copies for item in pack.items) - 2) * (1 + pack.castle.shuffle)
+    return health >= _LEAST_HEALTH and work <= _MOST_SOLVER_WORK
 
 
 def _pack_data(name: str, chance: Chance) -> Data:
@@ -74,10 +92,10 @@ def _shared_step(kind: str, does: Any) -> Step:
     return Step.model_validate({kind: does if kind == "draw" else dict(does)})
 
 
-def _with_each(chance: Chance, table: str, count: int) -> list[str]:
+def _with_each(chance: Chance, table: str, draws: int) -> list[str]:
     """So many draws from a table, in which each of its values is sure to come if there is room for all."""
-    sure = list(chance.tables[table]) if count >= len(chance.tables[table]) else []
-    return chance.shuffled(sure + [chance.pick(table) for _ in range(count - len(sure))])
+    sure = list(chance.tables[table]) if draws >= len(chance.tables[table]) else []
+    return chance.shuffled(sure + [chance.pick(table) for _ in range(draws - len(sure))])
 
 
 def _items(chance: Chance) -> list[Data]:
