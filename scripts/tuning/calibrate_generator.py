@@ -17,7 +17,7 @@ from castle_env.packs.schema import Pack
 GAMES = 600
 PACKS = {"generated": 600, "generated-small": 1000}
 AIM = 0.94  # of the health that wins half the games: the heuristic should win a little less, to leave room above it
-HEALTHS = {"generated": (5, 99), "generated-small": (1, 48)}
+HEALTHS = {"generated": (5, 99), "generated-small": (1, 32)}
 
 
 def fair_health(pack: Pack, size: int) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 from castle_env.documents import document_from_data
 from castle_env.packs.generator import cards
 from castle_env.packs.generator.chance import Chance, Data, data_file
-from castle_env.packs.generator.costs import SIZES, UNIT, features
+from castle_env.packs.generator.costs import SIZES, TRAITS, UNIT, features
 from castle_env.packs.generator.naming import Namer
 from castle_env.packs.schema import Pack, Step
 
@@ -59,7 +59,7 @@ def _pack_data(name: str, chance: Chance) -> Data:
         "format": 1,
         "name": name,
         "castle": castle,
-        "characters": [{"name": character, "die": cards.die(chance)} for character in _CHARACTERS],
+        "characters": _characters(chance, len(castle["party"])),
         "items": [namer.item(item) for item in _items(chance)],
         "start": _card(namer, "start", start) if start else None,
         "chapters": [
@@ -67,6 +67,16 @@ def _pack_data(name: str, chance: Chance) -> Data:
         ],
         "bosses": [_card(namer, "boss", cards.boss(chance)) for _ in range(chance.pick("bosses"))],
     }
+
+
+def _characters(chance: Chance, party: int) -> list[Data]:
+    """The costs assume an average die, so the dice of a pack's own party make up for each other's gaps."""
+    while True:
+        dice = [cards.die(chance) for _ in _CHARACTERS]
+        faces = [face for die in dice[:party] for face in die]
+        symbols = [faces.count(trait) + 2 * faces.count(f"double {trait}") for trait in TRAITS]
+        if max(symbols) - min(symbols) <= 1:
+            return [{"name": name, "die": die} for name, die in zip(_CHARACTERS, dice, strict=True)]
 
 
 def _card(namer: Namer, kind: str, steps: list[Data]) -> Data:

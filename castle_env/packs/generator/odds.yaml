@@ -106,26 +106,41 @@ generated:
   second_chance.hands: {1: 8, 2: 1}
   mend.hands: {1: 2, 2: 1}
 
-# These take the place of the tables above. Each kind of item, and each chapter of a shuffled deck, multiplies the
-# solver's work, and so does the square of the health.
+# These take the place of the tables above. With so few cards, one extreme card or item would decide the game.
 generated-small:
   party: [Chandler, Drover]
   castle.chapters: {3: 2, 4: 2, 5: 1}
   castle.shuffle: {~: 1, false: 1}
   kinds of chapter: {3: 2, 4: 1}
   chapter.copies: {~: 1}
-  bosses: {1: 3, 2: 1}
-  item cards: {2: 1, 3: 2}
-  start.draw: {0: 1, 1: 3, 2: 5, 3: 2}
-  melee.dice: {1: 1, 2: 4, 3: 4, 4: 1}
+  bosses: {1: 1, 2: 1}
+  item cards: {2: 1, 3: 1}
+  start.draw: {1: 1, 2: 2}
+  die.doubles: {2: 1}
+  after.count: {0: 12, 1: 1}
+  prelude.count: {0: 3, 1: 1}
+  damage to one: {1: 3, 2: 5, 3: 2}
+  damage to many: {1: 3, 2: 1}
+  heal to one: {1: 2, 2: 3, 3: 1}
+  heal to many: {1: 1}
+  draw: {1: 4, 2: 1}
+  discard.penalty: {~: 4, 1: 1, 2: 1}
+  tally.attempts: {~: 1, 2: 3, 3: 2}
+  fight.rest: {~: 1, false: 1}
+  dice match: {false: 1}
+  melee.dice: {1: 1, 2: 4, 3: 3}
   melee.per_player: {~: 4, 1: 1}
-  melee.most harm: {2: 1, 3: 2, 4: 1}
+  melee.attack: {1: 1, 2: 4, 3: 2}
+  melee.loot: {0: 1, ~: 1}
+  melee.most harm: {3: 2, 4: 1}
   duel.dice: {1: 3, 2: 2}
-  duel.most harm: {3: 1, 4: 2, 5: 1}
-  damage to one: {1: 2, 2: 5, 3: 4, 4: 1}
-  boss.dice: {3: 2, 4: 3, 5: 1}
+  duel.most harm: {3: 1, 4: 2}
+  boss.dice: {3: 3, 4: 3, 5: 1}
   boss.per_player: {~: 5, 1: 1}
-  boss.most harm: {3: 1, 4: 2, 5: 1}
+  boss.most harm: {4: 2, 5: 1}
+  heal.amount: {1: 1, 2: 3, 3: 2}
+  armour.amount: {1: 1}
+  mend.amount: {1: 2, 2: 1}
 
 # The checksums of the chapters and bosses of `unseen`.
 held out: !!set
