@@ -19,8 +19,11 @@ from castle_env.packs.loading import dump_pack, load_pack
 # Never update these. A generator that makes other packs is a new version, with new names.
 DIGESTS = {
     "generated:0-19": "4e9010497cac80aa",
-    "generated:test": "09598b4edc4d0b6d",
+    "generated:1000000000-1000000029": "79f34d4ecdfc59d1",
+    "generated-small:0-19": "b081be5bf4bc55c5",
+    "generated-small:test": "4c1d9e43dcde4e53",
 }
+TEST_POOL_DIGEST = "09598b4edc4d0b6d"
 # What the format has gained since version 1, as "Model.field" or "Model.field=word". A later version should use it.
 LEFT_TO_A_LATER_VERSION: set[str] = set()
 
@@ -28,6 +31,11 @@ LEFT_TO_A_LATER_VERSION: set[str] = set()
 @pytest.fixture(scope="module")
 def pools():
     return {name: [load_pack(each) for each in expand(name)] for name in DIGESTS}
+
+
+def digest(packs):
+    text = json.dumps([pack.model_dump(mode="json", exclude_defaults=True) for pack in packs], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def parts_of(part):
@@ -56,8 +64,12 @@ def rules_of(part, key=""):
 
 @pytest.mark.parametrize("name", DIGESTS)
 def test_a_name_gives_the_same_packs_for_ever(pools, name):
-    text = json.dumps([pack.model_dump(mode="json", exclude_defaults=True) for pack in pools[name]], sort_keys=True)
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == DIGESTS[name]
+    assert digest(pools[name]) == DIGESTS[name]
+
+
+@pytest.mark.slow
+def test_the_whole_test_pool_is_frozen():
+    assert digest(map(load_pack, expand("generated:test"))) == TEST_POOL_DIGEST
 
 
 def test_every_key_and_word_of_the_format_is_used_or_left_to_a_later_version(pools):
@@ -79,7 +91,7 @@ def test_every_key_and_word_of_the_format_is_used_or_left_to_a_later_version(poo
                 values[name].add(None)
     used = {name if word is None else f"{name}={word}" for name, words in values.items() for word in words}
     assert {f"Item.effect={effect.word}" for effect in Effect} <= wanted
-    used |= {"Castle.party", "Tally.who=bystanders"}  # the second would need a tally inside a tally
+    used |= {"Tally.who=bystanders"}  # that would need a tally inside a tally
     assert wanted - used == LEFT_TO_A_LATER_VERSION
 
 
@@ -96,7 +108,7 @@ def test_no_card_of_unseen_comes_up_even_by_chance(pools):
     held_out = [rules_of(card.steps) for card in unseen.chapters + unseen.bosses]
     assert set(map(checksum, held_out)) == data_file("odds")["held out"]
     words = {word.lower() for card in unseen.chapters + unseen.bosses + unseen.items for word in (card.name, card.text)}
-    for pack in pools["generated:test"][:60]:
+    for pack in (pack for pool in pools.values() for pack in pool):
         assert not any(rules_of(card.steps) in held_out for card in pack.chapters + pack.bosses)
         assert not words & {
             w.lower() for card in pack.chapters + pack.bosses + pack.items for w in (card.name, card.text)
