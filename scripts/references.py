@@ -25,7 +25,7 @@ from castle_agents.suite.tasks import all_tasks
 from castle_env.errors import CastleError
 from castle_env.files import write_atomically
 
-_DIGITS = 6
+_DECIMALS = 6
 
 
 def every_reference() -> dict[str, Reference]:
@@ -46,7 +46,7 @@ def store(reference: Reference, policy: str | Path, threads: int, **facts: Any) 
     report = evaluate(policy, task=reference.task.id, threads=threads, **reference.options).report
     (run,) = report["policies"][0]["runs"]
     result = {"task": reference.task.id, **facts, **run, "name": reference.name, "symbols": None}
-    rounded = json.loads(json.dumps(result), parse_float=lambda text: float(f"{float(text):.{_DIGITS}g}"))
+    rounded = json.loads(json.dumps(result), parse_float=lambda text: round(float(text), _DECIMALS))
     file = reference.file(facts["seed"])
     file.parent.mkdir(parents=True, exist_ok=True)
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in rounded.items())
