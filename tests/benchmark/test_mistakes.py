@@ -104,7 +104,7 @@ def test_the_experts_parts_are_never_negative_and_add_up_in_every_table_and_in_t
     [table] = mistakes.mistake_tables(results.report, row, details=False)
     assert table.rows[-1][0] == "(all beyond these 5)"
     assert sum(float(line[2].split()[0]) for line in table.rows) == pytest.approx(100 * whole, abs=0.03)
-    [axes] = plots.regret([("pretrained", row)]).axes
+    [axes] = plots.regret([row], "exact").axes
     assert sum(bar.get_width() for bar in axes.patches) == pytest.approx(float(axes.texts[0].get_text()), abs=0.005)
 
 

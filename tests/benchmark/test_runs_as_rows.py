@@ -107,6 +107,28 @@ def test_a_run_that_met_the_held_out_cards_is_marked_in_every_format(trained, tm
     assert not any(row["leaks"] for row in elsewhere["policies"])
 
 
+def test_a_run_that_trained_on_a_pool_plays_its_evaluations_packs_and_is_marked_on_its_own(trained, tmp_path):
+    game = TINY["game"] | {"pack": ["standard", "generated:0-1"]}
+    run = trained("pool", game=game, evaluation=TINY["evaluation"] | {"pack": "generated:2-3"})
+    copied = shutil.copy(run / "best.safetensors", tmp_path)
+
+    def found(policy, **options):
+        report = castle_agents.evaluate([policy], episodes=2, **options).report
+        return report["pack"], report["players"], report["policies"][0]["leaks"]
+
+    assert found(run) == ("generated:2-3", [3], ["weights chosen on these packs"])
+    assert found(copied) == ("standard + generated:0-1", [3], ["trained on 3 of these 3 packs"])
+    assert found(run, pack=["generated:1", "generated:4"])[2] == ["trained on 1 of these 2 packs"]
+    assert found(run, pack="generated:1")[2] == ["trained on this pack"]
+    assert found(run, pack="generated:4-5")[2] == []
+
+
+def test_a_run_is_marked_with_each_way_in_which_it_departs_from_a_task(trained):
+    (row,) = castle_agents.evaluate(trained("stopped", [Stop()], seed=2), task="open-2", episodes=2).report["policies"]
+    assert {"a budget of 64 steps", "another game", "stopped at step 32"} < set(row["departures"])
+    assert row["shortfall"] == "1 of 5 seeds"
+
+
 def test_weights_that_are_copied_out_of_a_run_or_edited_keep_its_game_and_marks(trained, command, tmp_path):
     run = trained("on-unseen", game=TINY["game"] | {"pack": "unseen"})
     copied = shutil.copy(run / "best.safetensors", tmp_path / "copied.safetensors")

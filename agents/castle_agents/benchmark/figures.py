@@ -151,16 +151,6 @@ def points_cell(gain: Estimate | None, style: str = "+z.1f") -> str:
     return points(gain["value"], gain["ci_low"], gain["ci_high"], style) if gain else "baseline"
 
 
-def adjusted_difference_cell(figures: Figures) -> str:
-    """A luck-adjusted difference from the baseline."""
-    return points_cell(figures["luck_adjusted_difference"], "+z.2f")
-
-
-def regret_cell(figures: Figures) -> str:
-    """The regret of a row that has one."""
-    return points_cell(figures["regret"], "z.2f")
-
-
 def fewer_games_cell(plain: Any, adjusted: Any, key: str = "win_rate", least: float = 0) -> str:
     """How many times as many games the plain figure needs for an interval as narrow as the adjusted one.
 
@@ -188,10 +178,15 @@ def _number(name: str, compute: Callable[[Sample], Any], table: str, heading: st
     return Figure(name, compute, table, cells, {heading: legend})
 
 
-def _adjusted_cells(figures: Figures, _: Report) -> Cells:
+def _adjusted_cells(figures: Figures, report: Report) -> Cells:
     if not (rate := figures["luck_adjusted"]):
         return {}
-    return {"Luck-adjusted": adjusted_cell(figures), "Fewer games": fewer_games_cell(figures, rate)}
+    return {"Luck-adjusted": adjusted_cell(figures)} | _saving(report, figures, rate)
+
+
+def _saving(report: Report, *compared: Any) -> Cells:
+    """No number of games would take away the spread between a pool's packs."""
+    return {"Fewer games": fewer_games_cell(*compared)} if report["packs"] == 1 else {}
 
 
 def _difference(sample: Sample, other: Sample | None) -> Estimate | None:
@@ -225,8 +220,7 @@ def _adjusted_difference_cells(figures: Figures, report: Report) -> Cells:
         return {}
     cells: Cells = {"Difference": points_cell(plain)}
     if adjusted := figures["luck_adjusted_difference"]:
-        cells["Luck-adjusted"] = adjusted_difference_cell(figures)
-        cells["Fewer games"] = fewer_games_cell(plain, adjusted, "value", -1)
+        cells |= {"Luck-adjusted": points_cell(adjusted, "+z.2f")} | _saving(report, plain, adjusted, "value", -1)
     return cells
 
 
@@ -276,7 +270,7 @@ def _regret_cells(figures: Figures, report: Report) -> Cells:
     if not figures["regret"]:
         return {}
     kinds: Cells = {kind.capitalize(): f"{100 * part:z.2f}" for kind, part in figures["regret"]["by_kind"].items()}
-    return {"Regret" if report["signals"] is None else "Gap": regret_cell(figures), **kinds}
+    return {"Regret" if report["signals"] is None else "Gap": points_cell(figures["regret"], "z.2f"), **kinds}
 
 
 def _regret_columns(regret: Any) -> Cells:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from castle_agents.advice import option
 from castle_agents.benchmark.entries import Lineup
@@ -19,7 +20,8 @@ from castle_env.games import Settings
 from castle_env.versions import find_version
 
 
-class Pairing(NamedTuple):
+@dataclass(frozen=True)
+class Pairing:
     """One series of games. Without a partner, the row's own policies fill every seat."""
 
     settings: Settings

@@ -15,6 +15,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from castle_agents.benchmark.ad_hoc import partner_words
 from castle_agents.benchmark.figures import adjusted_cell
 from castle_agents.benchmark.report import Interval, Marks, Pooled, Report, Row, in_brackets, marks_of, runs_by_name
+from castle_agents.benchmark.scores import own_rows
 from castle_agents.benchmark.tables import codes_in, regret_quality
 from castle_agents.evaluation.statistics import over_rates
 from castle_agents.reports.drawing import add_legend, colour, draw_intervals, label, line_style, panels
@@ -31,12 +32,13 @@ def plots_of(report: Report) -> dict[str, Figure]:
     plots = {"win-rates": win_rates(report), "survival": survival(report)}
     if report["cross_play"]:
         plots["cross-play"] = cross_play(report)
-    if any(run["curve"] for row in (*policies, *report["references"]) for run in row["runs"]):
-        plots["learning-curves"] = learning_curves([*policies, *report["references"]], report["task"])
+    rows: list[Pooled] = [*own_rows(report), *report["references"]]
+    if any(run["curve"] for row in rows for run in row["runs"]):
+        plots["learning-curves"] = learning_curves(rows, report["task"])
     if len(policies) > 1:
         plots["differences"] = differences(report)
     if policies[0]["regret"]:
-        plots["regret"] = regret([(policy["name"], policy) for policy in policies], regret_quality(report))
+        plots["regret"] = regret(policies, regret_quality(report))
     if report["partners"]:
         plots["partners"] = partners(report)
     if any(codes_in(report)):
@@ -53,8 +55,8 @@ def _game(report: Report) -> str:
     return label(report["pack"]) + beside + (f", on a {report['channel']} channel" if report["channel"] else "")
 
 
-def _tick(name: str, figures: Marks) -> str:
-    return label(name) + in_brackets([label(mark) for mark in marks_of(figures)], "\n")
+def _tick(row: Marks) -> str:
+    return label(row["name"]) + in_brackets([label(mark) for mark in marks_of(row)], "\n")
 
 
 def _note(policy: Marks, *more: str) -> str:
@@ -75,7 +77,7 @@ def _rows_of_policies(report: Report, policies: Sequence[Row], title: str) -> tu
     judged = any(policy["luck_adjusted"] for policy in policies)
     title += "\nUpper, black: as played. Lower, red: luck-adjusted." * judged
     figure, row = panels(len(report["players"]), 2.9, 1.5 + (0.56 if judged else 0.36) * len(policies), title)
-    row[0].set_yticks(range(len(policies)), [_tick(policy["name"], policy) for policy in policies])
+    row[0].set_yticks(range(len(policies)), list(map(_tick, policies)))
     row[0].set_ylim(len(policies) - 0.45, -0.55)
     for axes, size in zip(row, report["players"], strict=True):
         axes.set_title(_players(size), fontsize=10)
@@ -158,7 +160,7 @@ def survival(report: Report) -> Figure:
 
 def cross_play(report: Report) -> Figure:
     matrices = [np.array([[cell["win_rate"] for cell in row] for row in c["matrix"]]) for c in report["cross_play"]]
-    names = [_tick(name, runs_by_name(report)[name]) for name in report["cross_play"][0]["names"]]
+    names = [_tick(runs_by_name(report)[name]) for name in report["cross_play"][0]["names"]]
     side = 1.0 + 0.62 * len(names)
     highest = max(float(np.max(matrices)), 0.01)
     figure, row = panels(len(matrices), side, side + 1.7, f"Cross-play win rates on {_game(report)}")
@@ -185,7 +187,7 @@ def learning_curves(rows: Sequence[Pooled], task: Mapping[str, Any] | None = Non
     notes = []
     highest = 0.01
     for number, row in enumerate(rows):
-        style = line_style(number) | ({"linestyle": "--", "linewidth": 1.3} if "kind" in row else {})
+        style: dict[str, Any] = line_style(number) | ({"linestyle": "--", "linewidth": 1.3} if "kind" in row else {})
         said = ["reference"] * ("kind" in row)
         if curves := [run["curve"] for run in row["runs"] if run["curve"]]:
             steps = min((curve["steps"] for curve in curves), key=lambda each: each[-1])
@@ -196,7 +198,7 @@ def learning_curves(rows: Sequence[Pooled], task: Mapping[str, Any] | None = Non
             highest = max(highest, *(max(curve["ci_high"]) for curve in curves))
             said += [f"IQM of {len(curves)}"] * (len(curves) > 1)
         elif task:
-            axes.axhline(row["win_rate"], **style | {"linestyle": ":"})
+            axes.axhline(row["win_rate"], **dict(style, linestyle=":"))
             highest = max(highest, row["win_rate"])
             said = ["on the test games"]
         else:
@@ -223,7 +225,7 @@ def symbols(report: Report) -> Figure:
         cells[..., 3] = ((np.transpose(code["likeliest_share"]) * count - 1) / (count - 1)).clip(0, 1)
         axes.imshow(cells, origin="lower", aspect="auto", interpolation="nearest")
         told = f"{code['bits_of_health']:.2f} bits of health"
-        axes.set_title(f"{_tick(run['name'], run)}{where}\n{told}", fontsize=10)
+        axes.set_title(f"{_tick(run)}{where}\n{told}", fontsize=10)
         axes.set(xlabel="Cards cleared", ylabel="Health")
         axes.grid(False)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -233,17 +235,16 @@ def symbols(report: Report) -> Figure:
     return figure
 
 
-def regret(rows: Sequence[tuple[str, Row]], quality: str = "exact") -> Figure:
-    """A stacked bar for each name and its figures."""
+def regret(rows: Sequence[Row], quality: str) -> Figure:
     figure, (axes,) = panels(1, 6.4, max(2.4, 1.3 + 0.3 * len(rows)), f"Regret by kind of decision, {quality}")
-    by_kind = [row["regret"]["by_kind"] for _, row in rows if row["regret"]]
+    by_kind = [row["regret"]["by_kind"] for row in rows if row["regret"]]
     kinds = list(by_kind[0])
     parts = 100 * np.array([list(each.values()) for each in by_kind])
     totals = parts.sum(axis=1)
     starts = parts.cumsum(axis=1) - parts
     bars = [axes.barh(range(len(rows)), parts[:, n], 0.65, starts[:, n], color=colour(n)) for n in range(len(kinds))]
     axes.bar_label(bars[-1], [f"{total:.2f}" for total in totals], padding=4)
-    axes.set_yticks(range(len(rows)), [_tick(name, figures) for name, figures in rows])
+    axes.set_yticks(range(len(rows)), list(map(_tick, rows)))
     axes.set(xlabel="Points of win probability given up in a game", xlim=(0, max(1.15 * totals.max(), 0.1)))
     axes.invert_yaxis()
     axes.grid(False, axis="y")

@@ -243,11 +243,11 @@ class Benchmark:
             self._judged_by = judge
 
     def _finished(self) -> list[Entry]:
-        if (
-            self.partner_set or (self.task and self.task.test.judge)
-        ) and not self._judged_by:  # the score is the judge's
-            return []
-        return [entry for entry in self.entries if all(lineup in self._played for lineup in entry.lineups)]
+        finished = [entry for entry in self.entries if all(lineup in self._played for lineup in entry.lineups)]
+        test = self.task.test if self.task else None
+        lacks_judge = (self.partner_set or (test and test.judge)) and not self._judged_by
+        lacks_heuristic = test and test.score == "lead" and self.baseline not in finished
+        return [] if lacks_judge or lacks_heuristic else finished  # without those, no row has its score
 
     def _results(self) -> Results:
         entries = self._finished()
@@ -306,6 +306,7 @@ class Benchmark:
         by_size = [figures if each is whole else figures_of(each) for each in samples]
         own = {each.name: list(map(own_decisions, self._played[each], self._pairings)) for each in entry.lineups}
         runs = [self._run(lineup, self._sample([lineup], baseline)) for lineup in entry.lineups]
+        seeds = len(self.task.seeds) if self.task and entry.lineups[0].runs else 0
         return {
             **joint_marks(entry.name, runs),
             "spec": entry.spec,
@@ -318,6 +319,7 @@ class Benchmark:
             "by_party": [party for each in samples for party in by_party(each)],
             "by_pack": by_pack(whole),
             "runs": runs,
+            "shortfall": f"{len(runs)} of {seeds} seeds" if len(runs) < seeds else "",
         }
 
     def _run(self, lineup: Lineup, sample: Sample) -> Run:

@@ -149,6 +149,7 @@ class Pooled(Result):
     """A row or a reference."""
 
     runs: list[Run]
+    shortfall: Annotated[str, Field(default="")]  # in a task, the seeds that it lacks, in words
 
 
 class Reference(Pooled):
@@ -156,10 +157,9 @@ class Reference(Pooled):
 
     regret: Estimate | None
     kind: str  # learner, floor or ceiling
-    shortfall: str  # the seeds that it lacks, in words
 
 
-class Row(Pooled, Figures):  # type: ignore[misc]  # both have `luck_adjusted`
+class Row(Pooled, Figures):
     """One policy, or the seeds of one config, over all party sizes."""
 
     spec: str

@@ -8,12 +8,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from castle_agents.benchmark.figures import Cells, Sample, estimate, points_cell, win_cell, win_figures
-from castle_agents.benchmark.report import Estimate, Figures, Reference, Report, Run, joint_marks, marked_name
+from castle_agents.benchmark.report import (
+    Estimate,
+    Figures,
+    Reference,
+    Report,
+    Result,
+    Row,
+    Run,
+    joint_marks,
+    marked_name,
+)
 from castle_agents.evaluation.statistics import Rate, block_means, over_blocks
 from castle_agents.reports.tables import Table, percent
 from castle_agents.suite.references import load_references
@@ -21,7 +32,14 @@ from castle_agents.suite.tasks import Task
 
 _NO_LEAD: Estimate = {"value": 0.0, "ci_low": 0.0, "ci_high": 0.0}  # the heuristic's own
 _BOUNDS = {"win_rate": (0.0, 1.0), "luck_adjusted": (0.0, 1.0), "lead": (-1.0, 1.0), "regret": (0.0, math.inf)}
-_HEADINGS = {"win_rate": "Win rate", "luck_adjusted": "Luck-adjusted win rate", "lead": "Lead", "regret": "Regret"}
+_COLUMNS = {  # a score's heading, and its format if it is in points
+    "win_rate": ("Win rate", None),
+    "luck_adjusted": ("Luck-adjusted win rate", None),
+    "lead": ("Lead", "+z.1f"),
+    "regret": ("Regret", "z.2f"),
+}
+_SOURCES = {None: "played now", "learner": "reference", "floor": "floor", "ceiling": "ceiling"}
+_GAIN = "the difference of the two scores in points. Its interval counts the games and both sets of seeds."
 _LEGEND = {
     "Runs": "several are pooled by their interquartile mean, whose interval counts the spread between them.",
     "Lead": "the points of win rate over the heuristic. Its interval counts the spread between packs.",
@@ -81,46 +99,43 @@ def _blocks(runs: Sequence[Run], figure: str) -> np.ndarray:
     return np.array([(run["blocks"] or {})[figure] for run in runs])
 
 
+def own_rows(report: Report) -> list[Row]:
+    """The rows that were asked for. The heuristic that was played only to measure a lead is none of them."""
+    is_lead = report["scored_by"] == "lead"
+    return [row for row in report["policies"] if row["difference"] or not is_lead] or report["policies"]
+
+
+def score_cells(result: Result, report: Report) -> Cells:
+    """In a task its score, and always its plain win rate."""
+    if not ((name := report["scored_by"]) and (score := result["score"])):
+        return {"Win rate": win_cell(result)}
+    heading, style = _COLUMNS[name]
+    cell = points_cell(score, style) if style else percent(score["value"], score["ci_low"], score["ci_high"])
+    return {heading: cell, "Win rate": win_cell(result)}
+
+
 def task_tables(report: Report) -> Iterator[Table]:
     """The rows beside the references, best first. Whatever a judge has taught is in a table of its own."""
-    if not ((task := report["task"]) and (score := report["scored_by"])):
+    if not (task := report["task"]):
         return
-    own = [row for row in report["policies"] if score != "lead" or row["difference"]] or report["policies"]
-    rows: list[Any] = sorted(
-        [*own, *report["references"]], key=lambda row: cast("Any", row)["score"]["value"], reverse=score != "regret"
-    )
-
-    def line(row: Any) -> Cells:
-        cells: Cells = {"Policy": marked_name(row), "Source": row.get("kind", "played now")}
-        cells["Source"] = "reference" if cells["Source"] == "learner" else cells["Source"]
-        cells |= {"Runs": row.get("shortfall") or len(row["runs"]), _HEADINGS[score]: _score_cell(row["score"], score)}
-        cells.setdefault("Win rate", win_cell(row))
+    own = own_rows(report)
+    rows: list[Any] = [*own, *report["references"]]
+    rows.sort(key=lambda row: row["score"]["value"], reverse=report["scored_by"] != "regret")
+    lines: dict[bool, list[Cells]] = {False: [], True: []}
+    notes: dict[bool, list[str]] = {False: [], True: []}
+    for row in rows:
+        is_taught = bool(row["taught_by"])
+        cells: Cells = {"Policy": marked_name(row), "Source": _SOURCES[row.get("kind")]}
+        cells |= {"Runs": row["shortfall"] or len(row["runs"]), **score_cells(row, report)}
         for each in own if "kind" in row else ():
             cells[f"{each['name']} minus it"] = points_cell((each["over_references"] or {})[row["name"]])
-        return cells
-
-    title = f"Task {task['name']}, version {task['version']}, with a budget of {task['steps']:,} steps"
-    notes = [
-        f"{row['name']} departs from the task: {'; '.join(row['departures'])}." for row in rows if row["departures"]
-    ]
+        lines[is_taught].append(cells)
+        if row["departures"]:
+            notes[is_taught].append(f"{row['name']} departs from the task: {'; '.join(row['departures'])}.")
     if missing := report["missing_references"]:
-        notes.append(f"These references have not been made yet: {', '.join(missing)}.")
-    legend = _LEGEND | {
-        f"{own[0]['name']} minus it": "in points, with an interval for the games and both sets of seeds."
-    }
-    untaught = [line(row) for row in rows if not row["taught_by"]]
-    taught = [line(row) for row in rows if row["taught_by"]]
-    if untaught:
-        yield Table.of_records(
-            f"{title}: 95% intervals", untaught, name_columns=2, legend=legend, notes=() if taught else notes
-        )
-    if taught:
-        yield Table.of_records(
-            f"{title}: apart, since a judge taught them", taught, name_columns=2, legend=legend, notes=notes
-        )
-
-
-def _score_cell(score: Estimate, name: str) -> str:
-    if name in ("lead", "regret"):
-        return points_cell(score, "z.2f" if name == "regret" else "+z.1f")
-    return percent(score["value"], score["ci_low"], score["ci_high"])
+        notes[not lines[False]].append(f"These references have not been made yet: {', '.join(missing)}.")
+    title = f"Task {task['name']}, version {task['version']}, with a budget of {task['steps']:,} steps"
+    legend = _LEGEND | {f"{own[0]['name']} minus it": _GAIN}
+    for is_taught, ending in ((False, "95% intervals"), (True, "apart, since a judge taught them")):
+        table = Table.of_records(f"{title}: {ending}", lines[is_taught], legend)
+        yield replace(table, name_columns=2, notes=notes[is_taught])

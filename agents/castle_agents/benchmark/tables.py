@@ -18,7 +18,7 @@ from castle_agents.benchmark.report import (
     rows_by_size,
     runs_by_name,
 )
-from castle_agents.benchmark.scores import task_tables
+from castle_agents.benchmark.scores import score_cells, task_tables
 from castle_agents.reports.output import as_json
 from castle_agents.reports.tables import Cell, Table, explained_once
 
@@ -60,19 +60,20 @@ def main_tables(report: Report) -> list[Table]:
         "differences": f"Points over {report['baseline']}, on the same games",
     }
     if report["packs"] > 1:  # packs differ so much in difficulty that a win rate alone says little
-        titles = {"differences": ""} | titles
-        titles["differences"] = f"The lead over {report['baseline']} on {report['pack']}, in points on the same games"
+        del titles["differences"]
+        titles = {"differences": f"The lead over {report['baseline']}. {_title(report)}"} | titles
+        titles["results"] = "The win rates behind it" if len(report["policies"]) > 1 else _title(report)
     if any(row["regret"] for row in report["policies"]):
         given_up = "points of win probability given up in a game, by kind of decision"
         titles["regret"] = f"{loss}, {regret_quality(report)}: {given_up}"
     runs = [run for row in report["policies"] if len(row["runs"]) > 1 for run in row["runs"]]
-    each_run = [[marked_name(run), win_cell(run), f"{run['episodes']:,}"] for run in runs]
+    each_run = [{"Run": marked_name(run), **score_cells(run, report), "Games": f"{run['episodes']:,}"} for run in runs]
     iqm = {"Run": "one seed of a row above, whose IQM is the mean of its runs without the best and worst quarter."}
     tables = [
         *task_tables(report),
         *partner_tables(report),
         *(figure_table(report, name, title) for name, title in titles.items()),
-        Table("Each run by itself", ["Run", "Win rate", "Games"], each_run, legend=iqm),
+        Table.of_records("Each run by itself", each_run, iqm),
         *(_cross_table(report, each) for each in report["cross_play"]),
     ]
     return [table for table in tables if table.rows]
@@ -108,7 +109,7 @@ def figure_table(report: Report, name: str, title: str) -> Table:
     }
     if marks := [meaning for key, meaning in _MARKS.items() if any(row.get(key) for row in report["policies"])]:
         legend["Policy"] = f"brackets mark an advantage. {' '.join(marks)}"
-    return Table.of_records(title, lines, legend=legend)
+    return Table.of_records(title, lines, legend)
 
 
 def unfinished_note(report: Report) -> str:
@@ -192,7 +193,7 @@ def _symbols_table(report: Report) -> Table:
         for symbol in (*code["symbols"], code | {"symbol": "any"})
     ]
     legend = {heading: meaning for heading, _, meaning in _MEANINGS.values()}
-    return Table.of_records("What each symbol tells of the prisoner who shows it", lines, legend=legend)
+    return Table.of_records("What each symbol tells of the prisoner who shows it", lines, legend)
 
 
 def _csv_lines(report: Report) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 from rich.cells import cell_len
 
@@ -50,10 +50,10 @@ class Table:
     notes: Sequence[str] = ()  # sentences that follow the legend
 
     @classmethod
-    def of_records(cls, title: str, records: Sequence[Mapping[str, Cell]], **rest: Any) -> Self:
+    def of_records(cls, title: str, records: Sequence[Mapping[str, Cell]], legend: Mapping[str, str] = {}) -> Self:
         """From each row's cells by heading. A row may lack some."""
         columns = list(dict.fromkeys(heading for record in records for heading in record))
-        return cls(title, columns, [[record.get(column) for column in columns] for record in records], **rest)
+        return cls(title, columns, [[record.get(column) for column in columns] for record in records], legend=legend)
 
     def text(self) -> str:
         """Never wrapped or cut, so that it reads the same in a pipe."""
