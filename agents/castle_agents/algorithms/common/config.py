@@ -41,8 +41,7 @@ PPO_UPDATE = {
 }
 # Cleared cards show the way at first, and in the end only the escape counts.
 FADING_PROGRESS = {"start": 2, "end": 0, "until": 0.6}
-# A seat of the private game sees less than one of the open game, and several decide in each step.
-TEAM_NETWORK = {"seat_encoder": {"table": 64, "seat": 32}, "policy": [], "value": [64, 32]}
+ENCODED_POLICY = {"seat_encoder": {"table": 96, "seat": 48}, "policy": []}
 
 
 class SeatEncoder(Model):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from castle_agents.algorithms.common.config import MAX_ENVS, MAX_ROLLOUT, gives_layers
+from castle_agents.algorithms.common.config import ENCODED_POLICY, MAX_ENVS, MAX_ROLLOUT, gives_layers
 from castle_agents.algorithms.common.teammates import TeammatesConfig
 from castle_agents.networks.architecture import Architecture
 from castle_agents.runs.config import Given, several_party_sizes
@@ -60,9 +60,7 @@ class ImitationConfig(TeammatesConfig):
 
     @classmethod
     def recipe(cls, given: Given) -> dict[str, Any]:
-        network: dict[str, Any] = (
-            {} if gives_layers(given) else {"seat_encoder": {"table": 96, "seat": 48}, "policy": []}
-        )
+        network: dict[str, Any] = {} if gives_layers(given) else ENCODED_POLICY
         if not given.is_private:
             return {"steps": 1_500_000, "threads": 2, "network": network}
         if not (given.has("teammates") or given.says("game.signals", "0")):

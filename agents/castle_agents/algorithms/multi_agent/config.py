@@ -7,10 +7,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from castle_agents.algorithms.common.config import (
+    ENCODED_POLICY,
     FADING_PROGRESS,
     MAX_WIDTH,
     PPO_UPDATE,
-    TEAM_NETWORK,
     BatchedRunConfig,
     gives_layers,
     paid_in_regret,
@@ -98,7 +98,7 @@ class MultiAgentConfig(BatchedRunConfig):
 
 
 def _usual(given: Given) -> dict[str, Any]:
-    network = {} if gives_layers(given) else dict(TEAM_NETWORK)
+    network: dict[str, Any] = {} if gives_layers(given) else ENCODED_POLICY | {"value": [128, 64]}
     multi_agent: dict[str, Any] = {"normalize_advantages": "choices", "separate_optimizers": True}
     if _tells_values(given):
         earlier = given.first_network and given.first_network.architecture.speaker
@@ -112,6 +112,8 @@ def _usual(given: Given) -> dict[str, Any]:
             "keep": 0.5,
             "batch_size": 4096,
             **PPO_UPDATE,
+            # A team loses much more by too little exploration than by too much.
+            "entropy": {"start": 0.045, "end": 0.003, "shape": "geometric"},
             "gae_lambda": 0.5,
             "value_lambda": 0.8,
             "value_weight": 5,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from castle_agents.algorithms.common.config import (
+    ENCODED_POLICY,
     FADING_PROGRESS,
     PPO_UPDATE,
     BatchedHyperparameters,
@@ -49,11 +50,10 @@ class PPOConfig(TeammatesConfig, BatchedRunConfig):
     def recipe(cls, given: Given) -> dict[str, Any]:
         # Each PettingZoo env is an object of its own, so fewer of them play for longer.
         shape = (512, 64) if given.says("env.kind", "pettingzoo") else (4096, 8)
-        network = {"seat_encoder": {"table": 96, "seat": 48}, "policy": [], "value": [64]}
         recipe = {
             "steps": 40_000_000,
             "threads": 2,
-            "network": {} if gives_layers(given) else network,
+            "network": {} if gives_layers(given) else ENCODED_POLICY | {"value": [64]},
             "ppo": {
                 **rollout_shape(given, *shape),
                 "keep": 1 if given.has("network.memory") else 0.5,

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from castle_agents.algorithms.common.config import (
     FADING_PROGRESS,
-    TEAM_NETWORK,
     NetworkRunConfig,
     ProgressReward,
     Rollouts,
@@ -17,6 +16,9 @@ from castle_agents.networks.architecture import Architecture
 from castle_agents.runs.config import Given, several_party_sizes
 from castle_agents.runs.schedule import Scheduled, Share, value_at, within
 from castle_env.documents import Keyword, Problems, check
+
+# Narrower than PPO's, since it learns from every seat at every step.
+_NETWORK = {"seat_encoder": {"table": 64, "seat": 32}, "policy": [], "value": [64, 32]}
 
 
 class VDN(Rollouts):
@@ -44,7 +46,7 @@ class VDNConfig(NetworkRunConfig):
         return {
             "steps": 20_000_000,
             "threads": 2,
-            "network": {"layer_norm": True} | ({} if gives_layers(given) else TEAM_NETWORK),
+            "network": {"layer_norm": True} | ({} if gives_layers(given) else _NETWORK),
             "vdn": {
                 **rollout_shape(given, 2048, 8, "vdn"),
                 "batch_size": 4096,
