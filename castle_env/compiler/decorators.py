@@ -78,6 +78,16 @@ def shared(function: Function) -> Function:
     return function
 
 
+def named_for(owner: str, decorator: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba links cached code by its name, so each owner's copy of a function needs its own."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        function.__qualname__ = f"{owner}.{function.__name__}"
+        return decorator(function)
+
+    return decorate
+
+
 def takes(seconds: int, what: str) -> Callable[[Function], Function]:
     """Goes under `kernel` or `shared`, where compiling is a pause. The seconds leave out the shared parts it calls."""
 

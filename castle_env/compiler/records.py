@@ -1,5 +1,6 @@
 """Where a record lies in memory: on the stack, at an address, or on its way into the processor's cache."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -46,19 +47,35 @@ def rows_at(typing_context: Any, address: Any) -> Any:
     return kind(address), generate
 
 
-@intrinsic
-def prefetch(typing_context: Any, record: Any) -> Any:
-    """Start fetching a record that will soon be written. It changes nothing but the time that this then takes."""
-    if not isinstance(record, types.Record):
-        return None
+def _prefetching(record: Any, offsets: Iterable[int], *, for_writing: bool) -> Any:
+    """An intrinsic's signature and code. A prefetch changes nothing but the time that later code takes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         number = cgutils.int32_t
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
         hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        for_writing, into_every_cache, as_data = number(1), number(3), number(1)
+        intent = number(int(for_writing))
+        into_every_cache, as_data = number(3), number(1)
         start = builder.bitcast(values[0], cgutils.voidptr_t)
-        for offset in range(0, record.size, _CACHE_LINE):
-            builder.call(hint, [cgutils.gep(builder, start, offset), for_writing, into_every_cache, as_data])
+        for offset in offsets:
+            builder.call(hint, [cgutils.gep(builder, start, offset), intent, into_every_cache, as_data])
 
     return types.void(record), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, record: Any) -> Any:
+    """Start fetching a record that will soon be written."""
+    return _prefetching(record, range(0, record.size, _CACHE_LINE), for_writing=True)
+
+
+@intrinsic
+def fetch(typing_context: Any, record: Any) -> Any:
+    """Start fetching a record that will soon be read."""
+    return _prefetching(record, [*range(0, record.size, _CACHE_LINE), record.size - 1], for_writing=False)
+
+
+@intrinsic
+def fetch_start(typing_context: Any, record: Any) -> Any:
+    """Start fetching the four cache lines at which a record begins, whatever its size."""
+    return _prefetching(record, range(0, 4 * _CACHE_LINE, _CACHE_LINE), for_writing=False)

@@ -65,8 +65,10 @@ def add(typing_context: Any, target: Any, first: Any, second: Any) -> Any:
 
 @intrinsic
 def subtract(typing_context: Any, target: Any, first: Any, second: Any) -> Any:
-    """`target[:] = first - second`. Unlike the others, it takes int32 and not float32."""
-    return _elementwise(types.int32, lambda builder, left, right: builder.sub(left, right), target, first, second)
+    """`target[:] = first - second`. Unlike the others, it takes int32 too."""
+    if target.dtype == types.int32:
+        return _elementwise(types.int32, lambda builder, left, right: builder.sub(left, right), target, first, second)
+    return _elementwise(types.float32, lambda builder, left, right: builder.fsub(left, right), target, first, second)
 
 
 @intrinsic

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from castle_env.compiler.decorators import inlined, kernel, takes
+from castle_env.compiler.decorators import inlined, kernel, named_for, takes
 from castle_env.compiler.records import prefetch
 from castle_env.compiler.threads import threaded
 from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit, count, lowest, without_lowest
 from castle_env.engine.episode import Episode, is_finished
 from castle_env.games.kernels import Games, Outcomes, note_ending, show_mask
-from castle_env.games.places import Places, estimates_of, pack_of
-from castle_env.games.turn_kernels import named_for, turn_kernels
+from castle_env.games.places import Places, estimates_of, fetch_for_rules, pack_of, view_fetcher
+from castle_env.games.turn_kernels import turn_kernels
 from castle_env.versions import EnvVersion
 
 Array = Any
@@ -43,6 +43,7 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
     observe_seats, observe_state = version.observer.observe_seats, version.observer.observe_state
     legal_for, own_kernel = version.turns.legal_for, named_for(version.name, kernel)
     take_action, deal_next = turn_kernels(version.turns).take_action, turn_kernels(version.turns).deal_next
+    fetch_for_views = view_fetcher(version)
 
     @named_for(version.name, inlined)
     def is_asked(episode: Episode, seat: int) -> bool:
@@ -63,6 +64,7 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
         """Play the actions of the seats that are asked. A game that is dealt again is first copied to `finished`."""
         setup, log = games.setups[0], games.logs[thread]
         for row in range(first, stop):
+            fetch_for_rules(games.packs, games.episodes, row)
             episode = games.episodes[row]
             pack = pack_of(games.packs, episode.game)
             steps, reward, progress = episode.steps, 0.0, 0.0
@@ -79,6 +81,7 @@ def all_seat_kernels(version: EnvVersion) -> AllSeatKernels:
     @takes(3, "every seat's view")
     def show_seats(thread: int, first: int, stop: int, episodes: Array, packs: Places, shown: SeatsShown) -> None:
         for row in range(first, stop):
+            fetch_for_views(packs, episodes, row)
             episode = episodes[row]
             pack = pack_of(packs, episode.game)
             estimates = estimates_of(packs, episode.game)

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from castle_env.compiler.decorators import inlined, kernel, takes
+from castle_env.compiler.decorators import inlined, kernel, named_for, takes
 from castle_env.compiler.threads import threaded
 from castle_env.engine.bits import lowest, without_lowest
 from castle_env.engine.episode import Episode, Setup, is_finished, is_truncated
 from castle_env.engine.events import LOG
 from castle_env.engine.state import Phase, is_over
-from castle_env.games.places import Places, estimates_of, pack_of
-from castle_env.games.turn_kernels import SIT_OUT, named_for, turn_kernels
+from castle_env.games.places import Places, estimates_of, fetch_for_rules, pack_of, view_fetcher
+from castle_env.games.turn_kernels import SIT_OUT, turn_kernels
 from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.versions import EnvVersion
 
@@ -95,6 +95,7 @@ def kernels_of(version: EnvVersion) -> Kernels:
     observe_in, own_kernel, turns = version.observer.observe, named_for(version.name, kernel), version.turns
     next_seat, legal_for = turns.next_seat, turns.legal_for
     take_action, deal, deal_next, *_ = turn_kernels(turns)
+    fetch_for_views = view_fetcher(version)
 
     @named_for(version.name, inlined)
     def observe(episode: Episode, packs: Places, seat: int, view: Any) -> None:
@@ -104,6 +105,7 @@ def kernels_of(version: EnvVersion) -> Kernels:
     def show_games(episodes: Array, packs: Places, seats: Array, views: Array, masks: Array) -> None:
         """Write each game's observation and mask for a seat. WHOEVER_IS_ASKED is replaced by the seat that is."""
         for row in range(len(episodes)):
+            fetch_for_views(packs, episodes, row)
             if not 0 <= seats[row] < episodes[row].game.size:
                 seats[row] = next_seat(episodes[row])
             observe(episodes[row], packs, seats[row], views[row])
@@ -156,6 +158,7 @@ def kernels_of(version: EnvVersion) -> Kernels:
         """Step the games from `first` up to `stop`. One that is dealt again in the same step is shown in `final`."""
         packs, setup, log = games.packs, games.setups[0], games.logs[thread]
         for row in range(first, stop):
+            fetch_for_rules(packs, games.episodes, row)
             episode = games.episodes[row]
             reward = progress = 0.0
             finished = is_finished(episode, setup)
@@ -172,6 +175,7 @@ def kernels_of(version: EnvVersion) -> Kernels:
                 deal_next(episode, packs, games.setups)
         # A loop of its own is faster: the rules and the observation do not compete for the processor's caches.
         for row in range(first, stop):
+            fetch_for_views(packs, games.episodes, row)
             show(games.episodes[row], packs, shown, row)
 
     by_seat: list[Any] = [

@@ -7,13 +7,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from castle_env.compiler.decorators import takes
+from castle_env.compiler.decorators import named_for, takes
 from castle_env.compiler.threads import threaded
 from castle_env.compiler.vectors import copy
 from castle_env.engine.bits import bit
 from castle_env.games.kernels import Games
 from castle_env.games.places import estimates_of, pack_of
-from castle_env.games.turn_kernels import named_for
 from castle_env.versions import EnvVersion
 
 Array = Any

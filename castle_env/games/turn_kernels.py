@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from castle_env.compiler.decorators import compiled, inlined, kernel
+from castle_env.compiler.decorators import compiled, inlined, kernel, named_for
 from castle_env.engine.bits import has, lowest
 from castle_env.engine.episode import Episode, Setup, is_finished
 from castle_env.engine.events import Log
@@ -48,16 +48,6 @@ class TurnKernels(NamedTuple):
     find_seats: Callable[..., None]
     find_legal: Callable[..., None]
     find_illegal: Callable[..., bool]
-
-
-def named_for(owner: str, decorator: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba links cached code by its name, so each owner's copy of a function needs its own."""
-
-    def decorate(function: Callable[..., Any]) -> Any:
-        function.__qualname__ = f"{owner}.{function.__name__}"
-        return decorator(function)
-
-    return decorate
 
 
 @cache

@@ -66,7 +66,7 @@ def store_tables(index: np.dtype, **tables: Sequence[Any]) -> Any:
     stored = np.ndarray(1, index, room)
     for (name, columns), start in zip(tables.items(), starts, strict=False):
         table = np.ndarray(len(columns[0]), kinds[name], room, start)
-        for field, column in zip(table.dtype.names or [...], columns, strict=True):
+        for field, column in zip(table.dtype.names or (), columns, strict=True):
             table[field] = column
         stored[name]["start"] = room.ctypes.data + start
         stored[name]["count"] = len(table)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from castle_env.compiler.decorators import inlined
 from castle_env.documents.words import quote
 from castle_env.errors import CastleError
 from castle_env.packs.encoding import EncodedPack
@@ -21,6 +22,11 @@ from castle_env.versions.layout import Layout
 _VERSIONS: dict[str, EnvVersion] = {}
 
 
+@inlined
+def _fetch_nothing(game: Any, pack: Any, estimates: Any) -> None:
+    pass
+
+
 class Observer(NamedTuple):
     """The compiled ones take (episode, pack, estimates) first, and write every number of their last argument."""
 
@@ -29,6 +35,7 @@ class Observer(NamedTuple):
     observe_seats: Callable[..., None]  # (..., a set of seats, a view for each of them)
     state: Layout
     observe_state: Callable[..., None]  # (..., state)
+    fetch: Callable[..., None] = _fetch_nothing  # (game, pack, estimates): prefetches what the others will read
 
 
 class EnvVersion:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.planning.solver.keys import Array
-from castle_env.compiler.decorators import kernel
+from castle_env.compiler.decorators import kernel, named_for
 from castle_env.engine.actions import PASS
 from castle_env.engine.bits import bit, lowest
 from castle_env.engine.episode import next_outcome, ready_dice
@@ -20,7 +20,7 @@ from castle_env.engine.state import GAME, Phase, asked, is_decision, is_over
 from castle_env.games import Batch, Positions
 from castle_env.games.laps import NO_ACTION, played_last
 from castle_env.games.places import Places, pack_of
-from castle_env.games.turn_kernels import named_for, turn_kernels
+from castle_env.games.turn_kernels import turn_kernels
 from castle_env.turns import Turns
 
 NOBODY = -1

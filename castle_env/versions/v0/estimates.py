@@ -23,9 +23,10 @@ Estimates = Any  # an array of one ESTIMATES
 # Cards' outlooks are whole numbers of this fraction, so that sums over a deck are exact.
 GRAIN = 1 / 64
 _LARGEST_OUTLOOK = 10_000
-_SHOWN = ("f4", (MAX_PLAYERS, outlook.SHOWN))
-_WHOLE = [("by_size", "i4", (MAX_PLAYERS, LANES))]  # padded, so that a running sum stays in whole registers
+_SHOWN = ("f4", outlook.SHOWN)
+_WHOLE = [("values", "i4", LANES)]  # padded, so that a running sum stays in whole registers
 
+# The first four tables have a row for each party size of each thing.
 ESTIMATES = index_type(
     # By row of the step table: the rest of the card after it, and a branch's place in the next table.
     steps=[("later", *_SHOWN), ("branch", "i4")],
@@ -34,7 +35,7 @@ ESTIMATES = index_type(
         ("swing", *_SHOWN),  # what passing its test adds, or the harm in its fight
         ("trial", "i4"),  # its first test or fight
     ],
-    # By card. Each boss has the mean of them all, since nobody knows which it will be.
+    # By card, with a size's rows together. Each boss has the mean of them all, since nobody knows which it will be.
     cards=_WHOLE,
     # By slot of the chapter deck: the sum over the slots before it.
     chapters_before=_WHOLE,
@@ -50,13 +51,29 @@ ESTIMATES = index_type(
 
 
 @inlined
-def step_of(estimates: Estimates, row: int) -> Any:
-    return rows_at(estimates[0].steps)[np.uint64(row)]  # unsigned, so that no index is checked for being negative
+def _for_size(table: Any, size: int, number: int) -> Any:
+    return rows_at(table)[np.uint64(number * MAX_PLAYERS + size - 1)]  # unsigned, so never checked for being negative
 
 
 @inlined
-def card_of(estimates: Estimates, card: int) -> Any:
-    return rows_at(estimates[0].cards)[np.uint64(card)]
+def step_of(estimates: Estimates, size: int, row: int) -> Any:
+    return _for_size(estimates[0].steps, size, row)
+
+
+@inlined
+def branch_of(estimates: Estimates, size: int, row: int) -> Any:
+    return _for_size(estimates[0].branches, size, step_of(estimates, size, row).branch)
+
+
+@inlined
+def card_of(estimates: Estimates, size: int, card: int) -> Any:
+    cards = rows_at(estimates[0].cards)
+    return cards[np.uint64((size - 1) * (len(cards) // MAX_PLAYERS) + card)]
+
+
+@inlined
+def sum_before(estimates: Estimates, size: int, slot: int) -> Any:
+    return _for_size(estimates[0].chapters_before, size, slot)
 
 
 @inlined
@@ -79,13 +96,14 @@ def estimate(encoded: EncodedPack) -> Estimates:
     cards, chapters_before = _cards(encoded, outlooks[steps["kind"] == Kind.END.value][1:])
     return store_tables(
         ESTIMATES,
-        steps=[_shown(later), is_branch.cumsum() - 1],
-        branches=[_shown(outlooks[is_branch] - usual), _shown(swing), trials],
-        cards=[cards],
-        chapters_before=[chapters_before],
-        items=[item_rows(encoded)],
+        # The small tables that every step reads come first, and so share a page of memory.
         item_groups=[_item_groups(encoded)],
         characters=list(zip(*(_die(character.die) for character in encoded.pack.cast), strict=True)),
+        items=[item_rows(encoded)],
+        cards=[cards.swapaxes(0, 1).reshape(-1, LANES)],
+        chapters_before=[chapters_before.reshape(-1, LANES)],
+        steps=[_shown(later), (is_branch.cumsum() - 1).repeat(MAX_PLAYERS)],
+        branches=[_shown(outlooks[is_branch] - usual), _shown(swing), trials.repeat(MAX_PLAYERS)],
     )
 
 
@@ -98,7 +116,7 @@ def _first_trials(steps: Any, heads: Any) -> Any:
 
 
 def _shown(outlooks: outlook.Outlooks) -> outlook.Outlooks:
-    return outlook.finished(outlooks)[..., : outlook.SHOWN]
+    return outlook.finished(outlooks)[..., : outlook.SHOWN].reshape(-1, outlook.SHOWN)
 
 
 def _cards(encoded: EncodedPack, outlooks: outlook.Outlooks) -> tuple[Any, Any]:

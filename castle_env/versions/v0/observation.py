@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from castle_env.compiler.decorators import compiled, inlined, shared, takes
-from castle_env.compiler.records import rows_at
+from castle_env.compiler.records import fetch, rows_at
 from castle_env.compiler.vectors import LANES, add, copy, local_copy, scale, subtract
 from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth, nth_slot, without_lowest
 from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
@@ -32,7 +32,16 @@ from castle_env.engine.trade import offered
 from castle_env.packs.codes import BETWEEN_CARDS, NEEDS, NO_FACE, NO_ITEM, TRAIT_COUNT, Kind, Who
 from castle_env.packs.encoding import WORD_BITS
 from castle_env.packs.limits import MAX_DRAW
-from castle_env.versions.v0.estimates import GRAIN, Estimates, card_of, character_of, item_of, step_of
+from castle_env.versions.v0.estimates import (
+    GRAIN,
+    Estimates,
+    branch_of,
+    card_of,
+    character_of,
+    item_of,
+    step_of,
+    sum_before,
+)
 from castle_env.versions.v0.layout import HIGHS, OBSERVATION_SIZE, SCALES
 from castle_env.versions.v0.outlook import SHOWN, STAKES, TOLL, USUAL_SYMBOLS
 from castle_env.versions.v0.vocabulary import NOT_SHOWN, PLACE_OF_KIND, PLACE_OF_PHASE, ShownStep
@@ -53,6 +62,25 @@ def observe(episode: Episode, pack: PackRecord, estimates: Estimates, seat: int,
 def observe_seats(episode: Episode, pack: PackRecord, estimates: Estimates, seats: int, views: Any) -> None:
     for place in range(len(views)):
         observe(episode, pack, estimates, nth(seats, place), views[place])
+
+
+@inlined
+def fetch_estimates(game: Game, pack: PackRecord, estimates: Estimates) -> None:
+    """Start fetching most of what `look` will read. Of the chapters turned, those in the deck's first word."""
+    slots = chapters_in_deck(game, pack)
+    fetch(pack.steps[game.step])
+    fetch(step_of(estimates, game.size, game.step))
+    fetch(sum_before(estimates, game.size, slots))
+    fetch(card_of(estimates, game.size, pack.boss_slots[0]))
+    fetch(item_of(estimates, NO_ITEM))
+    for seat in range(game.size):
+        fetch(character_of(estimates, game.character[seat]))
+        for hand in range(HANDS):
+            fetch(item_of(estimates, game.hands[seat, hand]))
+    turned = first_slots(slots, 0) & ~game.chapter_deck[0]
+    while turned:
+        fetch(card_of(estimates, game.size, pack.chapter_slots[lowest(turned)]))
+        turned = without_lowest(turned)
 
 
 @shared
@@ -94,28 +122,28 @@ def show_cards_ahead(game: Game, pack: PackRecord, estimates: Estimates, view: V
     depth = game.cleared + (game.step != BETWEEN_CARDS)
     if depth >= game.length:
         return
-    row, grain = game.size - 1, np.float32(GRAIN)
+    size, grain = game.size, np.float32(GRAIN)
     chapters, slots = game.length - 1 - depth - is_start(pack, depth), chapters_in_deck(game, pack)
     # The whole deck less the cards turned, so that observing a large pack costs no more than a small one.
-    sums = local_copy(rows_at(estimates[0].chapters_before)[slots].by_size[row], LANES)
+    sums = local_copy(sum_before(estimates, size, slots).values, LANES)
     for word in range((slots + WORD_BITS - 1) // WORD_BITS if chapters else 0):
         turned = first_slots(slots, word) & ~game.chapter_deck[word]
         while turned:
-            card = card_of(estimates, pack.chapter_slots[word * WORD_BITS + lowest(turned)])
-            subtract(sums, sums, card.by_size[row])
+            card = card_of(estimates, size, pack.chapter_slots[word * WORD_BITS + lowest(turned)])
+            subtract(sums, sums, card.values)
             turned = without_lowest(turned)
     mean = grain / np.float32(max(deck_size(game.chapter_deck), 1))
-    boss = card_of(estimates, pack.boss_slots[0]).by_size[row]
+    boss = card_of(estimates, size, pack.boss_slots[0]).values
     view.toll_ahead = max(chapters * mean * sums[TOLL] + grain * boss[TOLL], 0) / game.size
     if is_start(pack, depth):
-        _show_next_card(card_of(estimates, pack.start).by_size[row], grain, view)
+        _show_next_card(card_of(estimates, size, pack.start).values, grain, view)
     elif is_boss(game, depth):
         _show_next_card(boss, grain, view)
     elif pack.shuffle:
         _show_next_card(sums, mean, view)
     else:
         _show_next_card(
-            card_of(estimates, pack.chapter_slots[nth_slot(game.chapter_deck, 0)]).by_size[row], grain, view
+            card_of(estimates, size, pack.chapter_slots[nth_slot(game.chapter_deck, 0)]).values, grain, view
         )
 
 
@@ -136,7 +164,7 @@ def show_step(game: Game, pack: PackRecord, estimates: Estimates, view: View) ->
     if game.phase == Phase.SHARE:
         for place in range(MAX_DRAW):
             view.to_share += game.drawn[place] != NO_ITEM
-    copy(view.later.values, step_of(estimates, game.step).later[game.size - 1])
+    copy(view.later.values, step_of(estimates, game.size, game.step).later)
     if step.kind == Kind.BRANCH or step.branch_count:
         _show_branches(game, pack, estimates, view)
     if PLACE_OF_KIND[step.kind] == NOT_SHOWN or is_trading(game) or game.phase == Phase.DRAW_ITEM:
@@ -169,14 +197,13 @@ def _show_branches(game: Game, pack: PackRecord, estimates: Estimates, view: Vie
     step = pack.steps[game.step]
     for place in range(max(step.branch_count, 1)):
         row = step.branches[place] if step.branch_count else game.step  # while paying: the option that was picked
-        branch = rows_at(estimates[0].branches)[step_of(estimates, row).branch]
+        branch = branch_of(estimates, game.size, row)
         trial = branch.trial
         odds = _odds_in(game, estimates, pack.steps[trial]) if trial else 0.0
         view.branch_odds[place] = odds
         weight = _slowness_in(game, estimates, pack.steps[trial]) if pack.steps[trial].kind == Kind.FIGHT else odds
-        base, swing = branch.base[game.size - 1], branch.swing[game.size - 1]
         for column in range(SHOWN):
-            view.branches[place].values[column] = max(0.0, base[column] + weight * swing[column])
+            view.branches[place].values[column] = max(0.0, branch.base[column] + weight * branch.swing[column])
 
 
 @inlined

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from castle_env.packs.codes import BETWEEN_CARDS, Kind, Who
 from castle_env.packs.encoding import EncodedPack
-from castle_env.packs.memory import index_type, point_at, store_tables
+from castle_env.packs.memory import index_type, store_tables
 from castle_env.versions.v0 import estimates as v0
 from castle_env.versions.v0.outlook import traits_in
 from castle_env.versions.v1.fingerprints import fingerprints, fingerprints_of_places
@@ -25,23 +25,17 @@ from castle_env.versions.v1.layout import (
     scales_of,
 )
 
-# A deck is added up a group of slots at a time, from a sum that is kept for each subset of each group.
-GROUP_SLOTS = 4
-SUBSETS = 1 << GROUP_SLOTS
-_MEMBERS = (np.arange(SUBSETS)[:, None] >> np.arange(GROUP_SLOTS) & 1).astype(np.float32)
-
 ESTIMATES = index_type(
     earlier=v0.ESTIMATES,
+    # By character.
+    dice=[("fingerprint", "f4")],
+    # By slot of each deck, and then a row for the whole deck.
+    chapter_slots=[("values", "f4", CHAPTER_DECK_SIZE)],
+    item_slots=[("values", "f4", PILE_SIZE)],
+    # By item. A pile's last number is an item's fingerprint.
+    piles=[("values", "f4", PILE_SIZE)],
     # By row of the step table.
     steps=[("terms", "f4", TERMS_SIZE), ("ahead", "f4", AHEAD_SIZE)],
-    # By group of slots, and then by subset.
-    chapter_sums=[("values", "f4", CHAPTER_DECK_SIZE)],
-    item_sums=[("values", "f4", PILE_SIZE)],
-    # By item.
-    piles=[("values", "f4", PILE_SIZE)],
-    item_fingerprints="f4",
-    # By character.
-    die_fingerprints="f4",
 )
 _WHOM = np.array([Who[whom.upper()] for whom in WHOM])
 _STEP_KINDS = np.array([Kind[kind.upper()] for kind in STEP_KINDS])
@@ -58,17 +52,16 @@ def estimate(encoded: EncodedPack) -> Any:
     terms = _terms(encoded.steps)
     ahead = _ahead(encoded, cards)
     terms[BETWEEN_CARDS] = ahead[BETWEEN_CARDS] = 0
-    estimates = store_tables(
+    earlier = encoded.worked_out(v0.estimate)
+    return store_tables(
         ESTIMATES,
-        steps=[terms * scales_of("terms"), ahead * scales_of("ahead")],
-        chapter_sums=[_subset_sums(chapters) * scales_of("chapter_deck")],
-        item_sums=[_subset_sums(piles[item_slots]) * scales_of("item_deck")],
+        earlier=[earlier[name] for name in earlier.dtype.names],
+        dice=[fingerprints(1, (sorted(character.die) for character in encoded.pack.cast))[:, 0]],
+        chapter_slots=[_with_sum(chapters) * scales_of("chapter_deck")],
+        item_slots=[_with_sum(piles[item_slots]) * scales_of("item_deck")],
         piles=[piles * scales_of("drawn")],
-        item_fingerprints=[piles[:, -1]],
-        die_fingerprints=[fingerprints(1, (sorted(character.die) for character in encoded.pack.cast))[:, 0]],
+        steps=[terms * scales_of("terms"), ahead * scales_of("ahead")],
     )
-    point_at(estimates["earlier"], [encoded.worked_out(v0.estimate)])
-    return estimates
 
 
 def _chapters(encoded: EncodedPack, cards: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -78,9 +71,8 @@ def _chapters(encoded: EncodedPack, cards: NDArray[np.float32]) -> NDArray[np.fl
     return np.column_stack([np.ones(len(cards)), kinds == Kind.FIGHT.value, is_test, kinds == Kind.CHOICE.value, cards])
 
 
-def _subset_sums(slots: NDArray[np.float32]) -> NDArray[np.float32]:
-    groups = np.vstack([slots, np.zeros((-len(slots) % GROUP_SLOTS, slots.shape[1]))])
-    return (_MEMBERS @ groups.reshape(-1, GROUP_SLOTS, slots.shape[1])).reshape(-1, slots.shape[1])
+def _with_sum(slots: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.vstack([slots, slots.sum(axis=0)])
 
 
 def _terms(steps: Any) -> Any:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from castle_env.compiler.decorators import inlined
-from castle_env.compiler.records import rows_at
-from castle_env.compiler.vectors import add, copy, local_copy
-from castle_env.engine.bits import has, nth
+from castle_env.compiler.records import fetch, rows_at
+from castle_env.compiler.vectors import add, copy, local_copy, subtract
+from castle_env.engine.bits import first_slots, has, lowest, nth, without_lowest
 from castle_env.engine.episode import Episode
 from castle_env.engine.state import Game, PackRecord, Phase, is_trading, seat_after
 from castle_env.packs.codes import BETWEEN_CARDS, NO_ITEM
@@ -18,7 +18,6 @@ from castle_env.packs.encoding import WORD_BITS
 from castle_env.packs.limits import MAX_DRAW, MAX_PLAYERS
 from castle_env.versions.v0 import observation as v0
 from castle_env.versions.v0.estimates import Estimates
-from castle_env.versions.v1.estimates import GROUP_SLOTS, SUBSETS
 from castle_env.versions.v1.layout import CHAPTER_DECK_SIZE, PILE_SIZE, scales_of
 
 View = Any  # LAYOUT.view
@@ -51,6 +50,27 @@ def observe_state(episode: Episode, pack: PackRecord, estimates: Estimates, stat
 
 
 @inlined
+def fetch_estimates(game: Game, pack: PackRecord, estimates: Estimates) -> None:
+    """Start fetching most of what `observe` will read."""
+    tables = estimates[0]
+    v0.fetch_estimates(game, pack, rows_at(tables.earlier))
+    fetch(rows_at(tables.steps)[game.step])
+    fetch(rows_at(tables.dice)[0])
+    fetch(rows_at(tables.piles)[NO_ITEM])
+    _fetch_slots(game.chapter_deck, rows_at(tables.chapter_slots))
+    _fetch_slots(game.item_deck, rows_at(tables.item_slots))
+
+
+@inlined
+def _fetch_slots(deck: Any, slots: Any) -> None:
+    fetch(slots[-1])
+    gone = first_slots(len(slots) - 1, 0) & ~deck[0]
+    while gone:
+        fetch(slots[lowest(gone)])
+        gone = without_lowest(gone)
+
+
+@inlined
 def _look_further(game: Game, pack: PackRecord, tables: Tables, seat: int, view: View) -> None:
     steps = rows_at(tables.steps)
     only_loot_is_left = is_trading(game) or game.phase == Phase.DRAW_ITEM
@@ -76,31 +96,28 @@ def _look_further(game: Game, pack: PackRecord, tables: Tables, seat: int, view:
 
 @inlined
 def _show_decks(game: Game, tables: Tables, view: View) -> None:
-    _add_up(game.chapter_deck, rows_at(tables.chapter_sums), local_copy(_ZEROS, CHAPTER_DECK_SIZE), view.chapter_deck)
-    _add_up(game.item_deck, rows_at(tables.item_sums), local_copy(_ZEROS, PILE_SIZE), view.item_deck)
+    chapters, items = rows_at(tables.chapter_slots), rows_at(tables.item_slots)
+    _add_up(game.chapter_deck, chapters, local_copy(chapters[-1].values, CHAPTER_DECK_SIZE), view.chapter_deck)
+    _add_up(game.item_deck, items, local_copy(items[-1].values, PILE_SIZE), view.item_deck)
 
 
 @inlined
-def _add_up(deck: Any, sums: Any, total: Any, shown: Any) -> None:
-    for group in range(len(sums) // SUBSETS):
-        add(total, total, sums[_row_of_sum(deck, group * GROUP_SLOTS)].values)
+def _add_up(deck: Any, slots: Any, total: Any, shown: Any) -> None:
+    """The whole deck less the cards that are gone. Every such sum is exact."""
+    for word in range((len(slots) + WORD_BITS - 2) // WORD_BITS):
+        gone = first_slots(len(slots) - 1, word) & ~deck[word]
+        while gone:
+            subtract(total, total, slots[np.uint64(word * WORD_BITS + lowest(gone))].values)
+            gone = without_lowest(gone)
     copy(shown.values, total)
-
-
-@inlined
-def _row_of_sum(deck: Any, first_slot: int) -> Any:
-    """Where the sum is kept of those cards in a group of slots that are still in the deck."""
-    slot = np.uint64(first_slot)  # unsigned, so that no index is checked for being negative
-    subset = np.uint64(deck[slot // np.uint64(WORD_BITS)]) >> slot % np.uint64(WORD_BITS) & np.uint64(SUBSETS - 1)
-    return slot * np.uint64(SUBSETS // GROUP_SLOTS) + subset
 
 
 @inlined
 def _show_seat(game: Game, tables: Tables, seat: int, shown: Any) -> None:
     shown.first = seat == 0
-    items = rows_at(tables.item_fingerprints)
-    held = items[game.hands[seat, 0]] + items[game.hands[seat, 1]]
-    shown.own_fingerprint = rows_at(tables.die_fingerprints)[game.character[seat]] + held
+    piles = rows_at(tables.piles)
+    held = piles[game.hands[seat, 0]].values[-1] + piles[game.hands[seat, 1]].values[-1]
+    shown.own_fingerprint = rows_at(tables.dice)[game.character[seat]].fingerprint + held
 
 
 @inlined
@@ -128,7 +145,7 @@ def _show_trade(game: Game, tables: Tables, observer: int, view: View) -> None:
         for item in game.inbox[seat_after(game, observer, place)]:
             if item == NO_ITEM:
                 break
-            view.more_seats[place].incoming_fingerprint += rows_at(tables.item_fingerprints)[item]
+            view.more_seats[place].incoming_fingerprint += rows_at(tables.piles)[item].values[-1]
 
 
 @inlined
