@@ -14,6 +14,8 @@ _SHOWN_LENGTH = 60
 
 def fold_name(name: str) -> str:
     """A name without its letter case, stray spaces or the Unicode form of its accents."""
+    if name.isascii():
+        return " ".join(name.lower().split())
     visible = _INVISIBLE.sub("", unicodedata.normalize("NFKD", name))
     return " ".join(unicodedata.normalize("NFKD", visible.casefold()).split())
 

@@ -1,10 +1,9 @@
-"""Measures how hard generated packs are, and rewrites the tables in docs/generated.md.
+"""Measures how hard generated packs are, and rewrites the table in docs/generated.md.
 
 Its seeds are in neither pool, so the generator was not calibrated on them.
 """
 
 import time
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +14,12 @@ from castle_agents.planning.search import SearchPolicy
 from castle_agents.planning.solver import solve
 from castle_agents.reports.tables import points
 from castle_env.games import Batch, Settings
+from castle_env.packs.pools import load_pool
 from scripts.pages.parts import DOCS, rewrite, table
 
 SEEDS, SMALL_SEEDS = range(2000, 2200), range(2000, 2060)
-GAMES, SEARCHED_GAMES = 500, 4
+GAMES = 500
+SEARCHED_GAMES, SEARCHED_SIZE = 2, 3
 PAGE = DOCS / "generated.md"
 
 
@@ -48,17 +49,18 @@ def spread(rates: ArrayLike) -> list[str]:
     return [f"{middle:.0%}", f"{low:.0%} to {high:.0%}", f"{within:.1%}"]
 
 
-def lead(by_pack: Iterable[float]) -> str:
-    return points(*mean_of(list(by_pack))[:3])
+def lead(by_pack: list[float]) -> str:
+    return points(*mean_of(by_pack)[:3])
 
 
 def main() -> None:
     rows = []
+    packs = {seed: load_pool(f"generated:{seed}") for seed in SEEDS}
     for size in (1, 2, 3, 4):
-        games = {seed: Settings(pack=f"generated:{seed}", num_players=size) for seed in SEEDS}
+        games = {seed: Settings(pack=pack, num_players=size) for seed, pack in packs.items()}
         rates = [heuristic_wins(settings, seed) for seed, settings in games.items()]
-        searched = lead(lead_of_search(settings, seed) for seed, settings in games.items())
-        rows.append([f"`generated`, party of {size}", *spread(rates), f"`search`: {searched}"])
+        leads = [lead_of_search(settings, seed) for seed, settings in games.items() if size == SEARCHED_SIZE]
+        rows.append([f"`generated`, party of {size}", *spread(rates), f"`search`: {lead(leads)}" if leads else ""])
     rates, leads, seconds, states = [], [], [], []
     solve("guardroom", progress=False)  # so that no pack's time holds the loading of the solver
     for seed in SMALL_SEEDS:

@@ -68,6 +68,8 @@ def test_every_problem_of_a_config_at_once(run):
     ("source", "text", "verdict"),
     [
         ("standard", None, "a valid pack"),
+        ("generated:7", None, "a valid pack, 'generated:7'"),
+        ("generated-small:0-2", None, "a valid pool of 3 packs"),
         ("quick", None, "a valid training config"),
         ("file", "Format: 1\nSteps: 1e3", "a valid training config: 1,000 steps"),
         ("file", "{format: 1, name: P, castle: {chapters: 0}, bosses: {name: B, copies: 2}}", "bosses 2"),

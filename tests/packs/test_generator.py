@@ -14,7 +14,7 @@ from castle_env.packs.codes import NEEDS, TRAITS, Effect
 from castle_env.packs.generator import expand
 from castle_env.packs.generator.cards import checksum
 from castle_env.packs.generator.chance import data_file
-from castle_env.packs.loading import dump_pack, load_pack
+from castle_env.packs.loading import load_pack
 
 # Never update these. A generator that makes other packs is a new version, with new names.
 DIGESTS = {
@@ -116,10 +116,14 @@ def test_no_card_of_unseen_comes_up_even_by_chance(pools):
 
 
 @pytest.mark.parametrize("name", ["generated:7", "generated-small:7"])
-def test_a_pack_written_out_reads_back_equal(name, tmp_path):
+def test_an_exported_pack_reads_back_equal(name, command, tmp_path):
     path = tmp_path / "mine.yaml"
-    path.write_text(dump_pack(load_pack(name)), encoding="utf-8")
+    assert command("export", name, "--yaml", path)[0] == 0
     assert load_pack(path) == load_pack(name)
+    assert command("export", "generated:8", "--yaml", path)[0] == 2  # the user's edits are not overwritten
+    assert load_pack(path) == load_pack(name)
+    status, _, errors = command("export", name)
+    assert status == 2 and "--yaml FILE for a pack" in errors
 
 
 def test_names_stand_for_their_seeds():

@@ -13,7 +13,7 @@ from castle_agents.commands.options import CharactersOption, JsonOption, chosen_
 
 
 def balance(
-    pack: Annotated[str, typer.Argument(metavar="PACK", help="A YAML file, or the name of a bundled pack.")],
+    pack: Annotated[str, typer.Argument(metavar="PACK", help="A YAML file, or a bundled or generated pack's name.")],
     players: Annotated[
         int | None,
         Option(metavar="N", min=1, max=4, help="Play only this party size. Default: the pack's party, or all sizes."),

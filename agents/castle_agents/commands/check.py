@@ -12,7 +12,7 @@ from castle_env.plain_text import printable
 
 def check(
     source: Annotated[
-        str, typer.Argument(metavar="PACK_OR_CONFIG", help="A YAML file, or the name of a bundled pack or config.")
+        str, typer.Argument(metavar="PACK_OR_CONFIG", help="A YAML file, or the name of a pack, a pool or a config.")
     ],
 ) -> None:
     """Report every problem in a card pack or a training config."""
@@ -28,9 +28,12 @@ def _is_config(source: str) -> bool:
     from castle_env.documents.text import read_text
     from castle_env.documents.words import closest, fold_keyword, suggest, suggest_or_list
     from castle_env.errors import CastleError
+    from castle_env.packs.generator import expand
     from castle_env.packs.loading import bundled_packs
     from castle_env.packs.schema import Pack
 
+    if expand(source):
+        return False
     packs, configs = bundled_packs(), list(bundled_configs())
     if source in packs + configs:
         return source not in packs
@@ -64,9 +67,12 @@ def _check_config(source: str) -> str:
 
 
 def _check_pack(source: str) -> str:
-    from castle_env.packs.loading import load_pack
+    from castle_env.packs.pools import load_pool
 
-    pack = load_pack(source)
+    pool = load_pool(source)
+    if len(pool) > 1:
+        return f"a valid pool of {len(pool):,} packs"
+    (pack,) = pool.packs
     chapters, bosses, items = (sum(card.copies for card in deck) for deck in (pack.chapters, pack.bosses, pack.items))
     return (
         f"a valid pack, {pack.name!r}: chapters {chapters} ({pack.castle.chapters} dealt), bosses {bosses}, "

@@ -6,11 +6,18 @@ from typing import Annotated
 import typer
 
 from castle_agents.commands.options import TrustOption
+from castle_env.errors import CastleError
+from castle_env.files import refuse_existing, write_new
+from castle_env.plain_text import printable
 
 
 def export(
-    run: Annotated[str, typer.Argument(help="A run's folder, a weights file, or a built-in network's name.")],
-    onnx: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")],
+    source: Annotated[
+        str,
+        typer.Argument(metavar="RUN_OR_PACK", help="A run's folder, a weights file, a built-in network, or a pack."),
+    ],
+    onnx: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the network to this ONNX file.")] = None,
+    yaml: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the pack to this file, to edit.")] = None,
     env: Annotated[
         str, typer.Option(metavar="open|private", help="The game whose built-in network to export.")
     ] = "open",
@@ -19,16 +26,25 @@ def export(
     ] = None,
     trust: TrustOption = None,
 ) -> None:
-    """Write a trained network as an ONNX model, with its mask and any memory."""
+    """Write a trained network as an ONNX model, or a generated or bundled pack as YAML."""
+    if onnx and not yaml:
+        _export_network(source, onnx, env, seat, trust or [])
+    elif yaml and not onnx:
+        from castle_env.packs.loading import dump_pack, load_pack
+
+        write_new(yaml, dump_pack(load_pack(source)).encode())
+        print(printable(f"Wrote {yaml}, which plays as {source} does"))
+    else:
+        raise CastleError("give either --onnx FILE for a network, or --yaml FILE for a pack")
+
+
+def _export_network(run: str, onnx: Path, env: str, seat: int | None, trust: list[str]) -> None:
     from castle_agents.networks.network_policy import SeatNetworks
     from castle_agents.teams.loading import weights_named
     from castle_agents.user_code import trusting
-    from castle_env.errors import CastleError
-    from castle_env.files import refuse_existing, write_new
-    from castle_env.plain_text import printable
 
     refuse_existing(onnx)
-    with trusting(trust or ()):
+    with trusting(trust):
         weights = weights_named(run, env, to_play=True)
     if isinstance(weights, SeatNetworks):
         if seat is None:

@@ -15,7 +15,6 @@ from castle_env.packs.generator.making import make_pack
 from castle_env.packs.limits import MAX_POOL
 from castle_env.packs.schema import Pack
 
-VERSION = 1
 MAX_SEED = 2**63 - 1
 _FIRST_TEST_SEED = 1_000_000_000
 POOLS = {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from functools import cache
 from typing import NamedTuple
 
 from castle_env.packs.generator.chance import Chance, Data, data_file
@@ -11,7 +12,8 @@ from castle_env.packs.generator.costs import TRAITS, UNIT, blows_to_each
 
 _DEEPEST = 3  # a list at this depth holds only steps without lists of their own
 _SEVERAL = ("all", "others", "bystanders")
-_BRANCHING = ("test", "tally", "choice")
+_JSON = json.JSONEncoder(sort_keys=True, check_circular=False)
+BRANCHING = ("test", "tally", "choice")
 
 
 class Place(NamedTuple):
@@ -23,6 +25,7 @@ class Place(NamedTuple):
     has_bystanders: bool = False
     is_repeated: bool = False  # for each roller, or for each attempt
 
+    @cache  # noqa: B019 (there are few places)
     def below(self, **changes: bool) -> Place:
         """The place of a list inside this step."""
         return self._replace(depth=self.depth + 1, **changes)
@@ -70,7 +73,7 @@ def die(chance: Chance) -> list[str]:
 
 def checksum(steps: list[Data]) -> int:
     """A number that stands for what a card does."""
-    return zlib.crc32(json.dumps(steps, sort_keys=True).encode())
+    return zlib.crc32(_JSON.encode(steps).encode())
 
 
 def _is_held_out(steps: list[Data]) -> bool:
@@ -84,7 +87,7 @@ def _steps(chance: Chance, role: str, place: Place) -> list[Data]:
     kinds: list[str] = []
     while len(kinds) < wanted:
         kind = chance.pick(role)
-        is_too_deep = kind in _BRANCHING and place.depth >= _DEEPEST
+        is_too_deep = kind in BRANCHING and place.depth >= _DEEPEST
         is_misplaced = kind == "tally" and (place.in_tally or place.is_repeated)
         if not (is_too_deep or is_misplaced or kind in kinds):
             kinds.append(kind)
@@ -128,7 +131,7 @@ def _fight(chance: Chance, size: str, who: str) -> Data:
     for _ in range(printed):
         dice.append(dice[-1] if dice and chance.pick("dice match") else chance.pick("trait"))
     if dice:
-        fight["dice"] = sorted(dice, key=TRAITS.index)
+        fight["dice"] = tuple(sorted(dice, key=TRAITS.index))
     # A long fight has a weak attack, or one card would decide the game.
     strongest = chance.pick(f"{size}.most harm") * UNIT // blows_to_each(fight)
     return fight | {"attack": max(1, min(chance.pick(f"{size}.attack"), strongest))}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import struct
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate, count
+from itertools import accumulate, chain, count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,10 +26,9 @@ def data_file(name: str) -> Data:
     return yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_text(encoding="utf-8"))
 
 
-def _numbers(name: str) -> Iterator[int]:
+def _block(name: str, number: int) -> tuple[int, ...]:
     """SHAKE is fixed by a standard, where the streams of Python and NumPy may change between releases."""
-    for block in count():
-        yield from _BLOCK.unpack(hashlib.shake_128(f"{name}/{block}".encode()).digest(_BLOCK.size))
+    return _BLOCK.unpack(hashlib.shake_128(f"{name}/{number}".encode()).digest(_BLOCK.size))
 
 
 class Chance:
@@ -37,22 +36,18 @@ class Chance:
 
     def __init__(self, name: str, tables: Data) -> None:
         self.tables = tables
-        self._numbers = _numbers(name)
+        self._numbers = chain.from_iterable(_block(name, number) for number in count())
         self._odds: dict[str, tuple[list[Any], list[int]]] = {}
         self._piles: dict[str, list[str]] = {}
 
-    def below(self, limit: int) -> int:
-        """A number from 0 up to, but not including, the limit."""
-        return next(self._numbers) % limit
-
     def one_of(self, values: Sequence[_T]) -> _T:
         """Any of the values, evenly."""
-        return values[self.below(len(values))]
+        return values[next(self._numbers) % len(values)]
 
     def shuffled(self, values: Sequence[_T]) -> list[_T]:
         """The values in any order."""
         left = list(values)
-        return [left.pop(self.below(len(left))) for _ in values]
+        return [left.pop(next(self._numbers) % len(left)) for _ in values]
 
     def pick(self, table: str) -> Any:
         """A value from a table of weights.
@@ -62,17 +57,22 @@ class Chance:
         """
         if table not in self._odds:
             weights = self.tables[table]
-            self._odds[table] = list(weights), list(accumulate(w * self.one_of(_TASTES) for w in weights.values()))
+            tilted = [weight * _TASTES[next(self._numbers) % len(_TASTES)] for weight in weights.values()]
+            self._odds[table] = list(weights), list(accumulate(tilted))
         values, totals = self._odds[table]
         return values[bisect_right(totals, next(self._numbers) % totals[-1])]
 
     def keys(self, part: str, *keys: str) -> Data:
         """Some keys of a part of a pack, each from its own table. One that comes up null is left at its default."""
-        return {key: value for key in keys if (value := self.pick(f"{part}.{key}")) is not None}
+        values = {}
+        for key in keys:
+            if (value := self.pick(f"{part}.{key}")) is not None:
+                values[key] = value
+        return values
 
     def deal(self, table: str) -> str:
         """An entry of a list. None comes twice until all have come."""
         if not self._piles.get(table):
             self._piles[table] = list(self.tables[table])
         pile = self._piles[table]
-        return pile.pop(self.below(len(pile)))
+        return pile.pop(next(self._numbers) % len(pile))

@@ -5,8 +5,9 @@ The observation has estimates of the same kind, but those use floats, and a late
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -155,9 +156,9 @@ def _of_step(step: Step) -> Costs:
     return (step.draw or 0) * _each("you", GAINED)
 
 
-def of_steps(steps: Iterable[Step]) -> Costs:
+def of_steps(steps: Sequence[Step]) -> Costs:
     """What a list of steps costs on average, when the cheapest option is always taken."""
-    return sum(map(_of_step, steps), _NOTHING)
+    return reduce(add, map(_of_step, steps)) if steps else _NOTHING
 
 
 def _of_deck(cards: Iterable[Card]) -> Costs:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import count
 from operator import mul
 from typing import Any
@@ -84,9 +84,9 @@ def _card(namer: Namer, kind: str, steps: list[Data]) -> Data:
 
 
 def _finished(namer: Namer, step: Data) -> Data | Step:
-    """A step with its labels. The plainest are shared between packs, which halves a pool's time and memory."""
+    """A step with its labels. Those without lists are shared between packs, to save a pool's time and memory."""
     ((kind, does),) = step.items()
-    if kind not in ("fight", "test", "tally", "choice"):
+    if kind not in cards.BRANCHING:
         return _shared_step(kind, does if kind == "draw" else tuple(does.items()))
     if kind == "choice":
         namer.label(does)
@@ -97,7 +97,7 @@ def _finished(namer: Namer, step: Data) -> Data | Step:
     return step
 
 
-@cache
+@lru_cache(maxsize=16384)
 def _shared_step(kind: str, does: Any) -> Step:
     return Step.model_validate({kind: does if kind == "draw" else dict(does)})
 
