@@ -16,6 +16,6 @@ def tasks() -> None:
         references = [
             f"{name} ({each.shortfall})" if each.shortfall else name for name, each in load_references(task).items()
         ]
-        rows.append([task.name, task.about, ", ".join(references), str(task.version), f"{task.steps:,}"])
-    header = ["Task", "Tests", "References", "Version", "Steps"]
-    typer.echo(Table("The suite's tasks", header, rows, name_columns=3).text(), nl=False)
+        rows.append([task.name, task.version, f"{task.steps:,}", task.about, ", ".join(references)])
+    header = ["Task", "Version", "Steps", "Tests", "References"]
+    typer.echo(Table("The suite's tasks", header, rows, name_columns=len(header)).text(), nl=False)
