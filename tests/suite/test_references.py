@@ -6,6 +6,8 @@ import re
 import pytest
 
 import castle_agents
+from castle_agents.benchmark.plots import learning_curves
+from castle_agents.benchmark.scores import reference_rows
 from castle_agents.experiments.plans import plan_runs
 from castle_agents.runs.config import changed
 from castle_agents.runs.folder import start_run
@@ -54,6 +56,8 @@ def test_a_reference_arrives_seed_by_seed_and_says_what_it_lacks(short, tmp_path
     script.main(["guardroom"], seeds="1")
     assert (ppo().seeds, ppo().shortfall) == ([1], "1 of 2 seeds")
     assert results.cell(ppo()).endswith("), 1 of 2 seeds")
+    (legend,) = learning_curves(reference_rows(ppo().task), {"name": "guardroom"}).legends
+    assert legend.get_texts()[0].get_text().strip() == "ppo (reference, 1 of 2 seeds)"
     assert list(castle_agents.reference_scores("guardroom")) == ["heuristic", "optimal"]
     (run,) = ppo().runs
     assert (run["commit"], run["config"]["game"]["pack"]) == (package_commit(), "guardroom")

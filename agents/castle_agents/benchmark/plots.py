@@ -196,7 +196,8 @@ def learning_curves(rows: Sequence[Pooled], task: Mapping[str, Any] | None = Non
             axes.fill_between(steps, lows, highs, color=colour(number), alpha=0.15, linewidth=0)
             axes.plot(steps, rates, marker=".", **style)
             highest = max(highest, *(max(curve["ci_high"]) for curve in curves))
-            said += [f"IQM of {len(curves)}"] * (len(curves) > 1)
+            shortfall = str(row.get("shortfall", ""))
+            said += [shortfall] if shortfall else [f"IQM of {len(curves)}"] * (len(curves) > 1)
         elif task:
             axes.axhline(row["win_rate"], **dict(style, linestyle=":"))
             highest = max(highest, row["win_rate"])
