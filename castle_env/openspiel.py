@@ -15,6 +15,7 @@ from castle_env.errors import CastleError, IllegalActionError
 from castle_env.games import DEFAULT_MAX_STEPS, ObservedBatch, Phase, Position, Settings
 from castle_env.packs.codes import DIE_SIDES
 from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.packs.schema import Pack
 from castle_env.turns import OPEN
 from castle_env.versions import V1, EnvVersion, find_version, versions_for
 
@@ -46,10 +47,13 @@ _GAME_TYPE = pyspiel.GameType(
     parameter_specification=_PARAMETERS,
 )
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+_BETWEEN_PACKS = ";"
+
+_PackName = str | os.PathLike[str]
 
 
 def load_game(
-    pack: str | os.PathLike[str] = "standard",
+    pack: _PackName | Sequence[_PackName] = "standard",
     *,
     players: int | None = None,
     characters: str | Sequence[str] | None = None,
@@ -60,7 +64,7 @@ def load_game(
     """Make the open game as an OpenSpiel game. It needs the `openspiel` extra.
 
     Args:
-        pack: A bundled pack's name or a YAML file.
+        pack: A pack's name, a YAML file, a pool's name or a list of those. Chance first draws one pack of several.
         players: The party's size, from 1 to 4.
         characters: The party's names, in seat order. Without them, chance deals the party.
         health: The starting health, in place of the pack's.
@@ -73,7 +77,8 @@ def load_game(
     Raises:
         CastleError: For a bad argument or pack.
     """
-    if not isinstance(pack, str | os.PathLike):
+    packs: Any = pack if isinstance(pack, list | tuple) else [pack]
+    if not all(isinstance(each, str | os.PathLike) for each in packs):
         raise CastleError("pack must be a bundled name or a path, since OpenSpiel keeps a game as a line of text")
     numbers = {"players": players, "health": health, "chapters": chapters}
     for name, number in numbers.items():
@@ -82,7 +87,7 @@ def load_game(
     settings = Settings(pack=pack, num_players=players, characters=characters, health=health, chapters=chapters)
     parameters = {name: int(number) for name, number in numbers.items() if number is not None}
     party = {} if characters is None else {"characters": _party_text(settings)}
-    named = {"pack": _escaped(os.fspath(pack)), "version": _open_version(version).name}
+    named = {"pack": _packs_text(packs), "version": _open_version(version).name}
     return pyspiel.load_game(_GAME_TYPE.short_name, named | parameters | party)
 
 
@@ -95,6 +100,10 @@ def _escaped(text: str) -> str:
     return quote(text, safe="/\\: ")
 
 
+def _packs_text(packs: Sequence[_PackName]) -> str:
+    return _BETWEEN_PACKS.join(_escaped(os.fspath(pack)) for pack in packs)
+
+
 def _party_text(settings: Settings) -> str:
     return "+".join(map(_escaped, settings.arguments()["characters"]))
 
@@ -104,16 +113,19 @@ class DarkCastleGame(pyspiel.Game):
         parameters = dict(parameters or {})
         given = {name: value for name, value in parameters.items() if value != _PARAMETERS[name]}
         names = [unquote(name) for name in re.split("[+,]", given["characters"])] if "characters" in given else None
-        source, self._difficulty = unquote(given.get("pack", "standard")), (given.get("health"), given.get("chapters"))
-        self.settings = settings = self._settings_for(source, names, given.get("players"))
-        parameters |= {"pack": _escaped(source)} | ({"characters": _party_text(settings)} if names else {})
+        packs = [unquote(pack) for pack in given.get("pack", "standard").split(_BETWEEN_PACKS)]
+        self._difficulty = given.get("health"), given.get("chapters")
+        self.settings = settings = self._settings_for(packs, names, given.get("players"))
+        parameters |= {"pack": _packs_text(packs)} | ({"characters": _party_text(settings)} if names else {})
         self.version = _open_version(given.get("version", V1.name))
-        self.version.check_pack(pack := settings.pack)
-        decks = [sum(card.copies for card in deck) for deck in (pack.chapters, pack.bosses, pack.items)]
+        pool = settings.pool
+        self.version.check_pool(pool)
+        decks = (deck for pack in pool.packs for deck in (pack.chapters, pack.bosses, pack.items))
+        ways = [*(sum(card.copies for card in deck) for deck in decks), *(len(pack.cast) for pack in pool.packs)]
         info = pyspiel.GameInfo(
             num_distinct_actions=len(self.version.actions),
-            max_chance_outcomes=max(DIE_SIDES, len(pack.cast), *decks),
-            num_players=settings.sizes[0],
+            max_chance_outcomes=max(DIE_SIDES, len(pool), *ways),
+            num_players=settings.fixed_size(),
             min_utility=0.0,
             max_utility=1.0,
             max_game_length=DEFAULT_MAX_STEPS,
@@ -142,22 +154,31 @@ class DarkCastleGame(pyspiel.Game):
             raise CastleError(f"the observer takes no parameters, not {params}")
         return _Observer(self.version.layout.size, iig_obs_type)
 
-    def seated(self, party: tuple[int, ...]) -> _Node:
+    def drawn(self, number: int) -> _Node:
+        """The game once this pack of the pool is drawn."""
+        settings = self.settings.of_pack(number)
+        return self.seated(settings.pack, settings.party or ())
+
+    def seated(self, pack: Pack, party: tuple[int, ...]) -> _Node:
         """The game once these characters have their seats."""
         if len(party) < self.num_players():
-            return _Node(party)
-        cast = self.settings.pack.cast
-        settings = self._settings_for(self.settings.pack, [cast[number].name for number in party])
+            return _Node(pack, party)
+        settings = self._settings_for(pack, [pack.cast[number].name for number in party])
         batch = ObservedBatch(self.version, settings, 1)
         batch.deal(0, 0, 0)  # with the party given, a deal draws nothing
-        return _Node(party, batch.positions()[0])
+        return _Node(pack, party, batch.positions()[0])
 
 
 class _Node:
     """Where a state stands. OpenSpiel clones and serialises a state's attributes, and this makes both cheap."""
 
-    def __init__(self, party: tuple[int, ...], position: Position | None = None) -> None:
-        self.party, self.position = party, position
+    def __init__(self, pack: Pack | None = None, party: tuple[int, ...] = (), position: Position | None = None) -> None:
+        self.pack, self.party, self.position = pack, party, position
+
+    def unseated(self) -> dict[int, str]:
+        """The characters who may yet be dealt, by number."""
+        cast = self.pack.cast if self.pack else ()
+        return {number: each.name for number, each in enumerate(cast) if number not in self.party}
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -167,7 +188,7 @@ class _Node:
 
 
 class DarkCastleState(pyspiel.State):
-    """The party is dealt seat by seat, unless it was named. From then on this follows a `Position`."""
+    """A pool's pack is drawn, and the party is dealt seat by seat unless it was named. Then it follows a `Position`."""
 
     _known: _Node | tuple[()] = ()
 
@@ -175,7 +196,7 @@ class DarkCastleState(pyspiel.State):
     def _node(self) -> _Node:
         if not self._known:
             game = self.get_game()
-            node = game.seated(game.settings.party or ())
+            node = game.drawn(0) if len(game.settings.pool) == 1 else _Node()
             for move in self.history():
                 node = self._after(node, move)
             self._known = node
@@ -183,7 +204,7 @@ class DarkCastleState(pyspiel.State):
 
     @property
     def position(self) -> Position | None:
-        """None while the party is being dealt."""
+        """None while the pack is being drawn, or the party dealt."""
         return self._node.position
 
     def current_player(self) -> int:
@@ -204,7 +225,9 @@ class DarkCastleState(pyspiel.State):
     def chance_outcomes(self) -> list[tuple[int, float]]:
         if (position := self.position) is not None:
             return position.chance_outcomes()
-        unseated = self._unseated(self._node)
+        if self._node.pack is None:
+            return list(enumerate(self.get_game().settings.pool.chances.tolist()))
+        unseated = self._node.unseated()
         return [(number, 1 / len(unseated)) for number in unseated]
 
     def _legal_actions(self, player: int) -> list[int]:
@@ -216,27 +239,35 @@ class DarkCastleState(pyspiel.State):
 
     def _after(self, node: _Node, move: int) -> _Node:
         if node.position is not None:
-            return _Node(node.party, node.position.child(move))
-        if move not in (unseated := self._unseated(node)):
-            raise IllegalActionError(f"{move} is no character that can be dealt; those are {unseated}")
-        return self.get_game().seated((*node.party, move))
-
-    def _unseated(self, node: _Node) -> list[int]:
-        return [number for number in range(len(self.get_game().settings.pack.cast)) if number not in node.party]
+            return _Node(node.pack, node.party, node.position.child(move))
+        game = self.get_game()
+        if node.pack is None:
+            if move not in range(len(game.settings.pool)):
+                raise IllegalActionError(f"{move} is no pack of the pool; those are 0 to {len(game.settings.pool) - 1}")
+            return game.drawn(move)
+        if move not in (unseated := node.unseated()):
+            raise IllegalActionError(f"{move} is no character that can be dealt; those are {list(unseated)}")
+        return game.seated(node.pack, (*node.party, move))
 
     def _action_to_string(self, player: int, action: int) -> str:
-        game, position = self.get_game(), self.position
-        in_any_state, cast = game.action_to_string(player, action), game.settings.pack.cast
-        if player == _CHANCE and position is None and action < len(cast):
-            return f"deal {cast[action].name}"
+        game, pack, position = self.get_game(), self._node.pack, self.position
+        in_any_state = game.action_to_string(player, action)
+        if player == _CHANCE and pack is None and action < len(game.settings.pool):
+            return f"draw {game.settings.pool.names[action]}"
+        if player == _CHANCE and pack and position is None and action < len(pack.cast):
+            return f"deal {pack.cast[action].name}"
         if player == _CHANCE and position is not None and position.is_chance:
             return f"{Phase(position.game['phase']).name.lower()} {action}"
         return in_any_state
 
     def __str__(self) -> str:
         """Equal only for equal positions, since some algorithms use it as a key."""
-        node, cast = self._node, self.get_game().settings.pack.cast
-        party = f"party: {', '.join(cast[number].name for number in node.party)}"
+        node = self._node
+        if node.pack is None:
+            return "no pack yet"
+        party = f"party: {', '.join(node.pack.cast[number].name for number in node.party)}"
+        if len(self.get_game().settings.pool) > 1:
+            party = f"pack {self.history()[0]}, {party}"
         if node.position is None:
             return party
         record = node.position.game

@@ -55,8 +55,8 @@ def _registered(title: str, instance: str, source: str, members: str) -> Entry:
     return Entry(title, source, (), tuple(members.split()), '"castle_env:DarkCastle-v1"', instance)
 
 
-_ONE_GAME = "state render render_for prompt position clone close"
-_MANY_GAMES = "set_difficulty positions episodes render"
+_ONE_GAME = "state render render_for prompt position clone close pool"
+_MANY_GAMES = "set_difficulty positions episodes render pool"
 
 PAGES = {
     "envs.md": Page(
@@ -83,7 +83,7 @@ PAGES = {
                 "gymnasium.make",
                 "gym_env",
                 "castle_env.envs.team.DarkCastleTeamEnv",
-                "action_masks render prompt position clone close",
+                "action_masks render prompt position clone close pool",
             ),
             _registered(
                 "gymnasium.make_vec",
@@ -203,7 +203,8 @@ PAGES = {
             ),
             _imported(
                 "castle_env.games.Positions",
-                "is_over won is_chance seats cards decisions outcome_counts stack masks children expand observations",
+                "is_over won is_chance seats cards decisions outcome_counts stack masks children expand observations "
+                "pack_numbers by_pack",
             ),
             _handed_out("castle_env.games.positions.Expansion", "children parents moves probabilities"),
         ),
@@ -226,6 +227,8 @@ PAGES = {
         "[Your own cards](../packs.md) describes the file.",
         (
             _imported("castle_env.packs.loading.load_pack"),
+            _imported("castle_env.packs.pools.load_pool"),
+            _imported("castle_env.packs.pools.Pool", "packs names"),
             _imported("castle_env.packs.loading.pack_from_data"),
             _imported("castle_env.packs.loading.dump_pack"),
             _imported("castle_env.packs.loading.bundled_packs"),

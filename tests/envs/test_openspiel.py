@@ -149,6 +149,18 @@ def test_what_varies_with_the_party_is_refused(arguments):
         load_game(**arguments)
 
 
+def test_chance_first_draws_one_pack_of_a_pool():
+    game = pickle.loads(pickle.dumps(load_game(["standard", "generated-small:0-1"])))
+    pyspiel.random_sim_test(game, num_sims=3, serialize=True, verbose=False)
+    start = game.new_initial_state()
+    assert start.chance_outcomes() == [(0, 0.5), (1, 0.25), (2, 0.25)]
+    assert start.action_to_string(2) == "draw generated-small:1"
+    assert start.child(2).position == load_game("generated-small:1").new_initial_state().position
+    assert start.child(0).chance_outcomes() == [(character, 1 / 6) for character in range(6)]
+    with pytest.raises(IllegalActionError, match="3 is no pack of the pool"):
+        start.child(3)
+
+
 def test_shimmy_keeps_the_pack_in_the_form_that_the_manual_shows():
     from shimmy.openspiel_compatibility import OpenSpielCompatibilityV0
 

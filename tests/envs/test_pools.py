@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+from castle_agents import WithRegret, WithTeammates, load
 from castle_env import dark_castle_private_v0, dark_castle_v1
 from castle_env.errors import CastleError
 from castle_env.games import Batch, ObservedBatch, Settings
@@ -126,6 +127,35 @@ def test_a_recording_holds_the_one_pack_that_its_game_drew(tmp_path):
     assert [recordings[row].pack["name"] for row in range(4)] == drawn
     assert len(set(drawn)) > 1
     assert all(len(each.game_settings().pool) == 1 for each in recordings.values())
+
+
+@pytest.mark.parametrize("policy", ["heuristic", "pretrained", "search:2"])
+def test_a_policy_plays_each_game_of_a_pool_as_it_would_in_that_pack(policy):
+    def choices(pack):
+        envs = gymnasium.make_vec("DarkCastle-v1", 8, pack=pack, num_players=2)
+        player, (seen, info), taken = load(policy, env=envs), envs.reset(seed=0), []
+        for _ in range(4):
+            taken.append(player.act(seen, info["action_mask"]))
+            seen, *_, info = envs.step(taken[-1])
+        return np.transpose(taken), info
+
+    packs = ["standard", "undercroft"]
+    pooled, info = choices(packs)
+    assert set(info["pack"]) == {0, 1}
+    for number, pack in enumerate(packs):
+        assert pooled[info["pack"] == number].tolist() == choices(pack)[0][info["pack"] == number].tolist()
+
+
+def test_one_seat_is_paid_the_regret_of_the_pack_that_was_drawn():
+    def first_costs(pack, seed):
+        env = WithTeammates(dark_castle_v1.env(pack=pack), "heuristic")
+        return WithRegret(env, "solver").reset(seed=seed)[1]
+
+    packs = ["guardroom", "spoils"]
+    infos = [first_costs(packs, seed) for seed in range(3)]
+    assert {info["pack"] for info in infos} == {0, 1}
+    for seed, info in enumerate(infos):
+        np.testing.assert_array_equal(info["action_costs"], first_costs(packs[info["pack"]], seed)["action_costs"])
 
 
 def test_a_difficulty_is_set_for_all_packs_and_left_to_each_again():

@@ -155,6 +155,13 @@ def test_a_run_is_played_and_watched_on_its_own_game_unless_a_flag_says_otherwis
     assert f"{recording.env}, pack {pack.name}, {len(recording.party)} prisoners" in err
 
 
+def test_a_seed_draws_the_same_pack_of_a_pool_to_play_and_to_watch(run, command):
+    game = "--pack", "generated-small:4-7", "--seed", 2
+    assert run("q\n", *game, "--record", "game.json")[0] == 0
+    drawn = load_recording("game.json").pack["name"]
+    assert f"Seed 2 ({drawn}): " in command("watch", "heuristic", *game, "--text", "--fps", 1e6)[1]
+
+
 @pytest.mark.parametrize("typed", ["1\n", "1\nq\n1\n"])
 def test_quitting_or_the_end_of_input_keeps_the_recording(run, typed):
     assert run(typed, "human", "human", *SMALL, "--record", "game.json")[0] == 0

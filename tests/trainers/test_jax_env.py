@@ -181,3 +181,16 @@ env.reset(castle_env.jax.jax.random.key(0))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr  # nor as Python ends
+
+
+def test_each_game_draws_its_pack_as_in_the_vector_env():
+    game = {"pack": "generated-small:0-3", "max_steps": 1}
+    env, envs = castle_env.jax.make(**game), DarkCastleMultiAgentEnv(8, **game)
+    keys = jax.vmap(jax.random.key)(jnp.arange(8))
+    views, dealt = envs.reset(seed=list(range(8)))
+    actions = views["action_mask"].argmax(axis=-1)
+    state = jax.vmap(env.reset)(keys)[1]
+    seen, *_, info = jax.vmap(env.step)(keys, state, dict(zip(env.agents, actions.T, strict=True)))
+    assert info["pack"][:, 0].tolist() == dealt["pack"].tolist()
+    assert len(set(dealt["pack"])) > 1
+    assert np.array_equal(by_seat(env, seen), envs.step(actions)[0]["observation"])

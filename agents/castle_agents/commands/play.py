@@ -32,7 +32,8 @@ PlayersOption = Annotated[
     typer.Option(help="Prisoners, 1 to 4. Default: a run's own, or the seats named, or 2 (3 if private)."),
 ]
 PackOption = Annotated[
-    str | None, typer.Option(help="A bundled pack's name, or a path. Default: a run's own, or standard.")
+    str | None,
+    typer.Option(help="A pack's name or path, or a pool to draw one from. Default: a run's own, or standard."),
 ]
 SeedOption = Annotated[int | None, typer.Option(help="Which castle is dealt. Default: a new one.")]
 

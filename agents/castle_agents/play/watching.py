@@ -10,6 +10,7 @@ from castle_agents.evaluation.game import Game
 from castle_agents.teams.team import Team
 from castle_env.envs.match import Match
 from castle_env.plain_text import printable
+from castle_env.recording.making import settings_drawn
 from castle_env.render import scene_of
 from castle_env.render.scene import LegalAction, Scene
 from castle_env.render.text import say, scene_text
@@ -27,6 +28,7 @@ def watch_games(
     """
     team = Team(seats, seeds[0], settings=game.settings)
     print(printable(game.describe()), file=sys.stderr)
+    pool = game.settings.pool
     window = Window(printable(f"Dark Castle: {' + '.join(seats)}"))
     try:
         for seed in seeds:
@@ -40,7 +42,8 @@ def watch_games(
                 if window.is_closed:
                     return
             cleared = f"{scene.cleared} of {scene.length} cards cleared"
-            say(f"Seed {seed}: {scene.outcome}, with {cleared} in {scene.step} steps")
+            drawn = f" ({printable(settings_drawn(game.settings, (seed, 0, 0)).pack.name)})" if pool.is_drawn else ""
+            say(f"Seed {seed}{drawn}: {scene.outcome}, with {cleared} in {scene.step} steps")
             window.hold(_FRAMES_AT_THE_END / fps)
     except NoScreenError as error:
         raise NoScreenError(f"{error}; add --text to watch in the terminal") from None

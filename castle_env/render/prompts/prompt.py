@@ -17,7 +17,7 @@ class Prompt(str):
     """The whole text for one seat's decision. Its parts are in the order of how seldom they change.
 
     Attributes:
-        rules: The rules and the pack's cards. They begin the prompt, and are the same for every seat and game.
+        rules: The rules and the pack's cards. They begin the prompt, and are the same for all games of a pack.
         history: The game so far as the seat saw it, if that was asked for. It only ever grows at its end.
         table: The table as the seat sees it, and the question.
         actions: What each legal action means here, by name. It is empty where the seat is not asked.
