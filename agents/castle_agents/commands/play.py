@@ -33,7 +33,7 @@ PlayersOption = Annotated[
 ]
 PackOption = Annotated[
     str | None,
-    typer.Option(help="A pack's name or path, or a pool to draw one from. Default: a run's own, or standard."),
+    typer.Option(help="A pack, or a pool to draw one from. Default: a run's own, or standard."),
 ]
 SeedOption = Annotated[int | None, typer.Option(help="Which castle is dealt. Default: a new one.")]
 
