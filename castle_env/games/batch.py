@@ -81,7 +81,7 @@ class Batch:
         """A copy of one game, as its pack alone deals it."""
         return self._of_one_pack([row])
 
-    def _of_one_pack(self, rows: ArrayLike) -> Self:
+    def _of_one_pack(self, rows: list[int] | NDArray[np.intp]) -> Self:
         episodes = np.take(self.episodes, rows)
         packs = episodes["game"]["pack"]
         settings = self.settings.of_pack(int(packs[0]))

@@ -16,6 +16,7 @@ from castle_env.versions import EnvVersion
 Places = Any  # `Pool.places`, or `EnvVersion.places` where the estimates are needed too
 
 # A large pool does not fit the processor's caches, so a loop over games fetches for the one so many rows ahead.
+# Another thread may be changing that game, so only a prefetch may depend on its fields agreeing.
 LOOK_AHEAD = 2
 
 

@@ -20,7 +20,6 @@ from castle_agents.algorithms.ppo.maskable import ppo_arguments
 from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.algorithms.ppo.workers import started_workers
 from castle_agents.experiments.config import load_config
-from castle_env.packs.loading import load_pack
 
 
 def _ppo_config(name: str, overrides: Sequence[str]) -> PPOConfig:
@@ -59,7 +58,7 @@ def training_profile(config_name: str = "ppo", overrides: Sequence[str] = (), se
     total = 0.0
     steps = 0
     with started_workers(config) as workers:
-        trainer = PPOTrainer(config, load_pack(config.game.pack), workers=workers)
+        trainer = PPOTrainer(config, config.game.pool, workers=workers)
         trainer.update(0)  # so that compiling and first allocations are behind it
         model = trainer.model
         clock(trainer.games, "step")
@@ -86,13 +85,13 @@ def rollout_speeds(config_name: str = "quick", overrides: Sequence[str] = (), ro
     """
     config = _ppo_config(config_name, overrides)
     game = config.game
-    ours = PPOTrainer(config, load_pack(game.pack))
+    ours = PPOTrainer(config, game.pool)
     ours.update(0)
     make_env = partial(
         gymnasium.make,
         "castle_env:DarkCastle-v1",
         version=game.version,
-        pack=load_pack(game.pack),
+        pack=game.pool,
         reward="progress",
         disable_env_checker=True,
         health=game.health,
