@@ -20,7 +20,7 @@ _MOST_ENTRIES = 8  # of the list that gives the generated packs their share
 class AlteredPacks(NamedTuple):
     """How many packs a config asked for beside its own, and their share of the games."""
 
-    count: int = 0
+    packs: int = 0
     share: float = 0.0
 
 
@@ -47,7 +47,7 @@ def with_generated_packs(config: RunConfig, altered: AlteredPacks) -> RunConfig:
         return config
     share = Fraction(min(max(altered.share, 1 / _MOST_ENTRIES), 1 - 1 / _MOST_ENTRIES)).limit_denominator(_MOST_ENTRIES)
     family = "generated-small" if load_pool(own).packs[0].castle.party else "generated"
-    pool = (own,) * (share.denominator - share.numerator) + (f"{family}:0-{altered.count - 1}",) * share.numerator
+    pool = (own,) * (share.denominator - share.numerator) + (f"{family}:0-{altered.packs - 1}",) * share.numerator
     evaluation = changed(config.evaluation, pack=config.evaluation_game.pack)
     mixed = changed(config, game=changed(config.game, pack=pool), evaluation=evaluation)
     return config if any(mixed.problems_with_packs()) else mixed
