@@ -56,7 +56,9 @@ def _prefetching(record: Any, offsets: Iterable[int], *, for_writing: bool) -> A
         hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         intent = number(int(for_writing))
         into_every_cache, as_data = number(3), number(1)
-        start = builder.bitcast(values[0], cgutils.voidptr_t)
+        is_array = isinstance(record, types.Array)
+        address = context.make_array(record)(context, builder, values[0]).data if is_array else values[0]
+        start = builder.bitcast(address, cgutils.voidptr_t)
         for offset in offsets:
             builder.call(hint, [cgutils.gep(builder, start, offset), intent, into_every_cache, as_data])
 
@@ -77,5 +79,5 @@ def fetch(typing_context: Any, record: Any) -> Any:
 
 @intrinsic
 def fetch_start(typing_context: Any, record: Any) -> Any:
-    """Start fetching the four cache lines at which a record begins, whatever its size."""
+    """Start fetching the four cache lines at which a record or an array begins, whatever its size."""
     return _prefetching(record, range(0, 4 * _CACHE_LINE, _CACHE_LINE), for_writing=False)

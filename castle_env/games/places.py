@@ -73,7 +73,7 @@ def view_fetcher(version: EnvVersion) -> Callable[..., None]:
     def fetch_for_views(places: Places, episodes: Any, row: int) -> None:
         if len(places) > 1 and row + 2 * LOOK_AHEAD < len(episodes):
             later = episodes[row + 2 * LOOK_AHEAD].game
-            fetch_start(estimates_of(places, later)[0])
+            fetch_start(estimates_of(places, later))
             fetch_start(pack_of(places, later))
             game = episodes[row + LOOK_AHEAD].game
             fetch_estimates(game, pack_of(places, game), estimates_of(places, game))
