@@ -75,7 +75,7 @@ class Seats(OneGame):
             chapters: How many chapters are dealt, in place of the pack's number.
             flat: Whether an observation is a plain array, with the mask in `info["action_mask"]`.
             max_steps: The step at which a game is truncated.
-            signals: How many symbols the private game has: 0, or 2 to 8. The default is 4.
+            signals: How many signals the private game has: 0, or 2 to 8. The default is 4.
             version: The name of an env version, in place of the module's own.
             render_agent: The agent whose view `render` shows. Without one it shows the whole game.
 

@@ -146,7 +146,7 @@ class Settings:
             parts.append(f"health {_either(np.concatenate(list(healths.values())))}")
         if (self.record["chapters"] != own_chapters).any():
             parts.append(f"{_either(self.record['chapters'])} chapters")
-        parts.append(f"{self.signals or 'no'} symbols")
+        parts.append(f"{self.signals or 'no'} signals")
         return f"Game: {', '.join(parts)}."
 
     def arguments(self) -> dict[str, Any]:

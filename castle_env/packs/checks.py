@@ -53,11 +53,14 @@ def steps_are_in_their_places(card: Card) -> Problems:
             if who == "roller" and "test" not in place:
                 yield (*place, kind, "who"), "'roller' only means someone under a test's success or failure"
             if who == "bystanders" and "tally" not in place:
-                yield (*place, kind, "who"), "'bystanders' only means someone under a tally's three lists of steps"
+                yield (
+                    (*place, kind, "who"),
+                    "'bystanders' only means someone under a tally's three lists of instructions",
+                )
         if step.tally and "tally" in place:
             yield (*place, "tally"), "a tally cannot be inside another; put it after that one"
         if level == limits.MAX_NESTING + 1 and place[-1] == 0:
-            yield place[:-1], f"lists of steps are nested {level} deep, over the limit of {limits.MAX_NESTING}"
+            yield place[:-1], f"lists of instructions are nested {level} deep, over the limit of {limits.MAX_NESTING}"
 
 
 def decks_are_within_limits(pack: Pack) -> Problems:
@@ -82,7 +85,7 @@ def one_start_card(pack: Pack) -> Problems:
 def steps_are_within_limit(pack: Pack) -> Problems:
     count = sum(1 for _ in _pack_steps(pack))
     if count > limits.MAX_PACK_STEPS:
-        yield "", f"{count:,} steps in all is over the limit of {limits.MAX_PACK_STEPS:,}"
+        yield "", f"{count:,} instructions in all is over the limit of {limits.MAX_PACK_STEPS:,}"
 
 
 def names_are_unique(pack: Pack, standard: tuple[Character, ...]) -> Problems:

@@ -267,9 +267,9 @@ class Step(Model):
         kinds = vars(self)
         given = [kind for kind, action in kinds.items() if action is not None]
         if not given:
-            yield "", f"a step needs one of these, with its value indented below it: {', '.join(kinds)}"
+            yield "", f"an instruction needs one of these, with its value indented below it: {', '.join(kinds)}"
         if len(given) > 1:
-            yield "", f"{' and '.join(given)} are in one step; begin each with its own '- '"
+            yield "", f"{' and '.join(given)} are in one instruction; begin each with its own '- '"
 
     @check
     def _free_option(self) -> Problems:

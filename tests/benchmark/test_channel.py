@@ -100,8 +100,8 @@ def test_a_recording_holds_what_a_network_thought_of_what_it_heard():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--channel muted", "needs symbols to carry"),
-        ("--channel muted --env private --signals 0", "needs symbols to carry"),
+        ("--channel muted", "needs signals to carry"),
+        ("--channel muted --env private --signals 0", "needs signals to carry"),
         ("--channel loud --env private", "channel must be one of"),
     ],
 )
@@ -127,4 +127,4 @@ def test_symbols_mean_what_their_owner_put_in_them():
     assert noise["bits_of_health"] < 0.01 and [each["share"] for each in noise["symbols"]] == pytest.approx(
         [0.25] * 4, abs=0.02
     )
-    assert "What each symbol tells" in written_as("text", report, details=True)
+    assert "What each signal tells" in written_as("text", report, details=True)

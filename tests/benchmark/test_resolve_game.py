@@ -33,7 +33,7 @@ def run(tmp_path):
 def test_without_runs_it_is_the_default_game():
     assert (
         resolve_game(["heuristic", object()]).describe()
-        == "Game: dark_castle_v1, pack Standard, 2 prisoners, no symbols."
+        == "Game: dark_castle_v1, pack Standard, 2 prisoners, no signals."
     )
 
 
@@ -41,12 +41,12 @@ def test_a_run_gives_every_part_of_the_game(run):
     silent = run("a", "undercroft", version=PRIVATE, num_players=[4], signals=0, health=9, chapters=3)
     game = resolve_game([f"{silent}@any", "heuristic"])
     assert game.pack_name == "undercroft"
-    assert game.describe() == f"Game: {PRIVATE}, pack Undercroft, 4 prisoners, health 9, 3 chapters, no symbols."
+    assert game.describe() == f"Game: {PRIVATE}, pack Undercroft, 4 prisoners, health 9, 3 chapters, no signals."
 
 
 def test_an_option_replaces_only_its_own_part(run):
     game = resolve_game([run("a", version=PRIVATE, num_players=[4], signals=0, health=9)], pack="unseen", signals=2)
-    assert game.describe() == f"Game: {PRIVATE}, pack Unseen, 4 prisoners, health 9, 2 symbols."
+    assert game.describe() == f"Game: {PRIVATE}, pack Unseen, 4 prisoners, health 9, 2 signals."
 
 
 def test_a_tasks_party_comes_and_goes_with_its_pack(run):

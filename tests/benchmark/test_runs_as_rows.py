@@ -47,7 +47,7 @@ def test_a_run_is_measured_on_its_own_game_and_the_command_says_which(trained, c
     status, out, err = castle(run, "heuristic", "--episodes", 2, "--json")
     report = json.loads(out)
     assert (status, report["env"], report["players"], report["chapters"]) == (0, "dark_castle_v1", [3], 2)
-    assert err == "Game: dark_castle_v1, pack Standard, 3 prisoners, 2 chapters, no symbols.\n"
+    assert err == "Game: dark_castle_v1, pack Standard, 3 prisoners, 2 chapters, no signals.\n"
     loaded = castle_agents.load(trained("a"))
     assert castle_agents.evaluate("random", baseline=loaded, episodes=2).report["players"] == [3]
     assert win_rate(trained("a"), episodes=50) == win_rate(trained("a"), episodes=50, num_players=3, chapters=2)

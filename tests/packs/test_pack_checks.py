@@ -87,7 +87,7 @@ def test_the_limit_on_steps_in_all():
     card_steps = [choice(*[DRAW] * 16, options=4)] * 16
     cards = [{"name": f"C{number}", "steps": card_steps} for number in range(49)]
     assert len(load(chapters=cards[:48]).chapters) == 48
-    with pytest.raises(CastleError, match="50,960 steps in all is over the limit of 50,000"):
+    with pytest.raises(CastleError, match="50,960 instructions in all is over the limit of 50,000"):
         load(chapters=cards)
 
 
@@ -122,9 +122,9 @@ def test_the_limit_on_steps_in_all():
         (steps({"choice": [{"label": "Pay", "pay": True}]}), "no option is free"),
         (steps({"choice": []}), "needs at least 1"),
         (steps({"test": {"need": []}}), "needs at least 1"),
-        (steps({}), "a step needs one of"),
+        (steps({}), "an instruction needs one of"),
         (steps({"dance": 1}), "unknown key 'dance'"),
-        (steps(DRAW | {"discard": {}}), "draw and discard are in one step"),
+        (steps(DRAW | {"discard": {}}), "draw and discard are in one instruction"),
         (steps({"draw": 0}), "at least 1"),
         (fight(dice=[]), "at least one enemy die"),
         (fight(loot=-1), "at least 0"),

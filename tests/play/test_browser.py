@@ -76,7 +76,7 @@ def test_two_people_play_the_private_game_on_a_phone_and_by_keyboard(open_page, 
     with served(session_of(tmp_path / "game.json", "human", "human", "heuristic:2413", **game)) as links:
         phone, laptop = open_page(links[0], PHONE), open_page(links[1], LAPTOP)
         for page, own in ((phone, 0), (laptop, 1)):
-            asks(page, "which symbol")
+            asks(page, "which signal")
             assert on_screen(page, "#question, .choice, #card, #hint")
             assert page.locator(".prisoner h3").all_text_contents() == list(SPELLED_OUT)
             assert [text[0] != "?" for text in page.locator(".health").all_text_contents()] == [
@@ -96,8 +96,8 @@ def test_two_people_play_the_private_game_on_a_phone_and_by_keyboard(open_page, 
             asks(page, "turn the next card?")
             assert page.locator(".signal").all_text_contents()[:2] == ["4", "2"]
         phone.tap("#take-back")
-        laptop.wait_for_selector('#notices:has-text("You lose 1 answer: Show symbol 2.")')
-        asks(phone, "which symbol")
+        laptop.wait_for_selector('#notices:has-text("You lose 1 answer: Show signal 2.")')
+        asks(phone, "which signal")
         phone.tap("#open-defaults")
         phone.check('input[value="signal"]')
         phone.wait_for_function("() => state.defaults.length === 1")

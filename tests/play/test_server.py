@@ -188,7 +188,7 @@ def test_a_partner_is_told_who_took_back_what_but_nothing_that_was_hidden(path):
         assert notices_after("take-back", smith) == [[], []]  # Cook never knew of that answer
         own, (told,) = notices_after("take-back", smith)
         assert (own, told.startswith("Smith took a move back.")) == ([], True)
-        assert told.endswith("You lose 1 answer: Show symbol 2.")
+        assert told.endswith("You lose 1 answer: Show signal 2.")
         assert notices_after("move", cook, action=session.question_for(1).choices[0].action) == [[], []]
 
 

@@ -152,7 +152,7 @@ def test_the_rules_state_only_what_is_true_of_their_table():
     for words, tables in (
         ("round the table", ["open"]),
         ("only your own", ["silent", "talking"]),
-        ("one of 3 symbols", ["talking"]),
+        ("one of 3 signals", ["talking"]),
         ("cannot eat before a round", list(games)),
         ("heuristic", []),
         ("whenever an item could help", []),

@@ -49,8 +49,8 @@ def test_a_built_in_policy_plays_whichever_game_it_is_shown(name):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("heuristic:1224 --env private", "a code names each symbol once"),
-        ("heuristic:21 --env private", "its code has 2 symbols, and this game has 4"),
+        ("heuristic:1224 --env private", "a code names each signal once"),
+        ("heuristic:21 --env private", "its code has 2 signals, and this game has 4"),
         ("heuristic:21 --env open", "is for the private game"),
         ("random --signals 4", "signals belong to the private game"),
         ("random --env secret", "env must be one of 'open', 'private'"),

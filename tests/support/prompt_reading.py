@@ -150,8 +150,8 @@ class Reading:
             awaited = self.find(r"^You play (\w+)") * bool(self.prompt.actions)
         game["waiting"] = self.seats(awaited) | self.seats(self.find("Asked next: (.*)"))
         if self.private is not None:
-            self.private["signalling"] = "symbol" in question or "signals" in question
-            self.private["symbols"] = int(self.find(r"one of (\d) symbols", self.prompt.rules) or 0)
+            self.private["signalling"] = "signal" in question
+            self.private["symbols"] = int(self.find(r"one of (\d) signals", self.prompt.rules) or 0)
             self.private["voters"] = self.seats(self.find("Asked at once: (.*)"))
             closed = self.find("Nobody can pay for option: (.*)")
             for option in range(4):

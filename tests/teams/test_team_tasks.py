@@ -105,7 +105,7 @@ def test_the_command_gives_a_verdict_for_each_team(command):
         ("prove heuristic --pack standard", "names no party"),
         ("prove heuristic --pack tap_code --signals 1", "signals must be 0"),
         ("prove proven --pack tap_code --signals 0", "no private team is known to play 'Tap code' in silence"),
-        ("benchmark proven --env private --pack guardroom", "guardroom with 5 symbols"),
+        ("benchmark proven --env private --pack guardroom", "guardroom with 5 signals"),
         ("benchmark proven --env private", "no private team is known"),
         ("benchmark proven --pack guardroom --env open", "private game"),
     ],

@@ -116,11 +116,11 @@ def test_a_loop_of_ones_own_plays_as_a_team_does(spec):
 @pytest.mark.parametrize(
     ("spec", "options", "said"),
     [
-        ("heuristic@2213", {}, "names each symbol once"),
-        ("heuristic@213", {}, "its code has 3 symbols, and this game has 4"),
+        ("heuristic@2213", {}, "names each signal once"),
+        ("heuristic@213", {}, "its code has 3 signals, and this game has 4"),
         ("heuristic@any", {"env": "open"}, "is for the private game"),
         ("partners/scripted", {"env": "open"}, "is for the private game"),
-        ("search@any", {}, "uses no symbols"),
+        ("search@any", {}, "uses no signals"),
         ("partners/tought-1", {}, "partners/taught-1"),
     ],
 )

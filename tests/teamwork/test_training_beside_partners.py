@@ -207,5 +207,5 @@ def test_a_reader_with_a_history_can_be_a_teammate(monkeypatch):
     monkeypatch.setitem(sys.modules, "reading", types.SimpleNamespace(Reader=Reader))
     changes = {"teammates.policies": ["reading:Reader"], "steps": 128, "imitation.num_envs": 4}
     assert castle_agents.train("tiny.yaml", "run", changes).best["steps"] == 128
-    with pytest.raises(CastleError, match="whose symbols cannot be changed"):
+    with pytest.raises(CastleError, match="whose signals cannot be changed"):
         castle_agents.load("reading:Reader@any")

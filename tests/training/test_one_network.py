@@ -163,7 +163,7 @@ def test_a_saved_learner_remembers_its_teammates_as_it_did_in_training(setup_for
 TRAINERS = {
     "ppo": BESIDE_TEAMMATES,
     "ippo": ("game.version=private", "multi_agent={critic: own, networks: per_seat}"),
-    "mappo": ("game.version=private", "multi_agent={critic: state, symbols: policy, normalize_values: true}"),
+    "mappo": ("game.version=private", "multi_agent={critic: state, signalling: policy, normalize_values: true}"),
 }
 
 

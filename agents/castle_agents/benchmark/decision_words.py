@@ -60,7 +60,7 @@ _DOING: dict[str | tuple[str, Phase], str] = {
     ("take", Phase.SHARE): "hands {item} to {who}",
     "give": "gives {item} from {who} to {whom}",
     ("give", Phase.SHARE): "hands {item} to {whom}",
-    "signal": "shows a symbol",
+    "signal": "shows a signal",
 }
 _SPELT_OUT = np.dtype(
     [

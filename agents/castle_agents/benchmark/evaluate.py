@@ -82,10 +82,10 @@ def evaluate(
         memory: The solver's budget, in bytes or as text such as `4GiB`.
         cross_play: Whether every two policies also play as a team, both ways round.
         env: `open` or `private`.
-        signals: The private game's number of symbols.
+        signals: The private game's number of signals.
         trust: The module:name of a network of the user's own, which a run may then import.
         threads: How many share the playing and judging. By default, one for each core that the process may use.
-        channel: `muted`, `shuffled` or `permuted` changes what private seats hear of each other's symbols.
+        channel: `muted`, `shuffled` or `permuted` changes what private seats hear of each other's signals.
         partners: `test` or `train` seats each policy beside every team of that set, in every seat in turn. The expert
             then judges, and each row of the report has `ad_hoc`.
         task: A task of the suite, which fixes the game and the test. The report then has its references too. Other

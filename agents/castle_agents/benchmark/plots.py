@@ -218,7 +218,7 @@ def symbols(report: Report) -> Figure:
     """For each code, the symbol that is shown most at each depth and health."""
     codes = list(codes_in(report))
     count = report["signals"] or 0
-    title = "The symbol shown most at each depth and health.\nThe paler it is, the more often others are shown."
+    title = "The signal shown most at each depth and health.\nThe paler it is, the more often others are shown."
     figure, row = panels(len(codes), 2.9, 3.6, title, most_in_a_row=_CODES_IN_A_ROW)
     inks = np.array([to_rgba("white"), *(to_rgba(colour(symbol)) for symbol in range(count))])
     for axes, (run, where, code) in zip(row, codes, strict=True):
@@ -232,7 +232,7 @@ def symbols(report: Report) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     row[0].set_ylim(0.5, max(len(code["likeliest"][0]) for *_, code in codes) - 0.5)
-    add_legend(figure, [Patch(color=ink) for ink in inks[1:]], [f"Symbol {n + 1}" for n in range(count)])
+    add_legend(figure, [Patch(color=ink) for ink in inks[1:]], [f"Signal {n + 1}" for n in range(count)])
     return figure
 
 

@@ -35,7 +35,7 @@ class Proof:
     Attributes:
         team: The team's name.
         pack: The pack's name.
-        signals: How many symbols the team had.
+        signals: How many signals the team had.
         optimum: The best win probability of the open game.
         win_probability: The team's. It is exact if `states` is given, and otherwise estimated with the luck taken out.
         ci_low: The low end of its 95% interval, or the figure itself where that is exact.
@@ -78,7 +78,7 @@ def prove(
         policy: A spec or a policy object that plays every seat, or a list of those for a mixed team.
         pack: A bundled pack's name, a YAML file or a loaded pack. It must name its party, and fit the solver. By
             default, the one that the run trained on.
-        signals: The number of symbols. By default those that the run trained with, or else a team task's own, or 4.
+        signals: The number of signals. By default those that the run trained with, or else a team task's own, or 4.
         trust: The module:name of a network of the user's own, which a run may then import.
 
     Returns:

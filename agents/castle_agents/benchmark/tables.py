@@ -31,7 +31,7 @@ _MARKS = {  # by the key of a row that bears the mark
 }
 # For each key of a symbol's meaning: its heading, its format and its legend.
 _MEANINGS = {
-    "share": ("Shown", ".1%", "the symbol's share of all that were shown."),
+    "share": ("Shown", ".1%", "the signal's share of all that were shown."),
     "mean_health": ("Health", ".1f", "the mean health of a prisoner who shows it."),
     "health_over_usual": ("Over usual", "+z.1f", "that health minus the mean of all prisoners at the same depth."),
     "mean_items": ("Items", ".2f", "the mean number of items that such a prisoner holds."),
@@ -184,7 +184,7 @@ def _cross_table(report: Report, cross: CrossPlay) -> Table:
 
 def _symbols_table(report: Report) -> Table:
     lines = [
-        {"Policy": marked_name(run) + where, "Symbol": symbol["symbol"]}
+        {"Policy": marked_name(run) + where, "Signal": symbol["symbol"]}
         | {
             heading: None if symbol.get(key) is None else format(symbol[key], style)
             for key, (heading, style, _) in _MEANINGS.items()
@@ -193,7 +193,7 @@ def _symbols_table(report: Report) -> Table:
         for symbol in (*code["symbols"], code | {"symbol": "any"})
     ]
     legend = {heading: meaning for heading, _, meaning in _MEANINGS.values()}
-    return Table.of_records("What each symbol tells of the prisoner who shows it", lines, legend)
+    return Table.of_records("What each signal tells of the prisoner who shows it", lines, legend)
 
 
 def _csv_lines(report: Report) -> Iterator[dict[str, Any]]:

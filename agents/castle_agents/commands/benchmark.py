@@ -20,7 +20,7 @@ _POLICY = (
     "A built-in policy or your own: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, "
     "apprentice, newcomer, proven, partners/NAME, a run's folder, a folder of runs, a model file, "
     "or module:name[:KEY=VALUE,...]. "
-    "In the private game, POLICY@2413, POLICY@any and POLICY@silent change what its symbols mean. "
+    "In the private game, POLICY@2413, POLICY@any and POLICY@silent change what its signals mean. "
     "A+B seats a mixed team, and LABEL=POLICY names the row."
 )
 
@@ -68,7 +68,7 @@ def benchmark(
         str | None,
         Option(
             metavar="muted|shuffled|permuted",
-            help="Test whether a private team uses its symbols, by tampering with what its seats hear.",
+            help="Test whether a private team uses its signals, by tampering with what its seats hear.",
         ),
     ] = None,
     judge: Annotated[
@@ -87,7 +87,7 @@ def benchmark(
         int | None, Option(metavar="N", help="Threads for playing and judging. Default: one for each core.")
     ] = None,
     details: Annotated[
-        bool, Option("--details", help="Add tables of mistakes, habits, survival, cards, parties and symbols.")
+        bool, Option("--details", help="Add tables of mistakes, habits, survival, cards, parties and signals.")
     ] = False,
     as_json: options.JsonOption = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,

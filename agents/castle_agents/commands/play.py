@@ -73,7 +73,7 @@ def play(
     ] = None,
     secret_code: Annotated[
         bool | None,
-        typer.Option("--secret-code/--show-code", help="Whether to hide what your partners' symbols mean."),
+        typer.Option("--secret-code/--show-code", help="Whether to hide what your partners' signals mean."),
     ] = None,
     hints: Annotated[
         str | None,
@@ -120,7 +120,7 @@ def play(
             session, file = starting.new_session(game, seated, starting.seed_or_new(seed), bool(secret_code), record)
         settings = session.settings
         if secret_code and not settings.signals:
-            raise CastleError("--secret-code is for a private game with symbols, and this one has none")
+            raise CastleError("--secret-code is for a private game with signals, and this one has none")
         if (hints or defaults) and not session.people:
             raise CastleError("--hints and --defaults are for people; give a seat to human")
         the_judge = cache(lambda: find_judge(settings, judge))

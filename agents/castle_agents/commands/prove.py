@@ -16,7 +16,7 @@ from castle_agents.commands.options import JsonOption, TrustOption
 if TYPE_CHECKING:
     from castle_agents.benchmark.proof import Proof
 
-_COLUMNS = ("Team", "Task", "Symbols", "Open optimum", "Team wins", "Regret", "Verdict")
+_COLUMNS = ("Team", "Task", "Signals", "Open optimum", "Team wins", "Regret", "Verdict")
 _LEGEND = {
     "Open optimum": "the best win probability of a team that sees everything, which no private team can beat.",
     "Regret": "the points of win probability that the team gives up.",
@@ -37,7 +37,7 @@ def prove(
     ] = None,
     signals: Annotated[
         int | None,
-        Option(metavar="N", help="The symbols: 0, or 2 to 8. Default: the runs' own, or else a team task's, or 4."),
+        Option(metavar="N", help="The signals: 0, or 2 to 8. Default: the runs' own, or else a team task's, or 4."),
     ] = None,
     as_json: JsonOption = False,
     trust: TrustOption = None,

@@ -105,7 +105,7 @@ def resolve_game(
         characters: A fixed party, in seat order.
         health: The starting health.
         chapters: How many chapters are dealt.
-        signals: The private game's number of symbols.
+        signals: The private game's number of signals.
         seats: How many seats the user has named one by one. The party has that many, unless a run's is larger.
 
     Raises:

@@ -17,7 +17,7 @@ DEFAULTS = {
     "blow": "Take a blow that leaves me more than half my health",
     "items": "Save my items in a fight, while a blow would leave me more than half my health, except against the boss",
     "trade": "Keep my items, until they change or somebody falls to half their health",
-    "signal": "Show my last symbol again, until my health has moved by 2 or more",
+    "signal": "Show my last signal again, until my health has moved by 2 or more",
 }
 _KINDS = {"rest": "rest", "blow": "blow", "trade": "trade", "transmute": "items", "strike": "items", "reroll": "items"}
 _HEALTH_WORTH_A_SIGNAL = 2

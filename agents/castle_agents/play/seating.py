@@ -53,7 +53,7 @@ def symbol_notes(seats: Sequence[str], names: Sequence[str], symbols: int, secre
         if seat != HUMAN and symbols:
             prisoners[seat].append(name)
     if prisoners and secret_code:
-        return ["What your partners' symbols mean is kept secret."]
+        return ["What your partners' signals mean is kept secret."]
     return [
         f"For {listed(played)}, {printable(seat)} {_meaning(read_name(seat), symbols)}"
         for seat, played in prisoners.items()
@@ -62,16 +62,16 @@ def symbol_notes(seats: Sequence[str], names: Sequence[str], symbols: int, secre
 
 def _meaning(policy: PolicyName, symbols: int) -> str:
     if policy.ending == "silent":
-        return "always shows the first symbol, and reads none."
+        return "always shows the first signal, and reads none."
     if policy.built_in == "random":
-        return "shows symbols at random, and reads none."
+        return "shows signals at random, and reads none."
     if policy.built_in in ("search", "expert", "optimal"):
-        return "sees every hand, and so neither means anything by a symbol nor reads one."
+        return "sees every hand, and so neither means anything by a signal nor reads one."
     if policy.built_in != "heuristic" or policy.ending == "any":
         return "has a code of its own, which nobody has put into words."
     own = policy.symbols or range(1, symbols + 1)
     code = [policy.ending[symbol - 1] if policy.ending else str(symbol) for symbol in own]
     return (
         f"shows how its health stands for this depth: {', '.join(code)} from the weakest to the healthiest. "
-        "It reads your symbols the same way."
+        "It reads your signals the same way."
     )

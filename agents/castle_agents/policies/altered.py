@@ -50,9 +50,9 @@ class AlteredPolicy(Policy):
     def around(cls, inner: Policy, alteration: Alteration, name: str) -> Self:
         """`inner` with the alteration, under this name. Raises a CastleError for a policy that has no code."""
         if inner.sees_everything:
-            raise CastleError(f"{name}: {inner.name} sees everything and uses no symbols, so it has none to change")
+            raise CastleError(f"{name}: {inner.name} sees everything and uses no signals, so it has none to change")
         if getattr(inner.source, "wants_history", False) is True:
-            raise CastleError(f"{name}: {inner.name} reads the game's history, whose symbols cannot be changed")
+            raise CastleError(f"{name}: {inner.name} reads the game's history, whose signals cannot be changed")
         return cls(
             name,
             replace(alteration),  # a team tells its policies apart by their sources
@@ -106,7 +106,7 @@ class AlteredPolicy(Policy):
             raise CastleError(f"policy {self.name} is for the private game, and this is the open one")
         if self.source.code not in ("any", ()) and len(self.source.code) != settings.signals:
             raise CastleError(
-                f"policy {self.name}: its code has {len(self.source.code)} symbols, "
+                f"policy {self.name}: its code has {len(self.source.code)} signals, "
                 f"and this game has {settings.signals}"
             )
         self.inner.check_game(settings)

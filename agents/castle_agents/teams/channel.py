@@ -38,7 +38,7 @@ def checked_channel(name: str | None, settings: Settings) -> str | None:
     name = one_of("channel", name, CHANNELS)
     if not settings.signals or settings.sizes[0] < 2:
         advice = f"use {option('env', 'private')}, with signals and a party"
-        raise CastleError(f"a {name} channel needs symbols to carry: {advice}")
+        raise CastleError(f"a {name} channel needs signals to carry: {advice}")
     return name
 
 

@@ -39,7 +39,7 @@ def load(spec: Spec, *, env: Any = None, seed: int = 0, trust: str | Iterable[st
     Args:
         spec: random, heuristic[:CODE], search[:BUDGET], expert[:BUDGET], optimal, pretrained, apprentice, newcomer,
             proven, partners/NAME, a run's folder, a weights file, a MaskablePPO zip, or module:name[:KEY=VALUE,...].
-            In the private game, @CODE, @any or @silent after a name changes the symbols that it shows and hears.
+            In the private game, @CODE, @any or @silent after a name changes the signals that it shows and hears.
         env: The env that it will play in. A policy that reads positions or text needs it, and so do `proven`, a partner
             and a name with an @. So does one with memory in the open game, if it is to play several seats.
         seed: For the built-in policies that draw random numbers.

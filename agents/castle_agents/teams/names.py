@@ -171,7 +171,7 @@ def _read_text(text: str, locate: Locate) -> PolicyName:
         return _read_base(text, locate)
     name = replace(_read_base(base, locate), text=text, ending=ending.lower())
     if name.ending not in ("any", "silent") and not _symbols(ending):
-        raise CastleError(f"{text}: after the @ comes `any`, `silent`, or a code that names each symbol once, as 2413")
+        raise CastleError(f"{text}: after the @ comes `any`, `silent`, or a code that names each signal once, as 2413")
     return name
 
 
@@ -183,7 +183,7 @@ def _read_base(text: str, locate: Locate) -> PolicyName:
             return PolicyName(text, built_in=bare or with_argument, budget=argument)
         if symbols := _symbols(argument):
             return PolicyName(text, built_in="heuristic", symbols=symbols)
-        raise CastleError(f"{text}: a code names each symbol once, from the weakest's to the healthiest's, as in 2413")
+        raise CastleError(f"{text}: a code names each signal once, from the weakest's to the healthiest's, as in 2413")
     if text and (path := path_of(locate(text))):
         return PolicyName(text, path=path)
     if _CODE.fullmatch(text.strip()):

@@ -18,7 +18,7 @@ from castle_env.render.words.rules import rules_of
 
 _NO_ROW = -1
 _HOW_TO_READ_A_CARD = """
-On a card, | parts the steps, and on the table >> marks the one under way.
+On a card, | parts the instructions, and on the table >> marks the one under way.
 A fight's loot is one item unless it says otherwise. Its dice for each prisoner are rolled as it begins."""
 
 

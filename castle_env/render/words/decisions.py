@@ -38,8 +38,8 @@ _DECISIONS = {
 _RANDOM_DISCARD = ("chance is about to take one of your items. Eat first?", "Do not eat")
 _CHAMPION = ("fight this round as the champion?", "Leave it to someone else")
 _SIGNALS = {
-    Phase.TURN: "which symbol will you show, before someone turns the card?",
-    Phase.REST: "which symbol will you show, before someone may rest?",
+    Phase.TURN: "which signal will you show, before someone turns the card?",
+    Phase.REST: "which signal will you show, before someone may rest?",
 }
 _UNWORDED = ("what will you do?", "Do nothing")  # for a kind of decision that has no words of its own yet
 _STRIKE_GAINS = {Phase.TEST: "pass the test", Phase.TALLY_STRIKE: "add 1"}
@@ -108,7 +108,7 @@ class Decision:
                 recipient = (self._seat + int(seats)) % len(self._names)
                 return f"Give {self._at(place)} to {self._names[recipient]}", (_target(place), f"seat-{recipient}")
             case ["signal", symbol]:
-                return f"Show symbol {symbol}", ()
+                return f"Show signal {symbol}", ()
             case ["second", "chance"]:
                 place = self._place_of("second_chance", str(self._facts["roll"]).split()[-1])
                 return "Take a second chance: roll again, then keep either face", (_target(place),)

@@ -27,8 +27,8 @@ _AT_ONCE = """\
 PRIVATE    You see only your own health, items and rolls. All who could take on a team decision answer at once.
            Chance picks among several volunteers. With none it picks among all who could, but nobody has to rest."""
 _SIGNALS = """\
-SIGNALS    Before someone turns a card or may rest, everyone shows one of {symbols} symbols to the others.
-           A symbol costs nothing, and the rules give it no meaning."""
+SIGNALS    Before someone turns a card or may rest, everyone shows one of {symbols} signals to the others.
+           A signal costs nothing, and the rules give it no meaning."""
 
 
 def rules_of(settings: Settings) -> str:

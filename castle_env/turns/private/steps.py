@@ -127,7 +127,7 @@ def _act(episode: Episode, pack: PackRecord, setup: Setup, log: Log, action: int
     begin_step(episode, pack, not private.signalling)
 
 
-_SIGNALS = {f"signal_{n}": f"Show symbol {n}. It costs nothing and means nothing." for n in range(1, MAX_SIGNALS + 1)}
+_SIGNALS = {f"signal_{n}": f"Show signal {n}. It costs nothing and means nothing." for n in range(1, MAX_SIGNALS + 1)}
 PRIVATE = Turns(
     name="private",
     action_meanings={action: MEANINGS[action] for action in ACTIONS[:SIGNAL]} | _SIGNALS,

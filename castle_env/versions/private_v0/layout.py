@@ -24,7 +24,7 @@ def _numbered(count: int, first: int = 1) -> list[str]:
 
 _SIGNALLING = Field("signalling", "This step is for signals. `decision` is the one that comes after it.")
 _ASKED = Field("asked", "Answers in this step.")
-_SIGNAL = Field("signal", "The symbol that it last showed.", labels=_numbered(MAX_SIGNALS))
+_SIGNAL = Field("signal", "The signal that it last showed.", labels=_numbered(MAX_SIGNALS))
 
 # Both in the order of their places in `turns/private/record.py`.
 SEAT_NEWS = [
@@ -56,13 +56,15 @@ SEAT = [
 PUBLIC = [
     *_as_in(open_game.FIELDS, "decision"),
     _SIGNALLING,
-    Field("signals", "How many symbols there are.", MAX_SIGNALS, 4),
+    Field("signals", "How many signals there are.", MAX_SIGNALS, 4),
     *_as_in(open_game.FIELDS, "step enemy may_rest shields loot need to_share full_health cards_left last_card"),
     *_as_in(open_game.FIELDS, "branches branch_odds later next_card stakes toll_ahead"),
     Field("depth", "Cards cleared.", MAX_DEALT + 2, 8),
     Field("items_left", "Items in the deck.", MAX_ITEMS, 16),
     Field("closed", "The options that need a payment which nobody can make.", labels=_numbered(MAX_OPTIONS)),
-    _reworded("amount", "The step's attack, damage, healing or penalty. Only its mender sees what is being mended."),
+    _reworded(
+        "amount", "The instruction's attack, damage, healing or penalty. Only its mender sees what is being mended."
+    ),
     _reworded("attempts", "Attempts left at the test, for its roller. The others see the printed number."),
     _reworded("enemy_after", "Enemy dice left if the observer keeps its roll."),
 ]

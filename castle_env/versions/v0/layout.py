@@ -77,8 +77,8 @@ SEAT = [
 DECISIONS = [decision.name.lower() for decision in Decision]
 FIELDS = [
     Field("decision", "Which kind of decision is being asked.", labels=DECISIONS),
-    Field("step", "The kind of step under way.", labels=[step.name.lower() for step in ShownStep]),
-    Field("amount", "The step's attack, damage, healing or penalty; or what is being mended.", MAX_AMOUNT, 2),
+    Field("step", "The kind of instruction under way.", labels=[step.name.lower() for step in ShownStep]),
+    Field("amount", "The instruction's attack, damage, healing or penalty; or what is being mended.", MAX_AMOUNT, 2),
     Field(
         "enemy",
         "Enemy dice standing, or printed while the fighter is chosen; a tally's missing symbols.",

@@ -39,20 +39,20 @@ def _pile(items: int, unit: int) -> list[Field]:
 
 
 TERMS = [
-    Field("who", "Whom the step is aimed at.", labels=WHOM),
-    Field("tally", "The step is a tally, which `step` shows as a test."),
+    Field("who", "Whom the instruction is aimed at.", labels=WHOM),
+    Field("tally", "The instruction is a tally, which `step` shows as a test."),
     Field("per_player", "Enemy dice, or symbols of a tally, for each prisoner.", MAX_ENEMY_DICE, 2),
     Field("weakest", "The enemy strikes only the weakest attackers."),
     Field("revive", "The trait on which a fallen enemy die stands again.", labels=TRAITS),
     Field("random", "Chance picks the item to discard."),
     Field("penalty", "What a prisoner with nothing to discard loses.", MAX_AMOUNT, 2),
-    Field("nesting", "How many tests enclose the step.", 4),
+    Field("nesting", "How many tests enclose the instruction.", 4),
 ]
 AHEAD = [
-    Field("step", "The kind of step that follows this one, if the card has another.", labels=STEP_KINDS),
-    Field("amount", "That step's attack, damage, healing or penalty.", MAX_AMOUNT, 2),
-    Field("traits", "That step's printed enemy dice, or the traits that it needs.", MAX_ENEMY_DICE, 2, TRAITS),
-    _fingerprint("Of this card's steps, and of the place among them that the game has reached.", CARD_PRINTS, 1),
+    Field("step", "The kind of instruction that follows this one, if the card has another.", labels=STEP_KINDS),
+    Field("amount", "That instruction's attack, damage, healing or penalty.", MAX_AMOUNT, 2),
+    Field("traits", "That instruction's printed enemy dice, or the traits that it needs.", MAX_ENEMY_DICE, 2, TRAITS),
+    _fingerprint("Of this card's instructions, and of the place among them that the game has reached.", CARD_PRINTS, 1),
 ]
 CHAPTER_DECK = [
     Field("cards", "Chapters in the deck.", MAX_CHAPTERS, 32),
@@ -72,8 +72,8 @@ SEAT = [
     Field("incoming_fingerprint", "Those of the items sent here in this trade, added up.", INBOX_SIZE),
 ]
 ADDED = [
-    Field("terms", "What else is printed on the step under way.", parts=TERMS),
-    Field("ahead", "The steps still to come on this card.", parts=AHEAD),
+    Field("terms", "What else is printed on the instruction under way.", parts=TERMS),
+    Field("ahead", "The instructions still to come on this card.", parts=AHEAD),
     Field("fallen", "Enemy dice that fell in this round, and may stand again.", MAX_ENEMY_DICE, 2),
     Field("tally_missing", "Symbols that the tally lacks, also while its shortfall is carried out.", MAX_TALLY, 2),
     Field("tally_attempts", "Attempts left at the tally, likewise.", MAX_ATTEMPTS, 2),

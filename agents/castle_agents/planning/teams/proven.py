@@ -114,7 +114,7 @@ def proven_team(settings: Settings, solver: Solver | None = None) -> TableTeam:
 
 
 def _in_words(pack: str, symbols: int) -> str:
-    return f"{pack} with {symbols} symbols" if symbols else f"{pack} in silence"
+    return f"{pack} with {symbols} signals" if symbols else f"{pack} in silence"
 
 
 def _fill(team: TableTeam, settings: Settings, solver: Solver) -> None:

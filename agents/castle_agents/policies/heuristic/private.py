@@ -62,7 +62,7 @@ class PrivateHeuristic:
 
     def _act(self, seen: Any, masks: NDArray[Any], symbols: int) -> NDArray[np.int64]:
         if self._code and symbols and len(self._code) != symbols:
-            raise CastleError(f"its code has {len(self._code)} symbols, and this game has {symbols}")
+            raise CastleError(f"its code has {len(self._code)} signals, and this game has {symbols}")
         code = np.array(self._code, int) - 1 if self._code and symbols else np.arange(symbols)
         guesses = self._guesses["signals" if symbols else "silence"]
         weights = tuned_weights() | {name: value for name, value in guesses.items() if name in tuned_weights()}

@@ -62,7 +62,7 @@ function prisonerPanel(scene, prisoner, seat, watcher) {
   const faces = html("div", { class: "faces" }, prisoner.die.map((face) => art(face)));
   const portrait = art(prisoner.health === 0 ? "lost" : prisoner.portrait);
   const icons = [prisoner.shielded && art("shield"), prisoner.resting && art("rest")];
-  const signal = prisoner.signal > 0 && html("b", { class: "signal", title: "Its latest symbol" }, prisoner.signal);
+  const signal = prisoner.signal > 0 && html("b", { class: "signal", title: "Its latest signal" }, prisoner.signal);
   const latest = prisoner.roll ? art(prisoner.roll, "roll") : signal;
   const secret = isHidden ? "Health, hands and rolls are hidden" : watcher && `Health, hands and rolls are hidden from ${watcher}`;
   return html(
