@@ -20,7 +20,7 @@ def test_the_help_lists_the_main_uses_first_and_every_command_once(command):
 def test_each_key_of_a_configs_game_is_a_flag(name):
     flags = [f"--{key.replace('_', '-')}=3" for key in GameConfig.model_fields]
     parsed = typer.main.get_command(app).commands[name].make_context(name, ["random", *flags]).params
-    given = {option for option, value in parsed.items() if str(value) == "3"}
+    given = {option for option, value in parsed.items() if value in (3, "3", ("3",), ["3"])}
     assert given == {"env", "pack", "players", "characters", "health", "chapters", "signals"}
 
 

@@ -37,8 +37,8 @@ def _section(name: str, command: Any, shared: list[str]) -> str:
     usage = " ".join(["castle", name, *needed])
     own = "\n".join(_line(each) for each in parameters if _line(each) not in shared)
     others = ", ".join(f"`{each.opts[0]}`" for each in parameters if _line(each) in shared)
-    also = f"\nIt [also takes](#shared-options) {others}.\n" if others else ""
-    return f"## `castle {name}`\n\n`{usage}`\n\n{command.help}\n\n{own}\n{also}"
+    also = others and f"It [also takes](#shared-options) {others}."
+    return "\n\n".join(filter(None, [f"## `castle {name}`", f"`{usage}`", command.help, own, also])) + "\n"
 
 
 def _shown(command: Any) -> list[Any]:

@@ -13,7 +13,7 @@ from castle_agents.evaluation.statistics import (
     share_of,
     wilson,
 )
-from scripts.pages import seed_intervals
+from scripts.checks import seed_intervals
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 20), (1, 29), (81, 263), (20, 20)])

@@ -16,7 +16,7 @@ OWN_CARDS = ROOT / "docs/packs.md"
 
 
 def test_the_readmes_speeds_are_those_of_the_speed_page():
-    ratios = re.findall(r"\| (\d+\.\d+ \(\d+\.\d+ to \d+\.\d+\)) \|", README.read_text(encoding="utf-8"))
+    ratios = re.findall(r"\| (\d+\.\d\d \(\d+\.\d+ to \d+\.\d+\)) \|", README.read_text(encoding="utf-8"))
     measured = (ROOT / "docs/speed.md").read_text(encoding="utf-8")
     assert ratios
     assert [ratio for ratio in ratios if ratio not in measured] == []
@@ -52,10 +52,8 @@ def test_a_pages_config_is_valid(text, command, tmp_path):
 
 
 def test_the_page_of_config_keys_names_every_key():
-    pages = "".join(
-        (ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in ("config", "algorithms", "trainers")
-    )
-    named = set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`", pages))))
+    page = (ROOT / "docs/config.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", page))))
     keys = {place for algorithm in ALGORITHMS for place in keys_of(algorithm.config)}
     assert {".".join(place) for place in keys if place[-1] not in named} == set()
 
