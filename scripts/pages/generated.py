@@ -6,7 +6,6 @@ Its seeds are in neither pool, so the generator was not calibrated on them.
 import time
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from castle_agents.evaluation.statistics import mean_of
 from castle_agents.planning.playouts import play_out
@@ -43,7 +42,7 @@ def lead_of_search(settings: Settings, seed: int) -> float:
     return float(wins / SEARCHED_GAMES - play_out(dealt(settings, SEARCHED_GAMES, seed)).mean())
 
 
-def spread(rates: ArrayLike) -> list[str]:
+def spread(rates: list[float]) -> list[str]:
     low, middle, high = np.percentile(rates, [5, 50, 95])
     within = np.mean((np.asarray(rates) >= 0.15) & (np.asarray(rates) <= 0.75))
     return [f"{middle:.0%}", f"{low:.0%} to {high:.0%}", f"{within:.1%}"]
