@@ -11,12 +11,13 @@ from castle_env.compiler.records import fetch, fetch_start, rows_at
 from castle_env.engine.episode import Episode
 from castle_env.engine.state import Game, PackRecord
 from castle_env.engine.streams import pack_draw
+from castle_env.packs.codes import NO_ITEM
 from castle_env.versions import EnvVersion
 
 Places = Any  # `Pool.places`, or `EnvVersion.places` where the estimates are needed too
 
 # A large pool does not fit the processor's caches, so a loop over games fetches for the one so many rows ahead.
-# Another thread may be changing that game, so only a prefetch may depend on its fields agreeing.
+# Another thread may be changing that game, so a fetcher really reads only the pack's record and its tables' addresses.
 LOOK_AHEAD = 2
 
 
@@ -60,6 +61,7 @@ def fetch_for_rules(places: Places, episodes: Any, row: int) -> None:
         fetch_start(pack)
         fetch_start(pack.cards[0])
         fetch_start(pack.steps[max(game.step - 3, 0)])  # a card's rows lie together
+        fetch_start(pack.boss_slots)  # and the item deck's, which follow
         fetch(pack.characters[0])
         fetch(pack.items[game.hands[0, 0]])
 
@@ -74,7 +76,11 @@ def view_fetcher(version: EnvVersion) -> Callable[..., None]:
         if len(places) > 1 and row + 2 * LOOK_AHEAD < len(episodes):
             later = episodes[row + 2 * LOOK_AHEAD].game
             fetch_start(estimates_of(places, later))
-            fetch_start(pack_of(places, later))
+            pack = pack_of(places, later)
+            fetch_start(pack)
+            fetch_start(pack.boss_slots)
+            fetch(pack.steps[later.step])
+            fetch(pack.items[NO_ITEM])
             game = episodes[row + LOOK_AHEAD].game
             fetch_estimates(game, pack_of(places, game), estimates_of(places, game))
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from castle_env.compiler.decorators import compiled, inlined, shared, takes
-from castle_env.compiler.records import fetch, rows_at
+from castle_env.compiler.records import fetch, fetch_start, rows_at
 from castle_env.compiler.vectors import LANES, add, copy, local_copy, scale, subtract
 from castle_env.engine.bits import count, deck_size, first_slots, has, lowest, nth, nth_slot, without_lowest
 from castle_env.engine.cards import chapters_in_deck, is_boss, is_start, seats_named
@@ -68,7 +68,10 @@ def observe_seats(episode: Episode, pack: PackRecord, estimates: Estimates, seat
 def fetch_estimates(game: Game, pack: PackRecord, estimates: Estimates) -> None:
     """Start fetching most of what `look` will read. Of the chapters turned, those in the deck's first word."""
     slots = chapters_in_deck(game, pack)
-    fetch(pack.steps[game.step])
+    step = pack.steps[game.step]
+    for place in range(step.branch_count):
+        fetch(step_of(estimates, game.size, step.branches[place]))
+    fetch_start(rows_at(estimates[0].item_groups))
     fetch(step_of(estimates, game.size, game.step))
     fetch(sum_before(estimates, game.size, slots))
     fetch(card_of(estimates, game.size, pack.boss_slots[0]))

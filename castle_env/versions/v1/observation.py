@@ -56,6 +56,9 @@ def fetch_estimates(game: Game, pack: PackRecord, estimates: Estimates) -> None:
     v0.fetch_estimates(game, pack, rows_at(tables.earlier))
     fetch(rows_at(tables.steps)[game.step])
     fetch(rows_at(tables.dice)[0])
+    for seat in range(game.size):
+        for item in game.hands[seat]:
+            fetch(rows_at(tables.piles)[item])
     fetch(rows_at(tables.piles)[NO_ITEM])
     _fetch_slots(game.chapter_deck, rows_at(tables.chapter_slots))
     _fetch_slots(game.item_deck, rows_at(tables.item_slots))
