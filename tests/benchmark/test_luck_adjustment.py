@@ -7,7 +7,6 @@ import pytest
 
 import castle_agents
 from castle_agents.evaluation.statistics import bounded_mean
-from castle_agents.planning.expert import store
 from castle_agents.planning.judges import find_judge
 from castle_agents.planning.solver.kinds import KINDS
 from castle_env import CastleError, dark_castle_v0
@@ -98,9 +97,7 @@ def test_the_exact_win_rates_of_the_coverage_check_are_the_solvers():
 
 
 @pytest.mark.parametrize("judge", ["solver", "poor", pytest.param("expert", marks=pytest.mark.slow)])
-def test_adjusted_intervals_hold_the_exact_win_rate(judge, monkeypatch, tmp_path):
-    monkeypatch.setattr(store, "_ROUNDS_A_CARD", 10)  # any fit will do
-    monkeypatch.setattr(store, "cache_folder", lambda: tmp_path)
+def test_adjusted_intervals_hold_the_exact_win_rate(judge):
     found = list(coverage.measure("guardroom", [judge], [50], games=3000))
     assert min(finding.covered.value for finding in found) > 0.85
     assert coverage.pooled(found).value > 0.92

@@ -11,7 +11,6 @@ import castle_agents
 from castle_agents.benchmark import mistakes, plots
 from castle_agents.benchmark.decision_words import words_for
 from castle_agents.evaluation.decisions import gists_of
-from castle_agents.planning.expert import store
 from castle_agents.policies.random_policy import RandomPolicy
 from castle_agents.reports.tables import Table
 from castle_env import CastleError, dark_castle_v0
@@ -19,7 +18,6 @@ from castle_env.games import Batch, Settings
 from castle_env.packs.loading import pack_from_data
 from castle_env.recording import load_recording
 from castle_env.turns import OPEN, PRIVATE
-from scripts.pages.expert import cut_castle, split_errors
 from support.own_policies import First
 
 
@@ -109,11 +107,19 @@ def test_the_experts_parts_are_never_negative_and_add_up_in_every_table_and_in_t
 
 
 @pytest.mark.slow
-def test_the_experts_split_is_near_the_solvers_on_a_small_castle(monkeypatch, tmp_path):
-    monkeypatch.setattr(store, "_ROUNDS_A_CARD", 10)
-    monkeypatch.setattr(store, "cache_folder", lambda: tmp_path)
-    exact, by_kind, by_habit = split_errors("pretrained", cut_castle(9), 400)
-    assert exact > 0.1 and by_kind < exact / 10 and by_habit < exact / 10
+def test_the_experts_split_is_near_the_solvers_on_a_small_pack():
+    options = {"pack": "generated-small:900000", "episodes": 400}
+    solved, guessed = (castle_agents.evaluate("pretrained", judge=judge, **options) for judge in ("solver", "expert"))
+    exact, estimate = solved.report["policies"][0]["regret"], guessed.report["policies"][0]
+    assert exact["value"] > 0.03
+    assert estimate["regret"]["by_kind"] == pytest.approx(exact["by_kind"], abs=exact["value"] / 10)
+    # A habit is the decisions that the expert puts under it. The solver may name another of two good actions.
+    regrets = {(game, step): cost for game, step, cost in solved.decisions["pretrained"][["game", "step", "regret"]]}
+    for line in estimate["mistakes"]["by_action"]:
+        rows = guessed.decisions["pretrained"]
+        rows = rows[(rows["played"] == line["played"]) & (rows["better"] == line["better"])]
+        habit = sum(regrets[game, step] for game, step in rows[["game", "step"]]) / 400
+        assert line["value"] == pytest.approx(habit, abs=exact["value"] / 10)
 
 
 def test_decisions_need_a_judge():

@@ -1,7 +1,5 @@
 """The expert's weights: which it takes, how it fits them, and how it keeps them."""
 
-import itertools
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,14 +7,15 @@ import pytest
 import torch
 
 import castle_agents
-from castle_agents.planning.expert import Expert, fitting, store
+from castle_agents.planning.expert import FITTING_ROUNDS, Expert, fitting, store
+from castle_agents.planning.expert import vocabulary as rows
 from castle_agents.planning.expert.dense_inputs import dense_inputs
 from castle_agents.planning.expert.lanes import paired, unpaired
-from castle_agents.planning.expert.network import HALF_PRECISION, MEMBERS, compile_network, shapes_for
-from castle_agents.planning.expert.store import Deal
+from castle_agents.planning.expert.network import HALF_PRECISION, MEMBERS, compile_network
+from castle_agents.planning.judges import find_judge
+from castle_env import CastleError
 from castle_env.games import Batch, Positions, Settings
 from castle_env.packs.loading import load_pack, pack_from_data
-from scripts.pages.expert import cut_castle
 
 
 @pytest.fixture
@@ -27,14 +26,14 @@ def experts(tmp_path, monkeypatch):
 
 @pytest.fixture
 def fits(experts, monkeypatch):
-    """Notes each fit that is asked for, and gives zeros."""
+    """Notes the rounds of each fit that is asked for, and gives zeros."""
     asked = []
 
-    def fit(games, rounds, start):
-        asked.append((games, rounds, start))
-        return {name: np.zeros(shape, "f4") for name, shape in shapes_for(games.encoded).items()}
+    def refine(games, rounds, reader):
+        asked.append(rounds)
+        return {name: 0 * array for name, array in reader.items()}
 
-    monkeypatch.setattr(fitting, "fit", fit)
+    monkeypatch.setattr(fitting, "refine", refine)
     return asked
 
 
@@ -44,35 +43,57 @@ def edited(pack, **changes):
     return pack_from_data(data, "edited")
 
 
-def test_the_shipped_weights_serve_every_party_of_the_standard_cards_under_any_names(fits):
-    for game, size, health in [(Settings(num_players=4), 4, 12), (Settings(pack=edited("standard", name="X")), 2, 18)]:
-        assert store.weights_for(game, Deal(17, size, health))["party"].any()
+def dealt(games=8, **game):
+    batch = Batch(Settings(**game), games)
+    batch.deal(0, 0, np.arange(games))
+    return batch
+
+
+def start_values(expert, **game):
+    return np.nanmax(expert.action_values(dealt(**game).positions()), axis=1)
+
+
+def test_no_game_waits_for_a_fit_unless_one_is_asked_for(fits):
+    for game in [{"health": 9}, {"chapters": 5}, {"pack": "unseen"}, {"pack": "generated:0-1"}]:
+        start_values(find_judge(Settings(**game), "expert"), **game)
     assert not fits
+    start_values(find_judge(Settings(pack="guardroom"), "expert:fitted"), pack="guardroom")
+    assert fits == [FITTING_ROUNDS]
+    with pytest.raises(CastleError, match="generated:0-1 is a pool"):
+        start_values(Expert(fitting_rounds=1), pack="generated:0-1")
 
 
-def test_other_health_is_fitted_from_the_shipped_weights_for_a_fixed_number_of_rounds(fits):
-    store.weights_for(Settings(health=9), Deal(17, 2, 9))
-    store.weights_for(Settings(health=9), Deal(17, 2, 9), rounds=7)
-    (weaker, rounds, start), (_, asked_rounds, _) = fits
-    assert (weaker.arguments()["health"][2], start is store.shipped_weights()) == (9, True)
-    assert (rounds, asked_rounds) == (store._MOST_ROUNDS, 7)
-
-
-def test_carried_over_to_reordered_cards_the_network_values_them_as_before(fits):
-    data = load_pack("standard").model_dump(mode="json", exclude_unset=True)
-    data["chapters"].reverse(), data["bosses"].reverse()
-    values = []
-    for pack in ("standard", pack_from_data(data, "reordered")):
-        batch = Batch(Settings(pack=pack, num_players=3), 20)
-        batch.deal(0, 0, np.arange(20))
-        values.append(np.nanmax(Expert(fitting_rounds=0).action_values(batch.positions()), axis=1))
-    np.testing.assert_allclose(*values, atol=0.01)
+def test_the_standard_cards_have_their_own_network_under_any_names_and_at_any_difficulty(fits):
+    renamed = start_values(Expert(fitting_rounds=1), pack=edited("standard", name="X"), health=9, chapters=5)
+    assert np.array_equal(renamed, start_values(Expert(), health=9, chapters=5))
     assert not fits
+    assert not store.has_standard_cards(Settings(pack=edited("standard", copies=2)))
+
+
+def test_the_chance_at_the_start_rises_with_health_and_falls_with_chapters():
+    healths, chapters = (1, 6, 12, 18, 30, 99), (0, 5, 15, 30, 45)
+    chances = np.array([[start_values(Expert(), health=h, chapters=c).mean() for c in chapters] for h in healths])
+    assert np.diff(chances, axis=0).min() > -0.01
+    assert np.diff(chances, axis=1).max() < 0.01
+    assert chances[0].max() < 0.03 and chances[-1].min() > 0.97
+
+
+def test_the_reader_values_cards_by_what_they_do_and_not_by_their_order():
+    data = load_pack("generated:900100").model_dump(mode="json", exclude_unset=True)
+    data["castle"]["shuffle"] = True
+    data["start"] = {"name": "Cell", "steps": [{"draw": 1}]}  # so that both members value each position
+    values = [start_values(Expert(), pack=data)]
+    for deck in ("chapters", "bosses", "items"):
+        data[deck].reverse()
+    np.testing.assert_allclose(start_values(Expert(), pack=data), values[0], atol=0.002)
+    for boss in data["bosses"]:
+        boss["steps"].insert(0, {"damage": {"who": "all", "amount": 6}})
+    assert (start_values(Expert(), pack=data) < values[0] - 0.05).all()
 
 
 def test_a_fit_is_kept_and_a_damaged_one_is_made_again(fits, experts):
     def ask(pack):
-        store.weights_for(Settings(pack=pack), Deal(3, 2, load_pack("guardroom").castle.health[2]))
+        start_values(Expert(fitting_rounds=3), pack=pack)
         return len(fits)
 
     assert [ask("guardroom"), ask("guardroom"), ask(edited("guardroom", text="New words"))] == [1, 1, 1]
@@ -84,65 +105,32 @@ def test_a_fit_is_kept_and_a_damaged_one_is_made_again(fits, experts):
 def test_a_fit_that_cannot_be_kept_is_made_once_for_every_thread_of_the_process(fits, experts):
     experts.write_text("in the way")
     with pytest.warns(UserWarning, match="fit itself again"), ThreadPoolExecutor(3) as threads:
-        found = list(threads.map(lambda _: store.weights_for(Settings(health=9), Deal(17, 2, 9)), range(3)))
-    assert (len(fits), all("party" in weights for weights in found)) == (1, True)
+        list(threads.map(lambda _: start_values(Expert(fitting_rounds=3), pack="guardroom"), range(3)))
+    assert fits == [3]
 
 
 @pytest.mark.slow
-def test_a_fit_does_not_depend_on_the_clock(monkeypatch):
-    games = Settings(pack="guardroom")
-    start = store.weights_for(games, Deal(3, 2, games.pack.castle.health[2]), rounds=0)
-    first = fitting.fit(games, 3, start)
-    hours = itertools.count(0, 3600.0)
-    monkeypatch.setattr(time, "monotonic", lambda: next(hours))
-    second = fitting.fit(games, 3, start)
-    assert all(np.array_equal(first[name], second[name]) and (first[name] != start[name]).any() for name in start)
+def test_a_fit_is_repeatable_and_lowers_the_exact_regret(experts):
+    games = Settings(pack="spoils")
+    first, second = (fitting.refine(games, 2, store.shipped_weights(store.READER)) for _ in range(2))
+    assert all(np.array_equal(first[name], second[name]) for name in first)
+    assert first["party"][:, rows.PARTY_INPUTS :].any()
+    policies = {"reader": Expert(), "fitted": Expert(fitting_rounds=20)}
+    reader, fitted = castle_agents.evaluate(policies, pack="spoils", seed=7).report["policies"]
+    assert fitted["regret"]["exact"] and fitted["regret"]["value"] < min(0.005, reader["regret"]["value"])
 
 
 @pytest.mark.slow
-def test_ctrl_c_cuts_the_round_of_play_short_and_nothing_is_kept(experts, monkeypatch):
-    rounds, play_round = [], fitting.play_round
-
-    def noted(*arguments):
-        rounds.append(len(samples := play_round(*arguments)))
-        return samples
-
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(fitting, "play_round", noted)
-    monkeypatch.setattr(fitting, "_loss", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        store.weights_for(Settings(health=9), Deal(17, 2, 9))
-    assert rounds[-1] < rounds[-2] / 2 and not experts.exists()
-
-
-@pytest.mark.slow
-def test_the_compiled_network_is_the_one_that_torch_fits():
-    games = Settings(num_players=[1, 2, 3, 4])
-    weights = store.read_weights(store.SHIPPED, games)
-    network = compile_network(games.encoded, weights)
-    samples = fitting.play_round(games, network, 0, 0, 1.0)
-    inputs = list(map(torch.from_numpy, dense_inputs(games, network, samples["game"], np.arange(len(samples)))))
+@pytest.mark.parametrize(("path", "pack"), [(store.STANDARD, "standard"), (store.READER, "generated:0-9")])
+def test_the_compiled_network_is_the_one_that_torch_fits(path, pack):
+    games = dealt(pack=pack, num_players=[1, 2, 3, 4])
+    weights = store.read_weights(path)
+    network = compile_network(weights)
+    samples = fitting.play_round(games, network, 0.9)
+    party, seats = dense_inputs(games.settings.pool, weights, network, samples["game"])
+    owners = np.repeat(np.arange(len(samples)), samples["game"]["size"])
     weights |= {name: unpaired(paired(weights[name])) for name in HALF_PRECISION}
     members = [{name: torch.tensor(array[n]) for name, array in weights.items()} for n in range(MEMBERS)]
-    values = np.mean([fitting.logits(member, *inputs).sigmoid().numpy() for member in members], axis=0)
-    np.testing.assert_allclose(values, samples["guess"], atol=5e-4)
-    assert not Positions(games, samples["game"]).is_over.any()
-
-
-@pytest.mark.slow
-def test_fitted_to_a_small_castle_it_is_near_the_optimum_and_finds_the_solvers_regret(experts):
-    options = {"pack": cut_castle(112).pack, "episodes": 1000}
-    exact = castle_agents.evaluate({"expert": Expert(), "other": "heuristic"}, judge="solver", **options).report
-    guessed = castle_agents.evaluate(["heuristic"], judge="expert", **options).report
-    (best, other), (estimate,) = ([each["regret"] for each in report["policies"]] for report in (exact, guessed))
-    assert best["value"] < 0.01
-    assert (estimate["exact"], estimate["value"]) == (False, pytest.approx(other["value"], rel=0.1))
-    assert len(list(experts.iterdir())) == 1
-
-
-@pytest.mark.slow
-def test_it_finds_the_swaps_that_spoils_turns_on(experts):
-    (row,) = castle_agents.evaluate({"expert": Expert(fitting_rounds=40)}, pack="spoils", seed=7).report["policies"]
-    assert row["regret"]["exact"] and row["regret"]["value"] < 0.005
+    found = [fitting.logits(member, *map(torch.from_numpy, (party, seats, owners))).sigmoid() for member in members]
+    np.testing.assert_allclose(np.mean(found, axis=0), samples["guess"], atol=5e-4)
+    assert not Positions(games.settings, samples["game"]).is_over.any()

@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 
 import castle_agents
 from castle_agents.evaluation.series import evaluate_team, judged
-from castle_agents.planning.expert import Expert
-from castle_agents.planning.expert import expert as expert_module
+from castle_agents.planning.expert import Expert, store
 from castle_agents.planning.expert.mind import new_mind
-from castle_agents.planning.expert.network import shapes_for
-from castle_agents.planning.luck_and_regret import judge_games
+from castle_agents.planning.luck_and_regret import judge_games, party_luck
 from castle_agents.planning.marking import already_charged, corrected_costs
+from castle_agents.planning.solver import Solver
 from castle_agents.teams.team import Team
 from castle_env import CastleError, dark_castle_v0
 from castle_env.engine.actions import GIVE, TURN_CARD
@@ -55,12 +54,37 @@ def test_luck_has_mean_zero_and_the_action_is_the_best_valued(budget):
 @pytest.mark.slow
 @settings(max_examples=25)
 @given(packs(), st.integers(1, 4))
-def test_the_same_holds_on_any_pack_with_any_weights(pack, size):
-    game, random = Settings(pack=pack, num_players=size), np.random.default_rng(0)
-    weights = {name: random.normal(0, 0.1, shape).astype("f4") for name, shape in shapes_for(game.encoded).items()}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(expert_module, "weights_for", lambda *_: weights)
-        assert_is_coherent(Expert(), met_at_random(game, games=1, steps=12))
+def test_the_same_holds_on_any_pack(pack, size):
+    assert_is_coherent(Expert(), met_at_random(Settings(pack=pack, num_players=size), games=1, steps=12))
+
+
+def test_in_a_pool_each_position_gets_the_answer_of_its_pack_alone():
+    batch = Batch(Settings(pack=["standard", "generated:0-3", "guardroom"], num_players=[2, 3]), 24)
+    batch.deal(0, 0, np.arange(len(batch)))
+    expert = Expert(2)
+    for _ in range(12):
+        positions = batch.select(~batch.finished).positions()
+        together = expert.action_values(positions)
+        for rows, part in positions.by_pack():
+            np.testing.assert_array_equal(Expert(2).action_values(part), together[rows])
+        batch.advance(batch.masks().argmax(axis=1))
+    assert len(set(batch.pack_numbers)) > 3
+
+
+def test_the_solver_judges_a_pool_pack_by_pack_in_the_memory_that_it_has():
+    batch = Batch(Settings(pack=["guardroom", "forked_stair", "blind_corners"]), 12)
+    batch.deal(0, 0, np.arange(len(batch)))
+    solver = Solver()
+    together = solver.action_values(batch.positions())
+    for rows, part in batch.by_pack():
+        np.testing.assert_array_equal(Solver().action_values(part.positions()), together[rows])
+    assert not party_luck(solver, batch).any()
+    for solution in solver._solutions.values():
+        solution.nbytes = solver.memory // 3
+    solver.action_values(batch.positions()[batch.pack_numbers == 0])
+    solver.solution(Settings(pack="last_match"))
+    kept = [key[0].pack.name for key in solver._solutions]
+    assert kept == [Settings(pack=name).pack.name for name in ("blind_corners", "guardroom", "last_match")]
 
 
 def test_an_answer_depends_on_the_position_alone():
@@ -86,10 +110,10 @@ def test_a_search_too_large_for_the_memo_to_share_depends_on_the_position_alone(
     pack = pack_from_data({"format": 1, "name": "Many dice", "castle": {"chapters": 0}, "bosses": [boss]}, "the test")
     batch, minds = Batch(Settings(pack=pack, num_players=4), 1), []
     batch.deal(0, 0, 0)
-    monkeypatch.setattr(expert_module, "new_mind", lambda: minds.append(new_mind()) or minds[-1])
+    monkeypatch.setattr(store, "new_mind", lambda: minds.append(new_mind()) or minds[-1])
     first = batch.positions().children([TURN_CARD])
     both = Positions.stack([first[0], first[0].child(0)])
-    forwards, backwards = (Expert(fitting_rounds=0).value_moves(both[::way], np.zeros(2, int)) for way in (1, -1))
+    forwards, backwards = (Expert().value_moves(both[::way], np.zeros(2, int)) for way in (1, -1))
     assert minds[0]["fresh_starts"] > 0
     np.testing.assert_array_equal(forwards, backwards[::-1])
 
@@ -116,6 +140,15 @@ def test_it_beats_the_heuristic_by_about_the_regret_that_it_finds():
     np.testing.assert_allclose(
         judged(other, expert, regret=False).judgement.luck_adjusted, other.judgement.luck_adjusted
     )
+
+
+@pytest.mark.slow
+def test_with_no_fit_it_is_near_the_optimum_of_a_new_pack_and_finds_the_solvers_regret():
+    game, expert, solver = Settings(pack="generated-small:900000"), Expert(), Solver()
+    best, other = (evaluate_team(Team([each] * 2), game, 200, 0, judge=solver) for each in (expert, "heuristic"))
+    exact = other.judgement.regret.sum(axis=1).mean()
+    assert best.judgement.regret.sum(axis=1).mean() < min(0.01, exact / 4)
+    assert judged(other, expert).judgement.regret.sum(axis=1).mean() == pytest.approx(exact, abs=0.01)
 
 
 def test_a_missed_gift_is_charged_again_only_after_it_was_made():

@@ -9,7 +9,6 @@ import pytest
 
 import castle_agents
 from castle_agents.networks.weights_file import Layer, NetworkPolicy, save_network
-from castle_agents.planning.expert import store
 from castle_agents.teams.names import BUILT_IN
 from castle_env import CastleError, dark_castle_private_v0, dark_castle_v0, dark_castle_v1
 from castle_env.versions.v0.layout import OBSERVATION_SIZE
@@ -158,9 +157,7 @@ def test_a_mask_that_allows_nothing_is_refused(spec):
         *((name, True) for name in ("pretrained@any", "partners/taught-careless", "support.own_policies:Remembers")),
     ],
 )
-def test_a_loaded_policy_survives_pickling_with_its_env_in_the_middle_of_a_game(spec, is_private, monkeypatch):
-    monkeypatch.setattr(store, "_ROUNDS_A_CARD", 1)  # any fit of the expert will do
-
+def test_a_loaded_policy_survives_pickling_with_its_env_in_the_middle_of_a_game(spec, is_private):
     def actions_to_the_end(env, policy, most=10**4):
         actions = []
         while len(actions) < most and not env.terminations[env.agent_selection]:

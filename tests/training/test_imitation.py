@@ -19,7 +19,6 @@ from castle_agents.planning.expert import Expert
 from castle_agents.planning.step_values import step_values
 from castle_env import CastleError
 from castle_env.games import PASS, Batch, Settings
-from castle_env.packs.loading import load_pack
 from castle_env.turns import PRIVATE
 from support.runs import PowerCut, rows
 
@@ -44,7 +43,7 @@ def tiny(tmp_path, monkeypatch):
 
 def trainer_with(*overrides):
     config = load_config("tiny.yaml", overrides)
-    return ImitationTrainer(config, load_pack(config.game.pack))
+    return ImitationTrainer(config, config.game.pool)
 
 
 def flags(overrides):

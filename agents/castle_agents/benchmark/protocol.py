@@ -155,7 +155,7 @@ class Benchmark:
         largest = self._pairings[-1].settings
         if not self._teams or (self.judge is None and self.regret is False):
             return None
-        if self._solver and self.judge != "expert":
+        if self._solver and self.judge in (None, "solver"):
             return self._solver
         pool = largest.pool
         if self.judge is None and _are_made_to_be_solved(pool.names if len(pool) > 1 else [self.game.pack_name]):

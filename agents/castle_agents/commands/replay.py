@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 NO_JUDGE = "none"
-JUDGES = ("solver", "expert", NO_JUDGE)
+JUDGES = ("solver", "expert", "expert:fitted", NO_JUDGE)
 JudgeOption = Annotated[
     str | None,
     typer.Option(
@@ -68,7 +68,7 @@ def replay(
         raise CastleError("--fps is for a GIF; add --gif")
     if force and not outputs:
         raise CastleError("--force is for a page or a GIF; add --html or --gif")
-    if memory and (not is_judged or judge == "expert"):
+    if memory and (not is_judged or judge not in (None, "solver")):
         raise CastleError("--memory is for the solver; leave it out, or use --judge solver")
     if summary and (everything or (step and not outputs)):
         raise CastleError(f"--summary shows no steps, so leave out {'--print' if everything else '--step'}")

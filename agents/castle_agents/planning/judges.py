@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from castle_agents.planning.expert import DEFAULT_BUDGET, Expert
-from castle_agents.planning.expert.store import is_shipped
+from castle_agents.planning.expert import DEFAULT_BUDGET, FITTED, FITTING_ROUNDS, Expert
+from castle_agents.planning.expert.store import has_standard_cards
 from castle_agents.planning.judge import Judge
 from castle_agents.planning.rules_digest import game_digest
 from castle_agents.planning.solver import Solver, TooLargeError
@@ -22,7 +22,7 @@ from castle_env.games import Batch, Position, Positions, Settings
 
 __all__ = ["JUDGES", "Judge", "action_values", "cheap_judge", "find_judge"]
 
-JUDGES = ("solver", "expert")
+JUDGES = ("solver", "expert", f"expert:{FITTED}")
 # The solver's time goes with its memory, so these bound its work. The first holds each of the solved tasks.
 _UNASKED_MEMORY = 192 * 2**20  # a few seconds
 _CHEAP_MEMORY = 64 * 2**20
@@ -36,8 +36,11 @@ def find_judge(settings: Settings, name: str | None = None, memory: int | str = 
     """
     settings, memory = settings.open, parse_memory(memory)
     if name is not None:
-        return Expert() if one_of("judge", name, JUDGES) == "expert" else _started_solver(settings, memory)
-    solver = None if is_shipped(settings) else _solver_if_it_fits(settings, min(memory, _UNASKED_MEMORY))
+        if one_of("judge", name, JUDGES) == "solver":
+            return _started_solver(settings, memory)
+        return Expert(fitting_rounds=0 if name == "expert" else FITTING_ROUNDS)
+    is_too_large = len(settings.pool) > 1 or (has_standard_cards(settings) and settings.record[0]["chapters"] > 2)
+    solver = None if is_too_large else _solver_if_it_fits(settings, min(memory, _UNASKED_MEMORY))
     if solver is None:
         return Expert()
     solver.memory = memory  # for the other parties that may be dealt

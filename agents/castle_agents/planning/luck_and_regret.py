@@ -153,6 +153,13 @@ def judge_games(
 
 def party_luck(judge: Judge, dealt: Batch) -> Values:
     """How much better each game's party is than the mean of all that could be dealt. Zeros where those are too many."""
+    luck = np.zeros(len(dealt))
+    for rows, part in dealt.by_pack():
+        luck[rows] = _party_luck_in_one_pack(judge, part)
+    return luck
+
+
+def _party_luck_in_one_pack(judge: Judge, dealt: Batch) -> Values:
     settings, cast = dealt.settings.open, range(len(dealt.settings.pack.cast))
     # The solver pays for each party, so it is asked about no more than there are games.
     most = min(MOST_PARTIES, len(dealt)) if judge.exact else MOST_PARTIES

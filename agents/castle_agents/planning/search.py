@@ -1,6 +1,6 @@
 """A planner that tries each legal action on clones of the game, and lets the heuristic play on from there.
 
-A rollout stops at the end of the card, where a value network takes over: a whole game's dice would drown the
+A rollout stops at the end of the card, where the expert's network takes over: a whole game's dice would drown the
 difference between two actions. All actions meet the same luck, which comes from the planner's own generator.
 """
 
@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from castle_agents.planning.expert.network import MEMBERS, evaluate, pack_names, turn_to
+from castle_agents.planning.expert.store import Thinkers
 from castle_agents.planning.playouts import SCRATCH, Array, heuristic_action, is_at_turn
-from castle_agents.planning.value_network import load_network, value_of
+from castle_agents.planning.solver.keys import RAW_GAME
 from castle_agents.policies.heuristic.weights import as_record, tuned_weights
 from castle_env.arguments import whole_number
 from castle_env.compiler.decorators import inlined, kernel, takes
 from castle_env.engine.actions import ACTION_COUNT, EAT
 from castle_env.engine.bits import bit, has, lowest
 from castle_env.engine.episode import EPISODE, play
-from castle_env.engine.state import Phase, is_trading
+from castle_env.engine.state import Phase, is_over, is_trading
 from castle_env.engine.streams import mix, name_streams
 from castle_env.games import Batch
+from castle_env.games.places import Places, estimates_of, pack_of
 from castle_env.versions import V0
-from castle_env.versions.v0.estimates import Estimates
 
 DEFAULT_BUDGET = 128
 MAX_BUDGET = 1_000_000
@@ -32,7 +34,13 @@ _ROUND = 8  # rollouts between looks at which actions are still in the running
 _DROP_AT, _SWITCH_AT = 1.5, 1.0  # in standard errors of the difference from the heuristic's action
 
 _WORK = np.dtype(
-    [("clone", EPISODE), ("scratch", SCRATCH), ("sums", "f8", ACTION_COUNT), ("squares", "f8", ACTION_COUNT)],
+    [
+        ("clone", EPISODE),
+        ("raw", RAW_GAME),
+        ("scratch", SCRATCH),
+        ("sums", "f8", ACTION_COUNT),
+        ("squares", "f8", ACTION_COUNT),
+    ],
     align=True,
 )
 
@@ -44,24 +52,37 @@ def _margin(work: Any, action: int, rollouts: int, errors: float) -> float:
     return mean + errors * np.sqrt(max(work.squares[action] / rollouts - mean**2, 0.0) / rollouts)
 
 
+@inlined
+def _value_of_clone(work: Any, pack: Any, network: Any) -> float:
+    if is_over(work.clone.game):
+        return 1.0 if work.clone.game.phase == Phase.WON else 0.0
+    work.raw.game = work.clone.game
+    evaluate(work.raw, pack, network, 0, MEMBERS)
+    return (network.values[0] + network.values[1]) / 2
+
+
 @kernel
 @takes(2, "the search")
 def _plan(
     episodes: Array,
-    packs: Array,
-    estimates: Estimates,
+    packs: Places,
+    names: Array,
     setups: Array,
     weights: Array,
+    rows: Array,
     networks: Array,
     works: Array,
     budget: int,
     seed: int,
     chosen: Array,
 ) -> None:
-    pack, work = packs[0], works[0]
+    work = works[0]
     clone = work.clone
-    for row in range(len(episodes)):
+    for row in rows:
         episode = episodes[row]
+        pack = pack_of(packs, episode.game)
+        estimates = estimates_of(packs, episode.game)
+        turn_to(episode.game, pack, names, networks[0])
         usual = heuristic_action(episode, pack, estimates, weights[0], work.scratch)
         rivals = episode.legal & ~bit(usual)
         if episode.game.phase == Phase.BLOW or episode.game.phase == Phase.TRADE:
@@ -84,7 +105,7 @@ def _plan(
                     if is_at_turn(clone, setups[0], depth):
                         break
                     move = heuristic_action(clone, pack, estimates, weights[0], work.scratch)
-                value = value_of(clone.game, pack, estimates, networks[0], work.scratch.seen)
+                value = _value_of_clone(work, pack, networks[0])
                 if action == usual:
                     baseline = value
                 work.sums[action] += value - baseline
@@ -105,14 +126,19 @@ def _plan(
 
 
 class SearchPolicy:
+    plans_pools = True
+
     def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0) -> None:
         """`budget` is the most rollouts for each legal action at each decision."""
         self.budget = whole_number("the search budget", budget, 1, MAX_BUDGET)
         self._seed = seed % 2**63
-        self._knowledge = as_record(tuned_weights()), load_network()
+        self._weights = as_record(tuned_weights())
+        self._thinkers = Thinkers()
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:
-        encoded, chosen = batch.settings.encoded, np.empty(len(batch), np.int64)
-        game = batch.episodes, encoded.record, V0.estimates(encoded), batch.settings.record
-        _plan(*game, *self._knowledge, np.zeros(1, _WORK), self.budget, self._seed, chosen)
+        settings = batch.settings
+        chosen = np.empty(len(batch), np.int64)
+        game = batch.episodes, V0.places(settings.pool), settings.pool.worked_out(pack_names), settings.record
+        for rows, _, network in self._thinkers.share_out(settings, batch.games):
+            _plan(*game, self._weights, rows, network, np.zeros(1, _WORK), self.budget, self._seed, chosen)
         return chosen

@@ -173,7 +173,7 @@ def _arrive(
     if stops and not you_matters(game, pack, network.vocabulary):
         game.you = 0  # so that one answer serves whoever turned the card
     first, stop = frame.first_member, frame.stop_member
-    key = key_of(frame.raw, -(first * MEMBERS + stop) if stops else frame.allowance)
+    key = key_of(frame.raw, network.reading + (-(first * MEMBERS + stop) if stops else frame.allowance))
     frame.key, frame.slot = key ^ np.uint64(salt), key & np.uint64(MEMO_SIZE - 1)
     if is_in_lap:
         frame.slot = np.uint64(MEMO_SIZE) + (key & np.uint64(LAP_MEMO_SIZE - 1))
@@ -181,8 +181,8 @@ def _arrive(
         frame.worth = mind.memo[frame.slot].worth
         return True
     if stops:
-        evaluate(frame.raw, pack, network, first, stop, mind.activations)
-        one, other = mind.activations.values[first], mind.activations.values[stop - 1]
+        evaluate(frame.raw, pack, network, first, stop)
+        one, other = network.values[first], network.values[stop - 1]
         set_worth(frame.worth, (one + other) / 2, (one - other) / 2, 1)
         _remember(mind, frame)
         return True

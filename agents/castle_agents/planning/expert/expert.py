@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from castle_agents.planning.expert.hashing import key_of
 from castle_agents.planning.expert.look_ahead import best_action, look_ahead
-from castle_agents.planning.expert.mind import new_mind
-from castle_agents.planning.expert.network import compile_network
+from castle_agents.planning.expert.network import pack_names, turn_to
 from castle_agents.planning.expert.self_play import PLAY, SAMPLE, play_on
-from castle_agents.planning.expert.store import Deal, weights_for
+from castle_agents.planning.expert.store import Thinkers
 from castle_agents.planning.expert.vocabulary import Record
 from castle_agents.planning.judge import MOVE_VALUE
 from castle_agents.planning.marking import error_margin
@@ -28,14 +23,15 @@ from castle_env.engine.bits import bit, lowest, without_lowest
 from castle_env.engine.rules import legal_actions
 from castle_env.engine.state import Game, is_decision, is_over
 from castle_env.engine.streams import name_streams
-from castle_env.games import Positions, Settings
-from castle_env.packs.encoding import EncodedPack
+from castle_env.games import Positions
+from castle_env.games.places import Places, pack_of
 
 DEFAULT_BUDGET = 1
 MAX_BUDGET = 100_000
 MAX_FITTING_ROUNDS = 100_000
+FITTED = "fitted"  # after `expert:`, in place of a budget
+FITTING_ROUNDS = 300  # of that expert
 _NO_MOVE = -1
-_KINDS_OF_DEAL = 256, 8, 128  # more than any length, party size and health
 _POSITIONS_A_CALL = 500_000  # visited, after which Python gets its turn to hear Ctrl-C
 _ROLLOUT_HORIZONS = 4
 _PRIOR_ROLLOUTS = 8  # the look-ahead's own word counts as this many
@@ -49,47 +45,20 @@ _ROLLOUTS = np.dtype(
 )
 
 
-class _Thinker:
-    """A network, and a mind for each thread that asks it at once."""
-
-    def __init__(self, network: Any) -> None:
-        self.network = network
-        self._idle_minds: list[Any] = []
-
-    @contextmanager
-    def mind(self) -> Iterator[Any]:
-        try:
-            mind = self._idle_minds.pop()
-        except IndexError:
-            mind = new_mind()
-        yield mind
-        self._idle_minds.append(mind)
-
-
 class Expert:
     """A `Judge` of any pack, and a policy that reads positions."""
 
     name, exact = "expert", False
+    plans_pools = True
 
-    def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0, *, fitting_rounds: int | None = None) -> None:
+    def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0, *, fitting_rounds: int = 0) -> None:
         """`budget` is how often a close call is weighed: once by the look-ahead, and then by rollouts from `seed`.
 
-        On any game but the standard one, it first fits its network, for `fitting_rounds` or else as long as the
-        castle's length calls for. With 0 rounds, it only carries the shipped network over to the cards most alike.
+        With `fitting_rounds`, it first refines its network for the game, unless the cards are the standard ones.
         """
         self.budget = whole_number("the expert's budget", budget, 1, MAX_BUDGET)
         self._seed = seed % 2**63
-        self._fitting_rounds = fitting_rounds
-        if fitting_rounds is not None:
-            self._fitting_rounds = whole_number("fitting_rounds", fitting_rounds, 0, MAX_FITTING_ROUNDS)
-        self._thinkers: WeakKeyDictionary[EncodedPack, dict[tuple[Any, ...], _Thinker]] = WeakKeyDictionary()
-        self._lock = threading.Lock()
-
-    def __getstate__(self) -> tuple[int, int, int | None]:
-        return self.budget, self._seed, self._fitting_rounds
-
-    def __setstate__(self, state: tuple[int, int, int | None]) -> None:
-        Expert.__init__(self, state[0], state[1], fitting_rounds=state[2])
+        self._thinkers = Thinkers(whole_number("fitting_rounds", fitting_rounds, 0, MAX_FITTING_ROUNDS))
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
         """The best action at each decision."""
@@ -114,23 +83,13 @@ class Expert:
         rollouts["count"], rollouts["seed"] = rollout_count, self._seed
         rollouts["play"]["most_visited"] = np.iinfo(np.int64).max
         games, moves = positions.games, np.array(np.broadcast_to(moves, len(positions)), np.int64)
-        pack = positions.settings.encoded.record
-        deals = np.ravel_multi_index([games[name] for name in ("length", "size", "full_health")], _KINDS_OF_DEAL)
-        for deal in np.unique(deals):
-            thinker = self._thinker(positions.settings, Deal(*map(int, np.unravel_index(deal, _KINDS_OF_DEAL))))
-            rows = np.flatnonzero(deals == deal)
-            with thinker.mind() as mind:
-                while len(rows):
-                    rows = rows[_think(mind, pack, thinker.network, games, moves, rows, rollouts, answers) :]
+        pool = positions.settings.pool
+        packs = pool.places, pool.worked_out(pack_names)
+        for rows, mind, network in self._thinkers.share_out(positions.settings, games):
+            done = 0
+            while done < len(rows):
+                done += _think(mind, *packs, network, games, moves, rows[done:], rollouts, answers)
         return answers
-
-    def _thinker(self, settings: Settings, deal: Deal) -> _Thinker:
-        with self._lock:
-            thinkers, key = self._thinkers.setdefault(settings.encoded, {}), (settings.party, deal)
-            if key not in thinkers:
-                weights = weights_for(settings, deal, self._fitting_rounds)
-                thinkers[key] = _Thinker(compile_network(settings.encoded, weights))
-            return thinkers[key]
 
 
 @inlined
@@ -172,7 +131,8 @@ def _roll_out(mind: Record, pack: Record, network: Record, game: Game, rollouts:
 @takes(1, "the expert")
 def _think(
     minds: Array,
-    packs: Array,
+    places: Places,
+    names: Array,
     networks: Array,
     games: Array,
     moves: Array,
@@ -181,13 +141,16 @@ def _think(
     answers: Array,
 ) -> int:
     """Answer for the first of some rows of `games`, and for more until a call's work is done. Returns how many."""
-    mind, pack, limit = minds[0], packs[0], minds[0].visited + _POSITIONS_A_CALL
+    mind = minds[0]
+    limit = mind.visited + _POSITIONS_A_CALL
     for done, row in enumerate(rows):
         game, move, answer = games[row], moves[row], answers[row]
         if mind.visited > limit:
             return done
         if is_over(game):
             continue
+        pack = pack_of(places, game)
+        turn_to(game, pack, names, networks[0])
         look_ahead(mind, pack, networks[0], game)
         if move != _NO_MOVE:
             answer.move_value.before, answer.move_value.after = mind.worth.mean, mind.moves[move].mean

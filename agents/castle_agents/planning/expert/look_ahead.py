@@ -22,8 +22,12 @@ def _value_move(mind: Record, pack: Record, network: Record, move: int, allowanc
 @shared
 @takes(1, "the expert's look-ahead")
 def look_ahead(mind: Record, pack: Record, network: Record, game: Game) -> None:
-    """Leaves the worth of a game that is not over in `mind.worth`, and that of each move in `mind.moves`."""
+    """Leaves the worth of a game that is not over in `mind.worth`, and that of each move in `mind.moves`.
+
+    The network must have been turned to the game.
+    """
     mind.root.game = game
+    mind.root.game.pack = 0  # so that it is the same position in any pool
     if not is_decision(game):
         ways, mean, spread = chance_ways(game, pack), 0.0, 0.0
         for outcome in range(ways):

@@ -1,11 +1,10 @@
-"""What one thread's look-ahead works in and remembers, for one network on one pack."""
+"""What one thread's look-ahead works in and remembers, for one network."""
 
 from typing import Any
 
 import numpy as np
 
 from castle_agents.planning.expert.lanes import aligned_record
-from castle_agents.planning.expert.network import ACTIVATIONS
 from castle_agents.planning.expert.vocabulary import Record
 from castle_agents.planning.solver.graph import MOST_MOVES
 from castle_agents.planning.solver.keys import RAW_GAME
@@ -60,7 +59,6 @@ _TRADE = np.dtype(
 )
 MIND = np.dtype(
     [
-        ("activations", ACTIVATIONS),
         ("visited", "i8"),  # positions, ever
         ("fresh_starts", "i8"),
         ("root", RAW_GAME),

@@ -12,7 +12,7 @@ import numpy as np
 
 from castle_agents.planning.expert.expectimax import is_horizon, stage_of
 from castle_agents.planning.expert.look_ahead import best_action, look_ahead
-from castle_agents.planning.expert.network import MEMBERS, evaluate
+from castle_agents.planning.expert.network import MEMBERS, evaluate, turn_to
 from castle_agents.planning.expert.vocabulary import Record
 from castle_agents.planning.solver.keys import Array
 from castle_env.compiler.decorators import compiled, inlined, kernel, shared, takes
@@ -21,6 +21,7 @@ from castle_env.engine.episode import EPISODE, next_outcome, ready_dice
 from castle_env.engine.rules import legal_actions, make_move
 from castle_env.engine.state import GAME, Phase, is_decision, is_over
 from castle_env.engine.streams import PARTY, random_below
+from castle_env.games.places import Places, pack_of
 
 SAMPLE = np.dtype(
     [
@@ -48,7 +49,7 @@ PLAY = np.dtype(
         ("episode", EPISODE),
         ("exploring", "i8"),  # these two are chances, in a thousand decisions
         ("forking", "i8"),
-        ("most_visited", "i8"),  # it stops once its mind has visited more positions. Another thread may lower this
+        ("most_visited", "i8"),  # it stops once its mind has visited more positions
         ("fork_count", "i8"),
         ("forks", _FORK, _MOST_SIDE_LINES),
     ],
@@ -92,10 +93,10 @@ def play_on(mind: Record, pack: Record, network: Record, play: Record, move: int
         if at_horizon or is_decision(game):
             look_ahead(mind, pack, network, game)
         if at_horizon:
-            evaluate(mind.root, pack, network, 0, MEMBERS, mind.activations)
+            evaluate(mind.root, pack, network, 0, MEMBERS)
             sample = samples[taken]
             sample.game, sample.follows = game, follows
-            sample.guess = (mind.activations.values[0] + mind.activations.values[1]) / 2
+            sample.guess = (network.values[0] + network.values[1]) / 2
             sample.gap = mind.worth.mean - sample.guess
             taken, follows = taken + 1, True
         if not is_decision(game):
@@ -167,12 +168,24 @@ def _take_back(episode: Record, has_lost: bool, samples: Array) -> bool:
 @kernel
 @takes(2, "the expert's self-play")
 def play_itself(
-    minds: Array, packs: Array, networks: Array, episodes: Array, plays: Array, decay: float, samples: Array
+    minds: Array,
+    places: Places,
+    names: Array,
+    networks: Array,
+    episodes: Array,
+    plays: Array,
+    decay: float,
+    samples: Array,
 ) -> int:
     """Play dealt games until they run out, or the samples do, or the PLAY's work is done. Returns the samples."""
-    mind, pack, network, play, taken = minds[0], packs[0], networks[0], plays[0], 0
+    mind = minds[0]
+    network = networks[0]
+    play = plays[0]
+    taken = 0
     for row in range(len(episodes)):
         episode = episodes[row]
+        pack = pack_of(places, episode.game)
+        turn_to(episode.game, pack, names, network)
         exploring, earlier = _below(episode, _below(episode, _MOST_EXPLORING) + 1), samples[:0]
         for _ in range(1 + _SECOND_TRIES):
             if taken + MOST_SAMPLES_A_GAME > len(samples) or mind.visited > play.most_visited:

@@ -4,60 +4,89 @@ from __future__ import annotations
 
 import threading
 import warnings
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from castle_agents.networks.tensor_file import read_plain_tensors, tensor_bytes
-from castle_agents.planning.expert.network import Parameters, shapes_for
-from castle_agents.planning.expert.transfer import transferred
+from castle_agents.planning.expert.mind import new_mind
+from castle_agents.planning.expert.network import Parameters, compile_network
 from castle_agents.planning.rules_digest import game_digest, rules_digest
 from castle_env.errors import CastleError
 from castle_env.files import cache_folder, write_new
 from castle_env.games import Settings
-from castle_env.packs.limits import MAX_PLAYERS
+from castle_env.packs.pools import Pool
 
-SHIPPED = Path(__file__).with_name("standard.safetensors")
+STANDARD = Path(__file__).with_name("standard.safetensors")  # fitted to the standard cards
+READER = Path(__file__).with_name("reader.safetensors")  # knows no card, and so serves any pack
 _KIND = "expert"
-_FIT_VERSION = 2  # raise it with any change to what the weights mean, or to how they are fitted
-_ROUNDS_A_CARD, _MOST_ROUNDS = 100, 400
+_FIT_VERSION = 3  # raise it with any change to the reader, to what the weights mean, or to how they are fitted
 
 _fitting = threading.Lock()
 _unkept: dict[Path, Parameters] = {}  # the fits that could not be written, so that this process needs them only once
 
 
-class Deal(NamedTuple):
-    """What a position says of how its game was dealt, which may differ from its settings' way by now."""
+class Thinkers:
+    """A mind and a network for each set of weights, and for each thread that asks at once. Packs take turns in them."""
 
-    length: int  # cards in the castle
-    size: int
-    health: int
+    def __init__(self, fitting_rounds: int = 0) -> None:
+        self._fitting_rounds = fitting_rounds
+        self._idle: dict[Path, list[tuple[Any, Any]]] = defaultdict(list)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Thinkers, (self._fitting_rounds,)
+
+    def share_out(self, settings: Settings, games: Any) -> Iterator[tuple[NDArray[np.intp], Any, Any]]:
+        """Rows of an array of games, with a mind and a network for them. Those of one pack and size stand together."""
+        order = np.lexsort([games["size"], games["pack"]])
+        is_standard = settings.pool.worked_out(_are_standard)[games["pack"][order]]
+        for rows, path in ((order[is_standard], STANDARD), (order[~is_standard], self._path_for_others(settings))):
+            if not len(rows):
+                continue
+            try:
+                thinker = self._idle[path].pop()
+            except IndexError:
+                is_shipped = path in (STANDARD, READER)
+                weights = shipped_weights(path) if is_shipped else _fitted(settings, self._fitting_rounds, path)
+                thinker = new_mind(), compile_network(weights)
+            yield rows, *thinker
+            self._idle[path].append(thinker)
+
+    def _path_for_others(self, settings: Settings) -> Path:
+        if not self._fitting_rounds:
+            return READER
+        if len(settings.pool) > 1:
+            raise CastleError(f"the expert can be fitted to a single pack only, and {settings.pool.name} is a pool")
+        return cache_folder() / "experts" / f"{game_digest(settings, _FIT_VERSION, self._fitting_rounds)}.safetensors"
 
 
-def is_shipped(settings: Settings) -> bool:
-    """Whether the expert can play all of these games without first fitting itself."""
-    standard, setup = _standard_game(), settings.record[0]
-    healths = all(setup["health"][size] == standard.record[0]["health"][size] for size in settings.sizes)
-    same_length = setup["chapters"] == standard.record[0]["chapters"]
-    return healths and same_length and rules_digest(settings.encoded) == rules_digest(standard.encoded)
+def has_standard_cards(settings: Settings) -> bool:
+    """Whether every pack's cards, items and characters do what those of `standard` do."""
+    return bool(settings.pool.worked_out(_are_standard).all())
 
 
-def weights_for(settings: Settings, deal: Deal, rounds: int | None = None) -> Parameters:
-    """For such games of the settings' pack. Unless they ship or are kept, they are fitted for so many `rounds`."""
-    games = games_to_fit(settings, deal)
-    if is_shipped(games):
-        return shipped_weights()
-    rounds = min(_ROUNDS_A_CARD * deal.length, _MOST_ROUNDS) if rounds is None else rounds
-    if not rounds:
-        return _first_guess(games)
-    path = cache_folder() / "experts" / f"{game_digest(games, _FIT_VERSION, rounds)}.safetensors"
+def _are_standard(pool: Pool) -> NDArray[np.bool_]:
+    return np.array([encoded.worked_out(rules_digest) == _standard_digest() for encoded in pool.encoded])
+
+
+@cache
+def _standard_digest() -> str:
+    return rules_digest(Settings().encoded)
+
+
+def _fitted(settings: Settings, rounds: int, path: Path) -> Parameters:
     with _fitting:
         with suppress(CastleError):  # missing or damaged
-            return _unkept.get(path) or read_weights(path, games)
-        from castle_agents.planning.expert.fitting import fit  # torch is slow to import
+            return _unkept.get(path) or read_weights(path)
+        from castle_agents.planning.expert.fitting import refine  # torch is slow to import
 
-        weights = fit(games, rounds, _first_guess(games))
+        weights = refine(settings.open, rounds, shipped_weights(READER))
         try:
             write_weights(path, weights, rounds=rounds)
         except CastleError as error:
@@ -66,42 +95,17 @@ def weights_for(settings: Settings, deal: Deal, rounds: int | None = None) -> Pa
         return weights
 
 
-def games_to_fit(settings: Settings, deal: Deal) -> Settings:
-    """One fit serves every party, unless the pack names its own and that is the one that plays."""
-    pack = settings.pack
-    own = Settings(pack=pack)
-    sizes = None if own.party and own.party == settings.party else range(1, MAX_PLAYERS + 1)
-    chapters = deal.length - 1 - (pack.start is not None)
-    changed_health = None if pack.castle.health[deal.size] == deal.health else deal.health
-    return Settings(pack=pack, num_players=sizes, chapters=chapters, health=changed_health)
-
-
 @cache
-def shipped_weights() -> Parameters:
-    """Those for the standard game. They are shared, so leave them as they are."""
-    return read_weights(SHIPPED, _standard_game())
+def shipped_weights(path: Path) -> Parameters:
+    """STANDARD or READER. They are shared, so leave them as they are."""
+    return read_weights(path)
 
 
-def read_weights(path: Path, games: Settings) -> Parameters:
-    """Raises CastleError unless the file is whole, and fits the games' pack."""
-    weights = read_plain_tensors(path, _KIND)
-    if {name: array.shape for name, array in weights.items()} != shapes_for(games.encoded):
-        raise CastleError(f"{path}: does not hold the expert's network for the pack {games.pack.name!r}")
-    return weights
+def read_weights(path: Path) -> Parameters:
+    """Raises CastleError unless the file is whole."""
+    return read_plain_tensors(path, _KIND)
 
 
 def write_weights(path: Path, weights: Parameters, **details: Any) -> None:
     """`details` say how they were fitted."""
     write_new(path, tensor_bytes(_KIND, weights, details), overwrite=True)
-
-
-@cache
-def _standard_game() -> Settings:
-    return Settings()
-
-
-def _first_guess(games: Settings) -> Parameters:
-    standard = _standard_game().encoded
-    if rules_digest(games.encoded) == rules_digest(standard):
-        return shipped_weights()
-    return transferred(shipped_weights(), standard, games.encoded)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,13 @@ from castle_env.games import Batch, Positions, Settings
 
 
 class Solver:
-    """Exact values for any games, solving each party when it is first met. The solutions share one budget."""
+    """Exact values for any games, solving each party when it is first met. The solutions share one budget.
+
+    Among several packs, those that were asked about longest ago make room, and are solved again if they come back.
+    """
 
     name, exact = "solver", True
+    plans_pools = True
 
     def __init__(self, memory: int | str = DEFAULT_MEMORY, progress: bool = True) -> None:
         self.memory, self._progress = parse_memory(memory), progress
@@ -59,12 +64,17 @@ class Solver:
         first.deal(0, 0, 0)
         return next(self._by_party(first))[0]
 
-    def _by_party(self, positions: Positions | Batch) -> Iterator[tuple[Solution, NDArray[np.bool_], Positions]]:
-        games, settings = positions.games, positions.settings
-        deals = np.column_stack([games[name] for name in ("full_health", "length", "size", "character")])
-        for deal in deals[:1] if (deals == deals[:1]).all() else np.unique(deals, axis=0):
-            rows = (deals == deal).all(axis=1)
-            yield self._solution(settings, *deal.tolist()), rows, Positions(settings, games[rows])
+    def _by_party(self, positions: Positions | Batch) -> Iterator[tuple[Solution, NDArray[np.intp], Positions]]:
+        for rows, part in positions.by_pack():
+            games = part.games
+            deals = np.column_stack([games[name] for name in ("full_health", "length", "size", "character")])
+            for deal in deals[:1] if (deals == deals[:1]).all() else np.unique(deals, axis=0):
+                is_own = (deals == deal).all(axis=1)
+                yield (
+                    self._solution(part.settings, *deal.tolist()),
+                    rows[is_own],
+                    Positions(part.settings, games[is_own]),
+                )
 
     def _solution(self, settings: Settings, health: int, length: int, size: int, *characters: int) -> Solution:
         key = settings.encoded, health, length, tuple(characters[:size])
@@ -75,10 +85,25 @@ class Solver:
                 names = [settings.pack.cast[number].name for number in characters[:size]]
                 chapters = length - 1 - (settings.pack.start is not None)
                 dealt = Settings(pack=settings.pack, characters=names, health=health, chapters=chapters)
-                left = self.memory - sum(solution.nbytes for solution in self._solutions.values())
                 try:
-                    self._solutions[key] = Solution(dealt, left, self._progress)
+                    self._solutions[key] = self._solve(dealt)
                 except TooLargeError as error:
                     self._refusals[key] = TooLargeError(str(error))  # without the traceback, which holds the graph
                     raise
+            self._solutions[key] = self._solutions.pop(key)  # the latest stands last
             return self._solutions[key]
+
+    def _solve(self, dealt: Settings) -> Solution:
+        """First in what is left once other packs hold at most three quarters of the memory, and then without them."""
+        others = [key for key in self._solutions if key[0] is not dealt.encoded]
+        while others and self._memory_left() < self.memory // 4:
+            del self._solutions[others.pop(0)]
+        if others:
+            with suppress(TooLargeError):
+                return Solution(dealt, self._memory_left(), self._progress)
+        for key in others:
+            del self._solutions[key]
+        return Solution(dealt, self._memory_left(), self._progress)
+
+    def _memory_left(self) -> int:
+        return self.memory - sum(solution.nbytes for solution in self._solutions.values())
