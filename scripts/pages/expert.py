@@ -16,7 +16,7 @@ from castle_agents.planning.judges import Judge
 from castle_agents.planning.luck_and_regret import JudgedDecisions, judge_decisions, judge_games
 from castle_agents.planning.solver import Solver
 from castle_agents.teams.team import Team
-from castle_env.games import Settings
+from castle_env.games import Batch, Settings
 from scripts.pages.parts import DOCS, rewrite, table
 
 SMALL_PACKS = "generated-small:900000-900011"  # neither these nor the large ones are trained on, or in a test pool
@@ -28,6 +28,7 @@ GAMES: dict[str, dict[str, Any]] = {
     "`unseen`": {"pack": "unseen"},
 }
 SIZES = 2, 3, 4
+_TIMED_STEPS = 40
 
 
 def play(policy: Any, settings: Settings, games: int) -> Evaluation:
@@ -124,7 +125,31 @@ def budget(options: argparse.Namespace) -> str:
     )
 
 
-PARTS = {"strength": strength, "small": small, "budget": budget}
+def _seconds_a_decision(settings: Settings, games: int) -> float:
+    """To value one decision in each of so many games, as a wrapper does at every step."""
+    batch = Batch(settings, games)
+    batch.deal(0, 0, np.arange(games))
+    expert = Expert()
+    seconds = 0.0
+    for step in range(_TIMED_STEPS + 1):
+        began = time.process_time()
+        actions = expert.act_on_positions(batch.positions())
+        seconds += (time.process_time() - began) * (step > 0)  # the first loads all that is compiled
+        batch.deal_next(batch.advance(actions))
+    return seconds / (_TIMED_STEPS * games)
+
+
+def pool(options: argparse.Namespace) -> str:
+    settings = Settings(pack="generated:train", num_players=3)
+    pooled = _seconds_a_decision(settings, 2048)
+    alone = np.mean([_seconds_a_decision(settings.of_pack(pack), 32) for pack in range(64)])
+    return (
+        f"With three prisoners, a decision takes {1e6 * pooled:.0f} µs of CPU time when 2,048 games are spread over "
+        f"1,000 packs, and {1e6 * alone:.0f} µs when 64 of those packs each have a batch of 32 games."
+    )
+
+
+PARTS = {"strength": strength, "small": small, "pool": pool, "budget": budget}
 
 
 def main() -> None:
