@@ -15,7 +15,7 @@ def test_it_is_small_and_comes_with_the_configs_that_made_it():
     assert first.start_from is None and Path(second.start_from).name == "first_stage"
     for config in (first, second):
         assert dict(config.network.seat_encoder) == castle_agents.load("pretrained").architecture.seat_encoder._asdict()
-        assert config.game.pack == "standard" and config.teammates is None
+        assert set(config.game.pack) == {"standard", "generated:0-199"} and config.teammates is None
 
 
 def test_it_plays_the_same_on_every_env():

@@ -72,7 +72,11 @@ def assert_has_its_settings(path):
     stored.pop("extends", None)
     if stored.get("rllib", {}) is None:  # the first release lists this section in every run
         del stored["rllib"]
-    assert_holds(load_config(path).model_dump(mode="json"), stored)
+    config = load_config(path)
+    # Generated packs stand in for altered ones, wherever the game fits them.
+    altered = stored.pop("variation", None) or stored.get("imitation", {}).pop("varied_cards", None) or {}
+    assert ("generated" in str(config.game.pack)) == bool(altered.get("share"))
+    assert_holds(config.model_dump(mode="json"), stored)
 
 
 def scalars_in(run):
@@ -168,9 +172,8 @@ def test_a_stopped_run_resumes_to_its_budget_as_it_began(run, named_by, enter, c
     weights = resumed / "last.safetensors"
     assert shapes_in(weights) == shapes_in(stored / "last.safetensors")
     assert castle_agents.load(weights, trust=run.code).version.name == run.module.ENV_NAME
-    assert load_config(resumed / "config.yaml").flat() | {"game.pack": ""} == (
-        load_config(stored / "config.yaml").flat() | {"game.pack": ""}
-    )
+    paths = {"game.pack": "", "evaluation.pack": ""}
+    assert load_config(resumed / "config.yaml").flat() | paths == load_config(stored / "config.yaml").flat() | paths
 
 
 @runs([run for run in STOPPED_RUNS if run.release != THIRD_FIXTURES])

@@ -188,7 +188,7 @@ def test_a_phone_shows_the_verdict_and_then_the_decision_with_the_controls(visit
     assert on_screen(page, "#verdict, #controls")
     page.tap("#next")
     assert on_screen(page, "#controls, #decision")
-    page.locator("#key-moments a").first.tap()
+    page.locator(f"#key-moments a[href='#{full_game.mistakes[0]}']").first.tap()
     assert step_of(page) == full_game.mistakes[0]
     assert on_screen(page, "#controls, #question, .taken")
 

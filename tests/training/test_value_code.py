@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from castle_agents.algorithms.multi_agent.signalling import secret_numbers
 
 import castle_agents
+from castle_agents.algorithms.multi_agent.symbols import secret_numbers
 from castle_agents.algorithms.multi_agent.trainer import MultiAgentTrainer
 from castle_agents.algorithms.ppo.advantages import gae
 from castle_agents.experiments.config import load_config

@@ -60,4 +60,5 @@ def _share(given: Given, data: Any, key: str, default: float) -> float:
 def _without(name: str, section: Any) -> Any:
     if not isinstance(section, dict):
         return section
-    return {key: value for key, value in section.items() if key is not key_in(section, name)}
+    dropped = key_in(section, name)
+    return {key: value for key, value in section.items() if key is not dropped}
