@@ -1,6 +1,6 @@
 """Trains the default PPO on 1, 20 and 1,000 generated packs, and writes the curve in docs/generated.md.
 
-Each run has the budget of the task `generated-3`. Those that are there already are not trained again.
+The runs are those of the task `generated-3`, with half its budget. Those that are there are not trained again.
 """
 
 from pathlib import Path
@@ -17,13 +17,14 @@ from scripts.pages.parts import DOCS, rewrite, table
 TRAINING_POOLS = {1: "generated:0", 20: "generated:0-19", 1000: "generated:train"}
 TESTS = ("generated:test", "standard", "unseen")
 SEEDS = (0, 1, 2)
+STEPS = 10_000_000
 GAMES = 4000
 PICTURE = "images/generalisation.png"
 
 
 def trained(pool: str, folder: Path) -> Path:
     for seed in SEEDS:
-        settings = {"task": "generated-3", "game.pack": pool, "seed": seed, "threads": 1}
+        settings = {"task": "generated-3", "game.pack": pool, "steps": STEPS, "seed": seed, "threads": 1}
         train("ppo", folder / f"seed-{seed}", settings, resume=True)
     return folder
 
@@ -55,7 +56,10 @@ def main(runs: Annotated[Path, typer.Option(help="Where the runs train, and resu
     draw(leads, ["its training packs", *TESTS])
     columns = ["Packs trained on", "On those", *(f"On `{name}`" for name in TESTS)]
     rows = [[f"{count:,}", *(points(*each) for each in row)] for count, row in zip(TRAINING_POOLS, leads, strict=True)]
-    note = f"Each figure pools {len(SEEDS)} seeds, which played {GAMES:,} games each. Brackets hold 95% intervals."
+    note = (
+        f"Each figure is a lead in points, with its 95% interval. It pools {len(SEEDS)} seeds, which trained for "
+        f"{STEPS:,} steps and then played {GAMES:,} games each."
+    )
     rewrite(DOCS / "generated.md", {"curve": f"![The generalisation curve]({PICTURE})\n{table(columns, rows)}\n{note}"})
 
 
