@@ -81,7 +81,8 @@ def test_running_out_of_memory_says_what_to_do(name, command, monkeypatch):
     monkeypatch.setattr(app, "app", lambda *_, **__: bytearray(2**60))
     status, out, err = command(name)
     assert (status, out, err.count("\n")) == (2, "", 1)
-    advice = (dict.fromkeys(["check", "export", "tasks"], "close") | {"prove": "name a smaller pack"}).get(name, "lower")
+    others = {"check": "close", "export": "close", "tasks": "close", "prove": "name a smaller pack"}
+    advice = others.get(name, "lower")
     assert err.startswith(f"error: out of memory: {advice}")
     assert set(re.findall(r"--[a-z-]+", err)) <= {flag for each in parameters for flag in each.opts}
 

@@ -1,9 +1,10 @@
 """Install the package in a new venv outside the checkout, and use it as a newcomer would.
 
-SOURCE is `wheel`, `git` (this checkout's last commit, by URL), or `oldest`: the lower bounds of pyproject.toml, against
-which the quick tests are then run.
+SOURCE is `wheel`, `sdist`, `git` (this checkout's last commit, by URL), or `oldest`: the lower bounds of
+pyproject.toml, against which the quick tests are then run.
 """
 
+import re
 import subprocess
 import tempfile
 import tomllib
@@ -15,11 +16,13 @@ from typing import Annotated, Literal
 import typer
 
 ROOT = Path(__file__).resolve().parents[2]
+# Those of the README, with budgets of seconds.
 USES = (
     "--version",
-    "train quick --out run --set steps=70000",
-    "benchmark pretrained run --episodes 200 --record games",
-    "solve guardroom",
+    "train my.yaml --set steps=70000",
+    "benchmark runs/my-1 heuristic --episodes 200 --record games",
+    "train my.yaml --task guardroom --seeds 0 --set steps=70000 --out runs/mine",
+    "benchmark runs/mine --task guardroom --out report",
 )
 # The other extras need later releases of some dependencies than the package itself does.
 OLDEST_EXTRAS = ("onnx", "openspiel")
@@ -34,8 +37,12 @@ def oldest_requirements() -> list[str]:
     return [*(need.replace(">=", "==") for need in bounded), *tools]
 
 
+def sample_in_readme(language: str) -> str:
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[0]
+
+
 def main(
-    source: Literal["wheel", "git", "oldest"],
+    source: Literal["wheel", "sdist", "git", "oldest"],
     keep: Annotated[Path | None, typer.Option(resolve_path=True, help="Work in this folder, and leave it.")] = None,
 ) -> None:
     with nullcontext(str(keep)) if keep else tempfile.TemporaryDirectory() as name:
@@ -52,10 +59,15 @@ def main(
             run("pip", "install", "-q", "--no-compile", "-e", ROOT, *oldest_requirements())
             run("python", "-m", "pytest", "-q", cwd=ROOT)
             return
-        if source == "wheel":
-            run("pip", "wheel", "-q", "--no-deps", "--wheel-dir", "dist", ROOT)
-        package = next(folder.glob("dist/*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
+        package: str | Path = f"git+{ROOT.as_uri()}"
+        if source != "git":
+            run("pip", "install", "-q", "build", "twine")
+            run("python", "-m", "build", "--quiet", f"--{source}", "--outdir", "dist", ROOT)
+            (package,) = folder.glob("dist/*")
+            run("twine", "check", "--strict", package)
         run("pip", "install", "-q", "-c", ROOT / "constraints.txt", package)
+        (folder / "my.yaml").write_text(sample_in_readme("yaml"), encoding="utf-8")
+        run("python", "-c", sample_in_readme("python"))
         for use in USES:
             run("castle", *use.split())
         run("castle", "replay", min(folder.glob("games/**/*.json")), "--html", "game.html")
