@@ -37,6 +37,7 @@ class WholeTeamLessons(Lessons):
     def play(self, steps: int) -> Rollout:
         games = self.games
         noted: dict[BatchGroup, list[Decisions]] = defaultdict(list)
+        noted_envs: dict[BatchGroup, list[Array]] = defaultdict(list)
         for _ in range(steps):
             observations = by_seat(games.observations)
             masks = by_seat(games.masks)
@@ -50,6 +51,7 @@ class WholeTeamLessons(Lessons):
                 weights = (1 / chances[rows]).astype(np.float32)
                 seen = halved(observations[rows])
                 noted[group].append(Decisions(seen, masks[rows], self._at_last_signal[rows], weights, records))
+                noted_envs[group].append(rows)
             games.step(actions.reshape(games.masks.shape[:-1]))
             if self.config.symbols:
                 signalling = self._is_signalling(masks)
@@ -59,8 +61,10 @@ class WholeTeamLessons(Lessons):
         for group, by_step in noted.items():
             decisions = Decisions(*map(np.concatenate, zip(*by_step, strict=True)))
             count += len(decisions.weights)
-            for row in range(0, len(decisions.weights), _DECISIONS_A_TASK):
-                some = Decisions(*(field[row : row + _DECISIONS_A_TASK] for field in decisions))
+            # The judge is faster on one game's decisions in a row, which share a pack and much of their look-ahead.
+            order = np.concatenate(noted_envs[group]).argsort(kind="stable")
+            for first in range(0, len(order), _DECISIONS_A_TASK):
+                some = Decisions(*(field[order[first : first + _DECISIONS_A_TASK]] for field in decisions))
                 tasks.append(partial(labelled, self.judge, group.batch, some))
         return Rollout(tasks, count, count)
 
