@@ -26,7 +26,7 @@ from castle_env.packs.pools import Pool
 STANDARD = Path(__file__).with_name("standard.safetensors")  # fitted to the standard cards
 READER = Path(__file__).with_name("reader.safetensors")  # knows no card, and so serves any pack
 _KIND = "expert"
-_FIT_VERSION = 3  # raise it with any change to the reader, to what the weights mean, or to how they are fitted
+_FIT_VERSION = 4  # raise it with any change to the reader, to what the weights mean, or to how they are fitted
 
 _fitting = threading.Lock()
 _unkept: dict[Path, Parameters] = {}  # the fits that could not be written, so that this process needs them only once

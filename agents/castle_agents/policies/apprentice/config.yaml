@@ -1,9 +1,10 @@
-# Makes the built-in `apprentice` of the open game. Nearly half of its games are dealt from altered copies of the pack,
-# which is what carries over to other cards.
+# The first stage of the built-in `apprentice` of the open game, which `second_stage.yaml` goes on from. The shipped one
+# was dealt 24 altered copies of `standard`, for which these generated packs stand in.
 extends: imitate
 steps: 21_000_000
 
 game:
+  pack: [standard, "generated:0-23"]
   num_players: [1, 2, 3, 4]
 
 network:
@@ -17,8 +18,8 @@ imitation:
   batch_size: 2048
   learning_rate: {start: 6e-3, end: 0, after: 0.05}
   cross_entropy: {start: 1.0, end: 0.2}
-  varied_cards: {share: 0.45, packs: 24, renew_every: 21_000_000, fitting_rounds: 30}
 
 evaluation:
   every: 3_000_000
   episodes: 2000
+  pack: standard
