@@ -60,7 +60,8 @@ def main(runs: Annotated[Path, typer.Option(help="Where the runs train, and resu
         f"Each figure is a lead in points, with its 95% interval. It pools {len(SEEDS)} seeds, which trained for "
         f"{STEPS:,} steps and then played {GAMES:,} games each."
     )
-    rewrite(DOCS / "generated.md", {"curve": f"![The generalisation curve]({PICTURE})\n{table(columns, rows)}\n{note}"})
+    picture = f"![The generalisation curve]({PICTURE})"
+    rewrite(DOCS / "generated.md", {"curve": f"{picture}\n\n{table(columns, rows)}\n{note}"})
 
 
 if __name__ == "__main__":
