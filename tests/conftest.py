@@ -19,6 +19,12 @@ def pytest_addoption(parser):
     parser.addoption("--record-playthroughs", action="store_true", help="play the recorded games anew and save them")
 
 
+@pytest.fixture(autouse=True)
+def no_unasked_fits(monkeypatch):
+    """A fit takes minutes, so a test that needs one gives its rounds."""
+    monkeypatch.setattr("castle_agents.planning.expert.store.FITTING_ROUNDS", 0)
+
+
 @pytest.fixture
 def command(capsys):
     """Runs `castle` in this process, and gives its exit status, stdout and stderr."""

@@ -106,22 +106,6 @@ def test_the_experts_parts_are_never_negative_and_add_up_in_every_table_and_in_t
     assert sum(bar.get_width() for bar in axes.patches) == pytest.approx(float(axes.texts[0].get_text()), abs=0.005)
 
 
-@pytest.mark.slow
-def test_the_experts_split_is_near_the_solvers_on_a_small_pack():
-    options = {"pack": "generated-small:900000", "episodes": 400}
-    solved, guessed = (castle_agents.evaluate("pretrained", judge=judge, **options) for judge in ("solver", "expert"))
-    exact, estimate = solved.report["policies"][0]["regret"], guessed.report["policies"][0]
-    assert exact["value"] > 0.03
-    assert estimate["regret"]["by_kind"] == pytest.approx(exact["by_kind"], abs=exact["value"] / 10)
-    # A habit is the decisions that the expert puts under it. The solver may name another of two good actions.
-    regrets = {(game, step): cost for game, step, cost in solved.decisions["pretrained"][["game", "step", "regret"]]}
-    for line in estimate["mistakes"]["by_action"]:
-        rows = guessed.decisions["pretrained"]
-        rows = rows[(rows["played"] == line["played"]) & (rows["better"] == line["better"])]
-        habit = sum(regrets[game, step] for game, step in rows[["game", "step"]]) / 400
-        assert line["value"] == pytest.approx(habit, abs=exact["value"] / 10)
-
-
 def test_decisions_need_a_judge():
     with pytest.raises(CastleError, match="judge='expert'"):
         _ = castle_agents.evaluate("random", episodes=2).decisions

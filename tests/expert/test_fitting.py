@@ -7,13 +7,12 @@ import pytest
 import torch
 
 import castle_agents
-from castle_agents.planning.expert import FITTING_ROUNDS, Expert, fitting, store
+from castle_agents.planning.expert import Expert, fitting, store
 from castle_agents.planning.expert import vocabulary as rows
 from castle_agents.planning.expert.dense_inputs import dense_inputs
 from castle_agents.planning.expert.lanes import paired, unpaired
 from castle_agents.planning.expert.network import HALF_PRECISION, MEMBERS, compile_network
 from castle_agents.planning.judges import find_judge
-from castle_env import CastleError
 from castle_env.games import Batch, Positions, Settings
 from castle_env.packs.loading import load_pack, pack_from_data
 
@@ -53,14 +52,18 @@ def start_values(expert, **game):
     return np.nanmax(expert.action_values(dealt(**game).positions()), axis=1)
 
 
-def test_no_game_waits_for_a_fit_unless_one_is_asked_for(fits):
-    for game in [{"health": 9}, {"chapters": 5}, {"pack": "unseen"}, {"pack": "generated:0-1"}]:
+def test_only_a_single_pack_of_other_cards_is_fitted_and_once_for_every_party(fits, monkeypatch):
+    monkeypatch.setattr(store, "FITTING_ROUNDS", 7)
+    for game in [{"health": 9}, {"chapters": 5}, {"pack": "generated:0-1"}]:
         start_values(find_judge(Settings(**game), "expert"), **game)
+    start_values(find_judge(Settings(pack="undercroft"), "expert:unfitted"), pack="undercroft")
+    castle_agents.evaluate(["expert:unfitted", "search:1"], pack="undercroft", episodes=1)
     assert not fits
-    start_values(find_judge(Settings(pack="guardroom"), "expert:fitted"), pack="guardroom")
-    assert fits == [FITTING_ROUNDS]
-    with pytest.raises(CastleError, match="generated:0-1 is a pool"):
-        start_values(Expert(fitting_rounds=1), pack="generated:0-1")
+    for size in (2, 3):
+        start_values(find_judge(Settings(pack="undercroft"), "expert"), pack="undercroft", num_players=size)
+    assert fits == [7]
+    start_values(Expert(), pack="undercroft", health=5)
+    assert fits == [7, 7]
 
 
 def test_the_standard_cards_have_their_own_network_under_any_names_and_at_any_difficulty(fits):
@@ -115,9 +118,36 @@ def test_a_fit_is_repeatable_and_lowers_the_exact_regret(experts):
     first, second = (fitting.refine(games, 2, store.shipped_weights(store.READER)) for _ in range(2))
     assert all(np.array_equal(first[name], second[name]) for name in first)
     assert first["party"][:, rows.PARTY_INPUTS :].any()
-    policies = {"reader": Expert(), "fitted": Expert(fitting_rounds=20)}
+    policies = {"reader": Expert(), "fitted": Expert(fitting_rounds=40)}
     reader, fitted = castle_agents.evaluate(policies, pack="spoils", seed=7).report["policies"]
     assert fitted["regret"]["exact"] and fitted["regret"]["value"] < min(0.005, reader["regret"]["value"])
+
+
+@pytest.mark.slow
+def test_with_no_fit_it_beats_the_heuristic_on_a_pack_that_the_generator_did_not_make():
+    options = {"pack": "undercroft", "players": 3, "episodes": 400, "judge": "expert:unfitted", "regret": False}
+    row, _ = castle_agents.evaluate(["expert:unfitted", "heuristic"], **options).report["policies"]
+    assert row["luck_adjusted_difference"]["ci_low"] > 0.05
+
+
+@pytest.mark.slow
+def test_fitted_to_a_small_pack_it_is_near_the_optimum_and_splits_regret_as_the_solver_does(experts, monkeypatch):
+    monkeypatch.setattr(store, "FITTING_ROUNDS", 100)
+    options = {"pack": "generated-small:900000", "episodes": 400}
+    solved = castle_agents.evaluate(["expert", "pretrained"], judge="solver", **options)
+    guessed = castle_agents.evaluate("pretrained", judge="expert", **options)
+    best, exact = (row["regret"] for row in solved.report["policies"])
+    estimate = guessed.report["policies"][0]
+    assert best["value"] < 0.01 and exact["value"] > 0.03
+    assert estimate["regret"]["value"] == pytest.approx(exact["value"], rel=0.1)
+    assert estimate["regret"]["by_kind"] == pytest.approx(exact["by_kind"], abs=exact["value"] / 10)
+    # A habit is the decisions that the expert puts under it. The solver may name another of two good actions.
+    regrets = {(game, step): cost for game, step, cost in solved.decisions["pretrained"][["game", "step", "regret"]]}
+    for line in estimate["mistakes"]["by_action"]:
+        found = guessed.decisions["pretrained"]
+        found = found[(found["played"] == line["played"]) & (found["better"] == line["better"])]
+        habit = sum(regrets[game, step] for game, step in found[["game", "step"]]) / 400
+        assert line["value"] == pytest.approx(habit, abs=exact["value"] / 10)
 
 
 @pytest.mark.slow

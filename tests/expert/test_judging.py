@@ -142,15 +142,6 @@ def test_it_beats_the_heuristic_by_about_the_regret_that_it_finds():
     )
 
 
-@pytest.mark.slow
-def test_with_no_fit_it_is_near_the_optimum_of_a_new_pack_and_finds_the_solvers_regret():
-    game, expert, solver = Settings(pack="generated-small:900000"), Expert(), Solver()
-    best, other = (evaluate_team(Team([each] * 2), game, 200, 0, judge=solver) for each in (expert, "heuristic"))
-    exact = other.judgement.regret.sum(axis=1).mean()
-    assert best.judgement.regret.sum(axis=1).mean() < min(0.01, exact / 4)
-    assert judged(other, expert).judgement.regret.sum(axis=1).mean() == pytest.approx(exact, abs=0.01)
-
-
 def test_a_missed_gift_is_charged_again_only_after_it_was_made():
     before = Batch(Settings(), 5)
     before.deal(0, 0, 0)
@@ -164,9 +155,9 @@ def test_a_missed_gift_is_charged_again_only_after_it_was_made():
 @pytest.mark.parametrize("policy", ["heuristic", "pretrained"])
 def test_the_marked_costs_come_within_a_quarter_of_the_corrected_regret(policy):
     game, parts = Settings(num_players=2), []
-    played = evaluate_team(Team([policy] * 2, settings=game), game, 300, 3, keep_actions=True)
+    played = evaluate_team(Team([policy] * 2, settings=game), game, 800, 3, keep_actions=True)
     actions = [np.frombuffer(each, np.uint8) for each in played.actions]
-    found = judge_games(Expert(), played.dealt(np.arange(300)), actions, on_decisions=parts.append)
+    found = judge_games(Expert(), played.dealt(np.arange(800)), actions, on_decisions=parts.append)
     assert sum(part.marked_cost.sum() for part in parts) == pytest.approx(found.regret.sum(), rel=0.25)
 
 

@@ -234,7 +234,7 @@ def test_a_copy_pays_as_its_original_does(twin_of, solver):
 
 def test_the_judge_is_the_solver_where_it_fits_and_slips_are_named(solver):
     assert (solver.name, WithRegret(dark_castle_v0.env()).judge.name) == ("solver", "expert")
-    with pytest.raises(CastleError, match="judge must be one of 'solver', 'expert', 'expert:fitted', not 'oracle'"):
+    with pytest.raises(CastleError, match="judge must be one of 'solver', 'expert', 'expert:unfitted', not 'oracle'"):
         WithRegret(dark_castle_v0.env(), judge="oracle")
     for stranger in (gymnasium.make("CartPole-v1"), None, dark_castle_v0.env):
         with pytest.raises(CastleError, match="WithRegret takes one of the Dark Castle envs"):

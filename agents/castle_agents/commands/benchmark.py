@@ -74,7 +74,7 @@ def benchmark(
     judge: Annotated[
         str | None,
         Option(
-            metavar="solver|expert[:fitted]",
+            metavar="solver|expert[:unfitted]",
             help="Take the luck out of the win rates, and list costly habits. The solver needs a small pack.",
         ),
     ] = None,

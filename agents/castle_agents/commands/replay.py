@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 NO_JUDGE = "none"
-JUDGES = ("solver", "expert", "expert:fitted", NO_JUDGE)
+JUDGES = ("solver", "expert", "expert:unfitted", NO_JUDGE)
 JudgeOption = Annotated[
     str | None,
     typer.Option(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from castle_agents.planning.expert import DEFAULT_BUDGET, FITTED, FITTING_ROUNDS, Expert
+from castle_agents.planning.expert import DEFAULT_BUDGET, UNFITTED, Expert
 from castle_agents.planning.expert.store import has_standard_cards
 from castle_agents.planning.judge import Judge
 from castle_agents.planning.rules_digest import game_digest
@@ -22,7 +22,7 @@ from castle_env.games import Batch, Position, Positions, Settings
 
 __all__ = ["JUDGES", "Judge", "action_values", "cheap_judge", "find_judge"]
 
-JUDGES = ("solver", "expert", f"expert:{FITTED}")
+JUDGES = ("solver", "expert", f"expert:{UNFITTED}")
 # The solver's time goes with its memory, so these bound its work. The first holds each of the solved tasks.
 _UNASKED_MEMORY = 192 * 2**20  # a few seconds
 _CHEAP_MEMORY = 64 * 2**20
@@ -38,7 +38,7 @@ def find_judge(settings: Settings, name: str | None = None, memory: int | str = 
     if name is not None:
         if one_of("judge", name, JUDGES) == "solver":
             return _started_solver(settings, memory)
-        return Expert(fitting_rounds=0 if name == "expert" else FITTING_ROUNDS)
+        return Expert(fitting_rounds=None if name == "expert" else 0)
     is_too_large = len(settings.pool) > 1 or (has_standard_cards(settings) and settings.record[0]["chapters"] > 2)
     solver = None if is_too_large else _solver_if_it_fits(settings, min(memory, _UNASKED_MEMORY))
     if solver is None:

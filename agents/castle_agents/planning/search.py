@@ -133,7 +133,7 @@ class SearchPolicy:
         self.budget = whole_number("the search budget", budget, 1, MAX_BUDGET)
         self._seed = seed % 2**63
         self._weights = as_record(tuned_weights())
-        self._thinkers = Thinkers()
+        self._thinkers = Thinkers(fitting_rounds=0)
 
     def plan(self, batch: Batch) -> NDArray[np.int64]:
         settings = batch.settings

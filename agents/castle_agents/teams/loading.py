@@ -157,8 +157,8 @@ def _built_in(name: PolicyName, game: Settings, seed: int, solver: Any) -> Any:
         case "expert":
             from castle_agents.planning import expert
 
-            if name.budget == expert.FITTED:
-                return expert.Expert(seed=seed, fitting_rounds=expert.FITTING_ROUNDS)
+            if name.budget == expert.UNFITTED:
+                return expert.Expert(seed=seed, fitting_rounds=0)
             return expert.Expert(_budget(name, expert.DEFAULT_BUDGET, expert.MAX_BUDGET), seed)
         case "optimal":
             from castle_agents.planning.solver import Solver

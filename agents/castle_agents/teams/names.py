@@ -26,7 +26,7 @@ from castle_env.packs.limits import MAX_PLAYERS
 
 BUILT_IN = ("random", "heuristic", "search", "expert", "optimal", "pretrained", "apprentice", "newcomer", "proven")
 RUN_FILES = "run.json", "config.yaml"  # a folder with both holds a run, trained or not
-_BUILT_IN = re.compile(rf"({'|'.join(BUILT_IN)})|(search|expert|heuristic):([-+\d][^@]*|(?<=expert:)fitted|)")
+_BUILT_IN = re.compile(rf"({'|'.join(BUILT_IN)})|(search|expert|heuristic):([-+\d][^@]*|(?<=expert:)unfitted|)")
 _CODE = re.compile(rf"{NAME}(:.*)?", re.DOTALL)
 _CODE_WITH_ARGUMENTS = re.compile(rf"\s*{NAME}:\s*\w+\s*=")
 _MOST_PLUSES = 64  # in a team, whose paths and arguments may hold some too

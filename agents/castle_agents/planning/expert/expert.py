@@ -29,8 +29,7 @@ from castle_env.games.places import Places, pack_of
 DEFAULT_BUDGET = 1
 MAX_BUDGET = 100_000
 MAX_FITTING_ROUNDS = 100_000
-FITTED = "fitted"  # after `expert:`, in place of a budget
-FITTING_ROUNDS = 300  # of that expert
+UNFITTED = "unfitted"  # after `expert:`, in place of a budget
 _NO_MOVE = -1
 _POSITIONS_A_CALL = 500_000  # visited, after which Python gets its turn to hear Ctrl-C
 _ROLLOUT_HORIZONS = 4
@@ -51,14 +50,16 @@ class Expert:
     name, exact = "expert", False
     plans_pools = True
 
-    def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0, *, fitting_rounds: int = 0) -> None:
+    def __init__(self, budget: int = DEFAULT_BUDGET, seed: int = 0, *, fitting_rounds: int | None = None) -> None:
         """`budget` is how often a close call is weighed: once by the look-ahead, and then by rollouts from `seed`.
 
-        With `fitting_rounds`, it first refines its network for the game, unless the cards are the standard ones.
+        On a single pack whose cards are not the standard ones, it first refines its network for `fitting_rounds`.
         """
         self.budget = whole_number("the expert's budget", budget, 1, MAX_BUDGET)
         self._seed = seed % 2**63
-        self._thinkers = Thinkers(whole_number("fitting_rounds", fitting_rounds, 0, MAX_FITTING_ROUNDS))
+        if fitting_rounds is not None:
+            fitting_rounds = whole_number("fitting_rounds", fitting_rounds, 0, MAX_FITTING_ROUNDS)
+        self._thinkers = Thinkers(fitting_rounds)
 
     def act_on_positions(self, positions: Positions) -> NDArray[np.int64]:
         """The best action at each decision."""

@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,12 @@ from castle_agents.planning.rules_digest import game_digest, rules_digest
 from castle_env.errors import CastleError
 from castle_env.files import cache_folder, write_new
 from castle_env.games import Settings
+from castle_env.packs.limits import MAX_PLAYERS
 from castle_env.packs.pools import Pool
 
 STANDARD = Path(__file__).with_name("standard.safetensors")  # fitted to the standard cards
 READER = Path(__file__).with_name("reader.safetensors")  # knows no card, and so serves any pack
+FITTING_ROUNDS = 200
 _KIND = "expert"
 _FIT_VERSION = 4  # raise it with any change to the reader, to what the weights mean, or to how they are fitted
 
@@ -35,8 +37,9 @@ _unkept: dict[Path, Parameters] = {}  # the fits that could not be written, so t
 class Thinkers:
     """A mind and a network for each set of weights, and for each thread that asks at once. Packs take turns in them."""
 
-    def __init__(self, fitting_rounds: int = 0) -> None:
-        self._fitting_rounds = fitting_rounds
+    def __init__(self, fitting_rounds: int | None = None) -> None:
+        """With 0 rounds, and in any pool, the reader serves as it is."""
+        self._fitting_rounds = FITTING_ROUNDS if fitting_rounds is None else fitting_rounds
         self._idle: dict[Path, list[tuple[Any, Any]]] = defaultdict(list)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -46,24 +49,25 @@ class Thinkers:
         """Rows of an array of games, with a mind and a network for them. Those of one pack and size stand together."""
         order = np.lexsort([games["size"], games["pack"]])
         is_standard = settings.pool.worked_out(_are_standard)[games["pack"][order]]
-        for rows, path in ((order[is_standard], STANDARD), (order[~is_standard], self._path_for_others(settings))):
+        for rows, shipped in ((order[is_standard], STANDARD), (order[~is_standard], READER)):
             if not len(rows):
                 continue
+            path = shipped
+            weights = partial(shipped_weights, shipped)
+            if shipped == READER and self._fitting_rounds and len(settings.pool) == 1:
+                path, weights = self._fit_for(settings)
             try:
                 thinker = self._idle[path].pop()
             except IndexError:
-                is_shipped = path in (STANDARD, READER)
-                weights = shipped_weights(path) if is_shipped else _fitted(settings, self._fitting_rounds, path)
-                thinker = new_mind(), compile_network(weights)
+                thinker = new_mind(), compile_network(weights())
             yield rows, *thinker
             self._idle[path].append(thinker)
 
-    def _path_for_others(self, settings: Settings) -> Path:
-        if not self._fitting_rounds:
-            return READER
-        if len(settings.pool) > 1:
-            raise CastleError(f"the expert can be fitted to a single pack only, and {settings.pool.name} is a pool")
-        return cache_folder() / "experts" / f"{game_digest(settings, _FIT_VERSION, self._fitting_rounds)}.safetensors"
+    def _fit_for(self, settings: Settings) -> tuple[Path, partial[Parameters]]:
+        """Where the fit for these games is kept, and what reads or makes it."""
+        games = _games_to_fit(settings)
+        path = cache_folder() / "experts" / f"{game_digest(games, _FIT_VERSION, self._fitting_rounds)}.safetensors"
+        return path, partial(_fitted, games, self._fitting_rounds, path)
 
 
 def has_standard_cards(settings: Settings) -> bool:
@@ -80,13 +84,22 @@ def _standard_digest() -> str:
     return rules_digest(Settings().encoded)
 
 
-def _fitted(settings: Settings, rounds: int, path: Path) -> Parameters:
+def _games_to_fit(settings: Settings) -> Settings:
+    """One fit serves every party, unless the pack names its own and that is the one that plays."""
+    own = Settings(pack=settings.pool)
+    sizes = None if own.party and own.party == settings.party else range(1, MAX_PLAYERS + 1)
+    setup = settings.record[0]
+    health = dict(settings.pack.castle.health) | {size: int(setup["health"][size]) for size in settings.sizes}
+    return Settings(pack=settings.pool, num_players=sizes, health=health, chapters=int(setup["chapters"]))
+
+
+def _fitted(games: Settings, rounds: int, path: Path) -> Parameters:
     with _fitting:
         with suppress(CastleError):  # missing or damaged
             return _unkept.get(path) or read_weights(path)
         from castle_agents.planning.expert.fitting import refine  # torch is slow to import
 
-        weights = refine(settings.open, rounds, shipped_weights(READER))
+        weights = refine(games, rounds, shipped_weights(READER))
         try:
             write_weights(path, weights, rounds=rounds)
         except CastleError as error:
