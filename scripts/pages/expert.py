@@ -11,7 +11,7 @@ import numpy as np
 from castle_agents.evaluation.series import Evaluation, evaluate_team, judged
 from castle_agents.evaluation.statistics import mean_of
 from castle_agents.planning.expert import UNFITTED, Expert
-from castle_agents.planning.judges import Judge
+from castle_agents.planning.judges import Judge, find_judge
 from castle_agents.planning.luck_and_regret import JudgedDecisions, judge_decisions, judge_games
 from castle_agents.planning.solver import Solver
 from castle_agents.teams.team import Team
@@ -66,7 +66,7 @@ def points(values: Any, sign: str = "") -> str:
 def strength(options: argparse.Namespace) -> str:
     rows = []
     for name, game in GAMES.items():
-        expert = Expert(fitting_rounds=0 if name.endswith(UNFITTED) else None)
+        expert = find_judge(Settings(**game), f"expert:{UNFITTED}" if name.endswith(UNFITTED) else "expert")
         rates = np.zeros((2, len(SIZES), options.games))  # the expert's and the heuristic's, with the luck taken out
         plain_variance = 0.0
         for place, size in enumerate(SIZES):

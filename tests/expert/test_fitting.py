@@ -13,6 +13,7 @@ from castle_agents.planning.expert.dense_inputs import dense_inputs
 from castle_agents.planning.expert.lanes import paired, unpaired
 from castle_agents.planning.expert.network import HALF_PRECISION, MEMBERS, compile_network
 from castle_agents.planning.judges import find_judge
+from castle_env import dark_castle_private_v0, dark_castle_v1
 from castle_env.games import Batch, Positions, Settings
 from castle_env.packs.loading import load_pack, pack_from_data
 
@@ -64,6 +65,20 @@ def test_only_a_single_pack_of_other_cards_is_fitted_and_once_for_every_party(fi
     assert fits == [7]
     start_values(Expert(), pack="undercroft", health=5)
     assert fits == [7, 7]
+
+
+@pytest.mark.parametrize(("game", "module"), [("open", dark_castle_v1), ("private", dark_castle_private_v0)])
+def test_no_pack_of_a_pool_is_fitted(game, module, fits, monkeypatch, tmp_path):
+    monkeypatch.setattr(store, "FITTING_ROUNDS", 7)
+    pool = "generated-small:0-3"
+    results = castle_agents.evaluate(["expert", "random"], env=game, pack=pool, judge="expert", episodes=8)
+    results.save(tmp_path / "report")
+    env = castle_agents.WithRegret(module.env(pack=pool))
+    env.reset(seed=0)
+    seen = env.last()[0]
+    env.step(castle_agents.load("expert", env=env).act(seen["observation"], seen["action_mask"]))
+    assert castle_agents.action_values(env)
+    assert not fits
 
 
 def test_the_standard_cards_have_their_own_network_under_any_names_and_at_any_difficulty(fits):
