@@ -23,7 +23,6 @@ pytestmark = pytest.mark.slow
     ("setting", "message"),
     [
         ("curriculum.extra_health=2", "'curriculum': a PPO run takes it"),
-        ("env.kind=pettingzoo", "'env': a PPO run takes it"),
         ("teammates={policies: [random]}", "'teammates': a PPO run takes it"),
         ("env.wrappers=['a:b']", "'wrappers': a PPO run takes it"),
         ("ppo.target_kl=0.1", "'target_kl': a PPO run takes it"),

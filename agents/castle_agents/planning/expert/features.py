@@ -360,9 +360,9 @@ def describe_condition(game: Game, pack: Record, features: Record) -> None:
     add_token(tokens, rows.LEAST_RESERVE, 3 / (2 + least))
     add_token(tokens, rows.TOTAL_RESERVE, min(total / (game.size * _USUAL_HEALTH[game.size]), 4.0))
     add_token(tokens, rows.MEAN_MARGIN, 2 * _margin(total / game.size, features.toll))
-    add_token(tokens, rows.LEAST_MARGIN, 2 * _margin(least, features.toll))
+    add_token(tokens, rows.LEAST_MARGIN, 2 * _margin(float(least), features.toll))
     add_token(tokens, rows.MEAN_SAFETY, _safety(total / game.size, features))
-    add_token(tokens, rows.LEAST_SAFETY, _safety(least, features))
+    add_token(tokens, rows.LEAST_SAFETY, _safety(float(least), features))
     if game.fighters:
         _add_count(tokens, rows.FEWEST_BLOWS_LEFT, fewest, rows.BLOWS)
         _add_count(tokens, rows.NEXT_FEWEST_BLOWS_LEFT, next_fewest, rows.BLOWS)

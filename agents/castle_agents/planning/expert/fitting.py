@@ -149,7 +149,7 @@ def _draw_batches(latest: deque[_Round], random: np.random.Generator) -> Iterato
     """The arguments of `_loss` for each update, with equally many pairs from each round. Partners stand together."""
     pairs = _PAIRS_A_BATCH // len(latest)
     for _ in range(_UPDATES_A_ROUND):
-        parts = []
+        parts: list[tuple[Any, ...]] = []
         for kept in latest:
             own = kept.urgencies.searchsorted(random.random(pairs) * kept.urgencies[-1])
             rows = np.column_stack([own, kept.partners[own]]).ravel()

@@ -28,7 +28,7 @@ def _count_steps(pack: Record) -> int:
         for branch in pack.steps[row].branches:
             last = max(last, branch)
         row += 1
-    return last + 1
+    return int(last) + 1
 
 
 @inlined
