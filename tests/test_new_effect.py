@@ -73,7 +73,7 @@ def castle(tmp_path):
         with (tmp_path / "castle_env" / name).open("a", encoding="utf-8") as module:
             module.write(addition)
     with (tmp_path / "castle_agents/planning/expert/store.py").open("a", encoding="utf-8") as module:
-        module.write("FITTING_ROUNDS = 20")  # enough for one card
+        module.write("FITTING_ROUNDS = 60")  # enough for one card
     files = {"thorns.yaml": PACK % "thorns", "idle.yaml": PACK % "strike, trait: wisdom", "tiny.yaml": CONFIG}
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
