@@ -199,7 +199,8 @@ def learning_curves(rows: Sequence[Pooled], task: Mapping[str, Any] | None = Non
             shortfall = str(row.get("shortfall", ""))
             said += [shortfall] if shortfall else [f"IQM of {len(curves)}"] * (len(curves) > 1)
         elif task:
-            axes.axhline(row["win_rate"], **style | {"linestyle": ":"})
+            style["linestyle"] = ":"
+            axes.axhline(row["win_rate"], **style)
             highest = max(highest, row["win_rate"])
             said = ["on the test games"]
         else:
