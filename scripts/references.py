@@ -62,9 +62,11 @@ def take_in(folder: Path, threads: int) -> None:
     if not found:
         raise CastleError(f"{folder}: no reference is the config {made_by[1]} on the task {made_by[0]}")
     (reference,) = found
-    config = load_config(str(reference.config), [f"task={reference.task.id}", f"seed={run.config.seed}"])
+    config = load_config(str(reference.config), [*reference.overrides, f"seed={run.config.seed}"])
     summary = summarize_run(folder)
-    faults = [*reference.task.departures(run.config), *differences(run.config, config).values()]
+    intended = reference.task.departures(config) if reference.steps else []
+    faults = [each for each in reference.task.departures(run.config) if each not in intended]
+    faults += differences(run.config, config).values()
     if not (summary and summary.is_finished):
         faults.append("it is unfinished")
     if faults:
@@ -108,7 +110,7 @@ def main(
                 store(reference, reference.policy, threads, seed=None, commit=package_commit(), config=None)
             wanted = [seed for seed in chosen or task.seeds if not (missing and seed in reference.seeds)]
             if reference.config and wanted:
-                overrides = f"task={task.id}", f"threads={threads}"
+                overrides = *reference.overrides, f"threads={threads}"
                 plan = plan_runs(reference.config, runs / task.name / reference.name, overrides, wanted, resume=True)
                 for trained in train_plan(plan, workers):
                     take_in(trained.folder, threads)

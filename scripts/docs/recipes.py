@@ -12,6 +12,7 @@ from scripts.pages.parts import table
 
 CONFIGS: dict[str, dict[str, Any]] = {
     "PPO": {"seed": 0},
+    "PPO on a small pack": {"game": {"pack": "guardroom"}},
     "Multi-agent PPO": {"game": {"version": "private"}},
     "VDN": {"game": {"version": "private"}, "vdn": {"mixer": "sum"}},
     "RLlib": {"rllib": {"runners": 1}},

@@ -28,7 +28,8 @@ def test_every_stored_file_is_a_reference_that_keeps_to_its_task():
         assert re.fullmatch(r"[0-9a-f]{40}(-dirty)?", run["commit"]), file
         assert not re.search(r'"(/|[A-Z]:\\)', file.read_text("utf-8")), file
         if reference.config:
-            assert (run["departures"], run["curve"]["steps"][-1] >= reference.task.steps) == ([], True), file
+            assert run["departures"] == ([f"a budget of {reference.steps:,} steps"] if reference.steps else []), file
+            assert run["curve"]["steps"][-1] >= (reference.steps or reference.task.steps), file
 
 
 def test_the_manuals_results_are_those_of_the_files():

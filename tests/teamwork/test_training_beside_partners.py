@@ -16,6 +16,7 @@ import castle_agents
 from castle_agents.algorithms.imitation.buffer import Buffer
 from castle_agents.algorithms.imitation.one_seat import NO_SYMBOL, SeatExamples
 from castle_agents.algorithms.imitation.trainer import ImitationTrainer
+from castle_agents.algorithms.ppo.trainer import PPOTrainer
 from castle_agents.experiments.config import load_config
 from castle_agents.teams import partners
 from castle_agents.teams.seating import occupants
@@ -140,6 +141,24 @@ def test_it_learns_to_play_beside_a_teammate():
     report = castle_agents.evaluate(teams, env="private", pack="guardroom", episodes=2000).report
     taught, scripted = (row["regret"] for row in report["policies"])
     assert taught["ci_high"] < scripted["ci_low"]
+
+
+@pytest.mark.parametrize("memory", [None, 8])
+def test_ppo_values_its_games_from_the_state(memory):
+    config = {key: TINY[key] for key in ("game", "teammates", "precision")} | {"network": {"memory": memory}}
+    config = load_config(config | {"ppo": {"num_envs": 16, "rollout_steps": 16}})
+    trainer = PPOTrainer(config, config.game.pool, None)
+    critic, rollout = trainer.network.values, trainer.model.collector.rollout
+    first = torch.from_numpy(trainer.games.states())
+    before = critic(first).detach()
+    trainer.update(0)
+    torch.testing.assert_close(rollout.critic_inputs[0], first)
+    torch.testing.assert_close(rollout.values[0, :, 0], before)
+    trainer.update(256)  # SOAP's first step only finds its bases
+    assert not torch.allclose(critic(first), before)
+    while not (step := trainer.games.step(trainer.games.masks.argmax(axis=1))).dones.any():
+        pass
+    assert step.final_states.shape == (step.dones.sum(), first.shape[1])
 
 
 def test_a_built_in_network_can_be_started_from_by_name():

@@ -24,6 +24,26 @@ def test_a_private_team_gets_mappo_and_one_seat_beside_teammates_gets_ppo():
     assert not hasattr(load_config(PRIVATE | {"teammates": {"policies": "heuristic"}}), "multi_agent")
 
 
+def test_only_a_private_seat_beside_teammates_gets_a_critic_of_the_state():
+    beside = {"teammates": {"policies": "heuristic"}}
+    assert load_config(PRIVATE | beside).architecture.value_input == "state"
+    for config in (beside, PRIVATE | beside | {"reward": "regret"}, PRIVATE | beside | {"ppo": {"critic": "own"}}):
+        assert load_config(config).architecture.value_input == "features"
+    with pytest.raises(CastleError, match=r"ppo\.critic: `state` is for one seat beside `teammates`"):
+        load_config({"ppo": {"critic": "state"}})
+
+
+def test_one_small_pack_is_explored_widely_wherever_its_file_is(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "format: 1\nname: Mine\nbosses: [{name: B, steps: [{damage: {amount: 1}}]}]\ncastle: {chapters: 0}"
+    )
+    (tmp_path / "my.yaml").write_text("game: {pack: mine.yaml}")
+    wide, usual = load_config("ppo", ["task=long_night"]).ppo, load_config({}).ppo
+    assert wide.entropy.start > 10 * usual.entropy.start and load_config(tmp_path / "my.yaml").ppo == wide
+    for change in ("game.pack=undercroft", "game.pack=generated-small:0-1", "start_from=pretrained", "reward=regret"):
+        assert load_config(tmp_path / "my.yaml", [change]).ppo.entropy == usual.entropy
+
+
 def test_imitation_gets_a_speaker_only_where_it_learns_symbols():
     imitation = {"imitation": {}}
     assert load_config(PRIVATE | imitation).network.speaker

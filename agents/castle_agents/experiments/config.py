@@ -115,7 +115,7 @@ def _load(
         # A warm start needs those layers, whatever the recipe's are by now. But only the user may name code.
         if first and not first.module and not gives_layers(Given(data)):
             data = laid_over({"network": first.architecture.as_section()}, data)
-        data = laid_over(algorithm.config.recipe(Given(data, first)), data)
+        data = laid_over(algorithm.config.recipe(Given(data, first, packs["game"])), data)
     config = document_from_data(data, algorithm.config, where, partial(hint_for, algorithm))
     config = changed(config, **{name: changed(getattr(config, name), pack=pack) for name, pack in packs.items()})
     config = changed(config, task=config.task and load_task(config.task).id)

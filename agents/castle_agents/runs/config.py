@@ -27,6 +27,7 @@ from castle_env.versions import GAMES, EnvVersion, find_version, versions_for
 
 FORMAT = 2
 MAX_STEPS = 10**12
+_FEW_CARDS = 20  # chapters and bosses
 
 Seed = Annotated[Integer, Field(ge=0, lt=2**32)]
 PartySize = Annotated[Integer, Field(ge=1, le=MAX_PLAYERS)]
@@ -158,8 +159,9 @@ class Evaluation(Model):
 class Given:
     """What a user typed in a config, before it is checked. What is wrong with it is reported later."""
 
-    def __init__(self, data: Any, first_network: NetworkPolicy | None = None) -> None:
+    def __init__(self, data: Any, first_network: NetworkPolicy | None = None, pack: PackNames = "standard") -> None:
         self._data = data
+        self._pack = pack  # the game's, with absolute paths
         self.first_network = first_network  # what `start_from` names
 
     def has(self, key: str) -> bool:
@@ -185,6 +187,14 @@ class Given:
         with suppress(ValidationError):
             return GameConfig.model_validate(entry(self._data, "game") or {})
         return None
+
+    @property
+    def has_few_cards(self) -> bool:
+        """Whether the game has one pack, with about as few cards as a solved task has."""
+        with suppress(CastleError):
+            pack, *others = load_pool(self._pack).packs
+            return not others and len(pack.chapters) + len(pack.bosses) <= _FEW_CARDS
+        return False
 
     @property
     def is_private(self) -> bool:

@@ -32,12 +32,18 @@ class Reference:
     name: str
     kind: Literal["learner", "floor", "ceiling", "built-in"] = "learner"
     config: str | None = None  # the bundled config that a learner trains
+    steps: int | None = None  # a smaller budget than the task's, for a learner whose steps cost far more
     policy: str | None = None  # what plays for any other kind
     options: dict[str, Any] = field(default_factory=dict, repr=False)  # of `evaluate`, where the test costs too much
 
     def file(self, seed: int | None) -> Path:
         """Where a seed's result is kept. Only a learner has seeds."""
         return FOLDER / self.task.id / self.name / ("result.json" if seed is None else f"seed-{seed}.json")
+
+    @property
+    def overrides(self) -> list[str]:
+        """What a learner's config is trained with, as `--set` takes it."""
+        return [f"task={self.task.id}", *([f"steps={self.steps}"] if self.steps else [])]
 
     @cached_property
     def runs(self) -> list[dict[str, Any]]:
@@ -65,10 +71,11 @@ class Reference:
 
     @property
     def curves(self) -> NDArray[np.float64]:
-        """[seed, point]: the win rate while training, at each of the task's `curve_steps`."""
+        """[seed, point]: the win rate while training, at each of the task's `curve_steps`. It is NaN past the end."""
         steps = self.task.curve_steps
         curves = [run["curve"] for run in self.runs if run["curve"]]
-        return np.array([np.interp(steps, each["steps"], each["win_rate"]) for each in curves]).reshape(-1, len(steps))
+        points = [np.interp(steps, each["steps"], each["win_rate"], right=np.nan) for each in curves]
+        return np.array(points).reshape(-1, len(steps))
 
 
 @cache

@@ -39,6 +39,14 @@ PPO_UPDATE = {
     "learning_rate": {"start": 8e-3, "end": 0},
     "entropy": {"start": 0.03, "end": 0.003, "shape": "geometric"},
 }
+# In the private game. A team loses much more by too little exploration than by too much.
+STATE_CRITIC_UPDATE = {
+    "batch_size": 4096,
+    "entropy": {"start": 0.045, "end": 0.003, "shape": "geometric"},
+    "gae_lambda": 0.5,
+    "value_lambda": 0.8,
+    "value_weight": 5,
+}
 # Cleared cards show the way at first, and in the end only the escape counts.
 FADING_PROGRESS = {"start": 2, "end": 0, "until": 0.6}
 ENCODED_POLICY = {"seat_encoder": {"table": 96, "seat": 48}, "policy": []}

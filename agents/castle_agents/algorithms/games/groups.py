@@ -31,7 +31,7 @@ class Step(NamedTuple):
         won: Which were won.
         truncated: Which were cut short.
         final_observations: The last observations of the games that ended, in order.
-        final_states: Their last global states, if every seat plays at once. Otherwise it is empty.
+        final_states: Their last global states, unless one policy plays whichever seat is asked. Then it is empty.
     """
 
     rewards: Array
@@ -182,11 +182,12 @@ class BesideTeammates(BatchGroup, OneSeat):
         truncated = dones & ~won & (batch.games["phase"] != Phase.LOST)
         rewards = -self._regrets if self._pricer else won.astype(float)
         progress = (batch.games["cleared"] - cleared) / batch.games["length"]
-        finals = batch.select(dones).observe(self._seats()[dones]).observations
+        ended = batch.select(dones)
+        finals = ended.observe(self._seats()[dones]).observations, ended.states()
         self._deal_next(dones)
         self._begin(dones)
         self._see(*batch.observe(self._seats()))
-        return Step(rewards, progress, dones, won, truncated, finals)
+        return Step(rewards, progress, dones, won, truncated, *finals)
 
     def _advance(self, rows: Array, actions: Any) -> None:
         played = np.full(len(self.batch), SIT_OUT)

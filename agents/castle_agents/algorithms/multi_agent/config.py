@@ -11,6 +11,7 @@ from castle_agents.algorithms.common.config import (
     FADING_PROGRESS,
     MAX_WIDTH,
     PPO_UPDATE,
+    STATE_CRITIC_UPDATE,
     BatchedRunConfig,
     gives_layers,
     paid_in_regret,
@@ -107,17 +108,7 @@ def _usual(given: Given) -> dict[str, Any]:
     return {
         "network": network,
         "multi_agent": multi_agent,
-        "ppo": {
-            **rollout_shape(given, 2048, 8),
-            "keep": 0.5,
-            "batch_size": 4096,
-            **PPO_UPDATE,
-            # A team loses much more by too little exploration than by too much.
-            "entropy": {"start": 0.045, "end": 0.003, "shape": "geometric"},
-            "gae_lambda": 0.5,
-            "value_lambda": 0.8,
-            "value_weight": 5,
-        },
+        "ppo": {**rollout_shape(given, 2048, 8), "keep": 0.5, **PPO_UPDATE, **STATE_CRITIC_UPDATE},
         "progress_reward": FADING_PROGRESS,
         "evaluation": {"every": 2_000_000},
     }

@@ -27,16 +27,23 @@ from castle_agents.networks.torch_network import TorchNetwork
 
 
 class OnePolicyCollector(Collector):
-    """One policy decides for whichever seat is asked, and values the game from that seat's view."""
+    """One policy decides for whichever seat is asked. The game is valued from that seat's view, or from the state."""
 
     def act(self, step: int) -> Array:
         games = self.games
         envs = np.arange(games.num_envs)
         self._deciders = games.seats
+        if self.model.critics:
+            states = games.states()
+            self.rollout.values[step] = self.values(envs, games.observations, states)
+            self.rollout.record(self.rollout.critic_inputs, step, states)
         return self.decide(self.model.networks[0], step, envs, games.seats, games.observations, games.masks)
 
     def values(self, envs: Array, observations: Array, states: Array) -> Tensor:
         model = self.model
+        if model.critics:
+            with model.autocast():
+                return model.critics[0].values(model.tensor(states).to(model.dtype))[:, None]
         # A game that was cut short has been dealt again, so its seat is the one that last decided.
         seats = np.where(self.games.starts, self._deciders, self.games.seats)[envs]
         memories = self.memories[model.tensor(envs), model.tensor(seats)]
@@ -61,6 +68,7 @@ class FastMaskablePPO(MaskablePPO):
         self.set_logger(Logger(None, []))
         self._last_obs = games.observations  # or `learn` would deal the games again
         model = ActorCritic(config, [self.policy.network], self.policy.losses).eval()
+        model.critics = [self.policy.network] if config.ppo.critic == "state" else []
         self.collector = OnePolicyCollector(config, games, model, workers)
         # Decisions that are drawn for their large advantages are no guide to the usual size.
         normalize_over: Any = "steps" if config.ppo.keep < 1 else "minibatch"

@@ -25,7 +25,7 @@
 - tasks: [strangers-3]
   references:
     ppo: {config: ppo}
-    imitate: {config: imitate}
+    imitate: {config: imitate, steps: 2_000_000}  # the expert's labels would take over an hour for the whole budget
     heuristic: *floor
     expert: {kind: ceiling, policy: expert}
     newcomer: {kind: built-in, policy: newcomer}
