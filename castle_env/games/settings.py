@@ -50,6 +50,7 @@ class Settings:
         """The arguments after `turns` are those of the envs, described in docs/environment.md."""
         self.turns = turns
         self.pool = load_pool(pack)
+        self.is_of_a_pool = len(self.pool) > 1  # of several packs; it stays true in what `of_pack` gives
         self.record: Any = np.zeros(len(self.pool), SETUP)
         self._seat(num_players, characters)
         self.record["max_steps"] = whole_number("max_steps", max_steps, 1)

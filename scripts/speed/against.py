@@ -38,10 +38,9 @@ Rounds = Annotated[int, Option(min=1, help="How often each side judges or benchm
 
 
 class Side(NamedTuple):
-    """A checkout's code, and the env version that its loops step."""
+    """A checkout's code."""
 
     tree: Path
-    version: str = "dark_castle_v1"
     by_cpu_time: bool = False
 
     def variables(self, **more: str) -> dict[str, str]:
@@ -76,8 +75,8 @@ def compare_loops(sides: list[Side], names: Iterable[str], rounds: int) -> None:
     """Each side keeps one process, and they take turns."""
     command = [sys.executable, "-P", paired_loops.__file__, "process_time" if sides[0].by_cpu_time else "perf_counter"]
 
-    def rate(server: Any, name: str, version: str) -> float:
-        print(name, version, sep="\t", file=server.stdin, flush=True)
+    def rate(server: Any, name: str) -> float:
+        print(name, file=server.stdin, flush=True)
         return float(server.stdout.readline())
 
     with ExitStack() as stack:
@@ -86,7 +85,7 @@ def compare_loops(sides: list[Side], names: Iterable[str], rounds: int) -> None:
             side: stack.enter_context(subprocess.Popen(command, env=side.variables(), **pipes)) for side in sides
         }
         for name in names:
-            rates = [[rate(servers[side], name, side.version) for side in sides] for _ in range(rounds)]
+            rates = [[rate(servers[side], name) for side in sides] for _ in range(rounds)]
             _say(name, rates, "steps a second")
 
 
@@ -103,7 +102,7 @@ def compare_benchmarks(commands: list[tuple[Side, str]], rounds: int) -> None:
 def compare_training(sides: list[Side], config: str, seeds: int, steps: int | None) -> None:
     """Each side trains its own config of that name, on the same env version, and benchmarks what it trained."""
     game = CONFIGS[config]
-    version = sides[0].version if game == "open" else game
+    version = paired_loops.OPEN if game == "open" else game
     rates: list[list[float]] = []
     for side in sides:
         with tempfile.TemporaryDirectory() as run:  # compiles
@@ -165,12 +164,6 @@ def checkout(
     if compiling:
         for side in sides:
             time_first_uses(side)
-
-
-@app.command()
-def versions() -> None:
-    """dark_castle_v1 against dark_castle_v0."""
-    compare_loops([Side(HERE), Side(HERE, "dark_castle_v0")], ["AEC", "Vector 1,024"], STEPPING_ROUNDS)
 
 
 @app.command()

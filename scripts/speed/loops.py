@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from castle_agents.planning.playouts import play_out
-from castle_env import dark_castle_v0
+from castle_env import dark_castle_v1
 from castle_env.compiler.decorators import kernel
 from castle_env.engine import bits
 from castle_env.engine.streams import below, mix
@@ -19,7 +19,7 @@ from castle_env.games import Batch, Settings
 from castle_env.packs.loading import load_pack, pack_from_data
 from castle_env.packs.pools import PoolSource
 from castle_env.packs.schema import Pack
-from castle_env.versions.v0.layout import OBSERVATION_SIZE
+from castle_env.versions import V1
 from scripts.speed.timing import Loop
 
 
@@ -43,11 +43,11 @@ def aec(env: Any) -> Loop:
 
 
 def our_aec() -> Loop:
-    return aec(dark_castle_v0.env())
+    return aec(dark_castle_v1.env())
 
 
 def parallel() -> Loop:
-    env = dark_castle_v0.parallel_env()
+    env = dark_castle_v1.parallel_env()
 
     def loop() -> int:
         observations, _ = env.reset()
@@ -63,7 +63,7 @@ def parallel() -> Loop:
 
 def copies(of_position: bool) -> Loop:
     """Counts an env's clones, or a position's children, a few cards into a game."""
-    env = dark_castle_v0.env()
+    env = dark_castle_v1.env()
     env.reset(seed=0)
     for _ in range(20):
         env.step(env.last()[0]["action_mask"].argmax())
@@ -79,7 +79,7 @@ def copies(of_position: bool) -> Loop:
 
 
 def team() -> Loop:
-    env = gymnasium.make("castle_env:DarkCastle-v0")
+    env = gymnasium.make("castle_env:DarkCastle-v1")
 
     def loop() -> int:
         _, info = env.reset()
@@ -101,10 +101,10 @@ def _pick_legal(masks: Any, turn: int, actions: Any) -> None:
         actions[row] = bits.nth(legal, below(mix(turn << 32, row), bits.count(legal)))
 
 
-def vector(num_envs: int, num_threads: int = 1, pack: PoolSource = "standard", version: str = "v0") -> Loop:
+def vector(num_envs: int, num_threads: int = 1, pack: PoolSource = "standard") -> Loop:
     # Same-step autoreset, so that every step is a decision and none is a mere reset.
     env = gymnasium.make_vec(
-        f"castle_env:DarkCastle-{version}", num_envs, num_threads=num_threads, pack=pack, autoreset_mode="SameStep"
+        "castle_env:DarkCastle-v1", num_envs, num_threads=num_threads, pack=pack, autoreset_mode="SameStep"
     )
     _, info = env.reset(seed=0)
     actions, turns = np.empty(num_envs, np.int64), count()
@@ -170,7 +170,7 @@ def floor(num_envs: int) -> Loop:
 
     def loop() -> int:
         for _ in range(10):
-            np.empty((num_envs, OBSERVATION_SIZE), np.float32).fill(1)
+            np.empty((num_envs, V1.layout.size), np.float32).fill(1)
         return 10 * num_envs
 
     return loop

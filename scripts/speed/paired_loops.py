@@ -1,4 +1,4 @@
-"""Answers each line `LOOP<tab>VERSION` with that loop's rate. `against.py` runs one of these for each of its sides.
+"""Answers each line that names a loop with its rate. `against.py` runs one of these for each of its sides.
 
 It uses only names that every release has, since it is run with another checkout's code. Its argument names the clock.
 """
@@ -18,6 +18,7 @@ import numpy as np
 
 Loop = Callable[[], int]  # does the same work at each call, and returns how many steps that was
 
+OPEN = "dark_castle_v1"
 SECONDS = 0.1
 _JUDGED_GAMES = 128
 
@@ -30,8 +31,8 @@ def _gymnasium_envs(version: str, games: int, **arguments: Any) -> Any:
     return gymnasium.make_vec("castle_env.dark_castle_v1:DarkCastle-v1", games, version=version, **arguments)
 
 
-def aec(version: str) -> Loop:
-    env = _module(version).env()
+def aec() -> Loop:
+    env = _module(OPEN).env()
 
     def play() -> int:
         env.reset(seed=0)
@@ -43,8 +44,8 @@ def aec(version: str) -> Loop:
     return play
 
 
-def parallel(version: str) -> Loop:
-    env = _module(version).parallel_env()
+def parallel() -> Loop:
+    env = _module(OPEN).parallel_env()
 
     def play() -> int:
         views, _ = env.reset(seed=0)
@@ -55,22 +56,22 @@ def parallel(version: str) -> Loop:
     return play
 
 
-def clones(version: str) -> Loop:
-    env = _module(version).env()
+def clones() -> Loop:
+    env = _module(OPEN).env()
     env.reset(seed=0)
     return lambda: len([env.clone() for _ in range(10)])
 
 
-def vector(version: str, games: int, threads: int = 1) -> Loop:
-    envs = _gymnasium_envs(version, games, num_threads=threads, autoreset_mode="SameStep")
+def vector(games: int, threads: int = 1) -> Loop:
+    envs = _gymnasium_envs(OPEN, games, num_threads=threads, autoreset_mode="SameStep")
     return _replayed(envs, 100_000 // games + 30, lambda result: result[-1]["action_mask"])
 
 
-def multi_agent(version: str) -> Loop:
+def multi_agent() -> Loop:
     return _replayed(_module("dark_castle_private_v0").vector_env(1024), 60, _seats_masks)
 
 
-def fewest_views(version: str, with_state: bool) -> Loop:
+def fewest_views(with_state: bool) -> Loop:
     """Four seats, and only the views of those that are asked. A checkout that cannot leave any out writes them all."""
     make = _module("dark_castle_private_v0").vector_env
     options = {"views": "asked"} if "views" in inspect.signature(make).parameters else {}
@@ -105,7 +106,7 @@ def _replayed(
     return play
 
 
-def expert(version: str, players: int) -> Loop:
+def expert(players: int) -> Loop:
     """Prices every decision of games of `pretrained`, a step of the whole batch at a time, as a teacher would."""
     import castle_agents
     from castle_agents.planning.expert import Expert
@@ -127,7 +128,7 @@ def expert(version: str, players: int) -> Loop:
     return price
 
 
-STEPPING: dict[str, Callable[[str], Loop]] = {
+STEPPING: dict[str, Callable[[], Loop]] = {
     "AEC": aec,
     "Parallel": parallel,
     "clone": clones,
@@ -142,8 +143,8 @@ JUDGING = {f"Expert, {players} prisoners": partial(expert, players=players) for 
 
 
 @cache
-def _warm_loop(name: str, version: str) -> Loop:
-    loop = (STEPPING | JUDGING)[name](version)
+def _warm_loop(name: str) -> Loop:
+    loop = (STEPPING | JUDGING)[name]()
     loop()
     return loop
 
@@ -151,7 +152,7 @@ def _warm_loop(name: str, version: str) -> Loop:
 def main() -> None:
     clock = getattr(time, sys.argv[1])
     for line in sys.stdin:
-        loop = _warm_loop(*line.strip().split("\t"))
+        loop = _warm_loop(line.strip())
         steps = 0
         began = clock()
         while clock() - began < SECONDS:

@@ -19,7 +19,7 @@ from scripts.speed.report import SMALL, shown
 from scripts.speed.timing import Loop, rates, spread
 
 LOOPS: dict[str, Callable[..., Loop]] = {
-    f"Vector env, v1, {SMALL:,} games": partial(loops.vector, SMALL, version="v1"),
+    f"Vector env, {SMALL:,} games": partial(loops.vector, SMALL),
     f"Every seat at once, private, {SMALL:,} games": partial(loops.multi_agent, dark_castle_private_v0, SMALL),
 }
 

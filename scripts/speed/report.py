@@ -11,7 +11,7 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from castle_env import dark_castle_private_v0, dark_castle_v0
+from castle_env import dark_castle_private_v0, dark_castle_v1
 from castle_env.games import Batch, Settings
 from scripts.pages.parts import table
 from scripts.speed import loops, peers
@@ -26,7 +26,7 @@ ONE_THREAD = {games: f"Vector env, {games:,} games" for games in (SMALL, LARGE)}
 TWO_THREADS = {games: f"Vector env, {games:,} games, 2 threads" for games in (SMALL, LARGE)}
 FLOOR = {games: f"Only writing an array, {games:,} games" for games in (SMALL, LARGE)}
 PRIVATE = "Every seat at once, private, 1,024 games"
-ALL_SEATS = {"Every seat at once, open, 1,024 games": dark_castle_v0, PRIVATE: dark_castle_private_v0}
+ALL_SEATS = {"Every seat at once, open, 1,024 games": dark_castle_v1, PRIVATE: dark_castle_private_v0}
 JAXMARL: dict[str, Callable[[], Loop]] = {
     "JaxMARL Hanabi, 1,024 games": partial(peers.jaxmarl_game, "hanabi", SMALL, num_agents=3),
     "JaxMARL Overcooked, 1,024 games": partial(peers.jaxmarl_game, "overcooked", SMALL),

@@ -11,7 +11,7 @@ import time
 from scripts.speed.timing import Spread, spread
 
 _FIRST_STEP = (
-    "import sys; from castle_env import dark_castle_v0; env = dark_castle_v0.env(); env.reset(); env.step(1); "
+    "import sys; from castle_env import dark_castle_v1; env = dark_castle_v1.env(); env.reset(); env.step(1); "
     "assert 'torch' not in sys.modules"
 )
 

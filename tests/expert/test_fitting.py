@@ -78,6 +78,8 @@ def test_no_pack_of_a_pool_is_fitted(game, module, fits, monkeypatch, tmp_path):
     seen = env.last()[0]
     env.step(castle_agents.load("expert", env=env).act(seen["observation"], seen["action_mask"]))
     assert castle_agents.action_values(env)
+    if game == "open":
+        assert castle_agents.action_values(env.unwrapped.position()) == castle_agents.action_values(env)
     assert not fits
 
 

@@ -35,12 +35,11 @@ def find_judge(settings: Settings, name: str | None = None, memory: int | str = 
     `memory` is the most that the solver may take. Asked for by name, it raises TooLargeError where that is too little.
     """
     settings, memory = settings.open, parse_memory(memory)
-    is_pool = len(settings.pool) > 1
-    # A pool's judge is also asked about one pack at a time, as for a replay, and must not fit itself to each.
-    expert = Expert(fitting_rounds=0 if is_pool or name == f"expert:{UNFITTED}" else None)
+    # A pool's judge is also asked about recordings, which know only their own pack, and must not fit itself to each.
+    expert = Expert(fitting_rounds=0 if settings.is_of_a_pool or name == f"expert:{UNFITTED}" else None)
     if name is not None:
         return _started_solver(settings, memory) if one_of("judge", name, JUDGES) == "solver" else expert
-    is_too_large = is_pool or (has_standard_cards(settings) and settings.record[0]["chapters"] > 2)
+    is_too_large = len(settings.pool) > 1 or (has_standard_cards(settings) and settings.record[0]["chapters"] > 2)
     solver = None if is_too_large else _solver_if_it_fits(settings, min(memory, _UNASKED_MEMORY))
     if solver is None:
         return expert

@@ -54,7 +54,7 @@ class Thinkers:
                 continue
             path = shipped
             weights = partial(shipped_weights, shipped)
-            if shipped == READER and self._fitting_rounds and len(settings.pool) == 1:
+            if shipped == READER and self._fitting_rounds and not settings.is_of_a_pool:
                 path, weights = self._fit_for(settings)
             try:
                 thinker = self._idle[path].pop()
