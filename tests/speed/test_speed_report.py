@@ -58,7 +58,7 @@ def test_a_peer_that_is_missing_is_named_and_left_out(monkeypatch, capsys):
 @pytest.mark.filterwarnings("error")  # an action that is illegal when it is played again would warn
 @pytest.mark.parametrize("name", [name for name in paired_loops.STEPPING if "threads" not in name])
 def test_a_paired_loop_does_the_same_work_at_each_call(name):
-    loop = paired_loops.STEPPING[name]("dark_castle_v1")
+    loop = paired_loops.STEPPING[name]()
     assert loop() == loop() > 0
 
 

@@ -161,14 +161,17 @@ def test_a_saved_learner_remembers_its_teammates_as_it_did_in_training(setup_for
 
 
 TRAINERS = {
-    "ppo": BESIDE_TEAMMATES,
+    "ppo": (*BESIDE_TEAMMATES, "ppo.critic=own"),
+    "ppo-state": BESIDE_TEAMMATES,
     "ippo": ("game.version=private", "multi_agent={critic: own, networks: per_seat}"),
     "mappo": ("game.version=private", "multi_agent={critic: state, signalling: policy, normalize_values: true}"),
 }
 
 
 @pytest.mark.parametrize("network", ["{policy: [8, 8], value: 8}", "{seat_encoder: {seat: 4}, memory: 4, speaker: 4}"])
-@pytest.mark.parametrize(("first", "second"), [("ppo", "ippo"), ("ippo", "ppo"), ("ppo", "mappo"), ("mappo", "ppo")])
+@pytest.mark.parametrize(
+    ("first", "second"), [("ppo", "ippo"), ("ippo", "ppo"), ("ppo", "mappo"), ("mappo", "ppo"), ("mappo", "ppo-state")]
+)
 def test_any_trainer_starts_from_any_others_weights(setup_for, capsys, network, first, second):
     earlier = trainer_of(*setup_for(f"network={network}", *TRAINERS[first]))
     earlier.update(0)
@@ -176,7 +179,7 @@ def test_any_trainer_starts_from_any_others_weights(setup_for, capsys, network, 
     later = trainer_of(*setup_for(f"network={network}", *TRAINERS[second], f"start_from={FILE}"))
     old, new = (networks_in(each.weights())[0].explain(*views(PRIVATE_V0)) for each in (earlier, later))
     np.testing.assert_allclose(new[0], old[0], atol=1e-6)
-    keeps_value = "mappo" not in (first, second) and "memory" not in network
+    keeps_value = second == "ppo-state" or ("mappo" not in (first, second) and "memory" not in network)
     assert ("no value head that fits" in capsys.readouterr().err) != keeps_value
     assert np.array_equal(new[1], old[1]) == keeps_value
 
