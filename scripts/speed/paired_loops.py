@@ -10,11 +10,12 @@ import sys
 import time
 from collections.abc import Callable
 from functools import cache, partial
-from importlib import import_module
 from typing import Any
 
 import gymnasium
 import numpy as np
+
+from castle_env import dark_castle_private_v0, dark_castle_v1
 
 Loop = Callable[[], int]  # does the same work at each call, and returns how many steps that was
 
@@ -23,16 +24,12 @@ SECONDS = 0.1
 _JUDGED_GAMES = 128
 
 
-def _module(version: str) -> Any:
-    return import_module(f"castle_env.{version}")
-
-
 def _gymnasium_envs(version: str, games: int, **arguments: Any) -> Any:
     return gymnasium.make_vec("castle_env.dark_castle_v1:DarkCastle-v1", games, version=version, **arguments)
 
 
 def aec() -> Loop:
-    env = _module(OPEN).env()
+    env = dark_castle_v1.env()
 
     def play() -> int:
         env.reset(seed=0)
@@ -45,7 +42,7 @@ def aec() -> Loop:
 
 
 def parallel() -> Loop:
-    env = _module(OPEN).parallel_env()
+    env = dark_castle_v1.parallel_env()
 
     def play() -> int:
         views, _ = env.reset(seed=0)
@@ -57,7 +54,7 @@ def parallel() -> Loop:
 
 
 def clones() -> Loop:
-    env = _module(OPEN).env()
+    env = dark_castle_v1.env()
     env.reset(seed=0)
     return lambda: len([env.clone() for _ in range(10)])
 
@@ -68,12 +65,12 @@ def vector(games: int, threads: int = 1) -> Loop:
 
 
 def multi_agent() -> Loop:
-    return _replayed(_module("dark_castle_private_v0").vector_env(1024), 60, _seats_masks)
+    return _replayed(dark_castle_private_v0.vector_env(1024), 60, _seats_masks)
 
 
 def fewest_views(with_state: bool) -> Loop:
     """Four seats, and only the views of those that are asked. A checkout that cannot leave any out writes them all."""
-    make = _module("dark_castle_private_v0").vector_env
+    make = dark_castle_private_v0.vector_env
     options = {"views": "asked"} if "views" in inspect.signature(make).parameters else {}
     return _replayed(make(1024, num_players=4), 120, _seats_masks, make(1024, num_players=4, **options), with_state)
 
