@@ -71,7 +71,7 @@ def multi_agent() -> Loop:
 def fewest_views(with_state: bool) -> Loop:
     """Four seats, and only the views of those that are asked. A checkout that cannot leave any out writes them all."""
     make = dark_castle_private_v0.vector_env
-    options = {"views": "asked"} if "views" in inspect.signature(make).parameters else {}
+    options: dict[str, Any] = {"views": "asked"} if "views" in inspect.signature(make).parameters else {}
     return _replayed(make(1024, num_players=4), 120, _seats_masks, make(1024, num_players=4, **options), with_state)
 
 
