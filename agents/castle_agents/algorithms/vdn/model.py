@@ -56,7 +56,9 @@ class TeamQ(nn.Module):
         """[game, seat, action], for seats that take their `best` action unless they explore. Ignore illegal ones."""
         legal = masks.float()
         choosing = legal.sum(dim=2) > 1
-        outputs = self.network.masked_logits(observations[choosing], masks[choosing])
+        # `index_select` copies whole rows, whereas indexing by a mask copies one number at a time.
+        seen = observations.flatten(0, 1).index_select(0, choosing.flatten().nonzero()[:, 0])
+        outputs = self.network.masked_logits(seen, masks[choosing])
         greedy = outputs.max(dim=1).values if best is None else outputs.gather(1, best[choosing, None])[:, 0]
         random = (outputs * legal[choosing]).sum(dim=1) / legal[choosing].sum(dim=1)
         expected = (1 - epsilon) * greedy + epsilon * random
