@@ -4,6 +4,7 @@ EXTRAS ?= dev
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/.installed
 CPU_TORCH := https://download.pytorch.org/whl/cpu
+SITE_PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 .PHONY: install install-trainers install-benchmarl demo test test-slow test-trainers test-benchmarl test-wheel lint docs
@@ -14,6 +15,9 @@ install: $(INSTALLED)
 # looks, then in PyTorch's own index. The other systems have no `+cpu` build and need none.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
+ifdef OVER
+	$(OVER)/python -c "$(SITE_PACKAGES)" > "$$($(BIN)/python -c "$(SITE_PACKAGES)")/over.pth"
+endif
 	if [ "$$(uname)" = Linux ]; then \
 	  $(BIN)/python -m pip install -q "$$(grep ^torch constraints.txt)+cpu" 2>/dev/null || \
 	  $(BIN)/python -m pip install -q -c constraints.txt torch --index-url $(CPU_TORCH); \
@@ -44,9 +48,10 @@ docs: $(INSTALLED)
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/site
 	@echo "Open build/site/index.html"
 
-# Ray and JaxMARL pin an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own.
-install-trainers:
-	$(MAKE) install VENV=.venv-trainers EXTRAS=dev,grpo,jaxmarl,ray,torchrl,video
+# Ray and JaxMARL pin an older Gymnasium, and moviepy an older Pillow, so they get a venv of their own. It lies
+# over the main one, and holds only what that lacks or has in another version.
+install-trainers: $(INSTALLED)
+	$(MAKE) install VENV=.venv-trainers OVER=$(BIN) EXTRAS=dev,grpo,jaxmarl,ray,torchrl,video
 
 test-trainers: install-trainers
 	$(subst $(VENV),.venv-trainers,$(BIN))/python -m pytest -n 2 --dist loadfile -rs -m slow tests/trainers
