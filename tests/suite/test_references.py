@@ -32,6 +32,10 @@ def test_every_stored_file_is_a_reference_that_keeps_to_its_task():
             assert run["curve"]["steps"][-1] >= (reference.steps or reference.task.steps), file
 
 
+def test_every_reference_has_all_its_seeds():
+    assert {name: each.shortfall for name, each in script.every_reference().items() if each.shortfall} == {}
+
+
 def test_the_manuals_results_are_those_of_the_files():
     stale = [page.name for page, parts in results.pages().items() if with_parts(page, parts) != page.read_text("utf-8")]
     assert stale == [], "run python scripts/pages/results.py"
