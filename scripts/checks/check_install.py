@@ -56,6 +56,8 @@ def main(
             subprocess.run([programs / program, *arguments], cwd=cwd, check=True)
 
         if source == "oldest":
+            # The pip that comes with Python 3.11 gets lost among the old releases of the tools.
+            run("python", "-m", "pip", "install", "-q", "--upgrade", "pip")
             run("pip", "install", "-q", "--no-compile", "-e", ROOT, *oldest_requirements())
             run("python", "-m", "pytest", "-q", cwd=ROOT)
             return

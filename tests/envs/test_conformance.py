@@ -24,8 +24,8 @@ both_forms = pytest.mark.parametrize("flat", [False, True])
 @every_size
 @both_forms
 def test_api(game, players, flat):
-    if not hasattr(pettingzoo, "register"):
-        # Older releases warn of any Dict observation outside their own list of envs.
+    if pettingzoo.__version__.startswith("1.27."):
+        # That release warns of any Dict observation outside its own list of envs.
         warnings.filterwarnings("ignore", "Observation (space for each agent probably|is not a NumPy array)")
     checkers.api_test(game.env(num_players=players, flat=flat, reward="progress"), num_cycles=150)
 
@@ -68,7 +68,6 @@ def test_stable_baselines_check_env(players):
     check_env(gymnasium.make("castle_env:DarkCastle-v0", num_players=players))
 
 
-@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 @both_games
 def test_pettingzoos_registry_makes_both_forms(game):
     for form, kind in (("aec", game.env), ("parallel", game.parallel_env)):
